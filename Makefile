@@ -1,0 +1,50 @@
+# `make` builds into build/. `make run`, `make test`, `make lint` and `make bench` first install
+# the Debian packages that they lack. Each part of the project has its rules in mk/.
+
+VERSION := 0.1.0
+BUILD ?= build
+# Tests use a second build of everything, under ASan and UBSan.
+SANITIZED := $(BUILD)/sanitized
+
+CFLAGS ?= -O2 -g -flto=auto
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
+LIBRARIES := libevent_core jansson libsodium libxxhash libcurl libcrypto inih glib-2.0
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+LANGUAGE := -std=c17 -D_GNU_SOURCE -DDELAYQ_VERSION='"$(VERSION)"' -I. -pthread $(LIBRARY_CFLAGS)
+LINK = -pthread -Wl,--as-needed $(LDFLAGS) $(shell pkg-config --libs $(LIBRARIES)) -lm
+
+BUILD_PACKAGES := gcc libc6-dev pkg-config libevent-dev libjansson-dev libsodium-dev \
+	libxxhash-dev libcurl4-openssl-dev libssl-dev libinih-dev libglib2.0-dev tzdata ca-certificates
+JOBS := -j$(shell nproc)
+
+sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/node_modules/*'))
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+sanitized_objects = $(patsubst %.c,$(SANITIZED)/objects/%.o,$(1))
+
+MAKEFLAGS += --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all run clean
+all:
+
+$(BUILD)/objects/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(SANITIZED)/objects/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
+
+PROTOCOL_SOURCES := $(call sources,protocol)
+include $(sort $(wildcard mk/*.mk))
+
+run:
+	@scripts/need-packages $(BUILD_PACKAGES)
+	@$(MAKE) -s $(JOBS) all
+	$(BUILD)/delayqd
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' -not -path '*/node_modules/*' 2>/dev/null)

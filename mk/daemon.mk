@@ -1,0 +1,10 @@
+DAEMON_SOURCES := $(call sources,daemon) $(PROTOCOL_SOURCES)
+
+all: $(BUILD)/delayqd
+TEST_NEEDS += $(SANITIZED)/delayqd
+
+$(BUILD)/delayqd: $(call objects,$(DAEMON_SOURCES))
+	$(CC) $(CFLAGS) $^ $(LINK) -o $@
+
+$(SANITIZED)/delayqd: $(call sanitized_objects,$(DAEMON_SOURCES))
+	$(CC) $(SANITIZE) $^ $(LINK) -o $@

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "protocol/text.h"
+
+#include <stdint.h>
+
+/* Bytes that grow at the back and are taken from the front. Zeroed, it is empty. Its owner sets
+ * the bound. When memory runs out `failed` is set and stays set, so one check covers many adds. */
+struct buffer {
+    char *memory;
+    size_t start, end, capacity;
+    bool failed;
+};
+
+void buffer_deinit(struct buffer *buffer);
+
+/* Room for `size` more bytes at the back, or NULL. Add what was written there to `end`. */
+char *buffer_reserve(struct buffer *buffer, size_t size);
+
+void buffer_add(struct buffer *buffer, struct text text);
+void buffer_add_number(struct buffer *buffer, int64_t number);
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Drop `size` bytes from the front. They stay readable until the next add. */
+void buffer_take(struct buffer *buffer, size_t size);
+
+static inline size_t buffer_size(const struct buffer *buffer)
+{
+    return buffer->end - buffer->start;
+}
+
+static inline struct text buffer_text(const struct buffer *buffer)
+{
+    return (struct text){buffer->memory ? buffer->memory + buffer->start : "", buffer_size(buffer)};
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    QUEUE_NAME_BYTES_MAX = 200,
+    JOB_ID_BYTES_MAX = 255,
+    LINE_BYTES_MAX = 8 * 1024, /* of a command, not counting its payload */
+    PAYLOAD_BYTES_DEFAULT = 1024 * 1024,
+    PAYLOAD_BYTES_MAX = 4 * 1024 * 1024, /* the most that max-payload can be set to */
+    URL_BYTES_MAX = 2048,
+    ENDPOINT_NAME_BYTES_MAX = 32,
+    MEDIA_TYPE_BYTES_MAX = 200,
+    CRON_BYTES_MAX = 512,
+    ZONE_BYTES_MAX = 64,
+    REASON_BYTES_MAX = 1024, /* a longer reason is cut, not refused */
+    ERROR_BYTES_MAX = 512,   /* of an ERR's message, with its terminator */
+    ATTEMPTS_MAX = 1000000,
+    PREFETCH_MAX = 65536,
+    PAGE_SIZE_DEFAULT = 100,
+    PAGE_SIZE_MAX = 10000,
+};
+
+#define US_PER_MS INT64_C(1000)
+#define US_PER_S INT64_C(1000000)
+/* How far ahead a time may be, and the longest duration: 100 years. */
+#define DURATION_US_MAX (INT64_C(36525) * 86400 * US_PER_S)

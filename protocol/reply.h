@@ -1,0 +1,42 @@
+#pragma once
+
+#include "protocol/buffer.h"
+#include "protocol/request.h"
+
+enum error_code {
+    ERROR_SYNTAX,
+    ERROR_UNKNOWN,
+    ERROR_RANGE,
+    ERROR_TOO_BIG,
+    ERROR_FULL,
+    ERROR_AUTH,
+    ERROR_DENIED,
+    ERROR_IO,
+    ERROR_COUNT
+};
+
+/* Why something was refused, and what would be right. */
+struct refusal {
+    enum error_code code;
+    char message[ERROR_BYTES_MAX];
+};
+
+/* Fill in a refusal. Always false, so that a check can end with `return refuse(...)`. */
+bool refuse(struct refusal *refusal, enum error_code code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The whole ERR line. Control characters and broken UTF-8 in the message are escaped. */
+void reply_error(struct buffer *out, const struct refusal *refusal);
+
+/* HELP's whole answer; an empty topic gives the overview. */
+void reply_help(struct buffer *out, struct text topic);
+
+struct job_frame {
+    uint64_t tag;
+    struct text queue, id;
+    int64_t due_ms;
+    uint32_t attempt;
+    struct text payload;
+};
+
+void reply_job(struct buffer *out, const struct job_frame *frame);

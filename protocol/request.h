@@ -1,0 +1,142 @@
+#pragma once
+
+#include "protocol/limits.h"
+#include "protocol/text.h"
+
+enum verb {
+    VERB_PUT,
+    VERB_CANCEL,
+    VERB_MOVE,
+    VERB_GET,
+    VERB_LIST,
+    VERB_QUEUES,
+    VERB_STATS,
+    VERB_SUB,
+    VERB_UNSUB,
+    VERB_ACK,
+    VERB_NACK,
+    VERB_TOUCH,
+    VERB_RELEASE,
+    VERB_QUEUE,
+    VERB_PAUSE,
+    VERB_RESUME,
+    VERB_REVIVE,
+    VERB_PURGE,
+    VERB_DUMP,
+    VERB_RESTORE,
+    VERB_PING,
+    VERB_HELP,
+    VERB_QUIT,
+    VERB_COUNT
+};
+
+/* The comment on each names the field of union value that holds it. */
+enum option_name {
+    OPTION_ID,            /* stored in request.id */
+    OPTION_IF_EXISTS,     /* number: enum if_exists */
+    OPTION_BYTES,         /* number */
+    OPTION_URL,           /* text */
+    OPTION_ENDPOINT,      /* text */
+    OPTION_TYPE,          /* text */
+    OPTION_ATTEMPTS,      /* number */
+    OPTION_EXPIRES,       /* number: microseconds, as for all durations */
+    OPTION_EVERY,         /* number */
+    OPTION_CRON,          /* text */
+    OPTION_TZ,            /* text */
+    OPTION_STATE,         /* number: enum job_state */
+    OPTION_PREFIX,        /* text */
+    OPTION_LIMIT,         /* number */
+    OPTION_AFTER,         /* text */
+    OPTION_PREFETCH,      /* number */
+    OPTION_LEASE,         /* number */
+    OPTION_ACK,           /* number: enum ack_mode */
+    OPTION_REASON,        /* text */
+    OPTION_BACKOFF,       /* number */
+    OPTION_MAX_BACKOFF,   /* number */
+    OPTION_RATE,          /* rate */
+    OPTION_RETAIN,        /* number */
+    OPTION_RESTART_GRACE, /* number */
+    OPTION_TRIED,         /* number: attempts already made */
+    OPTION_RETRY_AT,      /* number: Unix microseconds */
+    OPTION_ENDED_AT,      /* number: Unix microseconds */
+    OPTION_LATE,          /* number: 1 for "yes" (a delivery may have started), 0 for "no" */
+    OPTION_CLOCK,         /* number: enum clock_kind */
+    OPTION_COUNT
+};
+
+enum if_exists { IF_EXISTS_KEEP, IF_EXISTS_REPLACE, IF_EXISTS_LATER };
+enum ack_mode { ACK_MANUAL, ACK_AUTO };
+
+/* A delay counts on the steady clock, and an absolute time on the wall clock. These numbers, and
+ * those of the states, are stored in the journal. */
+enum clock_kind { STEADY_CLOCK, WALL_CLOCK, CLOCK_COUNT };
+
+enum job_state {
+    STATE_WAITING,
+    STATE_READY,
+    STATE_LEASED,
+    STATE_DEAD,
+    /* The rest have ended, and are remembered only under `retain`. */
+    STATE_DONE,
+    STATE_CANCELLED,
+    STATE_EXPIRED,
+    STATE_PURGED,
+    STATE_COUNT
+};
+
+struct when {
+    enum when_kind {
+        WHEN_ABSENT,
+        WHEN_DELAY,   /* us from now */
+        WHEN_INSTANT, /* us of Unix time */
+        WHEN_LOCAL,   /* us of Unix time, were the zone UTC */
+        WHEN_DEAD,    /* NACK's "dead" */
+    } kind;
+    int64_t us;
+};
+
+struct rate {
+    int64_t count;
+    int64_t per_us;
+};
+
+union value {
+    int64_t number;
+    struct text text;
+    struct rate rate;
+};
+
+/* One well-formed command. Its texts point into the bytes that it was read from. */
+struct request {
+    enum verb verb;
+    struct text queue; /* without the `*` of a prefix; empty when not given */
+    bool queue_is_prefix;
+    struct text id; /* empty when not given */
+    struct when when;
+    struct text payload;
+    struct text words; /* the tags of ACK, NACK, TOUCH and RELEASE, or HELP's topic */
+    uint32_t given;    /* a bit for each option on the line */
+    uint32_t cleared;  /* those of QUEUE's that had an empty value */
+    union value options[OPTION_COUNT]; /* set only where given and not cleared */
+};
+
+static inline bool request_has(const struct request *request, enum option_name option)
+{
+    return request->given >> option & 1;
+}
+
+static inline int64_t request_number(const struct request *request, enum option_name option,
+                                     int64_t otherwise)
+{
+    return (request->given & ~request->cleared) >> option & 1 ? request->options[option].number
+                                                              : otherwise;
+}
+
+static inline struct text request_text(const struct request *request, enum option_name option)
+{
+    return (request->given & ~request->cleared) >> option & 1 ? request->options[option].text
+                                                              : TEXT("");
+}
+
+/* Take the next tag off the front of a request's `words`. False when none is left. */
+bool request_next_tag(struct text *words, uint64_t *tag);

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+/* Borrowed bytes, with no terminator. */
+struct text {
+    const char *data;
+    size_t size;
+};
+
+#define TEXT(literal) ((struct text){"" literal, sizeof(literal) - 1})
+/* The arguments for printf's "%.*s". */
+#define TEXT_ARGS(text) (int)(text).size, (text).size ? (text).data : ""
+
+static inline struct text text_of(const char *string)
+{
+    return (struct text){string, strlen(string)};
+}
+
+static inline bool text_starts_with(struct text text, struct text prefix)
+{
+    return text.size >= prefix.size &&
+           (prefix.size == 0 || memcmp(text.data, prefix.data, prefix.size) == 0);
+}
+
+static inline bool text_equal(struct text a, struct text b)
+{
+    return a.size == b.size && text_starts_with(a, b);
+}
+
+/* Copy text to `to`, and return the place after it. */
+static inline char *text_put(char *to, struct text text)
+{
+    return text.size ? mempcpy(to, text.data, text.size) : to;
+}
