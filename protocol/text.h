@@ -30,6 +30,32 @@ static inline bool text_equal(struct text a, struct text b)
     return a.size == b.size && text_starts_with(a, b);
 }
 
+static inline char ascii_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c | ' ' : c);
+}
+
+static inline bool ascii_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool text_equal_nocase(struct text a, struct text b)
+{
+    if (a.size != b.size)
+        return false;
+    for (size_t i = 0; i < a.size; i++)
+        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i]))
+            return false;
+    return true;
+}
+
+/* All but the first `size` bytes, which it must have. */
+static inline struct text text_after(struct text text, size_t size)
+{
+    return (struct text){text.data + size, text.size - size};
+}
+
 /* Copy text to `to`, and return the place after it. */
 static inline char *text_put(char *to, struct text text)
 {

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "protocol/reply.h"
+
+/* The tables of commands and options. They drive the parser, HELP and the reference pages. */
+
+#define OPTION_BIT(option) (UINT32_C(1) << (option))
+
+enum option_kind {
+    KIND_NUMBER,   /* from min to max */
+    KIND_DURATION, /* from min to max microseconds */
+    KIND_INSTANT,
+    KIND_RATE,
+    KIND_KEYWORD, /* one of `keywords`, stored as its index */
+    KIND_TEXT,    /* from min to max bytes */
+};
+
+struct option_spec {
+    struct text name; /* also a C string */
+    enum option_kind kind;
+    int64_t min, max;
+    const char *const *keywords;                  /* ends with NULL */
+    bool (*check)(struct text, struct refusal *); /* for text, in place of min and max */
+    int64_t fallback;        /* the default of a number or duration, if not 0 */
+    const char *fallback_is; /* any other default, in words */
+    const char *placeholder; /* stands for the value in help; keywords need none */
+    const char *example;     /* a value that is right */
+    const char *help;
+};
+
+/* What follows the verb. Options come last, but for SHAPE_JOB. */
+enum command_shape {
+    SHAPE_NOTHING,
+    SHAPE_TOPIC,          /* [command] */
+    SHAPE_QUEUE,          /* <queue> */
+    SHAPE_MAYBE_QUEUE,    /* [queue] */
+    SHAPE_PATTERN,        /* <queue> or <prefix>* */
+    SHAPE_QUEUE_ID,       /* <queue> <id> */
+    SHAPE_QUEUE_MAYBE_ID, /* <queue> [id] */
+    SHAPE_QUEUE_ID_WHEN,  /* <queue> <id> <when> */
+    SHAPE_JOB,            /* <queue> [options] <when> [payload] */
+    SHAPE_TAGS,           /* <tag> ... */
+    SHAPE_TAG_WHEN,       /* <tag> [<when> or dead] */
+};
+
+enum { COMMAND_REPLIES_MAX = 5, COMMAND_EXAMPLES_MAX = 5 };
+
+struct command_spec {
+    struct text name; /* also a C string */
+    enum command_shape shape;
+    uint32_t options; /* an OPTION_BIT for each that it takes */
+    const char *usage;
+    const char *summary;
+    const char *details; /* may be NULL */
+    struct command_reply {
+        const char *form, *meaning;
+    } replies[COMMAND_REPLIES_MAX + 1];             /* up to the first with no form */
+    const char *examples[COMMAND_EXAMPLES_MAX + 1]; /* up to the first NULL */
+};
+
+extern const struct command_spec command_specs[VERB_COUNT];
+extern const struct option_spec option_specs[OPTION_COUNT];
+
+/* Whatever the letter case. VERB_COUNT if there is none. */
+enum verb verb_find(struct text word);
+
+/* Among the options whose bits are given. OPTION_COUNT if there is none. */
+enum option_name option_find(struct text name, uint32_t among);
