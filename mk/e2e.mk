@@ -1,0 +1,1 @@
+TEST_PACKAGES += libfaketime inetutils-telnet
