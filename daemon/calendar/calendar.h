@@ -2,7 +2,8 @@
 
 #include "protocol/reply.h"
 
-/* The time zones that have been loaded. Only the first use of a zone reads a file. */
+/* The time zones that have been loaded. Only the first use of a zone reads a file. They and their
+ * zones are for one thread at a time. */
 struct zones;
 /* One zone, valid as long as its `zones`. NULL stands for UTC. */
 struct zone;
