@@ -2,7 +2,15 @@
 
 enum log_level { LOG_LEVEL_ERROR, LOG_LEVEL_WARNING, LOG_LEVEL_INFO, LOG_LEVEL_DEBUG };
 
+enum {
+    LOG_MESSAGE_BYTES_MAX = 2048, /* a longer message is cut, and ends with "..." */
+    LOG_LINES_PER_S_MAX = 100,    /* of each level; there is no limit while debugging */
+};
+
+/* By level, and then NULL. */
+extern const char *const log_level_names[];
+
 void log_set_level(enum log_level level);
 
-/* One line on stderr, from any thread. Control characters in it are escaped. */
+/* One line on stderr, from any thread. Control characters in it are escaped. Keeps errno. */
 void log_write(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
