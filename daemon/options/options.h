@@ -16,7 +16,7 @@ struct options {
 
 enum options_result {
     OPTIONS_RUN,
-    OPTIONS_DONE,    /* --help or --version has been answered */
+    OPTIONS_DONE,    /* --help, --version or --check-config has been answered */
     OPTIONS_INVALID, /* the cause has been printed */
 };
 

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "daemon/options/layers.h"
+
+enum { ENDPOINTS_MAX = 4096 };
+
+/* Read the file that `layers` names. A refusal's message starts with the file and the line. */
+bool config_read(struct layers *layers, struct refusal *refusal);

@@ -1,0 +1,152 @@
+/* inih splits a long line, cuts a value at " ;" and a section's name at 49 bytes, joins an indented
+ * line to the one before, and hides an empty section. Only some builds of it can be told not to.
+ * So it is fed the unindented start of each line, and values and names come from the whole line. */
+
+#include "daemon/options/ini_file.h"
+
+#include "daemon/options/value.h"
+#include "protocol/names.h"
+
+#include <errno.h>
+#include <ini.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct reading {
+    struct text rest, line;
+    int line_number;
+    bool failed;
+    bool awaits_key; /* inih has been fed a line, and has not yet made a key of it */
+    ini_visitor *visit;
+    void *context;
+    struct refusal *refusal;
+};
+
+/* A line ends with LF, CRLF or CR. */
+static struct text take_line(struct text *rest)
+{
+    struct text line = {rest->data, 0};
+    while (line.size < rest->size && line.data[line.size] != '\n' && line.data[line.size] != '\r')
+        line.size++;
+    *rest = text_after(*rest, line.size);
+    if (rest->size)
+        *rest = text_after(*rest, text_starts_with(*rest, TEXT("\r\n")) ? 2 : 1);
+    return text_trim(line);
+}
+
+static bool is_blank_or_comment(struct text text)
+{
+    return text.size == 0 || text.data[0] == '#' || text.data[0] == ';';
+}
+
+/* Characters that come with text pasted from a page, and cannot be seen in an editor. */
+static bool check_characters(struct text line, struct refusal *refusal)
+{
+    if (!text_is_utf8(line))
+        return refuse(refusal, ERROR_SYNTAX, "this line is not UTF-8; save the file as UTF-8");
+    static const char *const unseen[] = {"\u00a0", "\u200b", "\u202f", "\u3000", "\ufeff"};
+    for (size_t i = 0; i < sizeof unseen / sizeof *unseen; i++)
+        if (memmem(line.data, line.size, unseen[i], strlen(unseen[i])))
+            return refuse(refusal, ERROR_SYNTAX,
+                          "this line has a no-break, wide or zero-width space; type it again");
+    for (size_t i = 0; i < line.size; i++)
+        if ((unsigned char)line.data[i] < ' ' && line.data[i] != '\t')
+            return refuse(refusal, ERROR_SYNTAX,
+                          "this line has the control character 0x%02x; remove it", line.data[i]);
+    return true;
+}
+
+static bool visit_section(struct reading *reading)
+{
+    struct text line = reading->line;
+    const char *end = memchr(line.data, ']', line.size);
+    size_t size = end ? (size_t)(end - line.data) : 0;
+    if (!end || !is_blank_or_comment(text_trim(text_after(line, size + 1))))
+        return refuse(reading->refusal, ERROR_SYNTAX,
+                      "a section starts with [endpoint NAME], on a line of its own");
+    struct ini_entry entry = {.line = reading->line_number,
+                              .name = text_trim((struct text){line.data + 1, size - 1}),
+                              .is_section = true};
+    return reading->visit(reading->context, &entry, reading->refusal);
+}
+
+static char *feed_line(char *to, int room, void *context)
+{
+    struct reading *reading = context;
+    if (reading->failed || reading->awaits_key || reading->rest.size == 0)
+        return NULL;
+    reading->line_number++;
+    struct text line = reading->line = take_line(&reading->rest);
+    if (is_blank_or_comment(line)) {
+        line.size = 0;
+    } else if (!check_characters(line, reading->refusal)) {
+        reading->failed = true;
+    } else if (line.data[0] == '[') {
+        reading->failed = !visit_section(reading);
+        line.size = 0;
+    }
+    reading->awaits_key = line.size > 0;
+    memcpy(text_put(to, text_cut(line, (size_t)room - sizeof "\n")), "\n", sizeof "\n");
+    return reading->failed ? NULL : to;
+}
+
+static int visit_key(void *context, const char *section, const char *name, const char *cut_value)
+{
+    (void)section;
+    (void)cut_value;
+    struct reading *reading = context;
+    struct text from_separator = text_trim(text_after(reading->line, strlen(name)));
+    struct text value = text_trim(text_after(from_separator, 1));
+    bool is_quoted = value.size >= 2 && (value.data[0] == '"' || value.data[0] == '\'') &&
+                     value.data[value.size - 1] == value.data[0];
+    struct ini_entry entry = {
+        .line = reading->line_number,
+        .name = text_of(name),
+        .value = is_quoted ? (struct text){value.data + 1, value.size - 2} : value,
+        .is_quoted = is_quoted,
+    };
+    reading->awaits_key = false;
+    reading->failed = !reading->visit(reading->context, &entry, reading->refusal);
+    return true;
+}
+
+static bool load(const char *path, struct buffer *content, struct refusal *refusal)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return refuse(refusal, ERROR_IO, "cannot read the config file: %s", strerror(errno));
+    char *room = buffer_reserve(content, INI_FILE_BYTES_MAX + 1);
+    if (room)
+        content->end += fread(room, 1, INI_FILE_BYTES_MAX + 1, file);
+    int error = !room || ferror(file) ? errno : 0;
+    fclose(file);
+    if (error)
+        return refuse(refusal, ERROR_IO, "cannot read the config file: %s", strerror(error));
+
+    struct text text = buffer_text(content);
+    if (text.size > INI_FILE_BYTES_MAX)
+        return refuse(refusal, ERROR_TOO_BIG, "a config file is at most %d bytes",
+                      INI_FILE_BYTES_MAX);
+    if (memchr(text.data, '\0', text.size))
+        return refuse(refusal, ERROR_SYNTAX,
+                      "the file has zero bytes, as UTF-16 does; save it as UTF-8 text");
+    if (text_starts_with(text, TEXT("\ufeff")))
+        buffer_take(content, strlen("\ufeff"));
+    return true;
+}
+
+bool ini_file_read(const char *path, ini_visitor *visit, void *context, int *line,
+                   struct refusal *refusal)
+{
+    struct buffer content = {0};
+    struct reading reading = {.visit = visit, .context = context, .refusal = refusal};
+    reading.failed = !load(path, &content, refusal);
+    reading.rest = buffer_text(&content);
+    int result = ini_parse_stream(feed_line, &reading, visit_key, &reading);
+    buffer_deinit(&content);
+    *line = reading.line_number;
+    if (result != 0)
+        return refuse(refusal, ERROR_SYNTAX,
+                      "expected key = value on one line, [endpoint NAME], or a # comment");
+    return !reading.failed;
+}

@@ -1,0 +1,169 @@
+/* Flags, variables, the file and the defaults, in that order of strength. */
+
+#include "daemon/options/config.h"
+#include "daemon/options/help.h"
+#include "protocol/names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum action { ACTION_CHECK, ACTION_HELP, ACTION_VERSION, ACTION_RUN };
+
+/* The flags that take no value. */
+static const struct option_row action_rows[] = {
+    [ACTION_CHECK] = {.name = "check-config"},
+    [ACTION_HELP] = {.name = "help"},
+    [ACTION_VERSION] = {.name = "version"},
+    [ACTION_RUN] = {0},
+};
+
+/* The part before any "=". `value` is the part after it, or NULL. */
+static struct text split_assignment(const char *assignment, const char **value)
+{
+    size_t size = strcspn(assignment, "=");
+    *value = assignment[size] ? assignment + size + 1 : NULL;
+    return (struct text){assignment, size};
+}
+
+static const char *long_form(const char *argument)
+{
+    if (strcmp(argument, "-h") == 0)
+        return "--help";
+    return strcmp(argument, "-V") == 0 ? "--version" : argument;
+}
+
+static bool refuse_flag(struct text name, struct refusal *refusal)
+{
+    const char *meant = option_meant(daemon_rows, name);
+    return option_refuse_unknown(name, meant ? meant : option_meant(action_rows, name), AS_FLAG,
+                                 refusal);
+}
+
+static bool read_flags(struct layers *layers, int argc, char **argv, enum action *action,
+                       struct refusal *refusal)
+{
+    for (int i = 1; i < argc && *action != ACTION_HELP && *action != ACTION_VERSION; i++) {
+        const char *argument = long_form(argv[i]), *value;
+        if (strncmp(argument, "--", 2) != 0)
+            return refuse(refusal, ERROR_SYNTAX,
+                          "argument %d is not an option; options start with --, as in "
+                          "--config FILE, and delayqd --help lists them all",
+                          i);
+        struct text name = split_assignment(argument + 2, &value);
+        const struct option_row *row = option_find(action_rows, name);
+        if (row) {
+            if (value)
+                return refuse(refusal, ERROR_SYNTAX,
+                              "--%s takes no value; name a file with --config FILE", row->name);
+            *action = (enum action)(row - action_rows);
+            continue;
+        }
+        row = option_find(daemon_rows, name);
+        if (!row)
+            return refuse_flag(name, refusal);
+        if (!value && (i + 1 == argc || strncmp(argv[i + 1], "--", 2) == 0))
+            return refuse(refusal, ERROR_SYNTAX, "--%s needs a value: --%s %s", row->name,
+                          row->name, row->placeholder);
+        if (!layers_store(layers, row, text_of(value ? value : argv[++i]), AS_FLAG, refusal))
+            return false;
+    }
+    return true;
+}
+
+/* Only a near miss is an error: Kubernetes sets DELAYQD_PORT and more for a service of our name. */
+static bool check_unknown_variable(struct text name, struct refusal *refusal)
+{
+    const char *meant = option_meant(daemon_rows, name);
+    if (meant)
+        return option_refuse_unknown(name, meant, AS_VARIABLE, refusal);
+    log_write(LOG_LEVEL_WARNING, "ignoring " VARIABLE_PREFIX "%s, which is not an option",
+              EXCERPT(name));
+    return true;
+}
+
+static bool read_variables(struct layers *layers, char **environment, struct refusal *refusal)
+{
+    for (char **each = environment; each && *each; each++) {
+        if (!text_starts_with(text_of(*each), TEXT(VARIABLE_PREFIX)))
+            continue;
+        const char *value;
+        struct text name = split_assignment(*each + strlen(VARIABLE_PREFIX), &value);
+        if (!value || !value[0])
+            continue;
+        const struct option_row *row = option_find(daemon_rows, name);
+        if (row ? !layers_store(layers, row, text_of(value), AS_VARIABLE, refusal)
+                : !check_unknown_variable(name, refusal))
+            return false;
+    }
+    return true;
+}
+
+static bool fill_defaults(struct layers *layers, struct refusal *refusal)
+{
+    for (const struct option_row *row = daemon_rows; row->name; row++)
+        if (row->standard && !layers->given[row - daemon_rows] &&
+            !option_store(row, layers->options, text_of(row->standard), AS_KEY, refusal))
+            return false;
+    return true;
+}
+
+static bool read_all(struct layers *layers, int argc, char **argv, char **environment,
+                     enum action *action, struct refusal *refusal)
+{
+    if (!read_flags(layers, argc, argv, action, refusal))
+        return false;
+    if (*action == ACTION_HELP || *action == ACTION_VERSION)
+        return true;
+    return read_variables(layers, environment, refusal) &&
+           (!layers->options->config || config_read(layers, refusal)) &&
+           fill_defaults(layers, refusal);
+}
+
+static void answer(struct buffer *out, enum action action, const struct options *options)
+{
+    if (action == ACTION_HELP) {
+        help_write(out);
+    } else if (action == ACTION_VERSION) {
+        buffer_add(out, TEXT("delayqd " DELAYQ_VERSION "\n"));
+    } else if (options->config) {
+        buffer_add_printable(out, text_of(options->config));
+        buffer_add(out, TEXT(": OK\n"));
+    } else {
+        buffer_add(out, TEXT("OK, with no config file; name one with --config FILE\n"));
+    }
+}
+
+enum options_result options_load(struct options *options, int argc, char **argv, char **environment)
+{
+    *options = (struct options){0};
+    struct layers layers = {.options = options};
+    enum action action = ACTION_RUN;
+    struct refusal refusal;
+    bool valid = read_all(&layers, argc, argv, environment, &action, &refusal);
+    options_deinit(&layers.beaten);
+    if (valid && action == ACTION_RUN)
+        return OPTIONS_RUN;
+
+    struct buffer out = {0};
+    if (valid) {
+        answer(&out, action, options);
+    } else {
+        buffer_add(&out, TEXT("delayqd: "));
+        buffer_add_printable(&out, text_of(refusal.message));
+        buffer_add(&out, TEXT("\n"));
+    }
+    fprintf(valid ? stdout : stderr, "%.*s", TEXT_ARGS(buffer_text(&out)));
+    buffer_deinit(&out);
+    return valid ? OPTIONS_DONE : OPTIONS_INVALID;
+}
+
+void options_deinit(struct options *options)
+{
+    for (size_t i = 0; i < options->webhooks.endpoint_count; i++) {
+        free(options->webhooks.endpoints[i].name);
+        option_release_all(endpoint_rows, &options->webhooks.endpoints[i]);
+    }
+    free(options->webhooks.endpoints);
+    option_release_all(daemon_rows, options);
+    *options = (struct options){0};
+}

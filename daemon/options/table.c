@@ -1,0 +1,84 @@
+#include "daemon/options/table.h"
+
+#define DAEMON(field) offsetof(struct options, field)
+#define ENDPOINT(field) offsetof(struct endpoint_settings, field)
+
+#define HOUR_US (3600 * US_PER_S)
+enum { TRANSFERS_MAX = 65536 };
+
+/* clang-format off */
+const struct option_row daemon_rows[] = {
+    {"config", "FILE", VALUE_STRING, DAEMON(config),
+     .not_in_file = true,
+     .help = "Read options and endpoints from this file."},
+    {"listen", "ADDR:PORT", VALUE_STRING, DAEMON(listen),
+     .standard = "127.0.0.1:7733",
+     .help = "Take commands on this address. Port 0 picks a free port, which the log names."},
+    {"data", "DIR", VALUE_STRING, DAEMON(data),
+     .standard = "./delayq-data",
+     .help = "Keep the journal in this folder, which is made if it is missing."},
+    {"max-payload", "SIZE", VALUE_SIZE, DAEMON(max_payload),
+     .standard = "1MiB", .min = 1, .max = PAYLOAD_BYTES_MAX,
+     .help = "Refuse a payload larger than this."},
+    {"max-connections", "N", VALUE_NUMBER, DAEMON(max_connections),
+     .standard = "16384", .min = 1, .max = 1000000,
+     .help = "Serve at most this many clients at once."},
+    {"stop-grace", "DURATION", VALUE_DURATION, DAEMON(stop_grace_us),
+     .standard = "10s", .min = 0, .max = HOUR_US,
+     .help = "On SIGTERM or SIGINT, wait at most this long for replies and webhooks under way."},
+    {"log-level", "LEVEL", VALUE_CHOICE, DAEMON(log_level),
+     .standard = "info", .choices = log_level_names,
+     .help = "Log events of this level and graver ones."},
+    {"webhook-threads", "N", VALUE_NUMBER, DAEMON(webhooks.threads),
+     .standard = "2", .min = 1, .max = 64,
+     .help = "Make webhook calls from this many threads. Each drives many calls at once."},
+    {"webhook-concurrency", "N", VALUE_NUMBER, DAEMON(webhooks.concurrency),
+     .standard = "64", .min = 1, .max = TRANSFERS_MAX,
+     .help = "Make at most this many calls at once to one named endpoint, or to one URL's origin."},
+    {"webhook-transfers-max", "N", VALUE_NUMBER, DAEMON(webhooks.transfers_max),
+     .standard = "1024", .min = 1, .max = TRANSFERS_MAX,
+     .help = "Make at most this many calls at once to all endpoints together."},
+    {"webhook-timeout", "DURATION", VALUE_DURATION, DAEMON(webhooks.timeout_us),
+     .standard = "30s", .min = US_PER_MS, .max = HOUR_US,
+     .help = "Count a call as failed when it has taken this long."},
+    {"webhook-allow", "CIDR", VALUE_LIST, DAEMON(webhooks.allow),
+     .example = "127.0.0.0/8, 10.1.0.0/16",
+     .help = "Let a URL that a client gave reach this range or address, besides public ones."},
+    {"webhook-secret-file", "FILE", VALUE_STRING, DAEMON(webhooks.secret_file),
+     .example = "/etc/delayq/webhook.secret",
+     .help = "Sign webhooks with each whsec_ line of this file. Without it, a secret is made in "
+             "the data folder."},
+    {"webhook-ca-file", "FILE", VALUE_STRING, DAEMON(webhooks.ca_file),
+     .example = "/etc/delayq/ca.pem",
+     .help = "Verify HTTPS servers against these PEM certificates, in place of the system's."},
+    {0},
+};
+
+const struct option_row endpoint_rows[] = {
+    {"url", "URL", VALUE_STRING, ENDPOINT(url),
+     .required = true, .example = "https://billing.example.org/hooks/delayq",
+     .help = "Send the POST to this URL. It is trusted, so webhook-allow does not apply."},
+    {"header", "HEADER", VALUE_LINES, ENDPOINT(headers),
+     .example = "X-Team: billing",
+     .help = "Add this header to each call."},
+    {"secret", "SECRET", VALUE_LINES, ENDPOINT(secrets),
+     .example = "whsec_...",
+     .help = "Sign with this secret, in place of the daemon's."},
+    {"secret-file", "FILE", VALUE_STRING, ENDPOINT(secret_file),
+     .example = "/etc/delayq/billing.secret",
+     .help = "Sign with each whsec_ line of this file, in place of the daemon's secrets."},
+    {"ca-file", "FILE", VALUE_STRING, ENDPOINT(ca_file),
+     .example = "/etc/delayq/billing-ca.pem",
+     .help = "As webhook-ca-file, for this endpoint."},
+    {"timeout", "DURATION", VALUE_DURATION, ENDPOINT(timeout_us),
+     .example = "5s", .min = US_PER_MS, .max = HOUR_US,
+     .help = "As webhook-timeout, for this endpoint."},
+    {"concurrency", "N", VALUE_NUMBER, ENDPOINT(concurrency),
+     .example = "8", .min = 1, .max = TRANSFERS_MAX,
+     .help = "As webhook-concurrency, for this endpoint."},
+    {0},
+};
+/* clang-format on */
+
+_Static_assert(sizeof daemon_rows / sizeof *daemon_rows <= OPTION_ROWS_MAX, "too many rows");
+_Static_assert(sizeof endpoint_rows / sizeof *endpoint_rows <= OPTION_ROWS_MAX, "too many rows");
