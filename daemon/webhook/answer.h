@@ -1,0 +1,21 @@
+#pragma once
+
+/* What came back from a call, and what it means for the job. */
+
+#include "daemon/webhook/transfer.h"
+
+enum { BODY_BYTES_KEPT = 1024 };
+
+struct answer {
+    long status; /* 0 if none came */
+    int64_t retry_after_s;
+    const char *cause; /* why none came */
+    size_t body_size;  /* of all that was read */
+    char body[BODY_BYTES_KEPT];
+};
+
+/* False once the body is so long that a new connection costs less than reading on. */
+bool answer_add_body(struct answer *answer, struct text piece);
+
+/* Set the transfer's verdict, wait and error. */
+void answer_judge(struct answer *answer, struct transfer *transfer);

@@ -1,0 +1,106 @@
+#include "daemon/webhook/headers.h"
+
+#include <glib.h>
+
+static bool looks_like_json(struct text payload)
+{
+    const char *first = payload.data;
+    const char *end = payload.data + payload.size;
+    while (first < end && g_ascii_isspace(*first))
+        first++;
+    while (first < end && g_ascii_isspace(end[-1]))
+        end--;
+    return first < end && ((*first == '{' && end[-1] == '}') || (*first == '[' && end[-1] == ']'));
+}
+
+static struct text media_type(const struct transfer *transfer)
+{
+    struct text payload = transfer->call.payload;
+    if (transfer->call.type.size > 0)
+        return transfer->call.type;
+    if (transfer->target->type)
+        return text_of(transfer->target->type);
+    if (!g_utf8_validate_len(payload.data, payload.size, NULL))
+        return TEXT("application/octet-stream");
+    return looks_like_json(payload) ? TEXT("application/json") : TEXT("text/plain; charset=utf-8");
+}
+
+/* Percent-encodes all but printable ASCII: receivers disagree on what other bytes mean, and a
+ * line end would start a new header. */
+static void add_encoded(struct buffer *lines, struct text value)
+{
+    static const char hex[] = "0123456789ABCDEF";
+    char *room = buffer_reserve(lines, 3 * value.size);
+    if (!room)
+        return;
+    char *end = room;
+    for (size_t i = 0; i < value.size; i++) {
+        unsigned char byte = (unsigned char)value.data[i];
+        if (byte >= ' ' && byte <= '~' && byte != '%') {
+            *end++ = (char)byte;
+        } else {
+            *end++ = '%';
+            *end++ = hex[byte >> 4];
+            *end++ = hex[byte & 0xf];
+        }
+    }
+    lines->end += (size_t)(end - room);
+}
+
+static bool add_signatures(struct buffer *lines, const struct transfer *transfer, int64_t now_s)
+{
+    buffer_add(lines, TEXT("\0webhook-timestamp: "));
+    size_t start = buffer_size(lines);
+    buffer_add_number(lines, now_s);
+    struct text timestamp = {buffer_text(lines).data + start, buffer_size(lines) - start};
+
+    char signatures[SIGNATURES_BYTES_MAX];
+    if (!signer_sign(transfer->target->signer, transfer->call.webhook_id, timestamp,
+                     transfer->call.payload, signatures))
+        return false;
+    buffer_add(lines, TEXT("\0webhook-signature: "));
+    buffer_add(lines, text_of(signatures));
+    return true;
+}
+
+bool headers_write(struct headers *headers, const struct transfer *transfer, int64_t now_s)
+{
+    const struct webhook_call *call = &transfer->call;
+    struct buffer *lines = &headers->lines;
+    buffer_take(lines, buffer_size(lines));
+
+    /* Each line starts with the terminator of the one before. */
+    buffer_add(lines, TEXT("Content-Type: "));
+    add_encoded(lines, media_type(transfer));
+    buffer_add(lines, TEXT("\0webhook-id: "));
+    buffer_add(lines, call->webhook_id);
+    bool is_signed = add_signatures(lines, transfer, now_s);
+    buffer_add(lines, TEXT("\0delayq-queue: "));
+    add_encoded(lines, call->queue);
+    buffer_add(lines, TEXT("\0delayq-id: "));
+    add_encoded(lines, call->id);
+    buffer_add(lines, TEXT("\0delayq-due: "));
+    buffer_add_number(lines, call->due_ms);
+    buffer_add(lines, TEXT("\0delayq-attempt: "));
+    buffer_add_number(lines, call->attempt);
+    /* This stops libcurl from waiting for a 100 Continue before a large body. */
+    buffer_add(lines, TEXT("\0Expect:\0"));
+    if (!is_signed || lines->failed) {
+        buffer_deinit(lines);
+        return false;
+    }
+
+    char *line = lines->memory;
+    for (size_t i = 0; i < OWN_HEADER_COUNT; i++) {
+        headers->list[i].data = line;
+        headers->list[i].next =
+            i + 1 < OWN_HEADER_COUNT ? &headers->list[i + 1] : transfer->target->headers;
+        line += strlen(line) + 1;
+    }
+    return true;
+}
+
+void headers_deinit(struct headers *headers)
+{
+    buffer_deinit(&headers->lines);
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+/* One call on its way from the loop to a worker and back. One thread has it at a time. */
+
+#include "daemon/engine/courier.h"
+#include "daemon/webhook/target.h"
+
+struct transfer {
+    struct transfer *next;
+    const struct target *target;
+    struct webhook_call call; /* its texts are in `storage`, each with a terminator */
+
+    enum webhook_verdict verdict;
+    int64_t retry_after_us;
+    struct buffer error;
+
+    char storage[];
+};
+
+/* First in, first out. Zeroed, it is empty. The engine's cap on transfers is its bound. */
+struct transfer_list {
+    struct transfer *first, *last;
+};
+
+/* A copy of the call, with the target's URL if it has one. NULL when memory has run out. */
+struct transfer *transfer_create(const struct webhook_call *call, const struct target *target);
+void transfer_destroy(struct transfer *transfer);
+
+/* End the transfer with no call made. */
+void transfer_fail(struct transfer *transfer, const char *cause);
+
+void transfer_list_push(struct transfer_list *list, struct transfer *transfer);
+
+/* NULL if it is empty. */
+struct transfer *transfer_list_pop(struct transfer_list *list);
+
+/* Move all of `from` to the back of `list`. */
+void transfer_list_join(struct transfer_list *list, struct transfer_list *from);
+
+/* Destroy all that it holds. */
+void transfer_list_deinit(struct transfer_list *list);
