@@ -97,13 +97,9 @@ bool caller_prepare(struct caller *caller, struct transfer *transfer)
     caller->was_denied = caller->was_permitted = false;
     caller->curl_error[0] = '\0';
 
-    /* A TLS handshake soon tells whether calls can share the connection. Plain HTTP would make
-     * them wait for the first answer. */
-    long waits_to_share = strncasecmp(call->url.data, "https:", strlen("https:")) == 0;
     return headers_write(&caller->headers, transfer, time(NULL)) &&
            !curl_easy_setopt(easy, CURLOPT_HTTPHEADER, caller->headers.list) &&
            !curl_easy_setopt(easy, CURLOPT_URL, call->url.data) &&
-           !curl_easy_setopt(easy, CURLOPT_PIPEWAIT, waits_to_share) &&
            !curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->payload.size) &&
            !curl_easy_setopt(easy, CURLOPT_POSTFIELDS, call->payload.data);
 }

@@ -53,6 +53,9 @@ struct lane *lane_create(const struct target *target, long connections_max, stru
         !curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, lane) &&
         !curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, set_timer) &&
         !curl_multi_setopt(multi, CURLMOPT_TIMERDATA, lane) &&
+        /* One call at a time on a connection, in HTTP/2 too. When streams share one, libcurl
+         * 7.88 fails some that were answered, and leaves others to time out. */
+        !curl_multi_setopt(multi, CURLMOPT_PIPELINING, CURLPIPE_NOTHING) &&
         !curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, connections_max))
         return lane;
     lane_destroy(lane);
