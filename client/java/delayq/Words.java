@@ -1,0 +1,114 @@
+package delayq;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+
+/** Turns a caller's values into words of a command, and refuses any that would not stay one. */
+final class Words {
+    private static final int QUEUE_BYTES_MAX = 200;
+    private static final int ID_BYTES_MAX = 255;
+    private static final int REASON_CHARACTERS_MAX = 1024;
+    private static final int MICROSECOND_DIGITS = 6;
+    private static final int NANOSECOND_DIGITS = 9;
+
+    private Words() {}
+
+    static String queue(String queue) {
+        if (name("a queue name", queue, QUEUE_BYTES_MAX).contains("*")) {
+            throw new IllegalArgumentException(
+                    "a queue name cannot hold *; only a subscription's pattern may end with one");
+        }
+        return queue;
+    }
+
+    /** A queue name, or a prefix and a star. */
+    static String pattern(String pattern) {
+        if (pattern.equals("*")) {
+            return pattern;
+        }
+        queue(pattern.endsWith("*") ? pattern.substring(0, pattern.length() - 1) : pattern);
+        return pattern;
+    }
+
+    static String id(String id) {
+        return name("an id", id, ID_BYTES_MAX);
+    }
+
+    static String option(String key, String value) {
+        refuseUnprintable(key, value);
+        return key + "=\"" + value.replace("\\", "\\\\").replace("\"", "\\\"") + "\"";
+    }
+
+    /** Any text at all, made fit to be the reason of a NACK. */
+    static String reason(String text) {
+        int[] kept =
+                text.codePoints()
+                        .limit(REASON_CHARACTERS_MAX)
+                        .map(character -> isUnprintable(character) ? ' ' : character)
+                        .toArray();
+        return option("reason", new String(kept, 0, kept.length));
+    }
+
+    /** A delay that has already run out is due at once, as it is in a DelayQueue. */
+    static String delay(Duration delay) {
+        return seconds(delay.getSeconds(), delay.getNano()) + "s";
+    }
+
+    static String length(String what, Duration length) {
+        if (length.isNegative() || length.isZero()) {
+            throw new IllegalArgumentException(what + " must be more than zero, not " + length);
+        }
+        return delay(length);
+    }
+
+    static String time(Instant time) {
+        return "@" + seconds(time.getEpochSecond(), time.getNano());
+    }
+
+    /** Rounds up, so that no job is early. Decimal arithmetic cannot wrap around. */
+    private static String seconds(long whole, int nanoseconds) {
+        return BigDecimal.valueOf(whole)
+                .add(BigDecimal.valueOf(nanoseconds, NANOSECOND_DIGITS))
+                .max(BigDecimal.ZERO)
+                .setScale(MICROSECOND_DIGITS, RoundingMode.CEILING)
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+
+    private static String name(String what, String name, int bytesMax) {
+        refuseUnprintable(what, name);
+        if (name.contains(" ")) {
+            throw new IllegalArgumentException(what + " cannot hold a space: \"" + name + "\"");
+        }
+        int bytes = name.getBytes(UTF_8).length;
+        if (bytes == 0 || bytes > bytesMax) {
+            throw new IllegalArgumentException(
+                    what + " must be 1 to " + bytesMax + " bytes of UTF-8, not " + bytes);
+        }
+        return name;
+    }
+
+    private static void refuseUnprintable(String what, String text) {
+        Objects.requireNonNull(text, what);
+        for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
+            if (isUnprintable(text.codePointAt(at))) {
+                throw new IllegalArgumentException(
+                        String.format(
+                                "%s cannot hold a control character or half a surrogate pair:"
+                                        + " U+%04X at index %d",
+                                what, text.codePointAt(at), at));
+            }
+        }
+    }
+
+    /** Half a surrogate pair would be encoded as "?", and so would name another job. */
+    private static boolean isUnprintable(int character) {
+        return Character.isISOControl(character)
+                || Character.getType(character) == Character.SURROGATE;
+    }
+}

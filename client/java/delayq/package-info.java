@@ -1,0 +1,2 @@
+/** A client for delayq, the durable delay queue. Start at {@link delayq.DelayqClient}. */
+package delayq;

@@ -1,0 +1,4 @@
+/** A client for delayq, on the JDK alone. */
+module delayq {
+    exports delayq;
+}
