@@ -1,0 +1,73 @@
+# The Java client, the examples in other languages, and the linters of every language but C.
+
+# A tool that is on the PATH may have come from elsewhere than Debian, so it is left alone.
+package_unless = $(if $(shell command -v $(1)),,$(2))
+files_named = $(sort $(patsubst ./%,%,$(shell find . \( -name node_modules -o -name '.?*' \
+	-o -path ./build -o -path './$(BUILD)' \) -prune -o -type f -name '$(1)' -print)))
+
+JAVA_PACKAGES := $(call package_unless,javac,default-jdk-headless)
+NODE_PACKAGES := $(call package_unless,node,nodejs)
+TEST_PACKAGES += $(JAVA_PACKAGES) $(NODE_PACKAGES) $(call package_unless,python3,python3)
+LINT_PACKAGES += $(JAVA_PACKAGES) $(NODE_PACKAGES) $(call package_unless,npm,npm) \
+	$(foreach tool,mypy flake8 shellcheck,$(call package_unless,$(tool),$(tool)))
+
+JAVAC := javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC --release 17 -encoding UTF-8
+JAVA_SOURCES := $(wildcard client/java/*.java client/java/delayq/*.java)
+JAVA_TEST_SOURCES := $(wildcard tests/languages/java/*.java)
+JAR := $(BUILD)/delayq.jar
+
+.PHONY: java
+java:
+	@scripts/need-packages $(JAVA_PACKAGES)
+	@$(MAKE) $(JAR)
+
+$(JAR): $(JAVA_SOURCES)
+	rm -rf $(BUILD)/java
+	$(JAVAC) -g --module-version $(VERSION) -d $(BUILD)/java $^
+	jar --create --file $@ -C $(BUILD)/java .
+
+TEST_NEEDS += $(SANITIZED)/delayq.jar $(SANITIZED)/java-tests/Scenario.class
+
+$(SANITIZED)/delayq.jar: $(JAR)
+	install -D -m 644 $< $@
+
+$(SANITIZED)/java-tests/Scenario.class: $(JAVA_TEST_SOURCES) $(JAR)
+	$(JAVAC) -g -cp $(JAR) -d $(@D) $(JAVA_TEST_SOURCES)
+
+check/languages/test_java: $(SANITIZED)/delayq.jar $(SANITIZED)/java-tests/Scenario.class
+check/languages/test_java check/languages/test_examples: | $(SANITIZED)/delayqd
+
+LANGUAGE_LINTS := lint-java lint-python lint-python-types lint-shell lint-javascript \
+	lint-javascript-types
+LINT_TARGETS += $(LANGUAGE_LINTS)
+.PHONY: $(LANGUAGE_LINTS)
+
+lint-java:
+	$(JAVAC) -Xlint:all -Werror -Xdoclint:all/protected -d $(BUILD)/lint/java $(JAVA_SOURCES)
+	$(JAVAC) -Xlint:all -Werror -cp $(BUILD)/lint/java -d $(BUILD)/lint/java-tests \
+		$(JAVA_TEST_SOURCES)
+
+lint-python:
+	flake8 --max-line-length 100 $(call files_named,*.py)
+
+lint-python-types:
+	mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy \
+		$(filter-out tests/%,$(call files_named,*.py))
+
+# Scripts that are commands have no suffix, and are known by their first line.
+lint-shell:
+	shellcheck $(sort $(call files_named,*.sh) $(call files_named,*.bash) \
+		$(shell grep -rlIE --exclude-dir=node_modules '^#!.*[/ ](ba)?sh$$' \
+			$(wildcard scripts .ci bench tests)))
+
+NODE_TOOLS := scripts/lint/node_modules
+
+$(NODE_TOOLS)/.package-lock.json: scripts/lint/package.json scripts/lint/package-lock.json
+	npm ci --prefix scripts/lint --ignore-scripts --no-audit --no-fund --loglevel=error
+
+lint-javascript: $(NODE_TOOLS)/.package-lock.json
+	$(NODE_TOOLS)/.bin/eslint --config scripts/lint/eslint.config.mjs --max-warnings 0 \
+		$(call files_named,*.js) $(call files_named,*.[cm]js)
+
+lint-javascript-types: $(NODE_TOOLS)/.package-lock.json
+	$(NODE_TOOLS)/.bin/tsc --project scripts/lint

@@ -1,0 +1,3 @@
+// The benchmark's peers, which only `make bench` installs.
+declare module "bullmq";
+declare module "ioredis";

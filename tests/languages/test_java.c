@@ -1,0 +1,106 @@
+/* The Java client against the real daemon. The scenarios themselves are in java/. */
+#include "tests/support/delayqd.h"
+#include "tests/support/scratch.h"
+#include "tests/support/suite.h"
+
+#include <string.h>
+
+static struct delayqd daemon_under_test;
+
+static void start_daemon(void)
+{
+    daemon_under_test = (struct delayqd){.arguments = STRINGS("--webhook-allow", "127.0.0.1/32")};
+    delayqd_start(&daemon_under_test);
+}
+
+static void stop_daemon(void)
+{
+    delayqd_stop(&daemon_under_test);
+}
+
+/* `words` is the main class and its arguments. */
+static struct child start_java(const char *classes, const char *words)
+{
+    g_autofree char *path = g_strconcat(built_program("delayq.jar"), ":", classes, NULL);
+    g_autofree char *server = g_strconcat("DELAYQ_SERVER=", daemon_under_test.address, NULL);
+    g_auto(GStrv) rest = g_strsplit(words, " ", -1);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp",
+                            path, NULL);
+    g_strv_builder_addv(builder, (const char **)rest);
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+    return child_start((const char *const *)arguments, STRINGS(server));
+}
+
+static void require_output(struct child *child, const char *pattern)
+{
+    struct outcome outcome = child_finish(child, 0);
+    size_t size = strlen(outcome.err);
+    require(outcome.status == 0, "status %d: %s", outcome.status,
+            outcome.err + (size > 3000 ? size - 3000 : 0));
+    require_match(outcome.out, pattern);
+    outcome_deinit(&outcome);
+}
+
+/* Each row has a JVM and a daemon to itself. */
+static const char *const scenarios[] = {
+    "Scenario Calls.putCancelMove Calls.times Calls.options Calls.badInput",
+    ("Scenario Pipeline.threadsShareOneConnection Pipeline.lostReplyIsUnknown "
+     "Pipeline.silenceTimesOut Pipeline.interruptSparesOtherCalls Pipeline.closeWaitsForReplies"),
+    ("Scenario Handlers.payloadsArriveWhole Handlers.failuresAreReported "
+     "Handlers.closeReleasesAndWaits Handlers.handlerClosesTheClient "
+     "Handlers.cancelAndMoveSayLate Handlers.executorRefuses"),
+    "Scenario Handlers.handlerOutlastsItsLease",
+    "Scenario Outages.silentSubscriptionIsReplaced Outages.closeWhileUnreachable",
+};
+
+START_TEST(scenario_passes)
+{
+    struct child java = start_java(built_program("java-tests"), scenarios[_i]);
+    require_output(&java, "passed\n");
+}
+END_TEST
+
+START_TEST(client_outlives_a_crash_of_the_daemon)
+{
+    struct child java = start_java(built_program("java-tests"), "Scenario Outages.restart");
+    g_free(child_await(&java, java.out_path, "kill\n"));
+    delayqd_kill(&daemon_under_test);
+    child_write(&java, TEXT("\n"));
+    g_free(child_await(&java, java.out_path, "kill\nstart\n"));
+    delayqd_start(&daemon_under_test);
+    child_write(&java, TEXT("\n"));
+    require_output(&java, "*passed\n");
+}
+END_TEST
+
+/* The page shows one program before and after its move, and what both of them print. */
+START_TEST(programs_of_the_manual_print_what_it_says)
+{
+    g_autofree char *page = file_contents("docs/java.md", NULL);
+    g_auto(GStrv) java = g_regex_split_simple("```java\n(.*?)```", page, G_REGEX_DOTALL, 0);
+    g_auto(GStrv) printed = g_regex_split_simple("```text\n(.*?)```", page, G_REGEX_DOTALL, 0);
+    ck_assert_uint_eq(g_strv_length(java), 5);
+    ck_assert_uint_eq(g_strv_length(printed), 3);
+
+    const char *classes = scratch_folder();
+    struct child javac = child_start(STRINGS("javac", "-J-XX:TieredStopAtLevel=1", "-Xlint:all",
+                                             "-Werror", "-cp", built_program("delayq.jar"), "-d",
+                                             classes, scratch_file("Before.java", text_of(java[1])),
+                                             scratch_file("After.java", text_of(java[3]))),
+                                     NULL);
+    require_output(&javac, "");
+    struct child before = start_java(classes, "Before");
+    struct child after = start_java(classes, "After");
+    require_output(&before, printed[1]);
+    require_output(&after, printed[1]);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, start_daemon, stop_daemon);
+    tcase_add_loop_test(tests, scenario_passes, 0, G_N_ELEMENTS(scenarios));
+    tcase_add_test(tests, client_outlives_a_crash_of_the_daemon);
+    tcase_add_test(tests, programs_of_the_manual_print_what_it_says);
+}
