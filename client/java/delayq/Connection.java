@@ -31,7 +31,7 @@ final class Connection {
     private final CompletableFuture<Exception> broken = new CompletableFuture<>();
 
     // Guarded by this. A call moves from unsent to unanswered before its first byte is written,
-    // which is what tells "not sent" from "outcome unknown". Replies are completed outside the lock.
+    // which is what tells "not sent" from "outcome unknown". Replies complete outside the lock.
     private final Deque<Call> unsent = new ArrayDeque<>();
     private final Deque<Call> unanswered = new ArrayDeque<>();
     private boolean accepting = true;
@@ -78,7 +78,8 @@ final class Connection {
                     ? new NotSentException("the thread was interrupted", interrupt)
                     : new OutcomeUnknownException("the thread was interrupted", interrupt);
         } catch (ExecutionException failure) {
-            throw (DelayqException) failure.getCause();
+            // It was made on another thread, whose stack would tell the caller nothing.
+            throw (DelayqException) failure.getCause().fillInStackTrace();
         }
     }
 

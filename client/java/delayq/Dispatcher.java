@@ -105,7 +105,8 @@ final class Dispatcher {
             if (failure instanceof Error error) {
                 throw error;
             }
-            LOG.log(failure instanceof JobFailure ? DEBUG : WARNING, name(job) + " failed", failure);
+            System.Logger.Level level = failure instanceof JobFailure ? DEBUG : WARNING;
+            LOG.log(level, name(job) + " failed", failure);
             if (failure instanceof InterruptedException) {
                 Thread.currentThread().interrupt();
             }

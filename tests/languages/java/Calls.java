@@ -52,8 +52,10 @@ final class Calls extends Scenario {
             askUntil("STATS times", "\"ready\":3,");
 
             Duration forever = ChronoUnit.FOREVER.getDuration();
-            equal("range", fails(RefusedException.class, () -> client.put("times", forever, X)).code());
-            equal("range", fails(RefusedException.class, () -> client.put("times", Instant.MAX, X)).code());
+            equal("range",
+                    fails(RefusedException.class, () -> client.put("times", forever, X)).code());
+            equal("range",
+                    fails(RefusedException.class, () -> client.put("times", Instant.MAX, X)).code());
         }
     }
 
@@ -100,9 +102,11 @@ final class Calls extends Scenario {
             fails(illegal, () -> PutOption.type("a/b\r\nPURGE bad"));
             fails(illegal, () -> client.put("bad", FAR, new byte[(4 << 20) + 1]));
             fails(illegal, () -> DelayqClient.connect("no-port"));
-            fails(RefusedException.class, () -> client.subscribe("bad", Runnable::run, 0, job -> {}));
+            fails(RefusedException.class,
+                    () -> client.subscribe("bad", Runnable::run, 0, job -> {}));
             equal("too_big",
-                    fails(RefusedException.class, () -> client.put("bad", FAR, new byte[2 << 20])).code());
+                    fails(RefusedException.class, () -> client.put("bad", FAR, new byte[2 << 20]))
+                            .code());
             contains(ask("STATS bad"), "\"waiting\":1,");
 
             for (String word : List.of("\"a\"", "a\\", "id=b", "订单😀", "x".repeat(255))) {

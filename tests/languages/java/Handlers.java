@@ -36,7 +36,8 @@ final class Handlers extends Scenario {
         try (DelayqClient client = DelayqClient.connect()) {
             client.subscribe("fail", Runnable::run, 1, job -> {
                 switch (job.id()) {
-                    case "odd" -> throw new IllegalStateException("a\"\\\r\nPURGE fail\n" + "😀".repeat(3000));
+                    case "odd" -> throw new IllegalStateException(
+                            "a\"\\\r\nPURGE fail\n" + "😀".repeat(3000));
                     case "dead" -> throw JobFailure.permanent("hopeless");
                     default -> throw job.attempt() == 1
                             ? JobFailure.retryAfter(Duration.ofMillis(1), "soon")

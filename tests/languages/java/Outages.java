@@ -25,7 +25,7 @@ final class Outages extends Scenario {
             askUntil("STATS q", "\"leased\":2,");
 
             request("kill");
-            contains(fails(NotSentException.class, () -> DelayqClient.connect()).getMessage(), SERVER);
+            contains(fails(NotSentException.class, DelayqClient::connect).getMessage(), SERVER);
             // A call that is made before the client has seen the end is lost with the connection.
             fails(DelayqException.class, () -> hasty.cancel("q", "none"));
             fails(NotSentException.class, () -> hasty.cancel("q", "none"));
@@ -51,7 +51,8 @@ final class Outages extends Scenario {
     static void silentSubscriptionIsReplaced() throws Exception {
         BlockingQueue<Job> jobs = new LinkedBlockingQueue<>();
         try (Relay relay = new Relay();
-                DelayqClient client = DelayqClient.connect(relay.address(), Duration.ofMillis(500))) {
+                DelayqClient client =
+                        DelayqClient.connect(relay.address(), Duration.ofMillis(500))) {
             client.subscribe("quiet", Runnable::run, 1, Duration.ofMillis(300), jobs::add);
             relay.holdReplies();
             long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_S);

@@ -41,7 +41,8 @@ final class Pipeline extends Scenario {
                 DelayqClient client = DelayqClient.connect(relay.address())) {
             relay.holdReplies();
             CompletableFuture<Scheduled> put =
-                    CompletableFuture.supplyAsync(() -> client.put("lost", ofHours(1), X), NEW_THREAD);
+                    CompletableFuture.supplyAsync(
+                            () -> client.put("lost", ofHours(1), X), NEW_THREAD);
             askUntil("STATS lost", "\"waiting\":1,");
             relay.cut();
             relay.passReplies();
@@ -54,7 +55,8 @@ final class Pipeline extends Scenario {
 
     static void silenceTimesOut() throws Exception {
         try (Relay relay = new Relay();
-                DelayqClient client = DelayqClient.connect(relay.address(), Duration.ofMillis(200))) {
+                DelayqClient client =
+                        DelayqClient.connect(relay.address(), Duration.ofMillis(200))) {
             relay.holdReplies();
             Exception unknown =
                     fails(OutcomeUnknownException.class, () -> client.put("silent", ofHours(1), X));
@@ -99,7 +101,8 @@ final class Pipeline extends Scenario {
             equal("a", put.get().id());
             closer.join();
             fails(IllegalStateException.class, () -> client.cancel("owed", "a"));
-            fails(IllegalStateException.class, () -> client.subscribe("q", NEW_THREAD, 1, job -> {}));
+            fails(IllegalStateException.class,
+                    () -> client.subscribe("q", NEW_THREAD, 1, job -> {}));
             client.close();
         }
     }

@@ -8,7 +8,8 @@ import java.util.concurrent.Semaphore;
 
 /** Stands between a client and the daemon, to hold back what the daemon says or cut the line. */
 final class Relay implements AutoCloseable {
-    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+    private final ServerSocket listener =
+            new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
     private final Semaphore replies = new Semaphore(1, true);
 

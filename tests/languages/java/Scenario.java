@@ -33,7 +33,8 @@ class Scenario {
             try {
                 Class.forName(parts[0]).getDeclaredMethod(parts[1]).invoke(null);
             } catch (ReflectiveOperationException failure) {
-                throw new AssertionError(name, Objects.requireNonNullElse(failure.getCause(), failure));
+                throw new AssertionError(
+                        name, Objects.requireNonNullElse(failure.getCause(), failure));
             }
         }
         System.out.println("passed");
