@@ -5,7 +5,7 @@
 #include "daemon/options/ini_file.h"
 #include "protocol/names.h"
 
-#include <stdlib.h>
+#include <glib.h>
 
 struct config {
     struct layers *layers;
@@ -61,16 +61,13 @@ static bool start_section(struct config *config, const struct ini_entry *entry,
     if (webhooks->endpoint_count == ENDPOINTS_MAX)
         return refuse(refusal, ERROR_RANGE, "there can be at most %d endpoints", ENDPOINTS_MAX);
 
-    struct endpoint_settings *endpoints =
-        reallocarray(webhooks->endpoints, webhooks->endpoint_count + 1, sizeof *endpoints);
-    if (!endpoints)
-        return refuse(refusal, ERROR_FULL, "out of memory");
-    webhooks->endpoints = endpoints;
+    webhooks->endpoints =
+        g_renew(struct endpoint_settings, webhooks->endpoints, webhooks->endpoint_count + 1);
     *config = (struct config){.layers = config->layers,
-                              .endpoint = &endpoints[webhooks->endpoint_count++],
+                              .endpoint = &webhooks->endpoints[webhooks->endpoint_count++],
                               .section_line = entry->line};
-    *config->endpoint = (struct endpoint_settings){.name = strndup(name.data, name.size)};
-    return config->endpoint->name || refuse(refusal, ERROR_FULL, "out of memory");
+    *config->endpoint = (struct endpoint_settings){.name = g_strndup(name.data, name.size)};
+    return true;
 }
 
 static bool refuse_key(const struct option_row *rows, struct text key, struct refusal *refusal)

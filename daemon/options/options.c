@@ -4,8 +4,8 @@
 #include "daemon/options/help.h"
 #include "protocol/names.h"
 
+#include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum action { ACTION_CHECK, ACTION_HELP, ACTION_VERSION, ACTION_RUN };
 
@@ -160,10 +160,10 @@ enum options_result options_load(struct options *options, int argc, char **argv,
 void options_deinit(struct options *options)
 {
     for (size_t i = 0; i < options->webhooks.endpoint_count; i++) {
-        free(options->webhooks.endpoints[i].name);
+        g_free(options->webhooks.endpoints[i].name);
         option_release_all(endpoint_rows, &options->webhooks.endpoints[i]);
     }
-    free(options->webhooks.endpoints);
+    g_free(options->webhooks.endpoints);
     option_release_all(daemon_rows, options);
     *options = (struct options){0};
 }

@@ -2,8 +2,8 @@
 
 #include "protocol/times.h"
 
+#include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* Limits are written in the first unit that divides them. */
 static const struct {
@@ -99,11 +99,10 @@ static bool store_choice(const struct option_row *row, unsigned *field, struct t
     return false;
 }
 
-static bool store_string(char **field, struct text value, struct refusal *refusal)
+static void store_string(char **field, struct text value)
 {
-    free(*field);
-    *field = value.size ? strndup(value.data, value.size) : NULL;
-    return *field || value.size == 0 || refuse(refusal, ERROR_FULL, "out of memory");
+    g_free(*field);
+    *field = value.size ? g_strndup(value.data, value.size) : NULL;
 }
 
 static bool add_item(struct string_list *list, struct text item, const char *name,
@@ -113,12 +112,9 @@ static bool add_item(struct string_list *list, struct text item, const char *nam
         return true;
     if (list->count == OPTION_ITEMS_MAX)
         return refuse(refusal, ERROR_RANGE, "%s takes at most %d values", name, OPTION_ITEMS_MAX);
-    char **items = reallocarray(list->items, list->count + 1, sizeof *items);
-    if (!items)
-        return refuse(refusal, ERROR_FULL, "out of memory");
-    list->items = items;
-    items[list->count] = NULL;
-    return store_string(&items[list->count++], item, refusal);
+    list->items = g_renew(char *, list->items, list->count + 1);
+    list->items[list->count++] = g_strndup(item.data, item.size);
+    return true;
 }
 
 static bool add_items(struct string_list *list, struct text items, const char *name,
@@ -145,7 +141,8 @@ bool option_store(const struct option_row *row, void *record, struct text value,
         if (value.size == 0 && (row->standard || row->required))
             return refuse(refusal, ERROR_SYNTAX, "%s needs a value, such as %s", name.string,
                           example);
-        return store_string(field, value, refusal);
+        store_string(field, value);
+        return true;
     case VALUE_LIST:
         return add_items(field, value, name.string, refusal);
     case VALUE_LINES:
@@ -166,12 +163,12 @@ void option_release_all(const struct option_row *rows, void *record)
     for (const struct option_row *row = rows; row->name; row++) {
         void *field = (char *)record + row->offset;
         if (row->kind == VALUE_STRING)
-            free(*(char **)field);
+            g_free(*(char **)field);
         if (option_is_repeatable(row)) {
             struct string_list *list = field;
             for (size_t i = 0; i < list->count; i++)
-                free(list->items[i]);
-            free(list->items);
+                g_free(list->items[i]);
+            g_free(list->items);
         }
     }
 }
