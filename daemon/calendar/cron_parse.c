@@ -224,7 +224,7 @@ bool cron_parse(struct text expression, struct cron *cron, struct refusal *refus
     if (expression.size > CRON_BYTES_MAX)
         return refuse(refusal, ERROR_TOO_BIG, "a cron expression is at most %d bytes, not %zu",
                       CRON_BYTES_MAX, expression.size);
-    struct text words[FIELD_COUNT];
+    struct text words[FIELD_COUNT] = {0};
     if (!find_fields(expression, words, refusal))
         return false;
     uint64_t bits[FIELD_COUNT] = {0};
