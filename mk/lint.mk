@@ -1,0 +1,58 @@
+# Each check of a file leaves a stamp, so checks run in parallel, and again only after a change.
+#   make lint                          everything
+#   make lint ONLY=daemon/core         the C files and scripts under these paths
+#   make format [ONLY=...]             rewrite the C files in the project's style
+# Other files in mk/ add to LINT_PACKAGES and LINT_TARGETS.
+
+LINT_PACKAGES += clang-format clang-tidy shellcheck
+STAMPS := $(BUILD)/lint
+
+lint_find = $(sort $(patsubst ./%,%,$(shell find $(or $(ONLY),.) \
+	\( -name .git -o -name node_modules -o -path './build' -o -path './$(BUILD)' \) -prune \
+	-o -type f $(1))))
+LINT_C_FILES = $(call lint_find,-name '*.[ch]' -print)
+LINT_SCRIPTS = $(call lint_find,\( -perm -u+x -o -name '*.sh' \) \
+	-exec awk '/^\#!.*[\/ ](ba|da)?sh$$/ { print FILENAME } { nextfile }' {} +)
+
+# How many program states clang's analyzer may visit from one function; its default is 225000.
+ANALYZER_NODES ?= 10000
+
+.PHONY: lint lint-files lint-format format
+lint:
+	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
+	@$(MAKE) -s -k $(JOBS) --output-sync $(if $(ONLY),,$(LINT_TARGETS)) lint-files
+
+format:
+	@scripts/need-packages clang-format
+	@clang-format -i $(LINT_C_FILES)
+
+# The tree is searched only when it is to be linted.
+ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
+LINT_SOURCES := $(filter %.c,$(LINT_C_FILES))
+lint-files: $(LINT_SOURCES:%=$(STAMPS)/%.tidy) $(LINT_SOURCES:%=$(STAMPS)/%.gcc) \
+	lint-format $(LINT_SCRIPTS:%=$(STAMPS)/%.shellcheck)
+endif
+
+# One process for all the files: starting clang-format costs more than a file does.
+lint-format:
+	clang-format --dry-run -Werror $(LINT_C_FILES) </dev/null
+
+# Tests get the warnings, but not gcc's analyzer. This also records the headers of both stamps.
+GCC_DEPTH = -fanalyzer -S -o /dev/null
+$(STAMPS)/tests/%.gcc: GCC_DEPTH = -fsyntax-only
+$(STAMPS)/%.gcc: % Makefile mk/lint.mk
+	@mkdir -p $(@D)
+	gcc $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -Werror -fdiagnostics-path-format=none $(GCC_DEPTH) \
+		-MMD -MP -MF $(STAMPS)/$*.d -MT $@ -MT $(STAMPS)/$*.tidy $<
+	@touch $@
+
+$(STAMPS)/%.tidy: % .clang-tidy Makefile mk/lint.mk
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(LANGUAGE) $(CPPFLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
+	@touch $@
+
+$(STAMPS)/%.shellcheck: %
+	@mkdir -p $(@D)
+	shellcheck $<
+	@touch $@
