@@ -1,1 +1,1 @@
-TEST_PACKAGES += libfaketime inetutils-telnet
+TEST_PACKAGES += libfaketime inetutils-telnet strace

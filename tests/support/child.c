@@ -62,6 +62,8 @@ static struct child spawn(const char *const *arguments, const char *const *varia
     require(child.pid >= 0, "fork: %s", g_strerror(errno));
     if (child.pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        /* Under Yama, this lets a strace that the same test starts attach to it. */
+        prctl(PR_SET_PTRACER, getppid());
         /* An inherited SIG_IGN would hide a program's failure to deal with SIGPIPE. */
         signal(SIGPIPE, SIG_DFL);
         for (int i = 0; i < 3; i++)
