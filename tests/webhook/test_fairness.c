@@ -1,0 +1,128 @@
+/* Caps, turns and pauses: no endpoint stalls another, and none is flooded. */
+
+#include "tests/support/suite.h"
+#include "tests/webhook/stage.h"
+
+#include <signal.h>
+
+/* Jobs with the ids 0, 1, 2 and so on. */
+static void put_many(int count, const char *queue, const char *rest)
+{
+    for (int i = 0; i < count; i++)
+        wire_send(wire, "PUT %s id=%d %s", queue, i, rest);
+    for (int i = 0; i < count; i++)
+        wire_expect(wire, "OK *");
+}
+
+static void take_requests(int count, const char *path)
+{
+    for (int i = 0; i < count; i++)
+        require_member(receiver_next(&receiver), "path", path);
+}
+
+START_TEST(a_hung_endpoint_with_10000_jobs_holds_up_no_other_and_takes_no_memory)
+{
+    enum { JOBS = 10000, PAYLOAD_BYTES = 4000, CAP = 64 };
+    /* The sanitizer would otherwise hold on to all that is freed. */
+    delayqd.variables = STRINGS("ASAN_OPTIONS=quarantine_size_mb=0");
+    stage_start(ALLOW_LOOPBACK "webhook-threads = 1\nwebhook-timeout = 1h\n"
+                               "[endpoint hung]\nurl = " HTTP "/hold\n",
+                receiver.http);
+    char rest[PAYLOAD_BYTES + 64];
+    snprintf(rest, sizeof rest, "endpoint=hung now %0*d", PAYLOAD_BYTES, 1);
+    wire_ask(wire, "OK*", "PAUSE q");
+    put_many(JOBS, "q", rest);
+    long before = member_number(wire_json(wire, "STATS"), "memory_bytes");
+    wire_ask(wire, "OK*", "RESUME q");
+    take_requests(CAP, "/hold");
+
+    /* In the same queue and thread, and due after all of them. */
+    for (int i = 0; i < 20; i++) {
+        wire_ask(wire, "OK a *", "PUT q id=a url=" HTTP "/204 5ms x", receiver.http);
+        take_requests(1, "/204");
+        await_end("a");
+    }
+    const json_t *stats = wire_json(wire, "STATS");
+    ck_assert_int_eq(member_number(stats, "leased"), CAP);
+    ck_assert_int_eq(member_number(stats, "ready"), JOBS - CAP);
+    ck_assert_int_lt(member_number(stats, "memory_bytes") - before, JOBS * PAYLOAD_BYTES / 3);
+    stage_end(SIGKILL);
+}
+
+START_TEST(one_thread_fills_the_cap_of_an_origin_across_queues_and_paths)
+{
+    stage_start(ALLOW_LOOPBACK "webhook-threads = 1\nwebhook-concurrency = 100\n");
+    wire_ask(wire, "OK*", "QUEUE q url=" HTTP "/hold?from=q", receiver.http);
+    wire_ask(wire, "OK*", "QUEUE r url=" HTTP "/hold?from=r", receiver.http);
+    put_many(75, "q", "now x");
+    put_many(75, "r", "now x");
+    take_requests(100, "/hold*");
+    ck_assert_int_eq(member_number(wire_json(wire, "STATS"), "leased"), 100);
+    receiver_release(&receiver);
+    take_requests(50, "/hold*");
+    wire_await(wire, "*\"acked\":150,*", "STATS");
+}
+
+START_TEST(endpoints_take_turns_under_the_total_cap_and_keep_their_order)
+{
+    enum { JOBS = 20 };
+    stage_start("webhook-transfers-max = 1\n[endpoint a]\nurl = " HTTP "/hold\n"
+                "[endpoint b]\nurl = " HTTP "/204\n",
+                receiver.http, receiver.http);
+    put_many(JOBS, "a", "endpoint=a @1 x");
+    put_many(JOBS, "b", "endpoint=b @2 x");
+    ck_assert_int_eq(member_number(wire_json(wire, "STATS"), "leased"), 1);
+    receiver_release(&receiver);
+
+    int next_ids[2] = {0};
+    for (int i = 0; i < 2 * JOBS; i++) {
+        const json_t *request = receiver_next(&receiver);
+        bool is_b = strcmp(member_string(request, "delayq-queue"), "b") == 0;
+        ck_assert_int_eq(g_ascii_strtoll(member_string(request, "delayq-id"), NULL, 10),
+                         next_ids[is_b]++);
+        ck_assert_int_le(ABS(next_ids[0] - next_ids[1]), 2);
+    }
+}
+
+START_TEST(an_outage_pauses_the_endpoint_and_ends_without_a_stampede)
+{
+    enum { JOBS = 40, CAP = 5 };
+    stage_start("[endpoint e]\nconcurrency = %d\nurl = " HTTP "/503,503,503,503,503,204,hold\n",
+                CAP, receiver.http);
+    wire_ask(wire, "OK*", "QUEUE q backoff=1ms max-backoff=1ms endpoint=e");
+    /* One after another, so that no other call is under way when the pause starts. */
+    wire_ask(wire, "OK a *", "PUT q id=a attempts=5 now x");
+    take_requests(5, "*");
+    long failed_ms = member_number(receiver.request, "at_ms");
+    await_state("a", "dead");
+
+    put_many(JOBS, "q", "attempts=1 now x");
+    ck_assert_int_ge(member_number(receiver_next(&receiver), "at_ms"), failed_ms + 990);
+    await_end("0");
+    take_requests(1, "*");
+    ck_assert_int_le(member_number(wire_json(wire, "STATS q"), "leased"), 2);
+
+    receiver_release(&receiver);
+    take_requests(JOBS - 2, "*");
+    wire_await(wire, "*\"acked\":40,*", "STATS q");
+}
+
+START_TEST(rejected_jobs_do_not_pause_their_endpoint)
+{
+    enum { JOBS = 20 };
+    stage_start("[endpoint e]\nconcurrency = 1\nurl = " HTTP "/404\n", receiver.http);
+    /* Under a pause, the probes for these would take minutes. */
+    put_many(JOBS, "q", "attempts=1 endpoint=e now x");
+    take_requests(JOBS, "/404");
+    wire_await(wire, "*\"dead\":20,*", "STATS q");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, stage_set_up, stage_tear_down);
+    tcase_add_test(tests, a_hung_endpoint_with_10000_jobs_holds_up_no_other_and_takes_no_memory);
+    tcase_add_test(tests, one_thread_fills_the_cap_of_an_origin_across_queues_and_paths);
+    tcase_add_test(tests, endpoints_take_turns_under_the_total_cap_and_keep_their_order);
+    tcase_add_test(tests, an_outage_pauses_the_endpoint_and_ends_without_a_stampede);
+    tcase_add_test(tests, rejected_jobs_do_not_pause_their_endpoint);
+}

@@ -1,0 +1,151 @@
+/* The pool and host names, with a resolver of the test's own that knows only loopback. */
+
+#include "daemon/webhook/pool.h"
+#include "tests/support/scratch.h"
+#include "tests/support/suite.h"
+#include "tests/webhook/receiver.h"
+
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct resolved {
+    struct addrinfo info;
+    struct sockaddr_in address;
+};
+
+/* In place of the C library's. slow.test never answers, and absent.test does not exist. */
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
+                struct addrinfo **pai)
+{
+    (void)req;
+    while (strcmp(name, "slow.test") == 0)
+        pause();
+    if (strcmp(name, "absent.test") == 0)
+        return EAI_NONAME;
+    struct resolved *resolved = g_new0(struct resolved, 1);
+    resolved->address = (struct sockaddr_in){.sin_family = AF_INET,
+                                             .sin_port = htons((uint16_t)strtol(service, NULL, 10)),
+                                             .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    resolved->info = (struct addrinfo){.ai_family = AF_INET,
+                                       .ai_socktype = SOCK_STREAM,
+                                       .ai_addrlen = sizeof resolved->address,
+                                       .ai_addr = (struct sockaddr *)&resolved->address};
+    *pai = &resolved->info;
+    return 0;
+}
+
+void freeaddrinfo(struct addrinfo *ai)
+{
+    g_free(ai);
+}
+
+struct result {
+    bool has_come;
+    enum webhook_verdict verdict;
+    char error[ERROR_BYTES_MAX];
+};
+
+static struct receiver receiver;
+static struct webhook_settings settings = {
+    .threads = 1, .concurrency = 4, .transfers_max = 4, .timeout_us = PATIENCE_US};
+static char *loopback[] = {"127.0.0.1"};
+static struct webhook_pool *pool;
+
+static void set_up(void)
+{
+    receiver_start(&receiver, STRINGS(SECRET_A));
+    settings.ca_file = (char *)receiver.ca_file;
+}
+
+static void tear_down(void)
+{
+    webhook_pool_destroy(pool);
+    receiver_stop(&receiver);
+}
+
+static void start_pool(void)
+{
+    struct refusal refusal;
+    pool = webhook_pool_create(&settings, scratch_folder(), &refusal);
+    require(pool, "%s", refusal.message);
+}
+
+static void send_to(const char *host, int port, struct result *result)
+{
+    char url[64];
+    char origin[ORIGIN_BYTES_MAX];
+    struct refusal refusal;
+    struct courier courier = webhook_pool_courier(pool);
+    snprintf(url, sizeof url, "%s:%d/204", host, port);
+    require(courier.check_url(pool, text_of(url), origin, &refusal), "%s", refusal.message);
+    *result = (struct result){0};
+    ck_assert(courier.send(pool, &(struct webhook_call){.ticket = result,
+                                                        .url = text_of(url),
+                                                        .origin = text_of(origin),
+                                                        .webhook_id = TEXT("id")}));
+    webhook_pool_flush(pool);
+}
+
+static void keep_result(void *context, void *ticket, const struct webhook_outcome *outcome)
+{
+    (void)context;
+    struct result *result = ticket;
+    *result = (struct result){.has_come = true, .verdict = outcome->verdict};
+    snprintf(result->error, sizeof result->error, "%.*s", TEXT_ARGS(outcome->error));
+}
+
+static void expect(struct result *result, enum webhook_verdict verdict, const char *error)
+{
+    int64_t deadline_us = steady_now_us() + PATIENCE_US;
+    while (!result->has_come) {
+        struct pollfd outcomes = {.fd = webhook_pool_fd(pool), .events = POLLIN};
+        require(poll_until(&outcomes, 1, deadline_us), "no outcome came");
+        webhook_pool_collect(pool, keep_result, NULL);
+    }
+    require_match(result->error, error);
+    ck_assert_int_eq(result->verdict, verdict);
+}
+
+START_TEST(a_name_is_judged_by_the_address_that_it_leads_to)
+{
+    struct result result;
+    start_pool();
+    send_to("http://inside.test", receiver.http, &result);
+    expect(&result, WEBHOOK_OUTAGE, "127.0.0.1 is not a public*--webhook-allow 127.0.0.0/8*");
+    send_to("http://absent.test", receiver.http, &result);
+    expect(&result, WEBHOOK_OUTAGE, "*resolve*absent.test*");
+}
+
+START_TEST(a_certificate_must_be_for_the_name)
+{
+    struct result result;
+    settings.allow = (struct string_list){loopback, 1};
+    start_pool();
+    send_to("https://inside.test", receiver.https, &result);
+    expect(&result, WEBHOOK_OUTAGE, "*certificate*inside.test*");
+}
+
+START_TEST(a_lookup_that_hangs_times_out_and_stalls_no_other_call)
+{
+    struct result slow;
+    struct result other;
+    settings.allow = (struct string_list){loopback, 1};
+    settings.timeout_us = US_PER_S;
+    start_pool();
+    send_to("http://slow.test", receiver.http, &slow);
+    send_to("http://inside.test", receiver.http, &other);
+    expect(&other, WEBHOOK_DONE, "");
+    ck_assert(!slow.has_come);
+    expect(&slow, WEBHOOK_OUTAGE, "*timed out*");
+    require_member(receiver_next(&receiver), "host", "inside.test:*");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, a_name_is_judged_by_the_address_that_it_leads_to);
+    tcase_add_test(tests, a_certificate_must_be_for_the_name);
+    tcase_add_test(tests, a_lookup_that_hangs_times_out_and_stalls_no_other_call);
+}
