@@ -1,5 +1,7 @@
 #include "daemon/webhook/headers.h"
 
+#include "protocol/names.h"
+
 #include <glib.h>
 
 static bool looks_like_json(struct text payload)
@@ -20,7 +22,7 @@ static struct text media_type(const struct transfer *transfer)
         return transfer->call.type;
     if (transfer->target->type)
         return text_of(transfer->target->type);
-    if (!g_utf8_validate_len(payload.data, payload.size, NULL))
+    if (!text_is_utf8(payload))
         return TEXT("application/octet-stream");
     return looks_like_json(payload) ? TEXT("application/json") : TEXT("text/plain; charset=utf-8");
 }

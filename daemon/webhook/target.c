@@ -98,7 +98,7 @@ static bool init_policy(struct address_policy *policy, const struct string_list 
             return refuse(refusal, ERROR_SYNTAX,
                           "webhook-allow takes an address or a range, such as 127.0.0.1, "
                           "10.0.0.0/8 or fd00::/8, not \"%s\"",
-                          ranges->items[i]);
+                          strchr(ranges->items[i], '@') ? "...@..." : ranges->items[i]);
     policy->allowed_count = ranges->count;
     return true;
 }
@@ -112,9 +112,9 @@ static bool init_wire(struct target *target, const struct webhook_settings *sett
     target->concurrency = (uint32_t)settings->concurrency;
     if (!check_ca_file(settings->ca_file, refusal))
         return false;
-    return settings->secret_file
-               ? secret_file_read(settings->secret_file, &target->own_signer, refusal)
-               : secret_file_read_default(data_folder, &target->own_signer, refusal);
+    if (settings->secret_file)
+        return secret_file_read(settings->secret_file, &target->own_signer, refusal);
+    return !data_folder || secret_file_read_default(data_folder, &target->own_signer, refusal);
 }
 
 static bool init_endpoint(struct target *target, const struct endpoint_settings *settings,

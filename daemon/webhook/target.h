@@ -29,7 +29,8 @@ struct targets {
     size_t count;
 };
 
-/* Whatever the result, release `targets` with targets_deinit. It must not be moved. */
+/* Whatever the result, release `targets` with targets_deinit. It must not be moved. With
+ * no `data_folder` the settings are only checked: nothing is written, and nothing can be signed. */
 bool targets_init(struct targets *targets, const struct webhook_settings *settings,
                   const char *data_folder, struct refusal *refusal);
 void targets_deinit(struct targets *targets);
