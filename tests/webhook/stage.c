@@ -43,7 +43,7 @@ void stage_end(int signal_number)
     delayqd_finish(&delayqd, signal_number, signal_number == SIGKILL ? 128 + SIGKILL : 0);
 }
 
-void await_end(const char *id)
+void stage_await_end(const char *id)
 {
     wire_await(wire, "NOT_FOUND*", "GET q %s", id);
 }
@@ -54,14 +54,14 @@ static const json_t *await_job(const char *id, const char *pattern)
     return wire_json(wire, "GET q %s", id);
 }
 
-const json_t *await_state(const char *id, const char *state)
+const json_t *stage_await_state(const char *id, const char *state)
 {
     char pattern[64];
     snprintf(pattern, sizeof pattern, "*\"state\":\"%s\"*", state);
     return await_job(id, pattern);
 }
 
-const json_t *await_failure(const char *id)
+const json_t *stage_await_failure(const char *id)
 {
     return await_job(id, "*\"last_error\":\"*");
 }

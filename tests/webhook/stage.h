@@ -24,10 +24,10 @@ void stage_start(const char *format, ...) PRINTF_LIKE(1);
 void stage_end(int signal_number);
 
 /* Wait until a job of the queue q has ended. */
-void await_end(const char *id);
+void stage_await_end(const char *id);
 
 /* Wait until a job of the queue q is in this state, and return it. */
-const json_t *await_state(const char *id, const char *state);
+const json_t *stage_await_state(const char *id, const char *state);
 
 /* Wait until a job of the queue q has a last_error, and return it. */
-const json_t *await_failure(const char *id);
+const json_t *stage_await_failure(const char *id);

@@ -22,7 +22,7 @@ START_TEST(a_failure_is_kept_as_text_in_last_error)
     for (size_t i = 0; i < G_N_ELEMENTS(failures); i++) {
         wire_ask(wire, "OK a *", "PUT q id=a attempts=1 url=" HTTP "/%s now x", receiver.http,
                  failures[i][0]);
-        const char *error = member_string(await_state("a", "dead"), "last_error");
+        const char *error = member_string(stage_await_state("a", "dead"), "last_error");
         require_match(error, failures[i][1]);
         ck_assert_uint_lt(strlen(error), 300);
         for (const char *letter = error; *letter; letter = g_utf8_next_char(letter))
@@ -41,7 +41,7 @@ START_TEST(any_2xx_ends_the_job_even_with_an_endless_body)
         wire_ask(wire, "OK a *", "PUT q id=a attempts=1 url=" HTTP "/%s now x", receiver.http,
                  *path);
         receiver_next(&receiver);
-        await_end("a");
+        stage_await_end("a");
     }
 }
 
@@ -58,7 +58,7 @@ START_TEST(retries_keep_the_webhook_id_and_count_the_attempts)
         require_member(request, "delayq-due", member_string(first, "delayq-due"));
         require_member(request, "verified", "yn");
     }
-    await_end("a");
+    stage_await_end("a");
     json_decref(first);
 }
 
@@ -66,14 +66,14 @@ START_TEST(a_410_makes_the_job_dead_at_once)
 {
     stage_start(ALLOW_LOOPBACK);
     wire_ask(wire, "OK a *", "PUT q id=a url=" HTTP "/410,204 now x", receiver.http);
-    const json_t *job = await_state("a", "dead");
+    const json_t *job = stage_await_state("a", "dead");
     require_member(job, "last_error", "HTTP 410");
     ck_assert_int_eq(member_number(job, "attempts"), 1);
     receiver_next(&receiver);
 
     wire_ask(wire, "OK 1", "REVIVE q a");
     receiver_next(&receiver);
-    await_end("a");
+    stage_await_end("a");
 }
 
 START_TEST(retry_after_is_honoured_within_bounds)
@@ -97,7 +97,7 @@ START_TEST(retry_after_is_honoured_within_bounds)
                  i % 2 ? 403 : 503, waits[i].value);
         receiver_next(&receiver);
         GDateTime *retry =
-            g_date_time_new_from_iso8601(member_string(await_failure("a"), "retry_at"), NULL);
+            g_date_time_new_from_iso8601(member_string(stage_await_failure("a"), "retry_at"), NULL);
         int64_t retry_s = g_date_time_to_unix(retry);
         g_date_time_unref(retry);
         /* With no wait asked for, it is the backoff and its jitter. */
@@ -114,8 +114,8 @@ START_TEST(a_timeout_and_a_bad_certificate_fail_the_attempt)
     wire_ask(wire, "OK*", "QUEUE q attempts=1");
     wire_ask(wire, "OK *", "PUT q id=slow endpoint=slow now x");
     wire_ask(wire, "OK *", "PUT q id=unknown url=" HTTPS "/204 now x", receiver.https);
-    require_member(await_state("slow", "dead"), "last_error", "*timed out*");
-    require_member(await_state("unknown", "dead"), "last_error", "*certificate*");
+    require_member(stage_await_state("slow", "dead"), "last_error", "*timed out*");
+    require_member(stage_await_state("unknown", "dead"), "last_error", "*certificate*");
     require_member(receiver_next(&receiver), "path", "/hold");
 }
 
@@ -130,7 +130,7 @@ START_TEST(a_refused_connection_fails_the_attempt)
 
     stage_start(ALLOW_LOOPBACK);
     wire_ask(wire, "OK *", "PUT q id=a url=" HTTP "/ now x", ntohs(address.sin_port));
-    require_member(await_failure("a"), "last_error", "Failed to connect to 127.0.0.1*");
+    require_member(stage_await_failure("a"), "last_error", "Failed to connect to 127.0.0.1*");
 }
 
 START_TEST(credentials_and_secrets_are_sent_but_never_shown)
@@ -145,8 +145,8 @@ START_TEST(credentials_and_secrets_are_sent_but_never_shown)
     wire_ask(wire, "OK *", "PUT q id=b endpoint=e now x");
     require_member(receiver_next(&receiver), "authorization", "Bearer hunter2");
     wire_ask(wire, "OK *", "PUT q id=c url=http://alice:hunter2@127.0.0.1:%d/ 1h x", receiver.http);
-    require_member(await_state("a", "dead"), "last_error", "HTTP 400: got Basic *");
-    require_member(await_state("b", "dead"), "last_error", "HTTP 400: got Bearer *");
+    require_member(stage_await_state("a", "dead"), "last_error", "HTTP 400: got Basic *");
+    require_member(stage_await_state("b", "dead"), "last_error", "HTTP 400: got Bearer *");
     require_member(wire_json(wire, "GET q c"), "url", "http://127.0.0.1:*");
 
     GString *shown = g_string_new(NULL);

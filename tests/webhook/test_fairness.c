@@ -40,7 +40,7 @@ START_TEST(a_hung_endpoint_with_10000_jobs_holds_up_no_other_and_takes_no_memory
     for (int i = 0; i < 20; i++) {
         wire_ask(wire, "OK a *", "PUT q id=a url=" HTTP "/204 5ms x", receiver.http);
         take_requests(1, "/204");
-        await_end("a");
+        stage_await_end("a");
     }
     const json_t *stats = wire_json(wire, "STATS");
     ck_assert_int_eq(member_number(stats, "leased"), CAP);
@@ -94,11 +94,11 @@ START_TEST(an_outage_pauses_the_endpoint_and_ends_without_a_stampede)
     wire_ask(wire, "OK a *", "PUT q id=a attempts=5 now x");
     take_requests(5, "*");
     long failed_ms = member_number(receiver.request, "at_ms");
-    await_state("a", "dead");
+    stage_await_state("a", "dead");
 
     put_many(JOBS, "q", "attempts=1 now x");
     ck_assert_int_ge(member_number(receiver_next(&receiver), "at_ms"), failed_ms + 990);
-    await_end("0");
+    stage_await_end("0");
     take_requests(1, "*");
     ck_assert_int_le(member_number(wire_json(wire, "STATS q"), "leased"), 2);
 

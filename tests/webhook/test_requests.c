@@ -36,7 +36,7 @@ START_TEST(a_due_job_is_posted_signed_and_ends)
     require_body(request, TEXT("{\"n\": 1}"));
     ck_assert_ptr_null(strchr(member_string(request, "webhook-id"), '.'));
     ck_assert_int_ge(member_number(request, "at_ms"), g_ascii_strtoll(due_ms, NULL, 10));
-    await_end("a");
+    stage_await_end("a");
 
     stage_end(SIGTERM);
     stage_start(ALLOW_LOOPBACK);
@@ -72,7 +72,7 @@ START_TEST(any_payload_arrives_whole_on_one_connection_in_each_protocol)
             require_body(request, (struct text){payload, sizes[i]});
             port = i == 0 ? member_number(request, "port") : port;
             ck_assert_int_eq(member_number(request, "port"), port);
-            await_end("a");
+            stage_await_end("a");
         }
     }
 }

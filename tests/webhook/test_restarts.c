@@ -23,7 +23,7 @@ START_TEST(cancel_during_a_call_is_late_and_its_answer_ends_no_other_job)
     wire_ask(wire, "OK b *", "PUT q id=b url=" HTTP "/204 now x", receiver.http);
     receiver_release(&receiver);
     require_member(receiver_next(&receiver), "delayq-id", "b");
-    await_end("b");
+    stage_await_end("b");
     require_member(wire_json(wire, "GET q a"), "payload", "another");
 }
 
@@ -41,7 +41,7 @@ START_TEST(a_call_that_is_cut_off_is_repeated_with_the_same_webhook_id)
         require_member(again, "webhook-id", id);
         require_member(again, "delayq-attempt", "1");
         require_member(again, "verified", "yn");
-        await_end("a");
+        stage_await_end("a");
         stage_end(SIGTERM);
         g_free(id);
     }
@@ -70,14 +70,14 @@ START_TEST(a_job_outlasts_the_absence_of_its_endpoint)
     wire_ask(wire, "ERR unknown *billing*", "PUT q endpoint=billing now x");
     wire_ask(wire, "ERR unknown *billing*", "QUEUE q endpoint=billing");
     wire_ask(wire, "OK a *", "MOVE q a now");
-    const json_t *job = await_state("a", "ready");
+    const json_t *job = stage_await_state("a", "ready");
     require_member(job, "last_error", "*billing*config*");
     ck_assert_int_eq(member_number(job, "attempts"), 0);
     stage_end(SIGTERM);
 
     stage_start("[endpoint billing]\nurl = " HTTP "/204\n", receiver.http);
     require_member(receiver_next(&receiver), "delayq-attempt", "1");
-    await_end("a");
+    stage_await_end("a");
 }
 
 START_TEST(loopback_is_denied_by_default_even_beside_a_trusted_connection)
@@ -94,9 +94,9 @@ START_TEST(loopback_is_denied_by_default_even_beside_a_trusted_connection)
 
     wire_ask(wire, "OK b *", "PUT q id=b endpoint=e now x");
     require_member(receiver_next(&receiver), "delayq-id", "b");
-    await_end("b");
+    stage_await_end("b");
     wire_ask(wire, "OK a *", "MOVE q a now");
-    require_member(await_failure("a"), "last_error", "*--webhook-allow 127.0.0.0/8*");
+    require_member(stage_await_failure("a"), "last_error", "*--webhook-allow 127.0.0.0/8*");
 }
 
 void add_tests(TCase *tests)

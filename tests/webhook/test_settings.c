@@ -85,6 +85,7 @@ START_TEST(a_bad_setting_stops_the_start_and_shows_no_secret)
 {
     static const char *const configs[][2] = {
         {"webhook-allow = 10.0.0.0/33\n", "*webhook-allow*10.0.0.0/33*"},
+        {"webhook-allow = http://me:hunter2@127.0.0.1/\n", "*webhook-allow*"},
         {"webhook-secret-file = absent\n", "*secret file*absent*No such file*"},
         {"webhook-ca-file = absent\n", "*CA file*absent*No such file*"},
         {"[endpoint e]\nurl = ftp://me:hunter2@127.0.0.1/\n", "*endpoint e*http://*"},
