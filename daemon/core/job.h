@@ -1,0 +1,116 @@
+#pragma once
+
+#include "daemon/core/pool.h"
+#include "protocol/request.h"
+
+#include <assert.h>
+
+#define NEVER INT64_MAX
+#define LONG_AGO INT64_MIN
+#define SEQUENCE_MASK ((UINT64_C(1) << 56) - 1)
+/* A sequence number is the steady time of its PUT in eighths of a microsecond, made unique. */
+#define SEQUENCES_PER_US 8
+
+typedef uint32_t job_handle;
+/* Where a record is in the journal; 0 for none. */
+typedef uint64_t record_ref;
+
+/* A keyed hash of queue and id, which stands for them in RAM. */
+struct digest {
+    uint64_t low, high;
+};
+
+struct instant {
+    int64_t us;
+    enum clock_kind clock;
+};
+
+/* All that RAM holds of an ordinary job. Its id, options and payload stay in the journal. */
+struct job {
+    struct digest digest;
+    int64_t time; /* on its clock: when it is due, or to be retried */
+    uint64_t sequence : 56;
+    uint64_t state : 3;
+    uint64_t clock : 1;
+    uint64_t late : 1; /* a delivery of it, or of a job that it replaced, has started */
+    uint64_t has_detail : 1;
+    record_ref body;
+    uint32_t lane;
+    uint32_t link; /* its detail if it has one, else its lease, else 0 */
+};
+static_assert(sizeof(struct job) == 48, "the size of a job is a headline figure");
+
+/* What has happened to a job since its PUT. All zero for most jobs. */
+struct history {
+    int64_t due;   /* the firing's own time, while `retrying` */
+    int64_t since; /* steady: when it was moved into the past or revived, or when it ended */
+    uint32_t attempts;
+    uint32_t firing; /* tells apart the deliveries of a job that was moved, or repeats */
+    uint32_t failed_firings;
+    uint8_t due_clock;
+    bool retrying;
+    bool lapsed; /* a lease of this firing has ended without an answer */
+};
+
+/* The part of a job that changes, as the journal stores it. */
+struct job_status {
+    uint64_t sequence;
+    struct instant time;
+    enum job_state state;
+    bool late;
+    struct history history;
+};
+
+/* The extra RAM of a job that has a history, an expiry or a repeat. */
+struct detail {
+    struct history history;
+    int64_t expires_us; /* its own setting, or 0 */
+    int64_t deadline;   /* steady: its key in its queue's `expiring` or `forgetting`; else 0 */
+    record_ref note;    /* the record that holds its last error */
+    struct repeat *repeat;
+    uint32_t lease;
+};
+
+struct jobs {
+    struct pool records, details;
+};
+
+static inline struct job *job_at(const struct jobs *jobs, job_handle handle)
+{
+    struct job *chunk = (void *)jobs->records.items[handle >> POOL_CHUNK_BITS];
+    return chunk + handle % POOL_CHUNK_ITEMS;
+}
+
+/* NULL for a job that has none. */
+static inline struct detail *job_detail(const struct jobs *jobs, const struct job *job)
+{
+    return job->has_detail ? pool_at(&jobs->details, job->link) : NULL;
+}
+
+static inline uint32_t *job_lease(const struct jobs *jobs, struct job *job)
+{
+    struct detail *detail = job_detail(jobs, job);
+    return detail ? &detail->lease : &job->link;
+}
+
+static inline bool state_has_ended(enum job_state state)
+{
+    return state >= STATE_DONE;
+}
+
+static inline bool history_is_blank(const struct history *history)
+{
+    return !history->since && !history->attempts && !history->firing && !history->failed_firings &&
+           !history->retrying && !history->lapsed;
+}
+
+static inline struct instant status_due(const struct job_status *status)
+{
+    const struct history *history = &status->history;
+    return history->retrying ? (struct instant){history->due, history->due_clock} : status->time;
+}
+
+struct detail *job_need_detail(struct jobs *jobs, struct job *job) __attribute__((returns_nonnull));
+struct job_status job_status(const struct jobs *jobs, const struct job *job);
+/* The job must be in no order, as this changes its key. */
+void job_set_status(struct jobs *jobs, struct job *job, const struct job_status *status);

@@ -1,0 +1,44 @@
+#include "daemon/core/memory.h"
+
+#include <stdlib.h>
+
+/* Never touched, so it costs address space and no RAM. */
+enum { RESERVE_BYTES = 16 * 1024 * 1024 };
+
+void memory_deinit(struct memory *memory)
+{
+    free(memory->reserve);
+    memory->reserve = NULL;
+}
+
+bool memory_is_ample(struct memory *memory)
+{
+    if (!memory->reserve)
+        memory->reserve = malloc(RESERVE_BYTES);
+    return memory->reserve != NULL;
+}
+
+void *memory_resize(struct memory *memory, void *old, size_t size)
+{
+    void *block = realloc(old, size);
+    if (block)
+        return block;
+    memory_deinit(memory);
+    block = realloc(old, size);
+    /* All that was promised is in the journal, so a restart loses nothing. */
+    if (!block)
+        abort();
+    return block;
+}
+
+void *memory_zeroed(struct memory *memory, size_t size)
+{
+    return memset(memory_resize(memory, NULL, size), 0, size);
+}
+
+char *memory_string(struct memory *memory, struct text text)
+{
+    char *string = memory_resize(memory, NULL, text.size + 1);
+    *text_put(string, text) = '\0';
+    return string;
+}

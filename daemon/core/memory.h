@@ -1,0 +1,19 @@
+#pragma once
+
+#include "protocol/text.h"
+
+/* A change that is in the journal cannot be refused any more, so its allocations must not fail.
+ * They fall back on a reserve, and new work is refused until the reserve is whole again. */
+struct memory {
+    void *reserve;
+};
+
+void memory_deinit(struct memory *memory);
+
+/* Ask before taking on new work. */
+bool memory_is_ample(struct memory *memory);
+
+/* As realloc, calloc and strndup, but never NULL. Release with free. */
+void *memory_resize(struct memory *memory, void *old, size_t size) __attribute__((returns_nonnull));
+void *memory_zeroed(struct memory *memory, size_t size) __attribute__((returns_nonnull));
+char *memory_string(struct memory *memory, struct text text) __attribute__((returns_nonnull));

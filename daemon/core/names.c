@@ -1,0 +1,127 @@
+#include "daemon/core/names.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+/* Two structures over the same nodes: linear hashing, which grows one bucket at a time, and a
+ * treap whose priorities are the hashes. */
+
+void names_deinit(struct names *names)
+{
+    free(names->buckets);
+}
+
+static size_t power_of_two_above(size_t number)
+{
+    return (size_t)2 << (63 - __builtin_clzll(number));
+}
+
+static struct name **bucket_of(const struct names *names, uint64_t hash)
+{
+    size_t span = power_of_two_above(names->bucket_count);
+    size_t bucket = hash & (span - 1);
+    return &names->buckets[bucket < names->bucket_count ? bucket : bucket - span / 2];
+}
+
+static void chain(struct names *names, struct name *name)
+{
+    struct name **bucket = bucket_of(names, name->hash);
+    name->same_bucket = *bucket;
+    *bucket = name;
+}
+
+static void add_bucket(struct names *names, struct memory *memory)
+{
+    size_t added = names->bucket_count++;
+    if ((added & (added - 1)) == 0)
+        names->buckets = memory_resize(memory, names->buckets, (added * 2 + 1) * sizeof(void *));
+    names->buckets[added] = NULL;
+    if (!added)
+        return;
+    struct name **split = &names->buckets[added - power_of_two_above(added) / 2];
+    struct name *name = *split;
+    *split = NULL;
+    while (name) {
+        struct name *next = name->same_bucket;
+        chain(names, name);
+        name = next;
+    }
+}
+
+static bool sorts_after(struct text a, struct text b)
+{
+    size_t shared = a.size < b.size ? a.size : b.size;
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order > 0 : a.size > b.size;
+}
+
+struct name *names_find(const struct names *names, struct text text)
+{
+    if (!names->count)
+        return NULL;
+    uint64_t hash = XXH3_64bits_withSeed(text.data, text.size, names->seed);
+    struct name *name = *bucket_of(names, hash);
+    while (name && (name->hash != hash || !text_equal(name->text, text)))
+        name = name->same_bucket;
+    return name;
+}
+
+void names_add(struct names *names, struct memory *memory, struct name *name, struct text text)
+{
+    *name = (struct name){
+        .text = {memory_string(memory, text), text.size},
+        .hash = XXH3_64bits_withSeed(text.data, text.size, names->seed),
+    };
+    if (++names->count > names->bucket_count)
+        add_bucket(names, memory);
+    chain(names, name);
+
+    struct name **place = &names->root;
+    while (*place && (*place)->hash > name->hash)
+        place = &(*place)->children[sorts_after(text, (*place)->text)];
+    struct name *rest = *place;
+    *place = name;
+    struct name **ends[2] = {&name->children[0], &name->children[1]};
+    while (rest) {
+        bool side = sorts_after(rest->text, text);
+        *ends[side] = rest;
+        ends[side] = &rest->children[!side];
+        rest = rest->children[!side];
+    }
+    *ends[0] = *ends[1] = NULL;
+}
+
+void names_remove(struct names *names, struct name *name)
+{
+    struct name **place = bucket_of(names, name->hash);
+    while (*place != name)
+        place = &(*place)->same_bucket;
+    *place = name->same_bucket;
+
+    place = &names->root;
+    while (*place != name)
+        place = &(*place)->children[sorts_after(name->text, (*place)->text)];
+    struct name **sides = name->children;
+    while (sides[0] && sides[1]) {
+        bool side = sides[1]->hash > sides[0]->hash;
+        *place = sides[side];
+        place = &sides[side]->children[!side];
+        sides[side] = *place;
+    }
+    *place = sides[0] ? sides[0] : sides[1];
+
+    names->count--;
+    free((char *)name->text.data);
+}
+
+struct name *names_next(const struct names *names, struct text prefix, struct text after)
+{
+    struct name *best = NULL;
+    for (struct name *name = names->root; name;) {
+        bool far_enough = sorts_after(name->text, after) && !sorts_after(prefix, name->text);
+        if (far_enough)
+            best = name;
+        name = name->children[!far_enough];
+    }
+    return best && text_starts_with(best->text, prefix) ? best : NULL;
+}

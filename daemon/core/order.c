@@ -1,0 +1,294 @@
+#include "daemon/core/order.h"
+
+#include <stdlib.h>
+#include <wchar.h>
+
+enum { LEAF_JOBS_MIN = 4, LEAF_JOBS = 124, BRANCH_CHILDREN = 64, HEIGHT_MAX = 8 };
+
+/* Keys live in the jobs, and each one looked at is a cache miss. So a leaf takes new jobs at its
+ * end, unseen, and is sorted only when it is read or split, with all its misses overlapped. */
+struct leaf {
+    uint16_t count, capacity;
+    uint16_t sorted; /* how many at the front are in order */
+    job_handle jobs[];
+};
+
+/* Child i holds the keys from bounds[i] up to bounds[i + 1]. bounds[0] is not used. */
+struct branch {
+    size_t count;
+    struct key bounds[BRANCH_CHILDREN];
+    void *children[BRANCH_CHILDREN];
+};
+
+/* The way down to a leaf. Level 0 is its parent. */
+struct path {
+    struct branch *branches[HEIGHT_MAX];
+    size_t places[HEIGHT_MAX];
+    struct leaf *leaf;
+};
+
+static struct key key_of(const struct order *order, const struct jobs *jobs, job_handle handle)
+{
+    const struct job *job = job_at(jobs, handle);
+    const struct detail *detail = order->by_deadline ? job_detail(jobs, job) : NULL;
+    return (struct key){detail ? detail->deadline : job->time, job->sequence};
+}
+
+/* How many of the sorted keys are not after `key`. */
+static size_t rank(const struct key *keys, size_t count, struct key key)
+{
+    if (!count || !key_before(key, keys[count - 1]))
+        return count;
+    /* Free of branches, which random times would mispredict at every step. */
+    size_t low = 0;
+    for (size_t span = count; span > 1; span -= span / 2)
+        low += keys[low + span / 2 - 1].time < key.time ? span / 2 : 0;
+    while (!key_before(key, keys[low]))
+        low++;
+    return low;
+}
+
+static void descend(const struct order *order, struct key key, struct path *path)
+{
+    void *node = order->root;
+    for (size_t level = order->height; level--;) {
+        struct branch *branch = path->branches[level] = node;
+        path->places[level] = rank(branch->bounds + 1, branch->count - 1, key);
+        node = branch->children[path->places[level]];
+    }
+    path->leaf = node;
+}
+
+static void sort_leaf(const struct order *order, const struct jobs *jobs, struct leaf *leaf)
+{
+    if (leaf->sorted == leaf->count)
+        return;
+    struct key keys[LEAF_JOBS];
+    for (size_t at = 0; at < leaf->count; at++)
+        keys[at] = key_of(order, jobs, leaf->jobs[at]);
+    for (size_t at = leaf->sorted; at < leaf->count; at++) {
+        struct key key = keys[at];
+        job_handle job = leaf->jobs[at];
+        size_t place = rank(keys, at, key);
+        memmove(keys + place + 1, keys + place, (at - place) * sizeof key);
+        memmove(leaf->jobs + place + 1, leaf->jobs + place, (at - place) * sizeof job);
+        keys[place] = key;
+        leaf->jobs[place] = job;
+    }
+    leaf->sorted = leaf->count;
+}
+
+static struct leaf *resize_leaf(struct jobs *jobs, struct leaf *old, uint16_t capacity)
+{
+    struct leaf *leaf =
+        memory_resize(jobs->records.memory, old, sizeof *leaf + capacity * sizeof(job_handle));
+    if (!old)
+        leaf->count = leaf->sorted = 0;
+    leaf->capacity = capacity;
+    return leaf;
+}
+
+static void branch_insert(struct branch *branch, size_t place, struct key bound, void *child)
+{
+    size_t moved = branch->count++ - place;
+    memmove(branch->bounds + place + 1, branch->bounds + place, moved * sizeof bound);
+    memmove(branch->children + place + 1, branch->children + place, moved * sizeof child);
+    branch->bounds[place] = bound;
+    branch->children[place] = child;
+}
+
+static struct branch *split_branch(struct jobs *jobs, struct branch *left)
+{
+    struct branch *right = memory_resize(jobs->records.memory, NULL, sizeof *right);
+    left->count = right->count = BRANCH_CHILDREN / 2;
+    memcpy(right->bounds, left->bounds + left->count, right->count * sizeof(struct key));
+    memcpy(right->children, left->children + left->count, right->count * sizeof(void *));
+    return right;
+}
+
+/* Hang `child` to the right of the path's leaf, splitting branches on the way up. */
+static void attach(struct order *order, struct jobs *jobs, const struct path *path,
+                   struct key bound, void *child)
+{
+    for (size_t level = 0; level < order->height; level++) {
+        struct branch *branch = path->branches[level];
+        branch_insert(branch, path->places[level] + 1, bound, child);
+        if (branch->count < BRANCH_CHILDREN)
+            return;
+        struct branch *right = split_branch(jobs, branch);
+        bound = right->bounds[0];
+        child = right;
+    }
+    assert(order->height < HEIGHT_MAX);
+    struct branch *root = memory_resize(jobs->records.memory, NULL, sizeof *root);
+    *root = (struct branch){2, {KEY_FIRST, bound}, {order->root, child}};
+    order->root = root;
+    order->height++;
+}
+
+/* The lowest key of the leaves to the right of the path's; false when there are none. */
+static bool next_bound(const struct order *order, const struct path *path, struct key *bound)
+{
+    for (size_t level = 0; level < order->height; level++) {
+        if (path->places[level] + 1 < path->branches[level]->count) {
+            *bound = path->branches[level]->bounds[path->places[level] + 1];
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Split the path's full leaf, and return the half where `key` belongs. */
+static struct leaf *split_leaf(struct order *order, struct jobs *jobs, const struct path *path,
+                               struct key key)
+{
+    struct leaf *left = path->leaf;
+    struct leaf *right = resize_leaf(jobs, NULL, LEAF_JOBS);
+    sort_leaf(order, jobs, left);
+
+    struct key bound = key;
+    /* Jobs mostly come in order; at the far end, leave the old leaf full. */
+    if (next_bound(order, path, &bound) ||
+        key_before(key, key_of(order, jobs, left->jobs[LEAF_JOBS - 1]))) {
+        left->count = left->sorted = right->count = right->sorted = LEAF_JOBS / 2;
+        memcpy(right->jobs, left->jobs + left->count, right->count * sizeof(job_handle));
+        bound = key_of(order, jobs, right->jobs[0]);
+    }
+    attach(order, jobs, path, bound, right);
+    return key_before(key, bound) ? left : right;
+}
+
+void order_add(struct order *order, struct jobs *jobs, job_handle job)
+{
+    if (!order->root)
+        order->root = resize_leaf(jobs, NULL, LEAF_JOBS_MIN);
+    struct key key = key_of(order, jobs, job);
+    struct path path;
+    descend(order, key, &path);
+
+    struct leaf *leaf = path.leaf;
+    if (leaf->count == LEAF_JOBS) {
+        leaf = split_leaf(order, jobs, &path, key);
+    } else if (leaf->count == leaf->capacity) {
+        /* Only a lone leaf is small, so that a queue with few jobs costs little. */
+        uint16_t capacity = (uint16_t)(leaf->capacity * 2 + LEAF_JOBS_MIN);
+        order->root = leaf = resize_leaf(jobs, leaf, capacity);
+    }
+    if (leaf->sorted == leaf->count &&
+        (!leaf->count || key_before(key_of(order, jobs, leaf->jobs[leaf->count - 1]), key)))
+        leaf->sorted++;
+    leaf->jobs[leaf->count++] = job;
+    order->count++;
+}
+
+static void branch_remove(struct branch *branch, size_t place)
+{
+    size_t moved = --branch->count - place;
+    free(branch->children[place]);
+    memmove(branch->bounds + place, branch->bounds + place + 1, moved * sizeof(struct key));
+    memmove(branch->children + place, branch->children + place + 1, moved * sizeof(void *));
+}
+
+static void merge_if_sparse(struct branch *parent, size_t left_place)
+{
+    struct leaf *left = parent->children[left_place];
+    const struct leaf *right = parent->children[left_place + 1];
+    if (left->count + right->count > LEAF_JOBS * 3 / 4)
+        return;
+    memcpy(left->jobs + left->count, right->jobs, right->count * sizeof(job_handle));
+    if (left->sorted == left->count)
+        left->sorted = (uint16_t)(left->sorted + right->sorted);
+    left->count = (uint16_t)(left->count + right->count);
+    branch_remove(parent, left_place + 1);
+}
+
+static void tidy(struct order *order, const struct path *path)
+{
+    if (!path->leaf->count) {
+        for (size_t level = 0; level < order->height; level++) {
+            branch_remove(path->branches[level], path->places[level]);
+            if (path->branches[level]->count)
+                break;
+        }
+    } else if (path->branches[0]->count > 1) {
+        merge_if_sparse(path->branches[0], path->places[0] ? path->places[0] - 1 : 0);
+    }
+    while (order->height && ((struct branch *)order->root)->count == 1) {
+        struct branch *root = order->root;
+        order->root = root->children[0];
+        order->height--;
+        free(root);
+    }
+}
+
+void order_remove(struct order *order, struct jobs *jobs, job_handle job)
+{
+    struct path path;
+    descend(order, key_of(order, jobs, job), &path);
+    struct leaf *leaf = path.leaf;
+
+    static_assert(sizeof(wchar_t) == sizeof job, "wmemchr is libc's fast search for 32 bits");
+    const job_handle *found = (void *)wmemchr((void *)leaf->jobs, (wchar_t)job, leaf->count);
+    assert(found);
+    size_t place = (size_t)(found - leaf->jobs);
+    memmove(leaf->jobs + place, found + 1, (--leaf->count - place) * sizeof job);
+    if (place < leaf->sorted)
+        leaf->sorted--;
+
+    if (--order->count == 0)
+        order_deinit(order);
+    else if (order->height && leaf->count < LEAF_JOBS / 4)
+        tidy(order, &path);
+}
+
+job_handle order_first(struct order *order, const struct jobs *jobs)
+{
+    if (!order->root)
+        return 0;
+    void *node = order->root;
+    for (size_t level = order->height; level--;)
+        node = ((struct branch *)node)->children[0];
+    struct leaf *leaf = node;
+    sort_leaf(order, jobs, leaf);
+    return leaf->jobs[0];
+}
+
+size_t order_after(struct order *order, const struct jobs *jobs, struct key after, job_handle *out,
+                   size_t count_max)
+{
+    size_t count = 0;
+    struct key bound = after;
+    for (bool more = order->root != NULL; more && count < count_max;) {
+        struct path path;
+        descend(order, bound, &path);
+        struct leaf *leaf = path.leaf;
+        sort_leaf(order, jobs, leaf);
+
+        size_t low = 0;
+        for (size_t high = count ? 0 : leaf->count; low < high;) {
+            size_t middle = (low + high) / 2;
+            if (key_before(after, key_of(order, jobs, leaf->jobs[middle])))
+                high = middle;
+            else
+                low = middle + 1;
+        }
+        while (low < leaf->count && count < count_max)
+            out[count++] = leaf->jobs[low++];
+        more = next_bound(order, &path, &bound);
+    }
+    return count;
+}
+
+static void free_node(void *node, size_t height)
+{
+    const struct branch *branch = node;
+    for (size_t place = 0; height && place < branch->count; place++)
+        free_node(branch->children[place], height - 1);
+    free(node);
+}
+
+void order_deinit(struct order *order)
+{
+    free_node(order->root, order->height);
+    *order = (struct order){.by_deadline = order->by_deadline};
+}

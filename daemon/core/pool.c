@@ -1,0 +1,85 @@
+#include "daemon/core/pool.h"
+
+#include <assert.h>
+#include <sanitizer/asan_interface.h>
+#include <stdlib.h>
+
+struct pool_chunk {
+    uint32_t live;
+    uint32_t touched;    /* items past this many have never been handed out */
+    uint32_t first_free; /* each free item holds the handle of the next */
+    uint32_t next_open;
+};
+
+void pool_init(struct pool *pool, struct memory *memory, size_t item_size)
+{
+    /* Chunk 0 is never made, which keeps handle 0 free to mean "none". */
+    *pool = (struct pool){.memory = memory, .item_size = item_size, .chunk_count = 1};
+}
+
+void pool_deinit(struct pool *pool)
+{
+    for (uint32_t number = 1; number < pool->chunk_count; number++)
+        free(pool->items[number]);
+    free(pool->items);
+    free(pool->chunks);
+}
+
+static void add_chunk(struct pool *pool)
+{
+    assert(pool->chunk_count < UINT32_MAX >> POOL_CHUNK_BITS);
+    if (pool->chunk_count >= pool->chunk_capacity) {
+        size_t capacity = pool->chunk_capacity = pool->chunk_count * 2;
+        pool->items = memory_resize(pool->memory, pool->items, capacity * sizeof(char *));
+        pool->chunks = memory_resize(pool->memory, pool->chunks, capacity * sizeof *pool->chunks);
+    }
+    pool->open = pool->chunk_count++;
+    pool->items[pool->open] = NULL;
+    pool->chunks[pool->open] = (struct pool_chunk){0};
+}
+
+uint32_t pool_take(struct pool *pool)
+{
+    if (!pool->open)
+        add_chunk(pool);
+    uint32_t number = pool->open;
+    struct pool_chunk *chunk = &pool->chunks[number];
+    if (!pool->items[number])
+        pool->items[number] = memory_resize(pool->memory, NULL, POOL_CHUNK_ITEMS * pool->item_size);
+
+    uint32_t handle = chunk->first_free;
+    if (!handle)
+        handle = number << POOL_CHUNK_BITS | chunk->touched++;
+    ASAN_UNPOISON_MEMORY_REGION(pool_at(pool, handle), pool->item_size);
+    if (chunk->first_free)
+        memcpy(&chunk->first_free, pool_at(pool, handle), sizeof handle);
+    if (++chunk->live == POOL_CHUNK_ITEMS)
+        pool->open = chunk->next_open;
+    return handle;
+}
+
+static void release_if_empty(struct pool *pool, uint32_t number)
+{
+    if (number && pool->chunks[number].live == 0) {
+        free(pool->items[number]);
+        pool->items[number] = NULL;
+        pool->chunks[number].touched = pool->chunks[number].first_free = 0;
+    }
+}
+
+void pool_give(struct pool *pool, uint32_t handle)
+{
+    uint32_t number = handle >> POOL_CHUNK_BITS;
+    struct pool_chunk *chunk = &pool->chunks[number];
+    memcpy(pool_at(pool, handle), &chunk->first_free, sizeof handle);
+    ASAN_POISON_MEMORY_REGION(pool_at(pool, handle), pool->item_size);
+    chunk->first_free = handle;
+    if (chunk->live-- == POOL_CHUNK_ITEMS) {
+        release_if_empty(pool, pool->open);
+        chunk->next_open = pool->open;
+        pool->open = number;
+    }
+    /* The top chunk is kept, or one item coming and going would make and free it each time. */
+    if (number != pool->open)
+        release_if_empty(pool, number);
+}

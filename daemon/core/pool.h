@@ -1,0 +1,30 @@
+#pragma once
+
+#include "daemon/core/memory.h"
+
+#include <stdint.h>
+
+enum { POOL_CHUNK_BITS = 12, POOL_CHUNK_ITEMS = 1 << POOL_CHUNK_BITS };
+
+/* Items of one size that never move, named by 32-bit handles. No item has handle 0.
+ * A chunk goes back to the allocator when its last item does. */
+struct pool {
+    struct memory *memory;
+    size_t item_size;
+    char **items; /* for each chunk; apart from the rest, so that it stays in the cache */
+    struct pool_chunk *chunks;
+    uint32_t chunk_count, chunk_capacity;
+    uint32_t open; /* the top of a stack of chunks with room; 0 when there is none */
+};
+
+void pool_init(struct pool *pool, struct memory *memory, size_t item_size);
+void pool_deinit(struct pool *pool);
+
+/* The item's bytes are not set. */
+uint32_t pool_take(struct pool *pool);
+void pool_give(struct pool *pool, uint32_t handle);
+
+static inline void *pool_at(const struct pool *pool, uint32_t handle)
+{
+    return pool->items[handle >> POOL_CHUNK_BITS] + handle % POOL_CHUNK_ITEMS * pool->item_size;
+}

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "daemon/core/counters.h"
+#include "daemon/core/names.h"
+#include "daemon/core/order.h"
+#include "daemon/core/schedule.h"
+#include "daemon/core/settings.h"
+
+/* The jobs of one queue for one destination. Each lane has its own ready jobs, so that a hung
+ * endpoint holds up no other. */
+struct lane {
+    struct name name; /* the destination; empty for the main lane, which follows the settings */
+    struct queue *queue;
+    uint32_t handle;
+    uint32_t job_count; /* in any state */
+    struct order ready[CLOCK_COUNT];
+
+    struct list turn;   /* among the lanes that have changed */
+    struct list parked; /* among those that wait for the disk, or for their queue to open */
+    struct list offers; /* to the subscribers or the endpoint that could take its jobs */
+    bool offered;
+    struct heap_node oldest; /* the time of its first ready job, for STATS */
+};
+
+struct queue {
+    struct name name;
+    struct lane *main;
+    struct names lanes; /* the others */
+    /* By state and clock. Ready jobs are in their lanes instead. */
+    struct order jobs[STATE_COUNT][CLOCK_COUNT];
+    struct order expiring;   /* jobs that have fallen due, by when they expire */
+    struct order forgetting; /* jobs that have ended, by when they did */
+    struct tally tally;
+
+    struct settings settings; /* owns its texts */
+    record_ref settings_record;
+    struct sweep *sweep; /* while there is one, all else in the queue waits */
+    bool has_orphans;    /* leased jobs from before the restart */
+
+    /* The schedule holds queues, not jobs: each has a timer for its next job on either clock. */
+    struct queue_timer {
+        struct timer timer;
+        struct queue *queue;
+    } timers[CLOCK_COUNT];
+    struct heap_node soonest[CLOCK_COUNT]; /* the time of its first waiting job, for STATS */
+
+    /* For each of the two batches that may not be on disk yet: the earliest steady time that it
+     * gave to a job. A job at or after that time is not shown until the batch is safe. */
+    struct unsynced {
+        uint64_t batch;
+        int64_t earliest;
+    } unsynced[2];
+
+    int64_t rate_next_ns;      /* since the daemon started: when `rate` allows a delivery */
+    struct audience *audience; /* those who subscribe to exactly this name */
+    struct list closed_lanes, waiting_sessions, waiting_leases;
+};
+
+/* The lane after `lane`, starting from the main one; NULL after the last. */
+static inline struct lane *queue_next_lane(const struct queue *queue, const struct lane *lane)
+{
+    struct name *name = names_next(&queue->lanes, TEXT(""), lane->name.text);
+    return name ? OWNER(name, struct lane, name) : NULL;
+}
+
+static inline bool lane_has_ready(const struct lane *lane)
+{
+    return lane->ready[STEADY_CLOCK].count || lane->ready[WALL_CLOCK].count;
+}
+
+static inline struct text lane_destination(const struct lane *lane)
+{
+    return lane->name.text.size ? lane->name.text : lane->queue->settings.route.destination;
+}
+
+static inline bool queue_is_frozen(const struct queue *queue)
+{
+    return queue->sweep || queue->has_orphans;
+}
+
+static inline bool queue_is_in_use(const struct queue *queue)
+{
+    return queue->main->job_count || queue->lanes.count || queue->settings_record ||
+           queue->audience || queue->sweep;
+}

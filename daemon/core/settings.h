@@ -1,0 +1,43 @@
+#pragma once
+
+#include "daemon/core/job.h"
+
+/* Where webhooks go. All empty for subscribers. */
+struct route {
+    struct text url;
+    struct text destination; /* the URL's origin or, with no URL, the name of an endpoint */
+};
+
+/* A queue's stored settings. Zero stands for the default. */
+struct settings {
+    int64_t attempts, backoff_us, max_backoff_us, expires_us, retain_us, restart_grace_us;
+    struct rate rate;
+    struct route route;
+    bool paused;
+};
+
+/* A PURGE or REVIVE that has taken effect, and is being carried out job by job. It is stored with
+ * the settings, so that a restart finishes it. */
+struct sweep_plan {
+    enum sweep_kind {
+        SWEEP_NONE,
+        SWEEP_PURGE,
+        SWEEP_REVIVE,
+        /* These are not stored. */
+        SWEEP_REWATCH, /* `expires` has changed */
+        SWEEP_RECLAIM, /* free the jobs that the journal shows as leased */
+    } kind;
+    uint32_t states; /* a bit for each that it applies to */
+    int64_t at[CLOCK_COUNT];
+    struct text prefix;
+};
+
+bool settings_are_default(const struct settings *settings);
+
+static inline int64_t setting_or(int64_t value, int64_t otherwise)
+{
+    return value ? value : otherwise;
+}
+
+/* The wait after a job's `attempts`th failure. `random` may be any 64 bits. */
+int64_t settings_backoff_us(const struct settings *settings, uint32_t attempts, uint64_t random);

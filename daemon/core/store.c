@@ -1,0 +1,187 @@
+#include "daemon/core/store.h"
+
+#include <stdlib.h>
+
+void store_init(struct store *store, uint64_t seed)
+{
+    memset(store, 0, sizeof *store);
+    pool_init(&store->jobs.records, &store->memory, sizeof(struct job));
+    pool_init(&store->jobs.details, &store->memory, sizeof(struct detail));
+    pool_init(&store->lanes, &store->memory, sizeof(struct lane));
+    store->queues.seed = seed;
+}
+
+static void free_repeat(void *context, job_handle job)
+{
+    const struct jobs *jobs = context;
+    const struct detail *detail = job_detail(jobs, job_at(jobs, job));
+    if (detail)
+        free(detail->repeat);
+}
+
+void store_deinit(struct store *store)
+{
+    if (store->jobs.details.chunks)
+        index_each(&store->index, free_repeat, &store->jobs);
+    index_deinit(&store->index);
+    names_deinit(&store->queues);
+    pool_deinit(&store->lanes);
+    pool_deinit(&store->jobs.details);
+    pool_deinit(&store->jobs.records);
+    free(store->tally.lateness);
+    memory_deinit(&store->memory);
+}
+
+static struct lane *add_lane(struct store *store, struct queue *queue)
+{
+    uint32_t handle = pool_take(&store->lanes);
+    struct lane *lane = pool_at(&store->lanes, handle);
+    *lane = (struct lane){.queue = queue, .handle = handle};
+    store->lane_count++;
+    return lane;
+}
+
+struct lane *store_need_lane(struct store *store, struct queue *queue, struct text destination)
+{
+    if (!destination.size)
+        return queue->main;
+    struct name *name = names_find(&queue->lanes, destination);
+    if (name)
+        return OWNER(name, struct lane, name);
+    struct lane *lane = add_lane(store, queue);
+    names_add(&queue->lanes, &store->memory, &lane->name, destination);
+    return lane;
+}
+
+void store_remove_lane(struct store *store, struct lane *lane)
+{
+    if (lane != lane->queue->main)
+        names_remove(&lane->queue->lanes, &lane->name);
+    for (int clock = 0; clock < CLOCK_COUNT; clock++)
+        order_deinit(&lane->ready[clock]);
+    pool_give(&store->lanes, lane->handle);
+    store->lane_count--;
+}
+
+struct queue *store_find_queue(struct store *store, struct text name)
+{
+    if (store->recent && text_equal(store->recent->name.text, name))
+        return store->recent;
+    struct name *found = names_find(&store->queues, name);
+    return store->recent = found ? OWNER(found, struct queue, name) : NULL;
+}
+
+struct queue *store_need_queue(struct store *store, struct text name)
+{
+    struct queue *queue = store_find_queue(store, name);
+    if (queue)
+        return queue;
+    queue = memory_zeroed(&store->memory, sizeof *queue);
+    names_add(&store->queues, &store->memory, &queue->name, name);
+    queue->main = add_lane(store, queue);
+    queue->lanes.seed = store->queues.seed;
+    queue->expiring.by_deadline = queue->forgetting.by_deadline = true;
+    return store->recent = queue;
+}
+
+void store_remove_queue(struct store *store, struct queue *queue)
+{
+    while (queue->lanes.root)
+        store_remove_lane(store, OWNER(queue->lanes.root, struct lane, name));
+    store_remove_lane(store, queue->main);
+    names_deinit(&queue->lanes);
+    for (int state = 0; state < STATE_COUNT; state++)
+        for (int clock = 0; clock < CLOCK_COUNT; clock++)
+            order_deinit(&queue->jobs[state][clock]);
+    order_deinit(&queue->expiring);
+    order_deinit(&queue->forgetting);
+    store_set_settings(store, queue, &(struct settings){0});
+    names_remove(&store->queues, &queue->name);
+    store->recent = NULL;
+    free(queue->tally.lateness);
+    free(queue);
+}
+
+static struct text copy_text(struct store *store, struct text text)
+{
+    return (struct text){text.size ? memory_string(&store->memory, text) : NULL, text.size};
+}
+
+void store_set_settings(struct store *store, struct queue *queue, const struct settings *settings)
+{
+    /* The new texts may be the old ones, so copy before freeing. */
+    struct route old = queue->settings.route;
+    queue->settings = *settings;
+    queue->settings.route = (struct route){copy_text(store, settings->route.url),
+                                           copy_text(store, settings->route.destination)};
+    free((char *)old.url.data);
+    free((char *)old.destination.data);
+}
+
+job_handle store_add_job(struct store *store, struct digest digest, struct lane *lane)
+{
+    job_handle handle = pool_take(&store->jobs.records);
+    *job_at(&store->jobs, handle) = (struct job){.digest = digest, .lane = lane->handle};
+    index_add(&store->index, &store->memory, digest, handle);
+    lane->job_count++;
+    return handle;
+}
+
+static struct order *order_of(struct lane *lane, const struct job *job)
+{
+    return job->state == STATE_READY ? &lane->ready[job->clock]
+                                     : &lane->queue->jobs[job->state][job->clock];
+}
+
+void store_place_job(struct store *store, job_handle job)
+{
+    const struct job *placed = job_at(&store->jobs, job);
+    struct lane *lane = store_lane_of(store, placed);
+    order_add(order_of(lane, placed), &store->jobs, job);
+    lane->queue->tally.jobs[placed->state]++;
+    store->tally.jobs[placed->state]++;
+}
+
+void store_lift_job(struct store *store, job_handle job)
+{
+    const struct job *lifted = job_at(&store->jobs, job);
+    struct lane *lane = store_lane_of(store, lifted);
+    if (lifted->has_detail)
+        store_set_deadline(store, job, 0);
+    order_remove(order_of(lane, lifted), &store->jobs, job);
+    lane->queue->tally.jobs[lifted->state]--;
+    store->tally.jobs[lifted->state]--;
+}
+
+void store_remove_job(struct store *store, job_handle job)
+{
+    const struct job *removed = job_at(&store->jobs, job);
+    store_lane_of(store, removed)->job_count--;
+    index_remove(&store->index, &store->memory, removed->digest, job);
+    if (removed->has_detail) {
+        free_repeat(&store->jobs, job);
+        pool_give(&store->jobs.details, removed->link);
+    }
+    pool_give(&store->jobs.records, job);
+}
+
+void store_set_deadline(struct store *store, job_handle job, int64_t deadline)
+{
+    struct job *filed = job_at(&store->jobs, job);
+    if (!deadline && !filed->has_detail)
+        return;
+    struct queue *queue = store_lane_of(store, filed)->queue;
+    struct order *order = state_has_ended(filed->state) ? &queue->forgetting : &queue->expiring;
+    struct detail *detail = job_need_detail(&store->jobs, filed);
+    if (detail->deadline)
+        order_remove(order, &store->jobs, job);
+    detail->deadline = deadline;
+    if (deadline)
+        order_add(order, &store->jobs, job);
+}
+
+void store_count(struct store *store, struct queue *queue, enum counter counter)
+{
+    queue->tally.counters[counter]++;
+    store->tally.counters[counter]++;
+}

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "daemon/core/index.h"
+#include "daemon/core/queue.h"
+
+/* Every job and queue. It must not move once it is set up. */
+struct store {
+    struct memory memory;
+    struct jobs jobs;
+    struct pool lanes;
+    size_t lane_count;
+    struct names queues;
+    struct queue *recent; /* the last one found: commands come in runs for one queue */
+    struct tally tally;
+    struct index index;
+};
+
+void store_init(struct store *store, uint64_t seed);
+/* Remove the queues first. */
+void store_deinit(struct store *store);
+
+/* NULL when there is none. */
+struct queue *store_find_queue(struct store *store, struct text name);
+struct queue *store_need_queue(struct store *store, struct text name);
+/* Jobs that it still holds are left without a queue, which is right only at the very end. */
+void store_remove_queue(struct store *store, struct queue *queue);
+void store_set_settings(struct store *store, struct queue *queue, const struct settings *settings);
+
+/* An empty destination gives the main lane. */
+struct lane *store_need_lane(struct store *store, struct queue *queue, struct text destination);
+void store_remove_lane(struct store *store, struct lane *lane);
+
+/* A new job is in no order until it has a status and is placed. */
+job_handle store_add_job(struct store *store, struct digest digest, struct lane *lane);
+/* Put a job in the order for its state, and count it. */
+void store_place_job(struct store *store, job_handle job);
+/* Undo store_place_job and store_set_deadline. */
+void store_lift_job(struct store *store, job_handle job);
+/* The job must have been lifted. */
+void store_remove_job(struct store *store, job_handle job);
+
+/* File a placed job under a steady time: when it expires or, if it has ended, when it did.
+ * 0 takes it out again. */
+void store_set_deadline(struct store *store, job_handle job, int64_t deadline);
+
+void store_count(struct store *store, struct queue *queue, enum counter counter);
+
+static inline struct lane *store_lane_of(const struct store *store, const struct job *job)
+{
+    return pool_at(&store->lanes, job->lane);
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "daemon/core/queue.h"
+
+enum { WALK_STEP_MAX = 32 };
+
+#define STATE_BIT(state) (UINT32_C(1) << (state))
+#define STATES_ALL (STATE_BIT(STATE_COUNT) - 1)
+#define STATES_PENDING (STATE_BIT(STATE_DONE) - 1)
+
+/* A place in a queue's jobs in time order, which stays good whatever happens to them. */
+struct walk {
+    uint32_t states;
+    int64_t now[CLOCK_COUNT]; /* a waiting job whose time has come counts as ready */
+    int64_t offset;   /* wall less steady time; fixed, so that a clock step reorders nothing */
+    struct key after; /* on the steady clock */
+};
+
+static inline struct key steady_key(const struct job *job, int64_t offset)
+{
+    return (struct key){job->clock == WALL_CLOCK ? job->time - offset : job->time, job->sequence};
+}
+
+/* The next jobs after the walk's place, at most WALK_STEP_MAX. It is for the caller to move
+ * `after` on. Returns how many. */
+size_t walk_peek(const struct walk *walk, struct queue *queue, const struct jobs *jobs,
+                 job_handle out[WALK_STEP_MAX]);
+
+/* The first job of a pair of orders, one for each clock; 0 when both are empty. */
+job_handle walk_first(struct order orders[CLOCK_COUNT], const struct jobs *jobs, int64_t offset);
