@@ -1,0 +1,80 @@
+#include "daemon/folder/folder.h"
+
+#include "daemon/folder/segment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <sys/file.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+bool folder_open(struct folder *folder, const char *path, size_t segment_bytes,
+                 struct refusal *refusal)
+{
+    *folder = (struct folder){.fd = -1, .lock_fd = -1, .segment_bytes = segment_bytes};
+    if (g_mkdir_with_parents(path, 0700) == 0)
+        folder->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->fd >= 0)
+        folder->lock_fd = openat(folder->fd, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (folder->lock_fd >= 0 && flock(folder->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        refuse(refusal, ERROR_IO,
+               "it is locked, in use by another delayqd; stop that one, or give this one its own "
+               "--data");
+    else
+        refuse(refusal, ERROR_IO, "%s", strerror(errno));
+    folder_close(folder);
+    return false;
+}
+
+void folder_close(struct folder *folder)
+{
+    if (folder->lock_fd >= 0)
+        close(folder->lock_fd);
+    if (folder->fd >= 0)
+        close(folder->fd);
+    folder->fd = folder->lock_fd = -1;
+}
+
+static int scan(struct storage_task *task)
+{
+    int error = segment_read(task->file, 0, task->data, task->size);
+    struct text bytes = {task->data, task->size};
+    for (task->offset = SEGMENT_HEADER_BYTES; !error && task->offset < task->size;) {
+        if (!batch_is_whole(bytes, task->file->salt, task->offset))
+            return EBADMSG;
+        task->offset += batch_span(batch_header_at(task->data + task->offset).size);
+    }
+    return error;
+}
+
+void folder_perform(struct folder *folder, struct storage_task *task)
+{
+    switch (task->kind) {
+    case TASK_WRITE:
+        batch_seal(task->data, task->file->salt, task->offset);
+        task->error = segment_write(folder, task->file, task->offset, task->data, task->size);
+        break;
+    case TASK_PREPARE:
+        task->error = segment_prepare(folder, task->segment, &task->file);
+        break;
+    case TASK_REMOVE:
+        task->error = segment_remove(folder, task->file);
+        task->file = NULL;
+        break;
+    case TASK_READ:
+        task->error = segment_read(task->file, task->offset, task->data, task->size);
+        break;
+    case TASK_SCAN:
+        task->error = scan(task);
+        break;
+    }
+}
+
+bool folder_read_now(const struct segment_file *file, size_t offset, char *data, size_t size)
+{
+    struct iovec part = {data, size};
+    return preadv2(file->fd, &part, 1, (off_t)offset, RWF_NOWAIT) == (ssize_t)size;
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+/* A data folder and its segment files. Every call here may wait for the disk. */
+
+#include "daemon/journal/storage.h"
+
+#include <sys/types.h>
+
+enum { FORMAT_VERSION = 1 };
+
+struct segment_file {
+    int fd;
+    uint32_t number;
+    uint64_t salt;
+    size_t written; /* up to here its blocks have been written before, so a sync is quick */
+};
+
+struct folder {
+    int fd, lock_fd;
+    size_t segment_bytes;
+    uint8_t digest_key[DIGEST_KEY_BYTES];
+};
+
+/* Make the folder if it is not there, and lock it against a second daemon. */
+bool folder_open(struct folder *folder, const char *path, size_t segment_bytes,
+                 struct refusal *refusal);
+void folder_close(struct folder *folder);
+
+/* As the storage's replay. A torn last batch is left out; any other damage is refused. */
+bool folder_replay(struct folder *folder, const struct replay *replay, struct refusal *refusal);
+
+/* Carry out a task. One write, one PREPARE or REMOVE and any number of reads can run at once. */
+void folder_perform(struct folder *folder, struct storage_task *task);
+
+bool folder_read_now(const struct segment_file *file, size_t offset, char *data, size_t size);

@@ -1,0 +1,79 @@
+#include "daemon/folder/local.h"
+
+#include "daemon/folder/segment.h"
+
+#include <errno.h>
+
+static struct local_storage *local_of(struct storage *storage)
+{
+    return (struct local_storage *)storage;
+}
+
+static bool replay(struct storage *storage, const struct replay *visitor, struct refusal *refusal)
+{
+    return folder_replay(&local_of(storage)->folder, visitor, refusal);
+}
+
+static void perform(void *folder, struct storage_task *task)
+{
+    folder_perform(folder, task);
+}
+
+static void start(struct storage *storage, struct storage_task *task)
+{
+    workers_start(local_of(storage)->workers, task);
+}
+
+static struct storage_task *finished(struct storage *storage)
+{
+    return workers_finished(local_of(storage)->workers);
+}
+
+static bool read_now(struct storage *storage, struct segment_file *file, size_t offset, char *data,
+                     size_t size)
+{
+    (void)storage;
+    return folder_read_now(file, offset, data, size);
+}
+
+static void halt(struct storage *storage)
+{
+    struct local_storage *local = local_of(storage);
+    if (local->workers)
+        workers_destroy(local->workers);
+    local->workers = NULL;
+}
+
+static void close_file(struct storage *storage, struct segment_file *file)
+{
+    (void)storage;
+    segment_close(file);
+}
+
+bool local_storage_init(struct local_storage *local, const char *path, struct refusal *refusal)
+{
+    local->storage = (struct storage){
+        .segment_bytes = SEGMENT_BYTES_MAX,
+        .digest_key = local->folder.digest_key,
+        .replay = replay,
+        .start = start,
+        .finished = finished,
+        .read_now = read_now,
+        .halt = halt,
+        .close = close_file,
+    };
+    if (!folder_open(&local->folder, path, SEGMENT_BYTES_MAX, refusal))
+        return false;
+    local->workers = workers_create(perform, &local->folder);
+    if (local->workers)
+        return true;
+    refuse(refusal, ERROR_IO, "cannot start threads: %s", strerror(errno));
+    folder_close(&local->folder);
+    return false;
+}
+
+void local_storage_deinit(struct local_storage *local)
+{
+    halt(&local->storage);
+    folder_close(&local->folder);
+}

@@ -1,0 +1,217 @@
+#include "daemon/folder/segment.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define MAGIC "delayqj\n"
+#define DRAFT_NAME "draft.tmp"
+
+enum {
+    PAGE_BYTES = 4096,
+    /* A sync takes twice as long where it must also record that blocks are now in use. So a small
+     * write into new blocks takes this many zeros along, for the writes after it. */
+    ZEROS_BYTES = 256 * 1024,
+    SMALL_WRITE_BYTES_MAX = 32 * 1024,
+};
+
+/* The magic and the version stay where they are in every format. */
+struct segment_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t number;
+    uint64_t salt;
+    uint8_t digest_key[DIGEST_KEY_BYTES];
+    uint64_t unused[2];
+    uint64_t checksum;
+};
+static_assert(sizeof(struct segment_header) == SEGMENT_HEADER_BYTES, "stored as it is in RAM");
+
+static uint64_t header_checksum(const struct segment_header *header)
+{
+    return XXH3_64bits(header, offsetof(struct segment_header, checksum));
+}
+
+struct segment_name segment_name(uint32_t number)
+{
+    struct segment_name name;
+    snprintf(name.string, sizeof name.string, SEGMENT_NAME_FORMAT, number);
+    return name;
+}
+
+uint32_t segment_number(const char *name)
+{
+    uint32_t number = (uint32_t)strtoul(name, NULL, 10);
+    return strcmp(name, segment_name(number).string) == 0 ? number : 0;
+}
+
+static bool check_header(const struct segment_header *header, uint32_t number,
+                         struct refusal *refusal)
+{
+    bool ours = memcmp(header->magic, MAGIC, sizeof header->magic) == 0;
+    if (ours && header->version != FORMAT_VERSION)
+        return refuse(refusal, ERROR_IO,
+                      SEGMENT_NAME_FORMAT
+                      " is in format version %u, and this release knows only "
+                      "version %d; run the release that wrote it, or a later one",
+                      number, header->version, FORMAT_VERSION);
+    if (!ours || header->checksum != header_checksum(header))
+        return refuse_unreadable(refusal, number, 0, EBADMSG);
+    if (header->number != number)
+        return refuse(refusal, ERROR_IO,
+                      SEGMENT_NAME_FORMAT " was renamed; its name was " SEGMENT_NAME_FORMAT, number,
+                      header->number);
+    return true;
+}
+
+static struct segment_file *open_file(const struct folder *folder, const char *name, int flags)
+{
+    struct segment_file *file = calloc(1, sizeof *file);
+    if (!file)
+        return NULL;
+    file->fd = openat(folder->fd, name, flags | O_CLOEXEC, 0600);
+    if (file->fd >= 0)
+        return file;
+    free(file);
+    return NULL;
+}
+
+struct segment_file *segment_open(const struct folder *folder, uint32_t number, int flags,
+                                  uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal)
+{
+    struct segment_file *file = open_file(folder, segment_name(number).string, flags);
+    struct segment_header header = {0};
+    if (!file || pread(file->fd, &header, sizeof header, 0) < 0) {
+        if (errno == ENOENT)
+            refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", number);
+        else
+            refuse_unreadable(refusal, number, 0, errno);
+    } else if (check_header(&header, number, refusal)) {
+        file->number = number;
+        file->salt = header.salt;
+        memcpy(digest_key, header.digest_key, DIGEST_KEY_BYTES);
+        return file;
+    }
+    segment_close(file);
+    return NULL;
+}
+
+void segment_close(struct segment_file *file)
+{
+    if (file)
+        close(file->fd);
+    free(file);
+}
+
+void segment_remove_draft(const struct folder *folder)
+{
+    unlinkat(folder->fd, DRAFT_NAME, 0);
+}
+
+static int rename_durably(const struct folder *folder, const char *from, const char *to)
+{
+    return renameat(folder->fd, from, folder->fd, to) == 0 && fsync(folder->fd) == 0 ? 0 : errno;
+}
+
+/* Give the draft its space and a new header, whose salt voids whatever it held. */
+static int fill_draft(const struct folder *folder, struct segment_file *file, uint32_t number)
+{
+    int error = posix_fallocate(file->fd, 0, (off_t)folder->segment_bytes);
+    if (error)
+        return error;
+    file->number = number;
+    randombytes_buf(&file->salt, sizeof file->salt);
+    struct segment_header header = {
+        .version = FORMAT_VERSION, .number = number, .salt = file->salt};
+    memcpy(header.magic, MAGIC, sizeof header.magic);
+    memcpy(header.digest_key, folder->digest_key, DIGEST_KEY_BYTES);
+    header.checksum = header_checksum(&header);
+
+    char page[PAGE_BYTES] = {0};
+    memcpy(page, &header, sizeof header);
+    errno = ENOSPC;
+    return pwrite(file->fd, page, sizeof page, 0) == sizeof page && fsync(file->fd) == 0 ? 0
+                                                                                         : errno;
+}
+
+static bool is_lack_of_room(int error)
+{
+    return error == ENOSPC || error == EDQUOT || error == EFBIG || error == EMFILE ||
+           error == ENFILE || error == ENOMEM;
+}
+
+int segment_prepare(const struct folder *folder, uint32_t number, struct segment_file **file)
+{
+    /* It has a segment's name only while its header is whole and agrees with that name. */
+    int error = 0;
+    bool changed_folder = *file != NULL;
+    if (*file)
+        error = rename_durably(folder, segment_name((*file)->number).string, DRAFT_NAME);
+    else
+        *file = open_file(folder, DRAFT_NAME, O_RDWR | O_CREAT | O_TRUNC);
+    if (!*file)
+        return is_lack_of_room(errno) ? ENOSPC : errno;
+
+    if (!error) {
+        error = fill_draft(folder, *file, number);
+        changed_folder = !error;
+    }
+    if (!error)
+        error = rename_durably(folder, DRAFT_NAME, segment_name(number).string);
+    if (!error)
+        return 0;
+    segment_close(*file);
+    *file = NULL;
+    segment_remove_draft(folder);
+    if (!is_lack_of_room(error))
+        return error;
+    return changed_folder ? EIO : ENOSPC;
+}
+
+int segment_remove(const struct folder *folder, struct segment_file *file)
+{
+    struct segment_name name = segment_name(file->number);
+    int error = unlinkat(folder->fd, name.string, 0) == 0 && fsync(folder->fd) == 0 ? 0 : errno;
+    segment_close(file);
+    return error;
+}
+
+int segment_read(const struct segment_file *file, size_t offset, char *data, size_t size)
+{
+    while (size) {
+        ssize_t count = pread(file->fd, data, size, (off_t)offset);
+        if (count <= 0)
+            return count ? errno : EBADMSG;
+        data += count;
+        offset += (size_t)count;
+        size -= (size_t)count;
+    }
+    return 0;
+}
+
+int segment_write(const struct folder *folder, struct segment_file *file, size_t offset,
+                  const char *data, size_t size)
+{
+    static char zeros[ZEROS_BYTES + PAGE_BYTES];
+    /* Ending on a page boundary spares the kernel a read of the page's old bytes. */
+    size_t end = (offset + size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    if (end > file->written && size <= SMALL_WRITE_BYTES_MAX)
+        end += ZEROS_BYTES;
+    if (end > folder->segment_bytes)
+        end = offset + size > folder->segment_bytes ? offset + size : folder->segment_bytes;
+    if (end > file->written)
+        file->written = end;
+
+    struct iovec parts[] = {{(char *)data, size}, {zeros, end - offset - size}};
+    errno = ENOSPC;
+    return pwritev(file->fd, parts, 2, (off_t)offset) == (ssize_t)(end - offset) &&
+                   fdatasync(file->fd) == 0
+               ? 0
+               : errno;
+}

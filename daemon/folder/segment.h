@@ -1,0 +1,29 @@
+#pragma once
+
+/* One segment file. Functions that return an int give 0 or an errno. */
+
+#include "daemon/folder/folder.h"
+
+struct segment_name {
+    char string[32];
+};
+struct segment_name segment_name(uint32_t number);
+
+/* The number in a segment's file name; 0 for any other name. */
+uint32_t segment_number(const char *name);
+
+/* Open a stored segment and check its header, which gives the digest key. NULL on failure. */
+struct segment_file *segment_open(const struct folder *folder, uint32_t number, int flags,
+                                  uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal);
+void segment_close(struct segment_file *file);
+
+/* Make segment `number`, out of `*file` if that is not NULL. On failure `*file` is NULL. */
+int segment_prepare(const struct folder *folder, uint32_t number, struct segment_file **file);
+int segment_remove(const struct folder *folder, struct segment_file *file);
+/* Clear away what a crash left of a segment_prepare. */
+void segment_remove_draft(const struct folder *folder);
+
+int segment_read(const struct segment_file *file, size_t offset, char *data, size_t size);
+/* Write and sync. What follows the bytes in the file is lost. */
+int segment_write(const struct folder *folder, struct segment_file *file, size_t offset,
+                  const char *data, size_t size);

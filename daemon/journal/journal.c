@@ -1,0 +1,267 @@
+#include "daemon/journal/internal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* A batch takes no more records once it has this many bytes. */
+enum { BATCH_BYTES_ENOUGH = 512 * 1024 };
+
+struct journal *journal_create(struct storage *storage, struct memory *memory)
+{
+    struct journal *journal = memory_zeroed(memory, sizeof *journal);
+    journal->storage = storage;
+    journal->memory = memory;
+    journal->filling.bytes = memory_resize(memory, NULL, storage->segment_bytes);
+    journal->syncing.bytes = memory_resize(memory, NULL, storage->segment_bytes);
+    return journal;
+}
+
+void journal_destroy(struct journal *journal)
+{
+    struct storage *storage = journal->storage;
+    storage->halt(storage);
+    for (uint32_t number = journal->first; number < journal->end; number++)
+        storage->close(storage, segment_at(journal, number)->file);
+    if (journal->doing_chore && journal->chore.file)
+        storage->close(storage, journal->chore.file);
+    for (size_t at = 0; at < EXTENTS; at++)
+        free(journal->extents[at].task.data);
+    free(journal->scan.task.data);
+    free(journal->filling.bytes);
+    free(journal->syncing.bytes);
+    free(journal->segments);
+    free(journal);
+}
+
+static void count_batch(struct journal *journal, struct segment *segment, size_t size)
+{
+    segment->used += batch_span(size);
+    journal->used += batch_span(size);
+    segment->records += size;
+    journal->records += size;
+}
+
+struct replaying {
+    struct journal *journal;
+    journal_visit *visit;
+    void *context;
+};
+
+static void replay_segment(void *context, uint32_t number, struct segment_file *file)
+{
+    struct journal *journal = ((struct replaying *)context)->journal;
+    if (!journal->segments)
+        journal->first = journal->floor = journal->head = journal->end = number;
+    segments_add(journal, file);
+}
+
+static bool replay_batch(void *context, const char *batch, size_t offset, struct refusal *refusal)
+{
+    const struct replaying *replaying = context;
+    struct journal *journal = replaying->journal;
+    struct batch_header header = batch_header_at(batch);
+    journal->head = journal->end - 1;
+    journal->durable = header.number;
+    journal->durable_floor = header.floor;
+    struct segment *segment = segment_at(journal, journal->head);
+    count_batch(journal, segment, header.size);
+    segment->written = segment->used;
+
+    offset += sizeof header;
+    for (struct text rest = {batch + sizeof header, header.size}; rest.size;) {
+        struct text bytes = {rest.data, record_size(rest)};
+        rest = (struct text){rest.data + bytes.size, rest.size - bytes.size};
+        struct decoded decoded;
+        if (!record_decode(bytes, CHECK_NOTHING, &decoded) ||
+            !replaying->visit(replaying->context, &decoded.record,
+                              ref_of(journal->head, offset, bytes.size), rest))
+            return refuse_unreadable(refusal, journal->head, offset, EBADMSG);
+        offset += bytes.size;
+    }
+    return true;
+}
+
+static void begin_batch(struct journal *journal)
+{
+    journal->filling.size = 0;
+    journal->filling.segment = journal->head;
+    journal->filling.offset = segment_at(journal, journal->head)->used;
+}
+
+bool journal_replay(struct journal *journal, journal_visit *visit, void *context,
+                    struct refusal *refusal)
+{
+    struct replaying replaying = {journal, visit, context};
+    struct replay replay = {&replaying, replay_segment, replay_batch};
+    if (!journal->storage->replay(journal->storage, &replay, refusal))
+        return false;
+    uint32_t needed = journal->durable ? journal->durable_floor : 1;
+    if (needed < journal->first)
+        return refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", needed);
+    /* Segments that a stop left below the floor hold nothing live, and are trimmed again. */
+    journal->durable_floor = journal->first;
+    journal->filling.number = journal->durable + 1;
+    begin_batch(journal);
+    segments_tend(journal);
+    return true;
+}
+
+static bool fits_in_head(const struct journal *journal, size_t size)
+{
+    return journal->filling.offset + batch_span(journal->filling.size + size) <=
+           journal->storage->segment_bytes;
+}
+
+enum journal_answer journal_reserve(struct journal *journal, size_t size, enum journal_use use)
+{
+    assert(SEGMENT_HEADER_BYTES + batch_span(size) <= journal->storage->segment_bytes);
+    if (journal->filling.size >= BATCH_BYTES_ENOUGH || !fits_in_head(journal, size)) {
+        journal_commit(journal);
+        if (journal->filling.size)
+            return JOURNAL_LATER;
+    }
+    uint32_t spares = journal->end - journal->head - 1;
+    bool fits = fits_in_head(journal, size);
+    /* With no spare to take, ask as the use that is surest to be refused. */
+    enum journal_answer answer = fits || spares ? segments_allow(journal, spares - !fits, use)
+                                                : segments_allow(journal, 0, USE_NEW_JOB);
+    if (answer == JOURNAL_NO && use == USE_CHANGE && scan_is_wanted(journal))
+        return JOURNAL_LATER;
+    if (answer != JOURNAL_YES)
+        return answer;
+    if (use != USE_CLEANING && !scan_allows(journal, size))
+        return JOURNAL_LATER;
+    if (!fits) {
+        journal->head++;
+        begin_batch(journal);
+        segments_tend(journal);
+    }
+    return JOURNAL_YES;
+}
+
+record_ref journal_append(struct journal *journal, const struct record *record)
+{
+    struct batch *batch = &journal->filling;
+    size_t at = sizeof(struct batch_header) + batch->size;
+    size_t size = record_encode(record, batch->bytes + at);
+    assert(fits_in_head(journal, size));
+    batch->size += size;
+    return ref_of(batch->segment, batch->offset + at, size);
+}
+
+void journal_commit(struct journal *journal)
+{
+    if (journal->writing || !journal->filling.size)
+        return;
+    struct batch batch = journal->filling;
+    struct batch_header header = {
+        .size = (uint32_t)batch.size, .floor = journal->floor, .number = batch.number};
+    memcpy(batch.bytes, &header, sizeof header);
+    size_t span = batch_span(batch.size);
+    memset(batch.bytes + sizeof header + batch.size, 0, span - sizeof header - batch.size);
+
+    struct segment *segment = segment_at(journal, batch.segment);
+    count_batch(journal, segment, batch.size);
+    journal->filling = (struct batch){.bytes = journal->syncing.bytes, .number = batch.number + 1};
+    journal->syncing = batch;
+    begin_batch(journal);
+
+    journal->writing = true;
+    journal->write = (struct storage_task){
+        .kind = TASK_WRITE,
+        .file = segment->file,
+        .segment = batch.segment,
+        .offset = batch.offset,
+        .size = span,
+        .data = batch.bytes,
+    };
+    journal->storage->start(journal->storage, &journal->write);
+}
+
+static void write_done(struct journal *journal, const struct storage_task *task)
+{
+    /* The page cache cannot be trusted after a failed sync, so `writing` stays set for good. */
+    journal->failure = task->error;
+    if (task->error)
+        return;
+    journal->writing = false;
+    journal->durable = journal->syncing.number;
+    journal->durable_floor = batch_header_at(task->data).floor;
+    journal->syncing.size = 0;
+    segment_at(journal, task->segment)->written = task->offset + task->size;
+    journal->syncs++;
+    histogram_add(&journal->sync_times, journal->now_us, task->took_us);
+}
+
+void journal_set_time(struct journal *journal, int64_t now_us)
+{
+    journal->now_us = now_us;
+}
+
+bool journal_poll(struct journal *journal)
+{
+    struct storage_task *task = journal->storage->finished(journal->storage);
+    if (!task)
+        return false;
+    for (; task; task = task->next) {
+        switch (task->kind) {
+        case TASK_WRITE:
+            write_done(journal, task);
+            break;
+        case TASK_PREPARE:
+        case TASK_REMOVE:
+            segments_chore_done(journal);
+            break;
+        case TASK_READ:
+            reads_done(journal, task);
+            break;
+        case TASK_SCAN:
+            journal->scan.state = SCAN_READ;
+            break;
+        }
+    }
+    segments_tend(journal);
+    return true;
+}
+
+uint64_t journal_last_batch(const struct journal *journal)
+{
+    return journal->filling.number - (journal->filling.size == 0);
+}
+
+uint64_t journal_durable_batch(const struct journal *journal)
+{
+    return journal->durable;
+}
+
+int journal_failure(const struct journal *journal)
+{
+    return journal->failure;
+}
+
+void journal_hold(struct journal *journal, record_ref ref)
+{
+    if (!ref)
+        return;
+    segment_at(journal, ref_segment(journal, ref))->live += ref_size(ref);
+    journal->live += ref_size(ref);
+}
+
+void journal_release(struct journal *journal, record_ref ref)
+{
+    if (!ref)
+        return;
+    segment_at(journal, ref_segment(journal, ref))->live -= ref_size(ref);
+    journal->live -= ref_size(ref);
+}
+
+struct journal_figures journal_figures(const struct journal *journal)
+{
+    return (struct journal_figures){
+        .disk_bytes = (uint64_t)(journal->end - journal->first) * journal->storage->segment_bytes,
+        .live_bytes = journal->live,
+        .syncs = journal->syncs,
+        .full = journal->full,
+        .sync_times = &journal->sync_times,
+    };
+}

@@ -1,0 +1,102 @@
+#pragma once
+
+/* What the journal stores. docs/storage.md gives the bytes. */
+
+#include "daemon/core/settings.h"
+
+enum {
+    RECORD_HEADER_BYTES = 8,
+    BOOT_ID_BYTES = 16,
+    /* The most that a record with no texts takes. */
+    RECORD_PLAIN_BYTES_MAX = 128,
+    /* The most that a job record takes before its payload. */
+    RECORD_HEAD_BYTES_MAX = 4096,
+};
+
+enum record_type {
+    RECORD_JOB = 1, /* a whole job, in place of any with its digest */
+    RECORD_STATUS,  /* a job's new status */
+    RECORD_END,     /* a job is no more */
+    RECORD_QUEUE,   /* a queue's settings */
+    RECORD_MARK,    /* the engine's own state */
+};
+
+enum note_change { NOTE_KEEP, NOTE_SET, NOTE_CLEAR };
+
+/* What a PUT said beside time and payload. Zero or empty where it said nothing. */
+struct job_options {
+    int64_t attempts, expires_us, every_us;
+    struct instant anchor; /* where `every` counts from */
+    struct text cron, zone, type;
+    struct route route;
+};
+
+/* The clocks, and what must outlive every job. */
+struct mark {
+    uint8_t boot_id[BOOT_ID_BYTES];
+    int64_t bias;                 /* steady time less uptime, in that boot */
+    int64_t offset;               /* wall less steady time */
+    int64_t reached[CLOCK_COUNT]; /* the latest time seen */
+    uint64_t sequence;            /* the last one given out */
+    /* Jobs up to this sequence number that were due by these times may have been delivered just
+     * before a crash. */
+    uint64_t doubt_sequence;
+    int64_t doubt_time[CLOCK_COUNT];
+    int64_t running; /* 0 only in the last record of a clean stop */
+};
+
+struct record {
+    enum record_type type;
+    struct digest digest;     /* JOB, STATUS, END */
+    struct job_status status; /* JOB, STATUS */
+    struct text queue;        /* JOB, QUEUE */
+    union {
+        struct {
+            struct text id, payload;
+            const struct job_options *options; /* NULL for none */
+        } job;
+        struct {
+            enum note_change change;
+            struct text text;
+        } note;
+        struct {
+            const struct settings *settings;
+            const struct sweep_plan *sweep; /* NULL for none */
+        } of_queue;
+        const struct mark *mark;
+    };
+};
+
+/* A record that was read, with room for what it points to. */
+struct decoded {
+    struct record record;
+    union {
+        struct job_options options;
+        struct {
+            struct settings settings;
+            struct sweep_plan sweep;
+        };
+        struct mark mark;
+    };
+};
+
+/* Never less than record_encode will write. */
+size_t record_bytes_max(const struct record *record);
+
+/* Returns the size. */
+size_t record_encode(const struct record *record, char *out);
+
+/* The size of the first record in `bytes`; 0 unless all of it is there. */
+size_t record_size(struct text bytes);
+
+/* The digest in a record that is about a job; some other bytes of one that is not. */
+struct digest record_peek_digest(struct text bytes);
+
+enum record_check {
+    CHECK_NOTHING, /* the batch's checksum has covered it */
+    CHECK_HEAD,    /* all but the payload, which need not be in `bytes` and is not given */
+    CHECK_ALL,
+};
+
+/* False when it is damaged. Texts point into `bytes`. */
+bool record_decode(struct text bytes, enum record_check check, struct decoded *decoded);

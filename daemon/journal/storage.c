@@ -1,0 +1,12 @@
+#include "daemon/journal/storage.h"
+
+#include <errno.h>
+
+bool refuse_unreadable(struct refusal *refusal, uint32_t segment, size_t offset, int error)
+{
+    if (error == EBADMSG)
+        return refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is damaged at offset %zu", segment,
+                      offset);
+    return refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " cannot be read at offset %zu: %s",
+                  segment, offset, strerror(error));
+}

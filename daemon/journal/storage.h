@@ -1,0 +1,66 @@
+#pragma once
+
+/* Where a journal's segments are kept. The journal decides what goes where, and does no I/O. */
+
+#include "daemon/journal/batch.h"
+#include "protocol/reply.h"
+
+#define SEGMENT_NAME_FORMAT "%010u.journal"
+
+enum { DIGEST_KEY_BYTES = 16 };
+
+/* The storage's own handle on a segment. */
+struct segment_file;
+
+struct storage_task {
+    enum task_kind {
+        TASK_WRITE,   /* make the batch in `data` durable; one at a time, in order */
+        TASK_PREPARE, /* set `file` to a new segment, with its space; it may reuse the old `file` */
+        TASK_REMOVE,  /* drop `file`, which is the oldest; not while a PREPARE is under way */
+        TASK_READ,
+        TASK_SCAN, /* read a segment from its start, and check each batch */
+    } kind;
+    struct segment_file *file;
+    uint32_t segment;
+    size_t offset, size;
+    char *data;
+
+    /* An errno. EBADMSG, with `offset` set, is damage. ENOSPC from a PREPARE is any lack of room
+     * that left the storage as it was. */
+    int error;
+    int64_t took_us; /* by a write */
+    struct storage_task *next;
+};
+
+/* What a storage shows of itself at the start: each segment in order, each followed by its
+ * batches. Segments after the last batch are spare. */
+struct replay {
+    void *context;
+    void (*segment)(void *context, uint32_t number, struct segment_file *file);
+    bool (*batch)(void *context, const char *batch, size_t offset, struct refusal *refusal);
+};
+
+struct storage {
+    size_t segment_bytes;
+    const uint8_t *digest_key; /* secret, and the same for ever; set by the replay */
+
+    /* Shows at least one segment. What it shows is durable when it returns true. */
+    bool (*replay)(struct storage *storage, const struct replay *replay, struct refusal *refusal);
+
+    /* The task is borrowed until `finished` hands it back. */
+    void (*start)(struct storage *storage, struct storage_task *task);
+    /* A list of finished tasks, or NULL. */
+    struct storage_task *(*finished)(struct storage *storage);
+
+    /* Read only if that takes no waiting. */
+    bool (*read_now)(struct storage *storage, struct segment_file *file, size_t offset, char *data,
+                     size_t size);
+
+    /* Wait for the tasks under way, and drop the rest. */
+    void (*halt)(struct storage *storage);
+    /* After the halt: let go of a segment, which stays stored. */
+    void (*close)(struct storage *storage, struct segment_file *file);
+};
+
+/* Name the file and the offset of what cannot be read. Always false. */
+bool refuse_unreadable(struct refusal *refusal, uint32_t segment, size_t offset, int error);
