@@ -6,6 +6,8 @@
 
 #define OPTION_BIT(option) (UINT32_C(1) << (option))
 
+enum { OPTION_NAME_BYTES_MAX = 15 };
+
 enum option_kind {
     KIND_NUMBER,   /* from min to max */
     KIND_DURATION, /* from min to max microseconds */
@@ -66,3 +68,20 @@ enum verb verb_find(struct text word);
 
 /* Among the options whose bits are given. OPTION_COUNT if there is none. */
 enum option_name option_find(struct text name, uint32_t among);
+
+/* Refuse a word that verb_find does not know, naming the verb that was probably meant. */
+bool refuse_verb(struct refusal *refusal, struct text word);
+
+/* Check an option's value, already out of its quotes, against its row. Text is not copied. */
+bool option_parse(enum option_name option, struct text text, union value *value,
+                  struct refusal *refusal);
+
+/* For help and reference pages: "attempts=N" or "ack=manual|auto"; and the option's help with its
+ * range and default, as sentences. */
+void option_add_form(struct buffer *out, enum option_name option);
+void option_add_help(struct buffer *out, enum option_name option);
+
+/* The forms of <when>, up to the first with no name. */
+extern const struct time_form {
+    const char *name, *examples;
+} time_forms[];

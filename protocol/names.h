@@ -17,6 +17,9 @@ bool text_is_utf8(struct text text);
 /* Whether it is UTF-8 with no control character. */
 bool text_is_printable(struct text text);
 
+/* Overwrite each NUL and each byte of broken UTF-8 with a question mark. */
+void utf8_repair(char *bytes, size_t size);
+
 /* At most `size` bytes of text, not ending inside a character. */
 struct text text_cut(struct text text, size_t size);
 

@@ -1,11 +1,25 @@
 #pragma once
 
+#include "protocol/announcement.h"
 #include "protocol/buffer.h"
 #include "protocol/request.h"
 
 /* Cuts one connection's bytes into requests. Zero it and set payload_bytes_max to start. */
 struct reader {
     size_t payload_bytes_max;
+
+    /* The rest is private. */
+    enum reader_phase {
+        PHASE_FIRST_BYTES,
+        PHASE_LINE,
+        PHASE_LONG_LINE, /* dropping a line that is too long to hold */
+        PHASE_SKIP,      /* dropping the bytes that a refused line announced */
+        PHASE_CLOSED,
+    } phase;
+    bool in_payload; /* the line at hand is known to have reached its payload */
+    size_t searched; /* bytes at the front of the input that hold no line end */
+    size_t awaited;  /* the size of a command whose counted payload is still to come */
+    struct announcement announced;
 };
 
 enum read_result {

@@ -23,12 +23,16 @@ struct refusal {
 
 /* Fill in a refusal. Always false, so that a check can end with `return refuse(...)`. */
 bool refuse(struct refusal *refusal, enum error_code code, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+    __attribute__((cold, format(printf, 3, 4)));
+
+/* Add to the message of a refusal, as far as there is room. Always false. */
+bool refusal_add(struct refusal *refusal, const char *format, ...)
+    __attribute__((cold, format(printf, 2, 3)));
 
 /* The whole ERR line. Control characters and broken UTF-8 in the message are escaped. */
 void reply_error(struct buffer *out, const struct refusal *refusal);
 
-/* HELP's whole answer; an empty topic gives the overview. */
+/* HELP's whole answer; an empty topic gives the overview, and an unknown one an ERR. */
 void reply_help(struct buffer *out, struct text topic);
 
 struct job_frame {

@@ -16,6 +16,11 @@ bool duration_parse(struct text text, int64_t *us, struct refusal *refusal);
 /* Whether text is numbers with units, such as "1h30m", whatever their size. */
 bool is_delay_with_units(struct text text);
 
+static inline bool delay_may_start(char first)
+{
+    return ascii_is_digit(first) || first == '+' || first == '.';
+}
+
 /* "100/s", "5/m" or "3/10s". */
 bool rate_parse(struct text text, struct rate *rate, struct refusal *refusal);
 

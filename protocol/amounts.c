@@ -1,0 +1,70 @@
+#include "protocol/amounts.h"
+
+#include "protocol/limits.h"
+#include "protocol/words.h"
+
+enum { UNIT_NAMES_MAX = 5 };
+
+/* The commonest come first. */
+static const struct unit {
+    int64_t us;
+    const char *names[UNIT_NAMES_MAX];
+} units[] = {
+    {US_PER_S, {"s", "sec", "secs", "second", "seconds"}},
+    {US_PER_MS, {"ms", "msec", "msecs", "millisecond", "milliseconds"}},
+    {US_PER_MINUTE, {"m", "min", "mins", "minute", "minutes"}},
+    {US_PER_HOUR, {"h", "hr", "hrs", "hour", "hours"}},
+    {1, {"us", "usec", "usecs", "microsecond", "microseconds"}},
+    {US_PER_DAY, {"d", "day", "days"}},
+    {7 * US_PER_DAY, {"w", "wk", "wks", "week", "weeks"}},
+};
+
+static bool is_named(struct text text, const char *name)
+{
+    size_t same = 0;
+    while (same < text.size && name[same] && ascii_lower(text.data[same]) == name[same])
+        same++;
+    return same == text.size && !name[same];
+}
+
+int64_t unit_find(struct text name)
+{
+    if (text_equal(name, TEXT("M")))
+        return 0;
+    for (size_t form = 0; form < UNIT_NAMES_MAX; form++)
+        for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+            if (units[i].names[form] && is_named(name, units[i].names[form]))
+                return units[i].us;
+    return 0;
+}
+
+bool amount_take(struct text *rest, struct amount *amount)
+{
+    *amount = (struct amount){.whole = digits_take(rest)};
+    if (!char_take(rest, '.'))
+        return amount->whole.size > 0;
+    amount->fraction = digits_take(rest);
+    return amount->fraction.size > 0;
+}
+
+int64_t amount_us(struct amount amount, int64_t unit_us)
+{
+    /* From the last digit back, rounding up at each step equals rounding up once at the end. */
+    int64_t fraction_us = 0;
+    for (size_t i = amount.fraction.size; i > 0; i--)
+        fraction_us = ((amount.fraction.data[i - 1] - '0') * unit_us + fraction_us + 9) / 10;
+    int64_t us;
+    number_read(amount.whole, &us);
+    if (__builtin_mul_overflow(us, unit_us, &us) || __builtin_add_overflow(us, fraction_us, &us))
+        return INT64_MAX;
+    return us;
+}
+
+char *fraction_put(char *to, int64_t us, int64_t unit_us)
+{
+    if (us)
+        *to++ = '.';
+    for (; us; us = us * 10 % unit_us)
+        *to++ = (char)('0' + us * 10 / unit_us);
+    return to;
+}

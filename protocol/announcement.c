@@ -1,0 +1,83 @@
+#include "protocol/announcement.h"
+
+#include "protocol/slips.h"
+#include "protocol/times.h"
+
+#include <sys/param.h>
+
+static void note(struct announcement *announcement, const struct term *term, bool whole)
+{
+    if (term->kind == TERM_WORD || !text_equal_nocase(term->name, option_specs[OPTION_BYTES].name))
+        return;
+    int64_t bytes;
+    bool clear = number_read(term->value, &bytes) && bytes < INT64_MAX && whole;
+    bool agrees = announcement->kind == ANNOUNCED_NOTHING ||
+                  (announcement->kind == ANNOUNCED_BYTES && announcement->bytes == bytes);
+    announcement->kind = clear && agrees ? ANNOUNCED_BYTES : ANNOUNCED_UNCLEAR;
+    announcement->bytes = bytes;
+}
+
+static bool is_time(const struct term *term)
+{
+    struct when when;
+    struct refusal ignored;
+    return when_parse(term->whole, &when, &ignored);
+}
+
+struct announcement announcement_of(struct text line)
+{
+    struct announcement found = {0}, misplaced = {0};
+    struct text rest = line;
+    enum verb verb = verb_find(word_peek(line));
+    if (verb < VERB_COUNT && command_specs[verb].shape != SHAPE_JOB)
+        return (struct announcement){.settled = true};
+
+    /* In the place of the verb or the queue it counts only if there is no other. */
+    struct term term;
+    for (int place = 0; place < 2; place++) {
+        struct text word = word_take(&rest);
+        term_take(&word, &term);
+        note(&misplaced, &term, true);
+    }
+    /* Only a line that is in order up to a real time, and has no slip then, has a sure payload. */
+    uint32_t options = command_specs[verb < VERB_COUNT ? verb : VERB_PUT].options;
+    bool in_order = true;
+    while (!found.settled && (term_take(&rest, &term), term.whole.size)) {
+        note(&found, &term, true);
+        in_order &= term.kind != TERM_BAD_QUOTES;
+        if (in_order && term.kind == TERM_WORD) {
+            in_order = false;
+            found.settled =
+                blanks_skip(rest).size && is_time(&term) && !payload_is_slip(rest, options);
+        }
+    }
+    if (found.kind == ANNOUNCED_NOTHING) {
+        found.kind = misplaced.kind;
+        found.bytes = misplaced.bytes;
+    }
+    return found;
+}
+
+struct announcement announcement_begin(struct text start)
+{
+    struct announcement found = announcement_of(start);
+    return found.settled ? found : (struct announcement){0};
+}
+
+void announcement_feed(struct announcement *announcement, struct text piece)
+{
+    for (size_t i = 0; i < piece.size && !announcement->settled; i++) {
+        size_t size = announcement->word_size;
+        if (!is_blank(piece.data[i])) {
+            if (size < sizeof announcement->word)
+                announcement->word[size] = piece.data[i];
+            announcement->word_size = (uint8_t)MIN(size + 1, sizeof announcement->word + 1);
+        } else if (size) {
+            struct text word = {announcement->word, MIN(size, sizeof announcement->word)};
+            struct term term;
+            term_take(&word, &term);
+            note(announcement, &term, size <= sizeof announcement->word);
+            announcement->word_size = 0;
+        }
+    }
+}

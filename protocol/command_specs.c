@@ -1,0 +1,245 @@
+#include "protocol/commands.h"
+
+#define NAME(literal) .name = {literal, sizeof(literal) - 1}
+#define TAKES(option) OPTION_BIT(OPTION_##option)
+#define JOB_OPTIONS                                                                                \
+    (TAKES(ID) | TAKES(BYTES) | TAKES(URL) | TAKES(ENDPOINT) | TAKES(TYPE) | TAKES(ATTEMPTS) |     \
+     TAKES(EXPIRES) | TAKES(EVERY) | TAKES(CRON) | TAKES(TZ))
+#define PAGE_OPTIONS (TAKES(LIMIT) | TAKES(AFTER))
+
+/* clang-format off */
+#define NO_SUCH_JOB {"NOT_FOUND", "The queue has no such job."}
+#define LEASES_ENDED \
+    {"NOT_FOUND <tag> ...", "The leases of these tags had ended. The other tags took effect."}
+
+const struct time_form time_forms[] = {
+    {"a delay, in us ms s m h d w or their long forms", "500ms 1.5s 90min 1h30m 2days +10s"},
+    {"at once", "now 0"},
+    {"RFC 3339, with its offset; seconds are optional",
+     "2027-03-01T09:00:00+08:00 2027-03-01t01:00z"},
+    {"local time, where PUT has tz=", "2027-03-01T09:00"},
+    {"Unix time", "@1803862800 @1803862800.25 @1803862800000ms"},
+    {0},
+};
+
+const struct command_spec command_specs[VERB_COUNT] = {
+    [VERB_PUT] = {
+        NAME("PUT"), .shape = SHAPE_JOB, .options = JOB_OPTIONS | TAKES(IF_EXISTS),
+        .usage = "PUT <queue> [option=value ...] <when> [payload]",
+        .summary = "Store a job, to be delivered at a time.",
+        .details = "Options stand before <when>. The payload is all that follows the one space "
+                   "after <when>; programs should send it with bytes= instead. A job has url or "
+                   "endpoint, not both, and every excludes both cron and tz.",
+        .replies = {
+            {"OK <id> <due>", "The job is on disk. <due> is Unix time in milliseconds."},
+            {"OK <id> <due> replaced", "It took the place of a job with that id."},
+            {"OK <id> <due> replaced late",
+             "The same, but a delivery of the old job had or may have started."},
+            {"EXISTS <id> <due>", "The id is taken by a job due then. Nothing changed."},
+        },
+        .examples = {
+            "PUT orders 1.5s hello",
+            "PUT orders id=A17 30m {\"close\":\"A17\"}",
+            "PUT mail id=digest if-exists=replace 2027-03-01T09:00+08:00 send",
+            "PUT reports id=daily cron=\"0 9 * * *\" tz=Europe/Berlin now run",
+        },
+    },
+    [VERB_CANCEL] = {
+        NAME("CANCEL"), .shape = SHAPE_QUEUE_ID,
+        .usage = "CANCEL <queue> <id>",
+        .summary = "Remove a job, and say whether it was in time.",
+        .details = "For a job that repeats, this ends the series.",
+        .replies = {
+            {"OK", "The job was never delivered and never will be, nor was any that it replaced."},
+            {"OK late", "It is removed, but a delivery had or may have started."},
+            NO_SUCH_JOB,
+        },
+        .examples = {"CANCEL orders A17"},
+    },
+    [VERB_MOVE] = {
+        NAME("MOVE"), .shape = SHAPE_QUEUE_ID_WHEN,
+        .usage = "MOVE <queue> <id> <when>",
+        .summary = "Give a job a new time.",
+        .details = "This is a new firing of the same payload, with fresh attempts.",
+        .replies = {
+            {"OK <id> <due>", "The job is moved."},
+            {"OK <id> <due> late", "It is moved, but a delivery had or may have started."},
+            NO_SUCH_JOB,
+        },
+        .examples = {"MOVE orders A17 1h", "MOVE orders A17 now"},
+    },
+    [VERB_GET] = {
+        NAME("GET"), .shape = SHAPE_QUEUE_ID,
+        .usage = "GET <queue> <id>",
+        .summary = "Show a job with its payload.",
+        .replies = {{"OK {job}", "The job, as JSON."}, NO_SUCH_JOB},
+        .examples = {"GET orders A17"},
+    },
+    [VERB_LIST] = {
+        NAME("LIST"), .shape = SHAPE_QUEUE, .options = TAKES(STATE) | TAKES(PREFIX) | PAGE_OPTIONS,
+        .usage = "LIST <queue> [option=value ...]",
+        .summary = "Show a queue's jobs, soonest first, a page at a time.",
+        .details = "A walk through the pages shows each job that stayed put exactly once.",
+        .replies = {{"OK {\"jobs\":[...],\"next\":CURSOR}",
+                     "Jobs without their payloads. On the last page, next is null."}},
+        .examples = {"LIST orders", "LIST orders state=dead limit=20"},
+    },
+    [VERB_QUEUES] = {
+        NAME("QUEUES"), .shape = SHAPE_NOTHING, .options = TAKES(PREFIX) | PAGE_OPTIONS,
+        .usage = "QUEUES [option=value ...]",
+        .summary = "Show the queues in name order, a page at a time.",
+        .replies = {{"OK {\"queues\":[...],\"next\":CURSOR}",
+                     "Each has name, waiting, ready, leased, dead, subscribers and paused. On the "
+                     "last page, next is null."}},
+        .examples = {"QUEUES", "QUEUES prefix=mail."},
+    },
+    [VERB_STATS] = {
+        NAME("STATS"), .shape = SHAPE_MAYBE_QUEUE,
+        .usage = "STATS [<queue>]",
+        .summary = "Show the counters of the daemon, or of one queue.",
+        .replies = {{"OK {\"waiting\":N,\"ready\":N,\"leased\":N,\"dead\":N,...}",
+                     "It takes the same time however many jobs there are."}},
+        .examples = {"STATS", "STATS orders"},
+    },
+    [VERB_SUB] = {
+        NAME("SUB"), .shape = SHAPE_PATTERN, .options = TAKES(PREFETCH) | TAKES(LEASE) | TAKES(ACK),
+        .usage = "SUB <queue> [option=value ...]",
+        .summary = "Receive a queue's jobs as they fall due.",
+        .details = "Subscribers of a queue share its jobs. A name that ends in * takes all queues "
+                   "with that prefix, later ones too, in turns and under one prefetch.",
+        .replies = {
+            {"OK", "Jobs follow."},
+            {"JOB <tag> <queue> <id> <due> <attempt> <bytes>",
+             "One for each delivery, with the payload on the next line. Answer with ACK or NACK."},
+        },
+        .examples = {"SUB orders", "SUB mail.* prefetch=10 lease=5m"},
+    },
+    [VERB_UNSUB] = {
+        NAME("UNSUB"), .shape = SHAPE_PATTERN,
+        .usage = "UNSUB <queue>",
+        .summary = "End a subscription.",
+        .details = "Write the name as SUB had it.",
+        .replies = {{"OK", "Jobs already held can still be answered."}},
+        .examples = {"UNSUB orders", "UNSUB mail.*"},
+    },
+    [VERB_ACK] = {
+        NAME("ACK"), .shape = SHAPE_TAGS,
+        .usage = "ACK <tag> [<tag> ...]",
+        .summary = "End delivered jobs as done.",
+        .details = "A tag is the first number of a JOB frame. If its job was cancelled, moved or "
+                   "replaced meanwhile, ACK only frees the prefetch slot.",
+        .replies = {{"OK", "The jobs have ended."}, LEASES_ENDED},
+        .examples = {"ACK 1", "ACK 2 3 4"},
+    },
+    [VERB_NACK] = {
+        NAME("NACK"), .shape = SHAPE_TAG_WHEN, .options = TAKES(REASON),
+        .usage = "NACK <tag> [<when> or dead] [reason=\"...\"]",
+        .summary = "Fail a delivery, to be tried again later.",
+        .details = "With no time, the queue's backoff decides. With dead, or with no attempt left, "
+                   "the job is kept as dead.",
+        .replies = {{"OK", "The attempt has counted."}, {"NOT_FOUND", "The lease had ended."}},
+        .examples = {"NACK 1", "NACK 1 5m", "NACK 1 dead reason=\"no such user\""},
+    },
+    [VERB_TOUCH] = {
+        NAME("TOUCH"), .shape = SHAPE_TAGS,
+        .usage = "TOUCH <tag> [<tag> ...]",
+        .summary = "Start the leases of delivered jobs again.",
+        .replies = {{"OK", "Each has a whole lease from now."}, LEASES_ENDED},
+        .examples = {"TOUCH 1"},
+    },
+    [VERB_RELEASE] = {
+        NAME("RELEASE"), .shape = SHAPE_TAGS,
+        .usage = "RELEASE <tag> [<tag> ...]",
+        .summary = "Give delivered jobs back, at no cost in attempts.",
+        .replies = {{"OK", "They are ready again."}, LEASES_ENDED},
+        .examples = {"RELEASE 1"},
+    },
+    [VERB_QUEUE] = {
+        NAME("QUEUE"), .shape = SHAPE_QUEUE,
+        .options = TAKES(ATTEMPTS) | TAKES(BACKOFF) | TAKES(MAX_BACKOFF) | TAKES(RATE) |
+                   TAKES(EXPIRES) | TAKES(RETAIN) | TAKES(RESTART_GRACE) | TAKES(URL) |
+                   TAKES(ENDPOINT),
+        .usage = "QUEUE <queue> [setting=value ...]",
+        .summary = "Show or change a queue's settings.",
+        .details = "Settings are stored like jobs. An empty value restores the default, which is "
+                   "none unless one is named.",
+        .replies = {{"OK {settings}", "All of them as they now are, and paused."}},
+        .examples = {"QUEUE mail", "QUEUE mail attempts=5 rate=100/s", "QUEUE mail rate="},
+    },
+    [VERB_PAUSE] = {
+        NAME("PAUSE"), .shape = SHAPE_QUEUE,
+        .usage = "PAUSE <queue>",
+        .summary = "Stop a queue's deliveries.",
+        .replies = {{"OK", "Jobs still come in and fall due; none goes out."}},
+        .examples = {"PAUSE mail"},
+    },
+    [VERB_RESUME] = {
+        NAME("RESUME"), .shape = SHAPE_QUEUE,
+        .usage = "RESUME <queue>",
+        .summary = "Let a paused queue deliver again.",
+        .replies = {{"OK", "The queue is not paused."}},
+        .examples = {"RESUME mail"},
+    },
+    [VERB_REVIVE] = {
+        NAME("REVIVE"), .shape = SHAPE_QUEUE_MAYBE_ID,
+        .usage = "REVIVE <queue> [<id>]",
+        .summary = "Make dead jobs ready, with fresh attempts.",
+        .details = "Without an id it takes all the queue's dead jobs, at one instant.",
+        .replies = {{"OK <count>", "So many jobs were revived."}},
+        .examples = {"REVIVE mail", "REVIVE orders A17"},
+    },
+    [VERB_PURGE] = {
+        NAME("PURGE"), .shape = SHAPE_QUEUE, .options = TAKES(STATE) | TAKES(PREFIX),
+        .usage = "PURGE <queue> [option=value ...]",
+        .summary = "Remove all of a queue's jobs, or those that match.",
+        .details = "It takes effect at one instant: a job put after it is never touched. An empty "
+                   "prefix is refused, so that an unset variable cannot clear a queue.",
+        .replies = {{"OK <count>", "So many jobs were removed."}},
+        .examples = {"PURGE mail state=dead", "PURGE orders prefix=test-"},
+    },
+    [VERB_DUMP] = {
+        NAME("DUMP"), .shape = SHAPE_QUEUE, .options = PAGE_OPTIONS,
+        .usage = "DUMP <queue> [option=value ...]",
+        .summary = "Show all that RESTORE needs to copy a queue.",
+        .details = "As LIST, but jobs have their payloads, whole URLs, late and clock. A page also "
+                   "ends at about 1 MiB.",
+        .replies = {{"OK {\"settings\":{...},\"jobs\":[...],\"next\":CURSOR}",
+                     "On the last page, next is null."}},
+        .examples = {"DUMP orders limit=1000"},
+    },
+    [VERB_RESTORE] = {
+        NAME("RESTORE"), .shape = SHAPE_JOB,
+        .options = JOB_OPTIONS | TAKES(STATE) | TAKES(TRIED) | TAKES(REASON) | TAKES(RETRY_AT) |
+                   TAKES(ENDED_AT) | TAKES(LATE) | TAKES(CLOCK),
+        .usage = "RESTORE <queue> id=ID [option=value ...] <when> [payload]",
+        .summary = "Store a job as DUMP showed it.",
+        .details = "<when> is exactly the firing's due time. Nothing is ever overwritten.",
+        .replies = {
+            {"OK <id> <due>", "The job is on disk."},
+            {"EXISTS <id> <due>", "The id is taken, even if by a dead job. Nothing changed."},
+        },
+        .examples = {"RESTORE orders id=A17 state=dead tried=25 2027-01-01T09:00:00Z hello"},
+    },
+    [VERB_PING] = {
+        NAME("PING"), .shape = SHAPE_NOTHING,
+        .usage = "PING",
+        .summary = "See that the daemon answers.",
+        .replies = {{"OK", "It does."}},
+        .examples = {"PING"},
+    },
+    [VERB_HELP] = {
+        NAME("HELP"), .shape = SHAPE_TOPIC,
+        .usage = "HELP [<command> or times]",
+        .summary = "List the commands, or explain one.",
+        .replies = {{"OK", "It comes after lines that start with # and a space."}},
+        .examples = {"HELP PUT", "HELP times"},
+    },
+    [VERB_QUIT] = {
+        NAME("QUIT"), .shape = SHAPE_NOTHING,
+        .usage = "QUIT",
+        .summary = "Close the connection.",
+        .replies = {{"OK", "It follows all earlier replies, and is the last."}},
+        .examples = {"QUIT"},
+    },
+};
+/* clang-format on */

@@ -1,0 +1,151 @@
+#include "protocol/commands.h"
+#include "protocol/names.h"
+
+#define NAME(literal) .name = {literal, sizeof(literal) - 1}
+#define KEYWORDS(...) .kind = KIND_KEYWORD, .keywords = ((const char *const[]){__VA_ARGS__, NULL})
+#define NUMBER(least, most) .kind = KIND_NUMBER, .placeholder = "N", .min = (least), .max = (most)
+#define DURATION(least_us)                                                                         \
+    .kind = KIND_DURATION, .placeholder = "DURATION", .min = (least_us), .max = DURATION_US_MAX
+#define INSTANT .kind = KIND_INSTANT, .placeholder = "TIME", .example = "2027-03-01T09:00:00Z"
+#define BYTES(least, most) .kind = KIND_TEXT, .min = (least), .max = (most)
+#define CHECKED(function) .kind = KIND_TEXT, .check = (function)
+
+_Static_assert(OPTION_COUNT <= 32, "each option has a bit in request.given");
+
+/* clang-format off */
+const struct option_spec option_specs[OPTION_COUNT] = {
+    [OPTION_ID] = {
+        NAME("id"), CHECKED(job_id_check), .placeholder = "ID", .example = "A17",
+        .help = "Your own id for the job. A PUT without one gets an id that is never used again.",
+    },
+    [OPTION_IF_EXISTS] = {
+        NAME("if-exists"),
+        KEYWORDS([IF_EXISTS_KEEP] = "keep", [IF_EXISTS_REPLACE] = "replace",
+                 [IF_EXISTS_LATER] = "later"),
+        .fallback_is = "keep", .example = "replace",
+        .help = "What to do when the id is taken: keep the old job and answer EXISTS, replace it, "
+                "or replace it only if the new time is later. A dead job is always replaced.",
+    },
+    [OPTION_BYTES] = {
+        NAME("bytes"), NUMBER(0, INT64_MAX), .example = "5",
+        .help = "The payload is the N bytes after this line, followed by a line end.",
+    },
+    [OPTION_URL] = {
+        NAME("url"), BYTES(1, URL_BYTES_MAX), .placeholder = "URL",
+        .example = "https://example.com/hook",
+        .help = "Deliver by webhook, to this URL.",
+    },
+    [OPTION_ENDPOINT] = {
+        NAME("endpoint"), CHECKED(endpoint_name_check), .placeholder = "NAME", .example = "billing",
+        .help = "Deliver by webhook, to this endpoint of the config file.",
+    },
+    [OPTION_TYPE] = {
+        NAME("type"), CHECKED(media_type_check), .placeholder = "MEDIA-TYPE",
+        .example = "application/json",
+        .help = "The webhook's Content-Type.",
+    },
+    [OPTION_ATTEMPTS] = {
+        NAME("attempts"), NUMBER(1, ATTEMPTS_MAX), .fallback = ATTEMPTS_DEFAULT, .example = "5",
+        .help = "Deliveries before a job is dead. A job's own number beats its queue's.",
+    },
+    [OPTION_EXPIRES] = {
+        NAME("expires"), DURATION(US_PER_MS), .example = "1h",
+        .help = "Start no delivery, and drop the job, this long after it fell due (or was put, if "
+                "that is later). A job's own time beats its queue's.",
+    },
+    [OPTION_EVERY] = {
+        NAME("every"), DURATION(US_PER_MS), .example = "15m",
+        .help = "Repeat at this interval until cancelled, from <when> on.",
+    },
+    [OPTION_CRON] = {
+        NAME("cron"), BYTES(1, CRON_BYTES_MAX), .placeholder = "\"EXPR\"",
+        .example = "\"0 9 * * mon-fri\"",
+        .help = "Repeat at the times of this cron expression until cancelled, from <when> on.",
+    },
+    [OPTION_TZ] = {
+        NAME("tz"), BYTES(1, ZONE_BYTES_MAX), .placeholder = "ZONE", .example = "Europe/Berlin",
+        .help = "The time zone of a local <when>, and of cron, which is otherwise in UTC.",
+    },
+    [OPTION_STATE] = {
+        NAME("state"), .kind = KIND_KEYWORD, .keywords = state_names, .placeholder = "STATE",
+        .example = "dead",
+        .help = "The state of the jobs.",
+    },
+    [OPTION_PREFIX] = {
+        NAME("prefix"), BYTES(0, JOB_ID_BYTES_MAX), .placeholder = "PREFIX", .example = "user-",
+        .help = "Only those whose id, or for QUEUES whose name, starts with this.",
+    },
+    [OPTION_LIMIT] = {
+        NAME("limit"), NUMBER(1, PAGE_SIZE_MAX), .fallback = PAGE_SIZE_DEFAULT, .example = "20",
+        .help = "The most entries on a page.",
+    },
+    [OPTION_AFTER] = {
+        NAME("after"), BYTES(1, CURSOR_BYTES_MAX), .placeholder = "CURSOR", .example = "CURSOR",
+        .help = "Go on from the page whose \"next\" this was.",
+    },
+    [OPTION_PREFETCH] = {
+        NAME("prefetch"), NUMBER(1, PREFETCH_MAX), .fallback = PREFETCH_DEFAULT, .example = "10",
+        .help = "The most jobs held unanswered at a time.",
+    },
+    [OPTION_LEASE] = {
+        NAME("lease"), DURATION(US_PER_MS), .fallback = LEASE_US_DEFAULT, .example = "5m",
+        .help = "The time to answer a job in, before the attempt counts as failed.",
+    },
+    [OPTION_ACK] = {
+        NAME("ack"), KEYWORDS([ACK_MANUAL] = "manual", [ACK_AUTO] = "auto"),
+        .fallback_is = "manual", .example = "auto",
+        .help = "With auto a job ends as it is sent. That is for watching by hand, and can lose "
+                "jobs.",
+    },
+    [OPTION_REASON] = {
+        NAME("reason"), BYTES(0, REASON_BYTES_MAX), .placeholder = "\"TEXT\"",
+        .example = "\"the mail server is down\"",
+        .help = "What went wrong; shown as the job's last_error. A longer text is cut.",
+    },
+    [OPTION_BACKOFF] = {
+        NAME("backoff"), DURATION(US_PER_MS), .fallback = BACKOFF_US_DEFAULT, .example = "10s",
+        .help = "The wait after a first failure. It doubles with each further one, with jitter.",
+    },
+    [OPTION_MAX_BACKOFF] = {
+        NAME("max-backoff"), DURATION(US_PER_MS), .fallback = MAX_BACKOFF_US_DEFAULT,
+        .example = "1h",
+        .help = "The longest wait after a failure.",
+    },
+    [OPTION_RATE] = {
+        NAME("rate"), .kind = KIND_RATE, .placeholder = "N/TIME", .example = "100/s",
+        .help = "The most deliveries per time, evenly spaced: 100/s, 5/m or 1/10s.",
+    },
+    [OPTION_RETAIN] = {
+        NAME("retain"), DURATION(0), .example = "7d",
+        .help = "Remember for this long how and when each job ended. GET and LIST show it, and a "
+                "PUT of its id with if-exists=keep answers EXISTS.",
+    },
+    [OPTION_RESTART_GRACE] = {
+        NAME("restart-grace"), DURATION(0), .example = "2m",
+        .help = "Hold deliveries this long after the daemon starts, so that heartbeats can renew "
+                "their timers first.",
+    },
+    [OPTION_TRIED] = {
+        NAME("tried"), NUMBER(0, ATTEMPTS_MAX), .example = "3",
+        .help = "The attempts made so far.",
+    },
+    [OPTION_RETRY_AT] = {
+        NAME("retry-at"), INSTANT,
+        .help = "When the next attempt is due.",
+    },
+    [OPTION_ENDED_AT] = {
+        NAME("ended-at"), INSTANT,
+        .help = "When the job ended.",
+    },
+    [OPTION_LATE] = {
+        NAME("late"), KEYWORDS("no", "yes"), .example = "yes",
+        .help = "Whether a delivery may have started, so that CANCEL must answer OK late.",
+    },
+    [OPTION_CLOCK] = {
+        NAME("clock"), KEYWORDS([STEADY_CLOCK] = "steady", [WALL_CLOCK] = "wall"),
+        .example = "steady",
+        .help = "Whether the due time ignores steps of the wall clock, as a delay does, or follows "
+                "them.",
+    },
+};
+/* clang-format on */

@@ -1,0 +1,277 @@
+#include "protocol/parser.h"
+
+#include "protocol/names.h"
+#include "protocol/rules.h"
+#include "protocol/slips.h"
+#include "protocol/times.h"
+
+#include <assert.h>
+
+struct parser {
+    struct text line, rest;
+    const struct command_spec *spec;
+    struct request *request;
+    uint32_t escaped; /* a bit for each option whose text still has its backslashes */
+    struct refusal *refusal;
+};
+
+static bool add_usage(struct parser *parser)
+{
+    return refusal_add(parser->refusal, "; write %s, as in: %s", parser->spec->usage,
+                       parser->spec->examples[0]);
+}
+
+static bool refuse_missing(struct parser *parser, const char *what)
+{
+    refuse(parser->refusal, ERROR_SYNTAX, "%s needs %s", parser->spec->name.data, what);
+    return add_usage(parser);
+}
+
+static bool refuse_extra(struct parser *parser, struct text word)
+{
+    refuse(parser->refusal, ERROR_SYNTAX, "%s has no place for '%s'", parser->spec->name.data,
+           EXCERPT(word));
+    if (request_has(parser->request, OPTION_REASON))
+        refusal_add(parser->refusal, " (a value with spaces goes in double quotes)");
+    return add_usage(parser);
+}
+
+static bool refuse_option(struct parser *parser, struct text name)
+{
+    struct refusal *refusal = parser->refusal;
+    struct nearest nearest = {.typed = name};
+    uint32_t options = parser->spec->options;
+    refuse(refusal, ERROR_UNKNOWN, "%s has no option '%s'; it takes", parser->spec->name.data,
+           EXCERPT(name));
+    for (; options; options &= options - 1) {
+        const char *known = option_specs[__builtin_ctz(options)].name.data;
+        refusal_add(refusal, " %s=", known);
+        nearest_offer(&nearest, known);
+    }
+    if (option_find(name, command_specs[VERB_QUEUE].options) < OPTION_COUNT)
+        return refusal_add(refusal, "; %s= is a setting of QUEUE", EXCERPT(name));
+    return nearest.word && refusal_add(refusal, "; did you mean %s=?", nearest.word);
+}
+
+/* Checks the value as it will be, but keeps a text as it is on the line. */
+__attribute__((noinline)) static bool parse_escaped(struct parser *parser, enum option_name option,
+                                                    struct text text)
+{
+    char plain[LINE_BYTES_MAX];
+    assert(text.size <= sizeof plain);
+    union value value;
+    if (!option_parse(option, value_unescape(plain, text), &value, parser->refusal))
+        return false;
+    /* No number, time or keyword has a quote or a backslash in it, so this is a text. */
+    parser->request->options[option].text = text;
+    parser->escaped |= OPTION_BIT(option);
+    return true;
+}
+
+static bool parse_option(struct parser *parser, const struct term *term)
+{
+    struct request *request = parser->request;
+    enum option_name option = option_find(term->name, parser->spec->options);
+    if (option == OPTION_COUNT)
+        return refuse_option(parser, term->name);
+    const char *name = option_specs[option].name.data;
+    if (request_has(request, option))
+        return refuse(parser->refusal, ERROR_SYNTAX, "%s= is given twice; give it once", name);
+    if (term->kind == TERM_BAD_QUOTES)
+        return refuse(parser->refusal, ERROR_SYNTAX,
+                      "the quotes of %s= are broken; end the value with \" and a space, and inside "
+                      "it write \\\" for a quote and \\\\ for a backslash",
+                      name);
+    request->given |= OPTION_BIT(option);
+    if (request->verb == VERB_QUEUE && !term->value.size) {
+        request->cleared |= OPTION_BIT(option);
+        return true;
+    }
+    if (term->kind == TERM_ESCAPED)
+        return parse_escaped(parser, option, term->value);
+    return option_parse(option, term->value, &request->options[option], parser->refusal);
+}
+
+/* Read options up to the first other word, which is empty at the end of the line. */
+static bool parse_options(struct parser *parser, struct text *word)
+{
+    for (;;) {
+        struct term term;
+        term_take(&parser->rest, &term);
+        *word = term.whole;
+        if (term.kind == TERM_WORD || !parser->spec->options)
+            return true;
+        if (!parse_option(parser, &term))
+            return false;
+    }
+}
+
+static bool parse_to_end(struct parser *parser)
+{
+    struct text word;
+    return !parser->rest.size ||
+           (parse_options(parser, &word) && (!word.size || refuse_extra(parser, word)));
+}
+
+static bool parse_queue(struct parser *parser)
+{
+    struct request *request = parser->request;
+    struct text name = word_take(&parser->rest);
+    if (!name.size)
+        return refuse_missing(parser, "a queue");
+    request->queue_is_prefix =
+        parser->spec->shape == SHAPE_PATTERN && name.data[name.size - 1] == '*';
+    name.size -= request->queue_is_prefix;
+    request->queue = name;
+    return !name.size || queue_name_check(name, parser->refusal);
+}
+
+static bool parse_id(struct parser *parser)
+{
+    struct text id = parser->request->id = word_take(&parser->rest);
+    return id.size ? job_id_check(id, parser->refusal) : refuse_missing(parser, "an id");
+}
+
+static bool parse_when(struct parser *parser, struct text word)
+{
+    if (!word.size)
+        return refuse_missing(parser, "a time, such as now or 30m");
+    return when_parse(word, &parser->request->when, parser->refusal);
+}
+
+static bool parse_job(struct parser *parser)
+{
+    struct request *request = parser->request;
+    struct text when;
+    if (!parse_queue(parser) || !parse_options(parser, &when))
+        return false;
+    bool counted = request_has(request, OPTION_BYTES);
+    if (!counted && memchr(request->queue.data, '=', request->queue.size) &&
+        payload_is_slip(request->queue, parser->spec->options)) {
+        refuse_missing(parser, "its queue before the options");
+        return refusal_add(parser->refusal, " (a queue really named '%s' needs bytes= after it)",
+                           EXCERPT(request->queue));
+    }
+    if (!parse_when(parser, when))
+        return when.size && request_has(request, OPTION_CRON) &&
+               refusal_add(parser->refusal, " (a cron expression goes in double quotes)");
+    request->payload = payload_in(parser->rest);
+    if (payload_is_slip(request->payload, parser->spec->options))
+        return refuse_slip(parser->refusal, parser->line, when, parser->spec->options);
+    if (counted && blanks_skip(parser->rest).size)
+        return refuse(parser->refusal, ERROR_SYNTAX,
+                      "with bytes= the line ends at the time, and the payload comes after it; "
+                      "leave out either bytes= or '%s'",
+                      EXCERPT(request->payload));
+    return true;
+}
+
+static bool parse_tags(struct parser *parser, bool many)
+{
+    struct text *words = &parser->request->words;
+    struct text word = *words = word_take(&parser->rest);
+    if (!word.size)
+        return refuse_missing(parser, "a tag");
+    do {
+        int64_t tag;
+        if (!number_read(word, &tag) || tag == INT64_MAX)
+            return refuse(parser->refusal, tag ? ERROR_RANGE : ERROR_SYNTAX,
+                          "'%s' is not a tag; give the number that follows JOB, as in: %s",
+                          EXCERPT(word), parser->spec->examples[0]);
+        words->size = (size_t)(parser->rest.data - words->data);
+    } while (many && (word = word_take(&parser->rest)).size);
+    return true;
+}
+
+static bool parse_retry(struct parser *parser)
+{
+    struct text word;
+    if (!parse_options(parser, &word))
+        return false;
+    if (text_equal_nocase(word, TEXT("dead")))
+        parser->request->when.kind = WHEN_DEAD;
+    else if (word.size && !parse_when(parser, word))
+        return request_has(parser->request, OPTION_REASON) ? refuse_extra(parser, word)
+                                                           : add_usage(parser);
+    return true;
+}
+
+static bool is_at_end(const struct parser *parser)
+{
+    return !blanks_skip(parser->rest).size;
+}
+
+static bool parse_arguments(struct parser *parser)
+{
+    switch (parser->spec->shape) {
+    case SHAPE_NOTHING:
+        break;
+    case SHAPE_TOPIC:
+        parser->request->words = word_take(&parser->rest);
+        break;
+    case SHAPE_QUEUE:
+    case SHAPE_PATTERN:
+        return parse_queue(parser);
+    case SHAPE_MAYBE_QUEUE:
+        return is_at_end(parser) || parse_queue(parser);
+    case SHAPE_QUEUE_ID:
+        return parse_queue(parser) && parse_id(parser);
+    case SHAPE_QUEUE_MAYBE_ID:
+        return parse_queue(parser) && (is_at_end(parser) || parse_id(parser));
+    case SHAPE_QUEUE_ID_WHEN:
+        return parse_queue(parser) && parse_id(parser) &&
+               parse_when(parser, word_take(&parser->rest));
+    case SHAPE_JOB:
+        return parse_job(parser);
+    case SHAPE_TAGS:
+        return parse_tags(parser, true);
+    case SHAPE_TAG_WHEN:
+        return parse_tags(parser, false) && parse_retry(parser);
+    }
+    return true;
+}
+
+bool request_parse(struct text line, size_t payload_bytes_max, struct request *request,
+                   uint32_t *escaped, struct refusal *refusal)
+{
+    if (!line_size_check(line, payload_bytes_max, refusal))
+        return false;
+    struct parser parser = {.line = line, .rest = line, .request = request, .refusal = refusal};
+    struct text verb = word_take(&parser.rest);
+    /* Field by field: clearing the options too would cost more than parsing an ACK. */
+    request->verb = verb_find(verb);
+    request->queue = request->id = request->payload = request->words = TEXT("");
+    request->queue_is_prefix = false;
+    request->when = (struct when){WHEN_ABSENT, 0};
+    request->given = request->cleared = 0;
+    if (request->verb >= VERB_COUNT)
+        return refuse_verb(refusal, verb);
+    parser.spec = &command_specs[request->verb];
+    bool parsed =
+        parse_arguments(&parser) && (parser.spec->shape == SHAPE_JOB || parse_to_end(&parser));
+    *escaped = parser.escaped;
+    return parsed && request_check(request, payload_bytes_max, refusal);
+}
+
+void request_finish(char *line, struct request *request, uint32_t escaped)
+{
+    for (; escaped; escaped &= escaped - 1) {
+        struct text *text = &request->options[__builtin_ctz(escaped)].text;
+        *text = value_unescape(line + (text->data - line), *text);
+    }
+    if (request_has(request, OPTION_ID))
+        request->id = request->options[OPTION_ID].text;
+    if (request_has(request, OPTION_REASON)) {
+        struct text *reason = &request->options[OPTION_REASON].text;
+        utf8_repair(line + (reason->data - line), reason->size);
+        *reason = text_cut(*reason, REASON_BYTES_MAX);
+    }
+}
+
+bool request_next_tag(struct text *words, uint64_t *tag)
+{
+    int64_t number;
+    bool found = number_read(word_take(words), &number);
+    *tag = (uint64_t)number;
+    return found;
+}

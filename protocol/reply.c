@@ -1,0 +1,74 @@
+#include "protocol/reply.h"
+
+#include "protocol/names.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const char *const error_names[ERROR_COUNT] = {
+    [ERROR_SYNTAX] = "syntax",   [ERROR_UNKNOWN] = "unknown", [ERROR_RANGE] = "range",
+    [ERROR_TOO_BIG] = "too_big", [ERROR_FULL] = "full",       [ERROR_AUTH] = "auth",
+    [ERROR_DENIED] = "denied",   [ERROR_IO] = "io",
+};
+
+__attribute__((format(printf, 3, 0))) static void write_from(struct refusal *refusal, size_t at,
+                                                             const char *format, va_list arguments)
+{
+    size_t room = sizeof refusal->message - at;
+    if ((size_t)vsnprintf(refusal->message + at, room, format, arguments) < room)
+        return;
+    struct text whole = {refusal->message, sizeof refusal->message};
+    memcpy(refusal->message + text_cut(whole, whole.size - sizeof "...").size, "...", sizeof "...");
+}
+
+bool refuse(struct refusal *refusal, enum error_code code, const char *format, ...)
+{
+    refusal->code = code;
+    va_list arguments;
+    va_start(arguments, format);
+    write_from(refusal, 0, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool refusal_add(struct refusal *refusal, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_from(refusal, strlen(refusal->message), format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void reply_error(struct buffer *out, const struct refusal *refusal)
+{
+    buffer_printf(out, "ERR %s ", error_names[refusal->code]);
+    buffer_add_printable(out, text_of(refusal->message));
+    buffer_add(out, TEXT("\r\n"));
+}
+
+static void add_word(struct buffer *out, struct text word)
+{
+    buffer_add(out, TEXT(" "));
+    buffer_add(out, word);
+}
+
+static void add_number(struct buffer *out, int64_t number)
+{
+    buffer_add(out, TEXT(" "));
+    buffer_add_number(out, number);
+}
+
+void reply_job(struct buffer *out, const struct job_frame *frame)
+{
+    buffer_add(out, TEXT("JOB"));
+    add_number(out, (int64_t)frame->tag);
+    add_word(out, frame->queue);
+    add_word(out, frame->id);
+    add_number(out, frame->due_ms);
+    add_number(out, frame->attempt);
+    add_number(out, (int64_t)frame->payload.size);
+    buffer_add(out, TEXT("\r\n"));
+    buffer_add(out, frame->payload);
+    buffer_add(out, TEXT("\r\n"));
+}

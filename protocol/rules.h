@@ -1,0 +1,18 @@
+#pragma once
+
+#include "protocol/reply.h"
+
+/* The checks on a command as a whole: its size, and what may go with what. */
+
+/* Whether a line, or the start of one, is a PUT or RESTORE that goes on past its <when>. If so,
+ * `payload` is the rest. */
+bool line_has_payload(struct text line, struct text *payload);
+
+/* Whether a line, or the start of one, keeps to both limits on size. */
+bool line_size_check(struct text line, size_t payload_bytes_max, struct refusal *refusal);
+
+bool request_check(const struct request *request, size_t payload_bytes_max,
+                   struct refusal *refusal);
+
+/* Whether a line is an HTTP request or Host header. `cut` says that this is only its start. */
+bool line_is_http(struct text line, bool cut);

@@ -1,0 +1,71 @@
+#include "protocol/words.h"
+
+/* `line` runs from the term's first byte to the end of the line. */
+static enum term_kind read_quoted(struct text line, struct term *term)
+{
+    enum term_kind kind = TERM_OPTION;
+    size_t first = term->name.size + sizeof "=\"" - 1;
+    size_t at = first;
+    for (; at < line.size && line.data[at] != '"'; at++) {
+        if (line.data[at] != '\\')
+            continue;
+        at++;
+        if (at == line.size || (line.data[at] != '"' && line.data[at] != '\\'))
+            return TERM_BAD_QUOTES;
+        kind = TERM_ESCAPED;
+    }
+    if (at == line.size || (at + 1 < line.size && !is_blank(line.data[at + 1])))
+        return TERM_BAD_QUOTES;
+    term->value = (struct text){line.data + first, at - first};
+    term->whole.size = at + 1;
+    return kind;
+}
+
+void term_take(struct text *rest, struct term *term)
+{
+    struct text line = blanks_skip(*rest);
+    struct text word = word_peek(line);
+    const char *equals = word.size ? memchr(word.data, '=', word.size) : NULL;
+    *term = (struct term){.whole = word, .kind = TERM_WORD};
+    if (equals) {
+        term->name = (struct text){word.data, (size_t)(equals - word.data)};
+        term->value = text_after(word, term->name.size + 1);
+        bool quoted = term->value.size && term->value.data[0] == '"';
+        term->kind = quoted ? read_quoted(line, term) : TERM_OPTION;
+    }
+    *rest = text_after(line, term->whole.size);
+}
+
+struct text value_unescape(char *to, struct text value)
+{
+    size_t size = 0;
+    for (size_t at = 0; at < value.size; at++) {
+        at += value.data[at] == '\\';
+        to[size++] = value.data[at];
+    }
+    return (struct text){to, size};
+}
+
+bool number_read(struct text text, int64_t *number)
+{
+    int64_t sum = 0;
+    *number = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (!ascii_is_digit(text.data[i]))
+            return false;
+        if (__builtin_mul_overflow(sum, 10, &sum) ||
+            __builtin_add_overflow(sum, text.data[i] - '0', &sum))
+            sum = INT64_MAX;
+    }
+    *number = sum;
+    return text.size > 0;
+}
+
+struct text digits_take(struct text *rest)
+{
+    struct text digits = {rest->data, 0};
+    while (digits.size < rest->size && ascii_is_digit(rest->data[digits.size]))
+        digits.size++;
+    *rest = text_after(*rest, digits.size);
+    return digits;
+}
