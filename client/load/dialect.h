@@ -11,6 +11,7 @@ struct load_consumer {
     const struct load_plan *plan;
     struct load_receipts *receipts;
     uint64_t asked;       /* the dialect's own: requests for jobs that are under way */
+    int64_t ask_at_us;    /* the dialect's own: when to poll next */
     uint64_t unconfirmed; /* commands that must be answered before the work counts as done */
 };
 

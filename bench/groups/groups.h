@@ -1,0 +1,22 @@
+#pragma once
+
+#include "bench/harness/trial.h"
+
+/* Every group, in the order that they run. Each NAME has a file here that defines group_NAME. */
+#define EACH_GROUP(GROUP)                                                                          \
+    GROUP(put, "durable PUT at 1 x 1, 50 x 1 and 8 x 256 in flight")                               \
+    GROUP(replace, "replacing pending jobs")                                                       \
+    GROUP(cancel, "cancelling pending jobs")                                                       \
+    GROUP(deliver, "delivering and acknowledging a backlog")                                       \
+    GROUP(lateness, "how late jobs arrive")                                                        \
+    GROUP(ram, "memory for each pending job")                                                      \
+    GROUP(restart, "from kill -9 to the first reply")
+
+#define DECLARE_GROUP(name, summary) void group_##name(struct bench *bench);
+EACH_GROUP(DECLARE_GROUP)
+
+#define PEERS_TABLE "Against other delay queues"
+#define NO_SLOWER_THAN_REDIS                                                                       \
+    {                                                                                              \
+        .versus = "redis-sync", .times = 1                                                         \
+    }

@@ -1,0 +1,139 @@
+#include "bench/harness/trial.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+static void destroy_server(void *server)
+{
+    server_destroy(server);
+}
+
+GHashTable *stock_create(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, destroy_server);
+}
+
+bool contender_answers_to(const struct contender *contender, const char *name)
+{
+    size_t size = strlen(name);
+    return g_ascii_strncasecmp(contender->name, name, size) == 0 &&
+           (!contender->name[size] || contender->name[size] == '-');
+}
+
+void contender_describe(struct bench *bench, const struct contender *contender)
+{
+    g_autofree char *version = contender->version(contender, &bench->options);
+    g_autofree char *settings =
+        contender->settings ? g_strjoinv(" ", (char **)contender->settings) : NULL;
+    if (settings)
+        report_note(bench->report, "%s: %s; `%s`", contender->name, version, settings);
+    else
+        report_note(bench->report, "%s: %s", contender->subject ? "delayqd" : contender->name,
+                    version);
+}
+
+static bool takes_part(struct bench *bench, const struct contender *contender)
+{
+    bool chosen = contender->subject || !bench->options.peers;
+    for (char **name = bench->options.peers; name && *name; name++)
+        chosen |= contender_answers_to(contender, *name);
+    g_autofree char *path = contender->optional ? g_find_program_in_path(contender->program) : NULL;
+    if (!chosen || !contender->optional || path)
+        return chosen;
+    report_note(bench->report, "%s is not on PATH, and was left out", contender->program);
+    return false;
+}
+
+static bool is_wanted(const struct bench *bench, const struct trial *trial)
+{
+    for (const struct row *row = trial->rows; row->name; row++)
+        if (!bench->options.rows || strstr(row->name, bench->options.rows))
+            return true;
+    return false;
+}
+
+/* So that no run pays for writing out what an earlier one left in the page cache. */
+static void settle_disk(const struct server *server)
+{
+    int folder = open(server->folder, O_RDONLY | O_CLOEXEC);
+    syncfs(folder);
+    close(folder);
+}
+
+static bool measure(const struct trial *trial, struct server *server, double *figures)
+{
+    settle_disk(server);
+    if (server->contender->subject && server->options->wait_s > 0) {
+        g_printerr("delayqd has pid %d\n", server->pid);
+        if (!server_rest(server, (int64_t)(server->options->wait_s * US_PER_S)))
+            return false;
+    }
+    return trial->measure(server, trial->detail, figures) && server_check_count(server);
+}
+
+static void record(struct bench *bench, const struct trial *trial, const struct server *server,
+                   const double *figures)
+{
+    const char *column = server->contender->name;
+    g_autofree char *cause = g_strdup_printf("%s: %s", trial->rows->name, server->target.error);
+    if (figures)
+        g_printerr("%s: %s: %.0f %s\n", column, trial->rows->name, *figures, trial->rows->unit);
+    else
+        g_printerr("%s: %s\n", column, cause);
+    for (const struct row *row = trial->rows; row->name; row++) {
+        if (figures)
+            report_figure(bench->report, trial->table, row, column, *figures++);
+        else
+            report_failure(bench->report, trial->table, row, column, cause);
+    }
+}
+
+static bool run_once(struct bench *bench, const struct trial *trial,
+                     const struct contender *contender, GHashTable *stock)
+{
+    size_t row_count = 0;
+    while (trial->rows[row_count].name)
+        row_count++;
+    g_autofree double *figures = g_new0(double, row_count);
+
+    struct server *server = g_hash_table_lookup(stock, contender);
+    bool good = true;
+    if (server) {
+        kill(-server->pid, SIGCONT);
+    } else {
+        server = server_create(contender, &bench->options);
+        server->arguments = trial->arguments;
+        server->will_restart = trial->start == START_TO_RESTART;
+        g_hash_table_insert(stock, (void *)contender, server);
+        good = trial->start == START_EMPTY ? server_start(server) : work_stock(server);
+    }
+    good = good && measure(trial, server, figures);
+    if (!bench_interrupted)
+        record(bench, trial, server, good ? figures : NULL);
+
+    /* One that is kept is frozen, so that its background work falls in its own runs. */
+    if (good && trial->start != START_EMPTY)
+        kill(-server->pid, SIGSTOP);
+    else
+        g_hash_table_remove(stock, contender);
+    return good;
+}
+
+void trial_run(struct bench *bench, const struct trial *trial)
+{
+    if (bench_interrupted || !is_wanted(bench, trial))
+        return;
+    g_autoptr(GPtrArray) field = g_ptr_array_new();
+    for (const struct contender *const *each = trial->contenders; *each; each++) {
+        if (takes_part(bench, *each)) {
+            g_ptr_array_add(field, (void *)*each);
+            contender_describe(bench, *each);
+        }
+    }
+    g_autoptr(GHashTable) stock =
+        trial->start == START_STOCKED ? g_hash_table_ref(bench->stock) : stock_create();
+    for (int run = 0; run < (trial->once ? 1 : bench->options.runs); run++)
+        for (guint i = 0; i < field->len && !bench_interrupted; i++)
+            if (field->pdata[i] && !run_once(bench, trial, field->pdata[i], stock))
+                field->pdata[i] = NULL;
+}

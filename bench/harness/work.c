@@ -1,0 +1,100 @@
+#include "bench/harness/work.h"
+
+#include <math.h>
+
+enum { CONNECTIONS = 8, DEPTH = 256, PREFETCH = 1024, DUE_PER_SECOND = 10000 };
+
+struct load_plan work_plan(const struct server *server)
+{
+    const struct bench_options *options = server->options;
+    return (struct load_plan){
+        .queue = "pending",
+        .id_bytes = (size_t)options->id_bytes,
+        .payload_bytes = (size_t)options->payload_bytes,
+        .delay_us = 2 * US_PER_HOUR,
+        .spread_us = 24 * US_PER_HOUR,
+        .count = (uint64_t)options->jobs,
+        .connections = CONNECTIONS,
+        .depth = DEPTH,
+        .poll_us = options->poll_us,
+    };
+}
+
+struct load_plan work_timed_plan(const struct server *server)
+{
+    struct load_plan plan = work_plan(server);
+    plan.limit_us = (int64_t)(server->options->seconds * US_PER_S);
+    return plan;
+}
+
+static void take_rate(struct load_rate rate, double *per_second)
+{
+    if (per_second)
+        *per_second = (double)rate.count * US_PER_S / (double)rate.elapsed_us;
+}
+
+bool work_send(struct server *server, enum load_action action, struct load_plan *plan,
+               double *per_second)
+{
+    struct load_rate rate;
+    if (!load_send(&server->target, action, plan, &rate))
+        return false;
+    plan->count = rate.count;
+    server->jobs += action == LOAD_PUT ? rate.count : 0;
+    server->jobs -= action == LOAD_CANCEL ? rate.count : 0;
+    take_rate(rate, per_second);
+    return true;
+}
+
+bool work_drain(struct server *server, struct load_plan plan, double *per_second)
+{
+    struct load_rate rate;
+    plan.connections = 1;
+    plan.depth = PREFETCH;
+    if (!load_drain(&server->target, &plan, &rate))
+        return false;
+    server->jobs -= rate.count;
+    take_rate(rate, per_second);
+    return true;
+}
+
+bool work_deliver(struct server *server, struct load_plan plan, double *per_second)
+{
+    plan.delay_us = plan.spread_us = 0;
+    return work_send(server, LOAD_PUT, &plan, NULL) && work_drain(server, plan, per_second);
+}
+
+struct load_plan work_probe_plan(struct load_plan plan, int64_t lead_us, int64_t count)
+{
+    plan.delay_us = lead_us;
+    plan.spread_us = 0;
+    plan.count = (uint64_t)count;
+    plan.connections = 1;
+    plan.depth = PREFETCH;
+    return plan;
+}
+
+bool work_lateness(struct server *server, struct load_plan plan, struct load_lateness *lateness)
+{
+    /* beanstalkd takes a delay only in whole seconds. */
+    int64_t seconds = (int64_t)ceil(server->options->seconds);
+    plan = work_probe_plan(plan, seconds * US_PER_S, seconds * DUE_PER_SECOND);
+    struct load_probe probe = {.per_second = DUE_PER_SECOND};
+    bool good = load_probe_run(&server->target, &plan, &probe) &&
+                load_probe_lateness(&probe, 0, INT64_MAX, lateness);
+    load_probe_deinit(&probe);
+    return good;
+}
+
+bool work_stock(struct server *server)
+{
+    const struct contender *contender = server->contender;
+    struct load_plan plan = work_plan(server);
+    server->contender = contender->filler ? contender->filler : contender;
+    bool good = server_start(server) && work_send(server, LOAD_PUT, &plan, NULL);
+    server->contender = contender;
+    if (!good || !contender->filler)
+        return good;
+    server_kill(server);
+    return server_start(server);
+}

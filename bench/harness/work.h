@@ -1,0 +1,33 @@
+#pragma once
+
+/* The load generator's calls, on a server whose count of jobs they keep up to date. */
+
+#include "bench/harness/server.h"
+#include "protocol/limits.h"
+
+#define US_PER_HOUR (3600 * US_PER_S)
+
+/* --jobs jobs for the queue "pending", due in the day that starts in two hours, 8 x 256 at once. */
+struct load_plan work_plan(const struct server *server);
+
+/* The same, but ending after --seconds. */
+struct load_plan work_timed_plan(const struct server *server);
+
+/* `plan->count` becomes the number that were done. `per_second` may be NULL. */
+bool work_send(struct server *server, enum load_action action, struct load_plan *plan,
+               double *per_second);
+
+/* Receive and acknowledge the plan's jobs on one connection, with a prefetch of 1,024. */
+bool work_drain(struct server *server, struct load_plan plan, double *per_second);
+
+/* Put the plan's jobs, due now, and time only their draining. */
+bool work_deliver(struct server *server, struct load_plan plan, double *per_second);
+
+/* The plan, made fit for a probe whose jobs are put `lead_us` ahead. */
+struct load_plan work_probe_plan(struct load_plan plan, int64_t lead_us, int64_t count);
+
+/* Time 10,000 jobs a second for --seconds, rounded up. All are put before the first is due. */
+bool work_lateness(struct server *server, struct load_plan plan, struct load_lateness *lateness);
+
+/* Start a server, and leave work_plan's jobs pending in it. */
+bool work_stock(struct server *server);
