@@ -1,0 +1,17 @@
+# `make docs` rewrites the generated parts of docs/protocol.md from the tables in protocol/.
+
+REFERENCE_SOURCES := docs/generate/protocol_reference.c $(PROTOCOL_SOURCES)
+
+.PHONY: docs
+docs: $(BUILD)/protocol-reference
+	$< < docs/protocol.md > $(BUILD)/protocol.md
+	cp $(BUILD)/protocol.md docs/protocol.md
+
+$(BUILD)/protocol-reference: $(call objects,$(REFERENCE_SOURCES))
+	$(CC) $(CFLAGS) $^ $(LDFLAGS) -o $@
+
+$(SANITIZED)/protocol-reference: $(call sanitized_objects,$(REFERENCE_SOURCES))
+	$(CC) $(SANITIZE) $^ $(LDFLAGS) -o $@
+
+TEST_NEEDS += $(SANITIZED)/protocol-reference
+check/protocol/test_replies: $(SANITIZED)/protocol-reference
