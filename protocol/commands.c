@@ -22,7 +22,7 @@ enum verb verb_find(struct text word)
     return verb;
 }
 
-enum option_name option_find(struct text name, uint32_t among)
+enum option_name option_named(struct text name, uint32_t among)
 {
     for (; among; among &= among - 1) {
         enum option_name option = (enum option_name)__builtin_ctz(among);

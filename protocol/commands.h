@@ -67,7 +67,7 @@ extern const struct option_spec option_specs[OPTION_COUNT];
 enum verb verb_find(struct text word);
 
 /* Among the options whose bits are given. OPTION_COUNT if there is none. */
-enum option_name option_find(struct text name, uint32_t among);
+enum option_name option_named(struct text name, uint32_t among);
 
 /* Refuse a word that verb_find does not know, naming the verb that was probably meant. */
 bool refuse_verb(struct refusal *refusal, struct text word);

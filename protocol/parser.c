@@ -48,7 +48,7 @@ static bool refuse_option(struct parser *parser, struct text name)
         refusal_add(refusal, " %s=", known);
         nearest_offer(&nearest, known);
     }
-    if (option_find(name, command_specs[VERB_QUEUE].options) < OPTION_COUNT)
+    if (option_named(name, command_specs[VERB_QUEUE].options) < OPTION_COUNT)
         return refusal_add(refusal, "; %s= is a setting of QUEUE", EXCERPT(name));
     return nearest.word && refusal_add(refusal, "; did you mean %s=?", nearest.word);
 }
@@ -71,7 +71,7 @@ __attribute__((noinline)) static bool parse_escaped(struct parser *parser, enum 
 static bool parse_option(struct parser *parser, const struct term *term)
 {
     struct request *request = parser->request;
-    enum option_name option = option_find(term->name, parser->spec->options);
+    enum option_name option = option_named(term->name, parser->spec->options);
     if (option == OPTION_COUNT)
         return refuse_option(parser, term->name);
     const char *name = option_specs[option].name.data;

@@ -101,7 +101,7 @@ static enum read_result read_command(struct reading *reading, struct line line)
 {
     struct request *request = reading->request;
     struct refusal refusal;
-    uint32_t escaped;
+    uint32_t escaped = 0;
     if (!request_parse(line.text, reading->reader->payload_bytes_max, request, &escaped, &refusal))
         return refuse_line(reading, line, &refusal);
     if (request->verb == VERB_GET && line_is_http(line.text, false))

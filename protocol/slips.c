@@ -11,7 +11,7 @@ enum { SLIPS_SHOWN_MAX = 64 };
 bool term_is_slip(const struct term *term, uint32_t options)
 {
     return term->kind == TERM_WORD ? is_delay_with_units(term->whole)
-                                   : option_find(term->name, options) < OPTION_COUNT;
+                                   : option_named(term->name, options) < OPTION_COUNT;
 }
 
 bool payload_is_slip(struct text payload, uint32_t options)

@@ -45,7 +45,7 @@ static inline struct text blanks_skip(struct text text)
 }
 
 /* Take the next word off the front of `rest`, leaving the blank after it. Empty at the end. */
-static inline struct text word_take(struct text *rest)
+__attribute__((always_inline)) static inline struct text word_take(struct text *rest)
 {
     struct text from = blanks_skip(*rest);
     size_t size = text_span(from, '!', false);
