@@ -13,7 +13,12 @@ struct zone {
     /* Where each of GLib's intervals ends, found when first needed; 0 until then. */
     int64_t *ends_s;
     int last_interval;
+    const struct zone *late_rules; /* if not NULL, stands in from LATE_RULES_FROM_S on */
 };
+
+/* July 2037. Past a zone file's last listed change, GLib 2.74 misreads Ireland's rule, whose
+ * summer time is the standard one, and puts its winters at +02. London's clocks are the same. */
+#define LATE_RULES_FROM_S INT64_C(2130019200)
 
 /* Only listed names are opened: GLib would also take a path, or "UTC+3" as three hours west. */
 struct zones {
@@ -145,6 +150,9 @@ bool zones_find(struct zones *zones, struct text name, const struct zone **zone,
     if (!found)
         return refuse_name(zones, name, refusal);
     if (!found->rules) {
+        bool is_irish = text_equal(name, TEXT("Europe/Dublin")) || text_equal(name, TEXT("Eire"));
+        if (is_irish && !zones_find(zones, TEXT("Europe/London"), &found->late_rules, refusal))
+            return false;
         found->rules = g_time_zone_new_identifier(found->name);
         if (!found->rules)
             return refuse(refusal, ERROR_IO,
@@ -178,6 +186,8 @@ struct span zone_span(const struct zone *zone, int64_t unix_s)
 {
     if (!zone)
         return (struct span){0, INT64_MAX};
+    if (zone->late_rules && unix_s >= LATE_RULES_FROM_S)
+        zone = zone->late_rules;
     int interval = interval_at(zone, unix_s);
     struct span span = {g_time_zone_get_offset(zone->rules, interval), INT64_MAX};
     if (interval < zone->last_interval) {
