@@ -2,6 +2,7 @@
 
 #include "daemon/options/config.h"
 #include "daemon/options/help.h"
+#include "daemon/webhook/target.h"
 #include "protocol/names.h"
 
 #include <glib.h>
@@ -107,6 +108,15 @@ static bool fill_defaults(struct layers *layers, struct refusal *refusal)
     return true;
 }
 
+/* What the pool would find at a real start: bad URLs, headers, secrets, ranges and CA files. */
+static bool check_webhooks(const struct options *options, struct refusal *refusal)
+{
+    struct targets targets;
+    bool valid = targets_init(&targets, &options->webhooks, NULL, refusal);
+    targets_deinit(&targets);
+    return valid;
+}
+
 static bool read_all(struct layers *layers, int argc, char **argv, char **environment,
                      enum action *action, struct refusal *refusal)
 {
@@ -116,7 +126,8 @@ static bool read_all(struct layers *layers, int argc, char **argv, char **enviro
         return true;
     return read_variables(layers, environment, refusal) &&
            (!layers->options->config || config_read(layers, refusal)) &&
-           fill_defaults(layers, refusal);
+           fill_defaults(layers, refusal) &&
+           (*action != ACTION_CHECK || check_webhooks(layers->options, refusal));
 }
 
 static void answer(struct buffer *out, enum action action, const struct options *options)

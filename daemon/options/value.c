@@ -136,11 +136,11 @@ bool option_store(const struct option_row *row, void *record, struct text value,
     void *field = (char *)record + row->offset;
     struct spelt name = option_spell(row->name, spelling);
     const char *example = row->standard ? row->standard : row->example;
+    /* In a file, "secret =" is more likely a template's unset variable than a wish for none. */
+    if (value.size == 0 && (row->standard || spelling == AS_KEY))
+        return refuse(refusal, ERROR_SYNTAX, "%s needs a value, such as %s", name.string, example);
     switch (row->kind) {
     case VALUE_STRING:
-        if (value.size == 0 && (row->standard || row->required))
-            return refuse(refusal, ERROR_SYNTAX, "%s needs a value, such as %s", name.string,
-                          example);
         store_string(field, value);
         return true;
     case VALUE_LIST:
