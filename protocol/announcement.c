@@ -60,6 +60,12 @@ struct announcement announcement_of(struct text line)
 
 struct announcement announcement_begin(struct text start)
 {
+    /* A short last word may be the first half of bytes=, and must not pass for a payload. */
+    size_t last = 0;
+    while (last < start.size && !is_blank(start.data[start.size - 1 - last]))
+        last++;
+    if (last <= OPTION_NAME_BYTES_MAX)
+        start.size -= last;
     struct announcement found = announcement_of(start);
     return found.settled ? found : (struct announcement){0};
 }

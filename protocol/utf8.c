@@ -94,7 +94,8 @@ void buffer_add_printable(struct buffer *buffer, struct text text)
         buffer_add(buffer, printable_take(&text, escape));
 }
 
-struct excerpt excerpt_of(struct text text)
+/* Every refusal calls this, and request_parse would hold a copy for each. */
+__attribute__((noinline)) struct excerpt excerpt_of(struct text text)
 {
     struct excerpt excerpt = {{0}};
     char escape[ESCAPE_BYTES + 1];

@@ -45,7 +45,7 @@ static inline struct text blanks_skip(struct text text)
 }
 
 /* Take the next word off the front of `rest`, leaving the blank after it. Empty at the end. */
-__attribute__((always_inline)) static inline struct text word_take(struct text *rest)
+static inline struct text word_take(struct text *rest)
 {
     struct text from = blanks_skip(*rest);
     size_t size = text_span(from, '!', false);

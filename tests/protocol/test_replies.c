@@ -18,17 +18,10 @@ START_TEST(only_real_utf8_passes)
 {
     static const char *const good[] = {
         "", "a\x01\x7f", "\xc2\x80", "\xed\x9f\xbf", "12345678第0次", "\xf4\x8f\xbf\xbf"};
-    static const char *const bad[] = {"\x80",
-                                      "\xc0\xaf",
-                                      "\xe0\x9f\xbf",
-                                      "\xf0\x8f\xbf\xbf",
-                                      "\xed\xa0\x80",
-                                      "\xf4\x90\x80\x80",
-                                      "\xf9\x80\x80\x80",
-                                      "\xe7\xac",
-                                      "\xc3(",
-                                      "1234567\xff"
-                                      "12345678"};
+    static const char *const bad[] = {
+        "\x80",         "\xc0\xaf",           "\xe0\x9f\xbf",     "\xf0\x8f\xbf\xbf",
+        "\xed\xa0\x80", "\xf4\x90\x80\x80",   "\xf9\x80\x80\x80", "\xe7\xac",
+        "\xc3(",        "1234567\xffstuvwxyz"};
     for (int i = 0; i < COUNT_OF(good); i++)
         ck_assert_msg(text_is_utf8(text_of(good[i])), "good %d", i);
     for (int i = 0; i < COUNT_OF(bad); i++)
