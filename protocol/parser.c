@@ -139,7 +139,8 @@ static bool parse_when(struct parser *parser, struct text word)
     return when_parse(word, &parser->request->when, parser->refusal);
 }
 
-static bool parse_job(struct parser *parser)
+/* Inlining all that it calls takes a sixth off the cost of a PUT. */
+__attribute__((flatten)) static bool parse_job(struct parser *parser)
 {
     struct request *request = parser->request;
     struct text when;
@@ -231,10 +232,8 @@ static bool parse_arguments(struct parser *parser)
     return true;
 }
 
-/* Inlining all that it calls takes over a quarter off the cost of a PUT. */
-__attribute__((flatten)) bool request_parse(struct text line, size_t payload_bytes_max,
-                                            struct request *request, uint32_t *escaped,
-                                            struct refusal *refusal)
+bool request_parse(struct text line, size_t payload_bytes_max, struct request *request,
+                   uint32_t *escaped, struct refusal *refusal)
 {
     if (!line_size_check(line, payload_bytes_max, refusal))
         return false;

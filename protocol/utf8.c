@@ -94,7 +94,7 @@ void buffer_add_printable(struct buffer *buffer, struct text text)
         buffer_add(buffer, printable_take(&text, escape));
 }
 
-/* Every refusal calls this, and request_parse would hold a copy for each. */
+/* Most refusals call this, and the flattened parser would hold a copy for each. */
 __attribute__((noinline)) struct excerpt excerpt_of(struct text text)
 {
     struct excerpt excerpt = {{0}};
