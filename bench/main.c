@@ -15,7 +15,8 @@ static const struct {
     void (*run)(struct bench *bench);
 } groups[] = {EACH_GROUP(GROUP_ENTRY)};
 
-static const struct contender *const peers[] = {EVERY_PEER, &floor_server, &bullmq_worker};
+static const struct contender *const peers[] = {EVERY_PEER, &floor_server, &wrk_client,
+                                                &bullmq_worker};
 
 static char *list_choices(void)
 {

@@ -1,8 +1,8 @@
 # make bench                                        every row; bench/README.md has the method
 # make bench ONLY=put,cancel ARGS='--peers redis'   some of them; ARGS=--help lists the choices
 
-BENCH_PACKAGES := redis-server beanstalkd nginx libnginx-mod-http-echo wrk \
-	$(if $(shell command -v node),,nodejs) $(if $(shell command -v npm),,npm)
+BENCH_PACKAGES = redis-server beanstalkd nginx libnginx-mod-http-echo wrk \
+	$(NODE_PACKAGES) $(call package_unless,npm,npm)
 FLOOR_SOURCES := $(call sources,bench/floor)
 BENCH_SOURCES := $(filter-out $(FLOOR_SOURCES),$(call sources,bench client/load)) protocol/buffer.c
 BULLMQ_FILES := $(addprefix $(BUILD)/bench/bullmq/,package.json package-lock.json worker.js)
@@ -40,3 +40,5 @@ $(SANITIZED)/bench/floor: $(call sanitized_objects,$(FLOOR_SOURCES))
 $(SANITIZED)/bench/bench $(SANITIZED)/bench/floor:
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $^ $(LINK) -o $@
+
+check/bench/test_runs: | $(SANITIZED)/bench/bench $(SANITIZED)/bench/floor $(SANITIZED)/delayqd

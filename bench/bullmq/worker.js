@@ -1,6 +1,5 @@
-// @ts-check
 // What users build today for delayed webhooks: a BullMQ worker that signs and POSTs each job.
-// Usage: node worker.js REDIS_PORT URL WARM_UP_JOBS JOBS CONCURRENCY BODY | --version
+// Usage: node worker.js REDIS_PORT URL WARM_UP_JOBS JOBS CONCURRENCY BYTES | --version
 
 import { createHmac, randomBytes } from "node:crypto";
 import { Agent, request } from "node:http";
@@ -8,13 +7,13 @@ import { createRequire } from "node:module";
 import { Queue, Worker } from "bullmq";
 
 const JOBS_PER_ADD = 1000;
-const [port, url, warmUpJobs, jobs, concurrency, body] = process.argv.slice(2);
+const [port, url, warmUpJobs, jobs, concurrency, bytes] = process.argv.slice(2);
 const connection = { host: "127.0.0.1", port: Number(port) };
 const agent = new Agent({ keepAlive: true });
 const secret = randomBytes(32);
 
 /**
- * @param {import("bullmq").Job<string>} job
+ * @param {{ id?: string, data: string }} job
  * @returns {Promise<void>}
  */
 function post({ id, data }) {
@@ -44,7 +43,7 @@ function post({ id, data }) {
  */
 async function drain(count) {
   const queue = new Queue("webhooks", { connection });
-  const job = { name: "post", data: body, opts: { removeOnComplete: true } };
+  const job = { name: "post", data: "x".repeat(Number(bytes)), opts: { removeOnComplete: true } };
   for (let left = count; left > 0; left -= JOBS_PER_ADD)
     await queue.addBulk(Array(Math.min(left, JOBS_PER_ADD)).fill(job));
 
@@ -55,7 +54,7 @@ async function drain(count) {
   await new Promise((resolve, reject) => {
     let finished = 0;
     worker.on("completed", () => ++finished === count && resolve(undefined));
-    worker.on("failed", (_job, error) => reject(error));
+    worker.on("failed", (/** @type {unknown} */ _job, /** @type {Error} */ error) => reject(error));
     worker.run().catch(reject);
   });
   const perSecond = (count * 1000) / (performance.now() - beganMs);

@@ -10,7 +10,10 @@
     GROUP(deliver, "delivering and acknowledging a backlog")                                       \
     GROUP(lateness, "how late jobs arrive")                                                        \
     GROUP(ram, "memory for each pending job")                                                      \
-    GROUP(restart, "from kill -9 to the first reply")
+    GROUP(restart, "from kill -9 to the first reply")                                              \
+    GROUP(webhooks, "signed POSTs to nginx, beside wrk and BullMQ")                                \
+    GROUP(commands, "LIST, PURGE and the rest, and how late another queue is meanwhile")           \
+    GROUP(queues, "putting and firing across 100,000 queues")
 
 #define DECLARE_GROUP(name, summary) void group_##name(struct bench *bench);
 EACH_GROUP(DECLARE_GROUP)

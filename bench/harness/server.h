@@ -25,8 +25,8 @@ struct contender {
     bool (*prepare)(struct server *server, struct talk *talk);
     /* Optional: how many jobs it holds in all. */
     bool (*count)(struct talk *talk, uint64_t *jobs);
-    /* Its version. The caller frees it. */
-    char *(*version)(const struct contender *contender, const struct bench_options *options);
+    /* Its version, to be freed. NULL if `program -v` prints it. */
+    char *(*version)(const struct bench_options *options);
 };
 
 struct server {

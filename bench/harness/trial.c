@@ -22,7 +22,9 @@ bool contender_answers_to(const struct contender *contender, const char *name)
 
 void contender_describe(struct bench *bench, const struct contender *contender)
 {
-    g_autofree char *version = contender->version(contender, &bench->options);
+    g_autofree char *version = contender->version
+                                   ? contender->version(&bench->options)
+                                   : process_first_line(LIST(contender->program, "-v"));
     g_autofree char *settings =
         contender->settings ? g_strjoinv(" ", (char **)contender->settings) : NULL;
     if (settings)
@@ -94,7 +96,7 @@ static bool run_once(struct bench *bench, const struct trial *trial,
     size_t row_count = 0;
     while (trial->rows[row_count].name)
         row_count++;
-    g_autofree double *figures = g_new0(double, row_count);
+    double *figures = g_new0(double, row_count);
 
     struct server *server = g_hash_table_lookup(stock, contender);
     bool good = true;
@@ -110,6 +112,7 @@ static bool run_once(struct bench *bench, const struct trial *trial,
     good = good && measure(trial, server, figures);
     if (!bench_interrupted)
         record(bench, trial, server, good ? figures : NULL);
+    g_free(figures);
 
     /* One that is kept is frozen, so that its background work falls in its own runs. */
     if (good && trial->start != START_EMPTY)

@@ -141,17 +141,11 @@ static bool count(struct talk *talk, uint64_t *jobs)
     return good;
 }
 
-static char *version(const struct contender *contender,
-                     G_GNUC_UNUSED const struct bench_options *options)
-{
-    return process_first_line(LIST(contender->program, "-v"));
-}
-
 static const struct load_dialect dialect = {use_tube, request, reply, subscribe, consume};
 
 #define BEANSTALKD                                                                                 \
     .program = "beanstalkd", .dialect = &dialect, .command = command, .prepare = prepare,          \
-    .count = count, .version = version
+    .count = count
 
 const struct contender beanstalkd_lazy = {"beanstalkd-lazy", .settings = LIST("-f50"), BEANSTALKD};
 const struct contender beanstalkd_sync = {"beanstalkd-sync", .settings = LIST("-f0"),

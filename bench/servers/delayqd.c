@@ -63,8 +63,7 @@ bool delayqd_await_empty(struct server *server, struct talk *talk, const char *q
     return false;
 }
 
-static char *version(G_GNUC_UNUSED const struct contender *contender,
-                     const struct bench_options *options)
+static char *version(const struct bench_options *options)
 {
     g_autofree char *line = process_first_line(LIST(options->daemon, "--version"));
     g_autofree char *settings = options->daemon_arguments

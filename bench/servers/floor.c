@@ -20,8 +20,7 @@ static void command(struct server *server, GStrvBuilder *words)
     words_printf(words, "%s/blocks", server->folder);
 }
 
-static char *version(G_GNUC_UNUSED const struct contender *contender,
-                     G_GNUC_UNUSED const struct bench_options *options)
+static char *version(G_GNUC_UNUSED const struct bench_options *options)
 {
     return g_strdup("one thread that reads, overwrites written blocks, syncs and answers OK");
 }

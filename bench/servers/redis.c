@@ -10,16 +10,10 @@ static void command(struct server *server, GStrvBuilder *words)
                             NULL);
 }
 
-static char *version(const struct contender *contender,
-                     G_GNUC_UNUSED const struct bench_options *options)
-{
-    return process_first_line(LIST(contender->program, "--version"));
-}
-
 #define LOGGING(policy) .settings = LIST("--appendonly", "yes", "--appendfsync", policy)
 #define AS_A_DELAY_QUEUE                                                                           \
     .dialect = &redis_dialect, .command = command, .prepare = redis_load_scripts,                  \
-    .count = redis_count, .version = version
+    .count = redis_count
 #define REDIS .program = "redis-server"
 #define VALKEY .program = "valkey-server", .optional = true
 
@@ -28,11 +22,11 @@ const struct contender redis_lazy = {"redis-lazy", REDIS, LOGGING("everysec"), A
 const struct contender valkey_sync = {"valkey-sync", VALKEY, LOGGING("always"), AS_A_DELAY_QUEUE};
 const struct contender valkey_lazy = {"valkey-lazy", VALKEY, LOGGING("everysec"), AS_A_DELAY_QUEUE};
 
-static char *bullmq_version(const struct contender *contender, const struct bench_options *options)
+static char *bullmq_version(const struct bench_options *options)
 {
     g_autofree char *worker = g_build_filename(options->home, "bullmq", "worker.js", NULL);
     g_autofree char *own = process_first_line(LIST("node", worker, "--version"));
-    g_autofree char *redis = version(contender, options);
+    g_autofree char *redis = process_first_line(LIST(bullmq_worker.program, "-v"));
     return g_strdup_printf("%s, with %s", own, redis);
 }
 

@@ -5,7 +5,7 @@
 extern const struct contender delayqd_server, floor_server;
 extern const struct contender redis_sync, redis_lazy, valkey_sync, valkey_lazy;
 extern const struct contender beanstalkd_sync, beanstalkd_lazy;
-extern const struct contender nginx_server, wrk_client, bullmq_worker;
+extern const struct contender wrk_client, bullmq_worker;
 
 #define EVERY_PEER                                                                                 \
     &redis_sync, &valkey_sync, &beanstalkd_sync, &redis_lazy, &valkey_lazy, &beanstalkd_lazy
