@@ -1,0 +1,226 @@
+/* libdelayq: the C client of delayqd. docs/library.md is its manual.
+ *
+ * It has no global state, never exits or prints, and raises no SIGPIPE. A client belongs to one
+ * thread at a time; a subscriber may be shared. Zero every struct that you fill in: a field left
+ * at zero takes its default. */
+#ifndef DELAYQ_H
+#define DELAYQ_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DELAYQ_DEFAULT_SERVER "127.0.0.1:7733"
+
+enum {
+    DELAYQ_DEFAULT_TIMEOUT_MS = 10000,
+    DELAYQ_BACKLOG_COMMANDS_MAX = 65536,        /* unanswered, before DELAYQ_BUSY */
+    DELAYQ_BACKLOG_BYTES_MAX = 8 * 1024 * 1024, /* unsent, before DELAYQ_BUSY */
+    DELAYQ_SUBSCRIPTIONS_MAX = 1024
+};
+
+enum delayq_status {
+    DELAYQ_OK,
+    DELAYQ_EXISTS,      /* a job has this id already, and was kept */
+    DELAYQ_NOT_FOUND,   /* no such job, or its lease had ended */
+    DELAYQ_REFUSED,     /* the server answered ERR, and nothing has changed */
+    DELAYQ_INVALID,     /* not sent: an argument is wrong */
+    DELAYQ_UNREACHABLE, /* not sent: there was no connection. Safe to try again */
+    DELAYQ_UNKNOWN,     /* sent, but no reply came: it may or may not have been carried out */
+    DELAYQ_BUSY,        /* not sent: the backlog is full until delayq_step has run */
+    DELAYQ_NO_MEMORY,   /* not sent: out of memory, threads or file descriptors */
+    DELAYQ_NO_JOB,      /* delayq_next: none came in time */
+    DELAYQ_STOPPED      /* delayq_next: the subscriber was stopped */
+};
+
+/* A few words on a status. A reply's `message` says more. */
+const char *delayq_status_text(enum delayq_status status);
+
+struct delayq_reply {
+    enum delayq_status status;
+    bool replaced;  /* PUT took the place of another job */
+    bool late;      /* a delivery of the job removed, moved or replaced may have started */
+    int64_t due_ms; /* PUT and MOVE: Unix time */
+    uint64_t count; /* PURGE and REVIVE */
+    /* A JSON answer, with a terminator, or NULL. It lasts until the handler returns or, from a
+     * blocking call, until the next blocking call on that client. */
+    const char *json;
+    size_t json_size;
+    char id[256];      /* PUT and MOVE */
+    char code[16];     /* with DELAYQ_REFUSED: "syntax", "range", "full", ... */
+    char message[512]; /* with every status but DELAYQ_OK: what went wrong */
+};
+
+/* Any command of the protocol. It is copied when it is sent. */
+struct delayq_command {
+    const char *verb; /* "PUT", "CANCEL", "STATS", ... */
+    const char *queue;
+    const char *id;
+    /* The time of a PUT or MOVE. Give one of these three, or none for "now". */
+    const char *when; /* as the protocol spells it: "30m", "2027-03-01T09:00Z" */
+    int64_t delay_ms;
+    int64_t at_unix_ms;
+    const void *payload;
+    size_t payload_size;
+    const char *const *options; /* "name=value", without quotes, and then NULL */
+};
+
+/* Fields will be added at the end; programs built before then keep working. */
+struct delayq_options {
+    const char *server; /* "HOST:PORT", "HOST" or "[IPv6]:PORT" */
+    int timeout_ms;     /* the longest wait for the next reply, connecting included */
+};
+
+struct delayq;
+
+/* Make a client, which connects when it has something to send, and again after a break. `options`
+ * may be NULL. On failure the result is NULL, and `why`, if not NULL, says why. */
+#define delayq_create(options, why) delayq_create_sized(options, sizeof(struct delayq_options), why)
+struct delayq *delayq_create_sized(const struct delayq_options *options, size_t options_size,
+                                   struct delayq_reply *why);
+
+/* Unsubscribe from everything, wait for the replies that are owed, and destroy. Takes NULL. */
+void delayq_close(struct delayq *client);
+
+/* Blocking calls. Each returns the status of its reply. `reply` may be NULL. */
+
+enum delayq_status delayq_call(struct delayq *client, const struct delayq_command *command,
+                               struct delayq_reply *reply);
+
+/* delayq_call with the verb PUT, whatever `job` names. */
+enum delayq_status delayq_put(struct delayq *client, const struct delayq_command *job,
+                              struct delayq_reply *reply);
+enum delayq_status delayq_cancel(struct delayq *client, const char *queue, const char *id,
+                                 struct delayq_reply *reply);
+enum delayq_status delayq_move(struct delayq *client, const char *queue, const char *id,
+                               const char *when, struct delayq_reply *reply);
+enum delayq_status delayq_get(struct delayq *client, const char *queue, const char *id,
+                              struct delayq_reply *reply);
+
+/* Pipeline `count` commands and fill in as many replies. After a broken connection the rest are
+ * not sent. Returns the first status that is not DELAYQ_OK, if there is one. */
+enum delayq_status delayq_batch(struct delayq *client, const struct delayq_command *commands,
+                                size_t count, struct delayq_reply *replies);
+
+/* Taking jobs. */
+
+typedef void delayq_handler(void *context, const struct delayq_reply *reply);
+
+struct delayq_subscription {
+    const char *queue; /* "name*" takes every queue with that prefix */
+    uint32_t prefetch; /* most jobs held at once; 1 by default */
+    int64_t lease_ms;  /* 30 s by default; renewed for as long as a job is held */
+    /* Optional. Hears DELAYQ_OK each time the subscription stands, DELAYQ_UNREACHABLE each time
+     * the connection fails, and DELAYQ_REFUSED if the server ends it. */
+    delayq_handler *on_change;
+    void *context;
+};
+
+/* The library owns it. It lasts until it is answered, or its client or subscriber is closed. */
+struct delayq_job {
+    const char *queue, *id;
+    int64_t due_ms;
+    uint32_t attempt;    /* from 1 */
+    const char *payload; /* followed by a terminator that is not counted */
+    size_t payload_size;
+};
+
+/* A client with a thread of its own, which renews leases while yours are at work, reconnects and
+ * subscribes again. on_change runs on that thread, and must not call the subscriber. */
+struct delayq_subscriber;
+
+/* Returns once the subscription stands, or else NULL as delayq_create does. */
+#define delayq_subscriber_open(options, subscription, why)                                         \
+    delayq_subscriber_open_sized(options, sizeof(struct delayq_options), subscription, why)
+struct delayq_subscriber *
+delayq_subscriber_open_sized(const struct delayq_options *options, size_t options_size,
+                             const struct delayq_subscription *subscription,
+                             struct delayq_reply *why);
+
+/* Wait for a job; for ever if timeout_ms is negative. DELAYQ_OK, DELAYQ_NO_JOB, DELAYQ_STOPPED, or
+ * DELAYQ_REFUSED if the server would not take the subscription again. */
+enum delayq_status delayq_next(struct delayq_subscriber *subscriber, int timeout_ms,
+                               const struct delayq_job **job);
+
+/* Answer a job and wait for the reply. This frees the job, unless the result is DELAYQ_INVALID.
+ * DELAYQ_NOT_FOUND says that its lease had ended, so that it will be delivered again.
+ * NACK's `when` is a time, "dead", or NULL for the queue's backoff; `reason` is any text or NULL.
+ */
+enum delayq_status delayq_ack(struct delayq_subscriber *subscriber, const struct delayq_job *job,
+                              struct delayq_reply *reply);
+enum delayq_status delayq_nack(struct delayq_subscriber *subscriber, const struct delayq_job *job,
+                               const char *when, const char *reason, struct delayq_reply *reply);
+enum delayq_status delayq_release(struct delayq_subscriber *subscriber,
+                                  const struct delayq_job *job, struct delayq_reply *reply);
+
+/* Take no more jobs, release those not started, and wake every delayq_next. Jobs that were started
+ * are still renewed, and can be answered. Not for signal handlers. */
+void delayq_subscriber_stop(struct delayq_subscriber *subscriber);
+
+/* Stop and free it, once no other thread uses it. A job that was started and not answered counts
+ * as a failed attempt. Takes NULL. */
+void delayq_subscriber_close(struct delayq_subscriber *subscriber);
+
+/* The non-blocking form, for your own event loop. Handlers run inside delayq_step, in the order of
+ * their commands. They may use delayq_send, _subscribe, _unsubscribe, _take and _answer. */
+
+/* Queue a command. On DELAYQ_OK the handler, unless NULL, will be called exactly once. Otherwise
+ * it never is, and delayq_error says why. */
+enum delayq_status delayq_send(struct delayq *client, const struct delayq_command *command,
+                               delayq_handler *handler, void *context);
+const char *delayq_error(const struct delayq *client);
+
+/* Commands whose reply has not come yet. */
+size_t delayq_pending(const struct delayq *client);
+
+struct delayq_wait {
+    int fd; /* -1 when there is none; delayq_step may close it and open another */
+    bool readable, writable;
+    int timeout_ms; /* -1 when there is none */
+};
+
+/* What to wait for before the next delayq_step. Ask again after any other call on the client. */
+struct delayq_wait delayq_wait_for(const struct delayq *client);
+
+/* Connect, read, write, renew leases and call handlers, as far as that goes without waiting. */
+void delayq_step(struct delayq *client);
+
+/* A loop's turn for programs that have none: wait as delayq_wait_for says, but at most timeout_ms
+ * if that is not negative, then step. */
+void delayq_poll(struct delayq *client, int timeout_ms);
+
+enum delayq_status delayq_subscribe(struct delayq *client,
+                                    const struct delayq_subscription *subscription);
+
+/* End one subscription, or all if `queue` is NULL, and release its jobs that were not taken. The
+ * server knows once delayq_pending is 0. */
+void delayq_unsubscribe(struct delayq *client, const char *queue);
+
+/* Start the oldest job that has arrived, or return NULL. */
+const struct delayq_job *delayq_take(struct delayq *client);
+
+enum delayq_verdict { DELAYQ_ACK, DELAYQ_NACK, DELAYQ_RELEASE };
+
+struct delayq_answer {
+    enum delayq_verdict verdict;
+    const char *when, *reason; /* as for delayq_nack */
+};
+
+/* Queue a job's answer, as delayq_send does. This frees the job, unless the result is
+ * DELAYQ_INVALID. It is DELAYQ_NOT_FOUND at once if the lease is known to have ended. */
+enum delayq_status delayq_answer_job(struct delayq *client, const struct delayq_job *job,
+                                     const struct delayq_answer *answer, delayq_handler *handler,
+                                     void *context);
+
+/* Free a client without waiting. Pending handlers hear DELAYQ_UNKNOWN or DELAYQ_UNREACHABLE, and
+ * must not use it. Jobs still held count as failed attempts. Takes NULL. */
+void delayq_destroy(struct delayq *client);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

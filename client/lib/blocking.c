@@ -1,0 +1,137 @@
+#include "client/lib/client.h"
+#include "client/lib/decode.h"
+#include "client/lib/system.h"
+
+/* A batch starts to send after this many commands, so that the server works while more are made. */
+enum { COMMANDS_PER_STEP = 512 };
+
+struct batch {
+    struct delayq *client;
+    struct delayq_reply *replies; /* DELAYQ_BUSY marks one that is awaited */
+    size_t next;                  /* no reply before this one is awaited */
+    size_t awaited;
+    bool broken;
+};
+
+void delayq_poll(struct delayq *client, int timeout_ms)
+{
+    struct delayq_wait wait = delayq_wait_for(client);
+    struct pollfd watched = pollfd_of(wait);
+    timeout_ms = sooner(wait.timeout_ms, timeout_ms);
+    if (timeout_ms != 0)
+        poll(&watched, 1, timeout_ms);
+    delayq_step(client);
+}
+
+void delayq_close(struct delayq *client)
+{
+    if (!client)
+        return;
+    delayq_unsubscribe(client, NULL);
+    while (delayq_pending(client))
+        delayq_poll(client, -1);
+    delayq_destroy(client);
+}
+
+static void on_reply(void *context, const struct delayq_reply *reply)
+{
+    struct batch *batch = context;
+    while (batch->replies[batch->next].status != DELAYQ_BUSY)
+        batch->next++;
+    struct delayq_reply *copy = &batch->replies[batch->next++];
+    reply_copy(copy, reply);
+    batch->awaited--;
+    batch->broken |= reply->status == DELAYQ_UNKNOWN || reply->status == DELAYQ_UNREACHABLE;
+
+    struct buffer *kept = &batch->client->kept;
+    if (reply->json)
+        buffer_add(kept, (struct text){reply->json, reply->json_size + 1});
+    if (kept->failed)
+        reply_set(copy, DELAYQ_UNKNOWN, "there was no memory for the reply");
+    kept->failed = false;
+}
+
+static void send_one(struct batch *batch, const struct delayq_command *command,
+                     struct delayq_reply *reply)
+{
+    enum delayq_status status = DELAYQ_BUSY;
+    while (!batch->broken &&
+           (status = delayq_send(batch->client, command, on_reply, batch)) == DELAYQ_BUSY)
+        delayq_poll(batch->client, -1);
+    if (batch->broken) {
+        exchange_explain(&batch->client->exchange, reply);
+    } else if (status != DELAYQ_OK) {
+        client_explain(batch->client, status, reply);
+    } else {
+        reply->status = DELAYQ_BUSY;
+        batch->awaited++;
+    }
+}
+
+enum delayq_status delayq_batch(struct delayq *client, const struct delayq_command *commands,
+                                size_t count, struct delayq_reply *replies)
+{
+    /* The commands may point into the last call's answers, so those go only afterwards. */
+    struct buffer earlier = client->kept;
+    client->kept = (struct buffer){0};
+    struct batch batch = {.client = client, .replies = replies};
+    for (size_t i = 0; i < count; i++) {
+        send_one(&batch, &commands[i], &replies[i]);
+        if ((i + 1) % COMMANDS_PER_STEP == 0)
+            delayq_step(client);
+    }
+    buffer_deinit(&earlier);
+    while (batch.awaited)
+        delayq_poll(client, -1);
+
+    enum delayq_status status = DELAYQ_OK;
+    const char *json = buffer_text(&client->kept).data;
+    for (size_t i = 0; i < count; i++) {
+        if (replies[i].json) {
+            replies[i].json = json;
+            json += replies[i].json_size + 1;
+        }
+        status = status == DELAYQ_OK ? replies[i].status : status;
+    }
+    return status;
+}
+
+enum delayq_status delayq_call(struct delayq *client, const struct delayq_command *command,
+                               struct delayq_reply *reply)
+{
+    struct delayq_reply unwanted;
+    return delayq_batch(client, command, 1, reply ? reply : &unwanted);
+}
+
+enum delayq_status delayq_put(struct delayq *client, const struct delayq_command *job,
+                              struct delayq_reply *reply)
+{
+    struct delayq_command command = *job;
+    command.verb = "PUT";
+    return delayq_call(client, &command, reply);
+}
+
+static enum delayq_status call_on_job(struct delayq *client, const char *verb, const char *queue,
+                                      const char *id, const char *when, struct delayq_reply *reply)
+{
+    struct delayq_command command = {.verb = verb, .queue = queue, .id = id, .when = when};
+    return delayq_call(client, &command, reply);
+}
+
+enum delayq_status delayq_cancel(struct delayq *client, const char *queue, const char *id,
+                                 struct delayq_reply *reply)
+{
+    return call_on_job(client, "CANCEL", queue, id, NULL, reply);
+}
+
+enum delayq_status delayq_move(struct delayq *client, const char *queue, const char *id,
+                               const char *when, struct delayq_reply *reply)
+{
+    return call_on_job(client, "MOVE", queue, id, when, reply);
+}
+
+enum delayq_status delayq_get(struct delayq *client, const char *queue, const char *id,
+                              struct delayq_reply *reply)
+{
+    return call_on_job(client, "GET", queue, id, NULL, reply);
+}

@@ -1,0 +1,262 @@
+#include "client/lib/client.h"
+
+#include "client/lib/decode.h"
+#include "client/lib/encode.h"
+#include "client/lib/system.h"
+#include "protocol/names.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum { REDIAL_MS_MIN = 50, REDIAL_MS_MAX = 2000, LEASE_MS_DEFAULT = 30000 };
+
+/* A program built against an older header passes fewer fields, and against a newer one more. */
+static bool read_options(struct delayq_options *known, const void *given, size_t size)
+{
+    *known = (struct delayq_options){0};
+    if (!given)
+        return true;
+    memcpy(known, given, size < sizeof *known ? size : sizeof *known);
+    for (size_t i = sizeof *known; i < size; i++)
+        if (((const char *)given)[i])
+            return false;
+    return true;
+}
+
+struct delayq *delayq_create_sized(const struct delayq_options *options, size_t options_size,
+                                   struct delayq_reply *why)
+{
+    struct delayq_reply unwanted;
+    why = why ? why : &unwanted;
+    struct delayq_options known;
+    if (!read_options(&known, options, options_size)) {
+        reply_set(why, DELAYQ_INVALID, "an option needs a newer libdelayq than " DELAYQ_VERSION);
+        return NULL;
+    }
+    if (known.timeout_ms < 0) {
+        reply_set(why, DELAYQ_INVALID, "timeout_ms must be positive, or 0 for the default");
+        return NULL;
+    }
+    struct delayq *client = calloc(1, sizeof *client);
+    if (!client) {
+        reply_set(why, DELAYQ_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    const char *server = known.server ? known.server : DELAYQ_DEFAULT_SERVER;
+    if (!exchange_init(&client->exchange, server,
+                       known.timeout_ms ? known.timeout_ms : DELAYQ_DEFAULT_TIMEOUT_MS)) {
+        reply_set(why, DELAYQ_INVALID,
+                  "the server '%s' is not HOST:PORT, such as " DELAYQ_DEFAULT_SERVER
+                  " or [::1]:7733",
+                  EXCERPT(text_of(server)));
+        free(client);
+        return NULL;
+    }
+    client->subscriptions.exchange = &client->exchange;
+    leases_init(&client->leases, &client->exchange);
+    reply_set(why, DELAYQ_OK, NULL);
+    return client;
+}
+
+void delayq_destroy(struct delayq *client)
+{
+    if (!client)
+        return;
+    exchange_deinit(&client->exchange);
+    subscriptions_deinit(&client->subscriptions);
+    leases_deinit(&client->leases);
+    buffer_deinit(&client->kept);
+    free(client);
+}
+
+const char *delayq_error(const struct delayq *client)
+{
+    return client->refusal.message;
+}
+
+enum delayq_status client_explain(const struct delayq *client, enum delayq_status status,
+                                  struct delayq_reply *reply)
+{
+    return reply ? reply_set(reply, status, "%s", delayq_error(client)) : status;
+}
+
+static enum delayq_status fail(struct delayq *client, enum delayq_status status)
+{
+    refuse(&client->refusal, ERROR_FULL, "%s", delayq_status_text(status));
+    return status;
+}
+
+static enum delayq_status commit(struct delayq *client, bool encoded, delayq_handler *handler,
+                                 void *context)
+{
+    if (!encoded) {
+        exchange_discard(&client->exchange);
+        return DELAYQ_INVALID;
+    }
+    return exchange_commit(&client->exchange, handler, context) ? DELAYQ_OK
+                                                                : fail(client, DELAYQ_NO_MEMORY);
+}
+
+size_t delayq_pending(const struct delayq *client)
+{
+    return exchange_pending(&client->exchange);
+}
+
+enum delayq_status delayq_send(struct delayq *client, const struct delayq_command *command,
+                               delayq_handler *handler, void *context)
+{
+    struct buffer *out = &client->exchange.output;
+    if (delayq_pending(client) >= DELAYQ_BACKLOG_COMMANDS_MAX ||
+        buffer_size(out) >= DELAYQ_BACKLOG_BYTES_MAX)
+        return fail(client, DELAYQ_BUSY);
+    return commit(client, encode_command(out, command, &client->refusal), handler, context);
+}
+
+enum delayq_status delayq_subscribe(struct delayq *client,
+                                    const struct delayq_subscription *subscription)
+{
+    struct delayq_subscription settings = *subscription;
+    settings.prefetch = settings.prefetch ? settings.prefetch : 1;
+    settings.lease_ms = settings.lease_ms ? settings.lease_ms : LEASE_MS_DEFAULT;
+    if (!queue_pattern_check(settings.queue, &client->refusal))
+        return DELAYQ_INVALID;
+    if (settings.lease_ms < 0) {
+        refuse(&client->refusal, ERROR_RANGE, "lease_ms must be positive, or 0 for the default");
+        return DELAYQ_INVALID;
+    }
+    if (client->subscriptions.wanted >= DELAYQ_SUBSCRIPTIONS_MAX) {
+        refuse(&client->refusal, ERROR_RANGE, "a client has at most %d subscriptions: use prefix*",
+               DELAYQ_SUBSCRIPTIONS_MAX);
+        return DELAYQ_INVALID;
+    }
+    if (!subscriptions_add(&client->subscriptions, &settings))
+        return fail(client, DELAYQ_NO_MEMORY);
+    leases_expect(&client->leases, settings.lease_ms);
+    client->has_leased = true;
+    return DELAYQ_OK;
+}
+
+static void release_if_unwanted(struct delayq *client, struct lease *arrived)
+{
+    if (!subscriptions_cover(&client->subscriptions, arrived->job.queue))
+        leases_release(&client->leases, arrived);
+}
+
+void delayq_unsubscribe(struct delayq *client, const char *queue)
+{
+    subscriptions_end(&client->subscriptions, queue);
+    for (struct lease *lease = TAILQ_FIRST(&client->leases.arrived), *next; lease; lease = next) {
+        next = TAILQ_NEXT(lease, link);
+        release_if_unwanted(client, lease);
+    }
+}
+
+static bool receive_job(void *context, const struct job_frame *frame)
+{
+    struct delayq *client = context;
+    if (!leases_add(&client->leases, frame))
+        return false;
+    release_if_unwanted(client, TAILQ_LAST(&client->leases.arrived, lease_list));
+    return true;
+}
+
+const struct delayq_job *delayq_take(struct delayq *client)
+{
+    return (const struct delayq_job *)leases_start(&client->leases);
+}
+
+enum delayq_status delayq_answer_job(struct delayq *client, const struct delayq_job *job,
+                                     const struct delayq_answer *answer, delayq_handler *handler,
+                                     void *context)
+{
+    struct lease *lease = (struct lease *)job;
+    enum delayq_status status = DELAYQ_NOT_FOUND;
+    if (lease->ended) {
+        refuse(&client->refusal, ERROR_UNKNOWN, "its lease had ended");
+    } else {
+        bool encoded =
+            encode_answer(&client->exchange.output, lease->tag, answer, &client->refusal);
+        status = commit(client, encoded, handler, context);
+    }
+    if (status != DELAYQ_INVALID)
+        leases_finish(&client->leases, lease);
+    return status;
+}
+
+static bool is_open(const struct delayq *client)
+{
+    return client->exchange.transport.state == TRANSPORT_OPEN;
+}
+
+static bool is_closed(const struct delayq *client)
+{
+    return client->exchange.transport.state == TRANSPORT_CLOSED;
+}
+
+static bool is_renewing(const struct delayq *client)
+{
+    return is_open(client) &&
+           (client->subscriptions.wanted || !TAILQ_EMPTY(&client->leases.started));
+}
+
+/* Doubling, and spread out by the clock so that many workers do not return at once. */
+static void plan_redial(struct delayq *client)
+{
+    int64_t after_ms = client->exchange.answered ? 0 : client->redial_after_ms * 2;
+    after_ms = after_ms < REDIAL_MS_MIN ? REDIAL_MS_MIN : after_ms;
+    after_ms = after_ms > REDIAL_MS_MAX ? REDIAL_MS_MAX : after_ms;
+    client->redial_after_ms = after_ms;
+    client->redial_at_ms = monotonic_ms() + after_ms - monotonic_us() % (after_ms / 2);
+}
+
+static void recover(struct delayq *client)
+{
+    if (!client->has_leased && exchange_carry_over(&client->exchange))
+        return;
+    struct delayq_reply trouble;
+    exchange_explain(&client->exchange, &trouble);
+    plan_redial(client);
+    client->has_leased = client->subscriptions.wanted > 0;
+    leases_end_all(&client->leases);
+    subscriptions_forget(&client->subscriptions);
+    exchange_drop(&client->exchange);
+    subscriptions_tell(&client->subscriptions, &trouble);
+}
+
+void delayq_step(struct delayq *client)
+{
+    if (is_closed(client) && !delayq_pending(client) &&
+        (!client->subscriptions.wanted || monotonic_ms() < client->redial_at_ms))
+        return;
+    subscriptions_sync(&client->subscriptions);
+    /* Reading first finds a connection that died while idle, before a command is lost in it. */
+    if (!exchange_receive(&client->exchange, receive_job, client)) {
+        recover(client);
+        return;
+    }
+    int64_t now_ms = monotonic_ms();
+    if (is_renewing(client))
+        leases_renew(&client->leases, now_ms);
+    if (!exchange_transmit(&client->exchange, now_ms))
+        recover(client);
+}
+
+static int ms_until(int64_t time_ms)
+{
+    int64_t left_ms = time_ms - monotonic_ms();
+    return left_ms < 0 ? 0 : left_ms > INT_MAX ? INT_MAX : (int)left_ms;
+}
+
+struct delayq_wait delayq_wait_for(const struct delayq *client)
+{
+    const struct exchange *exchange = &client->exchange;
+    struct delayq_wait wait =
+        transport_wait_for(&exchange->transport, buffer_size(&exchange->output) > 0);
+    if (delayq_pending(client))
+        wait.timeout_ms = is_closed(client) ? 0 : ms_until(exchange->deadline_ms);
+    else if (is_closed(client) && client->subscriptions.wanted)
+        wait.timeout_ms = ms_until(client->redial_at_ms);
+    if (is_renewing(client))
+        wait.timeout_ms = sooner(wait.timeout_ms, ms_until(client->leases.renew_at_ms));
+    return wait;
+}

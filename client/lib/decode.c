@@ -1,0 +1,161 @@
+#include "client/lib/decode.h"
+
+#include "protocol/names.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { DIGITS_MAX = 19 };
+
+_Static_assert(sizeof((struct delayq_reply *)0)->id > JOB_ID_BYTES_MAX, "an id must fit");
+_Static_assert(sizeof((struct delayq_reply *)0)->message >= ERROR_BYTES_MAX, "an error must fit");
+
+const char *delayq_status_text(enum delayq_status status)
+{
+    static const char *const texts[] = {
+        [DELAYQ_OK] = "done",
+        [DELAYQ_EXISTS] = "a job with this id exists",
+        [DELAYQ_NOT_FOUND] = "no such job",
+        [DELAYQ_REFUSED] = "refused by the server",
+        [DELAYQ_INVALID] = "invalid argument",
+        [DELAYQ_UNREACHABLE] = "the server is unreachable",
+        [DELAYQ_UNKNOWN] = "the outcome is unknown",
+        [DELAYQ_BUSY] = "too many commands await their replies",
+        [DELAYQ_NO_MEMORY] = "out of memory",
+        [DELAYQ_NO_JOB] = "no job came in time",
+        [DELAYQ_STOPPED] = "the subscriber was stopped",
+    };
+    return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "no such status";
+}
+
+enum delayq_status reply_set(struct delayq_reply *reply, enum delayq_status status,
+                             const char *format, ...)
+{
+    /* The strings are only emptied: zeroing them would cost as much as reading the reply. */
+    memset(reply, 0, offsetof(struct delayq_reply, id));
+    reply->status = status;
+    reply->id[0] = reply->code[0] = reply->message[0] = '\0';
+    if (format) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(reply->message, sizeof reply->message, format, arguments);
+        va_end(arguments);
+    }
+    return status;
+}
+
+static struct text take_word(struct text *words)
+{
+    const char *space = memchr(words->data, ' ', words->size);
+    struct text word = {words->data, space ? (size_t)(space - words->data) : words->size};
+    size_t used = word.size + (space != NULL);
+    *words = (struct text){words->data + used, words->size - used};
+    return word;
+}
+
+static void copy_text(char *to, size_t room, struct text text)
+{
+    *text_put(to, text.size < room ? text : text_cut(text, room - 1)) = '\0';
+}
+
+void reply_copy(struct delayq_reply *to, const struct delayq_reply *from)
+{
+    memcpy(to, from, offsetof(struct delayq_reply, id));
+    copy_text(to->id, sizeof to->id, text_of(from->id));
+    copy_text(to->code, sizeof to->code, text_of(from->code));
+    copy_text(to->message, sizeof to->message, text_of(from->message));
+}
+
+bool decode_number(struct text *words, uint64_t *number)
+{
+    struct text word = take_word(words);
+    *number = 0;
+    for (size_t i = 0; i < word.size; i++) {
+        unsigned digit = (unsigned)(word.data[i] - '0');
+        if (digit > 9)
+            return false;
+        *number = *number * 10 + digit;
+    }
+    return word.size > 0 && word.size <= DIGITS_MAX && *number <= INT64_MAX;
+}
+
+static bool decode_due(struct text *words, int64_t *due_ms)
+{
+    bool negative = text_starts_with(*words, TEXT("-"));
+    *words = (struct text){words->data + negative, words->size - negative};
+    uint64_t magnitude;
+    if (!decode_number(words, &magnitude))
+        return false;
+    *due_ms = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+    return true;
+}
+
+/* "<id> <due>" and flags. Flags that this version does not know are passed over. */
+static bool decode_placement(struct text words, struct delayq_reply *reply)
+{
+    copy_text(reply->id, sizeof reply->id, take_word(&words));
+    if (!decode_due(&words, &reply->due_ms))
+        return false;
+    while (words.size) {
+        struct text flag = take_word(&words);
+        reply->replaced |= text_equal(flag, TEXT("replaced"));
+        reply->late |= text_equal(flag, TEXT("late"));
+    }
+    return true;
+}
+
+/* An id may start with a brace too, but then the line ends in a number or a flag. */
+static bool decode_success(struct text words, struct delayq_reply *reply)
+{
+    reply_set(reply, DELAYQ_OK, NULL);
+    if (words.size && words.data[0] == '{' && words.data[words.size - 1] == '}') {
+        reply->json = words.data;
+        reply->json_size = words.size;
+        return true;
+    }
+    if (memchr(words.data, ' ', words.size))
+        return decode_placement(words, reply);
+    reply->late = text_equal(words, TEXT("late"));
+    return reply->late || !words.size || decode_number(&words, &reply->count);
+}
+
+static void set_plain(struct delayq_reply *reply, enum delayq_status status)
+{
+    reply_set(reply, status, NULL);
+    copy_text(reply->message, sizeof reply->message, text_of(delayq_status_text(status)));
+}
+
+bool decode_reply(struct text line, struct delayq_reply *reply)
+{
+    struct text first = take_word(&line);
+    if (text_equal(first, TEXT("OK")))
+        return decode_success(line, reply);
+    if (text_equal(first, TEXT("EXISTS"))) {
+        set_plain(reply, DELAYQ_EXISTS);
+        return decode_placement(line, reply);
+    }
+    if (text_equal(first, TEXT("NOT_FOUND"))) {
+        set_plain(reply, DELAYQ_NOT_FOUND);
+        return true;
+    }
+    reply_set(reply, DELAYQ_REFUSED, NULL);
+    copy_text(reply->code, sizeof reply->code, take_word(&line));
+    copy_text(reply->message, sizeof reply->message, line);
+    return text_equal(first, TEXT("ERR"));
+}
+
+bool decode_job_line(struct text line, struct job_frame *frame)
+{
+    uint64_t attempt, size;
+    take_word(&line);
+    if (!decode_number(&line, &frame->tag))
+        return false;
+    frame->queue = take_word(&line);
+    frame->id = take_word(&line);
+    if (!decode_due(&line, &frame->due_ms) || !decode_number(&line, &attempt) ||
+        !decode_number(&line, &size) || size > PAYLOAD_BYTES_MAX)
+        return false;
+    frame->attempt = (uint32_t)attempt;
+    frame->payload.size = size;
+    return true;
+}

@@ -1,0 +1,208 @@
+#include "client/lib/encode.h"
+
+#include "protocol/names.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static void add_word(struct buffer *out, struct text word)
+{
+    char *room = buffer_reserve(out, word.size + 1);
+    if (room) {
+        *room = ' ';
+        text_put(room + 1, word);
+        out->end += word.size + 1;
+    }
+}
+
+static void add_quoted(struct buffer *out, struct text value)
+{
+    buffer_add(out, TEXT("\""));
+    for (size_t i = 0; i < value.size; i++) {
+        char byte = value.data[i];
+        if (byte == '"' || byte == '\\')
+            buffer_add(out, TEXT("\\"));
+        buffer_add(out, byte == '\r' || byte == '\n' ? TEXT(" ") : (struct text){&byte, 1});
+    }
+    buffer_add(out, TEXT("\""));
+}
+
+static void add_value(struct buffer *out, const char *value)
+{
+    size_t plain = strcspn(value, " \t\"\\");
+    if (value[plain])
+        add_quoted(out, text_of(value));
+    else
+        buffer_add(out, (struct text){value, plain});
+}
+
+static bool add_option(struct buffer *out, const char *option, struct refusal *refusal)
+{
+    size_t name_size = 0;
+    while (option[name_size] == '-' || (unsigned)((option[name_size] | 0x20) - 'a') < 26)
+        name_size++;
+    if (name_size == 0 || option[name_size] != '=' || strpbrk(option, "\r\n"))
+        return refuse(refusal, ERROR_SYNTAX, "the option '%s' is not name=value on one line",
+                      EXCERPT(text_of(option)));
+    if (name_size == strlen("bytes") && strncasecmp(option, "bytes", name_size) == 0)
+        return refuse(refusal, ERROR_SYNTAX, "give payload_size in place of the option bytes=");
+    add_word(out, (struct text){option, name_size + 1});
+    add_value(out, option + name_size + 1);
+    return true;
+}
+
+static bool add_time_text(struct buffer *out, const char *when, struct refusal *refusal)
+{
+    struct text text = text_of(when);
+    if (!text.size || strpbrk(when, " =\"") || !text_is_printable(text))
+        return refuse(refusal, ERROR_SYNTAX,
+                      "the time '%s' is not one word, such as 30m or 2027-03-01T09:00Z",
+                      EXCERPT(text));
+    add_word(out, text);
+    return true;
+}
+
+static bool add_time(struct buffer *out, const struct delayq_command *command,
+                     struct refusal *refusal)
+{
+    if ((command->when != NULL) + (command->delay_ms != 0) + (command->at_unix_ms != 0) > 1)
+        return refuse(refusal, ERROR_SYNTAX, "give only one of when, delay_ms and at_unix_ms");
+    if (command->when)
+        return add_time_text(out, command->when, refusal);
+    add_word(out, command->at_unix_ms ? TEXT("@") : TEXT(""));
+    buffer_add_number(out, command->at_unix_ms ? command->at_unix_ms : command->delay_ms);
+    buffer_add(out, TEXT("ms"));
+    return true;
+}
+
+static bool add_verb(struct buffer *out, const char *verb, struct refusal *refusal)
+{
+    static const char *const managed[] = {"SUB", "UNSUB", "ACK", "NACK", "TOUCH", "RELEASE"};
+    if (!verb || !*verb || verb[strspn(verb, LETTERS)])
+        return refuse(refusal, ERROR_SYNTAX, "the verb must be one word, such as PUT");
+    for (size_t i = 0; i < sizeof managed / sizeof *managed; i++)
+        if (strcasecmp(verb, managed[i]) == 0)
+            return refuse(refusal, ERROR_SYNTAX,
+                          "the library sends %s itself: use a subscriber, or delayq_subscribe",
+                          managed[i]);
+    buffer_add(out, text_of(verb));
+    return true;
+}
+
+static bool add_names(struct buffer *out, const struct delayq_command *command, bool is_job,
+                      struct refusal *refusal)
+{
+    /* Without its queue, the words after it would each be taken for the one before. */
+    if (command->queue || command->id || is_job) {
+        struct text queue = text_of(command->queue ? command->queue : "");
+        if (!queue_name_check(queue, refusal))
+            return false;
+        add_word(out, queue);
+    }
+    if (!command->id)
+        return true;
+    struct text id = text_of(command->id);
+    if (!job_id_check(id, refusal))
+        return false;
+    add_word(out, is_job ? TEXT("id=") : id);
+    if (is_job)
+        add_value(out, command->id);
+    return true;
+}
+
+static bool end_line(struct buffer *out, size_t start, struct refusal *refusal)
+{
+    buffer_add(out, TEXT("\r\n"));
+    return buffer_size(out) - start <= LINE_BYTES_MAX ||
+           refuse(refusal, ERROR_TOO_BIG, "a command without its payload is at most %d bytes",
+                  LINE_BYTES_MAX);
+}
+
+static bool add_time_and_payload(struct buffer *out, size_t start,
+                                 const struct delayq_command *command, struct refusal *refusal)
+{
+    if (command->payload_size > PAYLOAD_BYTES_MAX)
+        return refuse(refusal, ERROR_TOO_BIG, "no server takes a payload of more than %d bytes",
+                      PAYLOAD_BYTES_MAX);
+    if (!command->payload && command->payload_size)
+        return refuse(refusal, ERROR_SYNTAX, "payload is NULL, but payload_size is not 0");
+    buffer_add(out, TEXT(" bytes="));
+    buffer_add_number(out, (int64_t)command->payload_size);
+    if (!add_time(out, command, refusal) || !end_line(out, start, refusal))
+        return false;
+    buffer_add(out, (struct text){command->payload, command->payload_size});
+    buffer_add(out, TEXT("\r\n"));
+    return true;
+}
+
+bool encode_command(struct buffer *out, const struct delayq_command *command,
+                    struct refusal *refusal)
+{
+    size_t start = buffer_size(out);
+    if (!add_verb(out, command->verb, refusal))
+        return false;
+    bool is_job = !strcasecmp(command->verb, "PUT") || !strcasecmp(command->verb, "RESTORE");
+    if (!add_names(out, command, is_job, refusal))
+        return false;
+    for (const char *const *option = command->options; option && *option; option++)
+        if (!add_option(out, *option, refusal))
+            return false;
+    if (is_job)
+        return add_time_and_payload(out, start, command, refusal);
+
+    if (command->payload_size)
+        return refuse(refusal, ERROR_SYNTAX, "only PUT and RESTORE take a payload");
+    bool timed = command->when || command->delay_ms || command->at_unix_ms ||
+                 !strcasecmp(command->verb, "MOVE");
+    if (timed && !command->id)
+        return refuse(refusal, ERROR_SYNTAX, "a time needs the id of the job that it is for");
+    return (!timed || add_time(out, command, refusal)) && end_line(out, start, refusal);
+}
+
+void encode_tag(struct buffer *out, uint64_t tag)
+{
+    buffer_add(out, TEXT(" "));
+    buffer_add_number(out, (int64_t)tag);
+}
+
+bool encode_answer(struct buffer *out, uint64_t tag, const struct delayq_answer *answer,
+                   struct refusal *refusal)
+{
+    static const char *const verbs[] = {
+        [DELAYQ_ACK] = "ACK", [DELAYQ_NACK] = "NACK", [DELAYQ_RELEASE] = "RELEASE"};
+    if ((unsigned)answer->verdict > DELAYQ_RELEASE ||
+        (answer->verdict != DELAYQ_NACK && (answer->when || answer->reason)))
+        return refuse(refusal, ERROR_SYNTAX,
+                      "an answer is ACK, NACK or RELEASE, and only NACK has a time or a reason");
+    size_t start = buffer_size(out);
+    buffer_add(out, text_of(verbs[answer->verdict]));
+    encode_tag(out, tag);
+    if (answer->when && !add_time_text(out, answer->when, refusal))
+        return false;
+    if (answer->reason && *answer->reason) {
+        add_word(out, TEXT("reason="));
+        add_quoted(out, text_cut(text_of(answer->reason), REASON_BYTES_MAX));
+    }
+    return end_line(out, start, refusal);
+}
+
+bool queue_pattern_check(const char *pattern, struct refusal *refusal)
+{
+    struct text name = text_of(pattern ? pattern : "");
+    if (name.size && name.data[name.size - 1] == '*' && --name.size == 0)
+        return true;
+    return queue_name_check(name, refusal);
+}
+
+void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription)
+{
+    buffer_printf(out, "SUB %s prefetch=%" PRIu32 " lease=%" PRId64 "ms\r\n", subscription->queue,
+                  subscription->prefetch, subscription->lease_ms);
+}
+
+void encode_unsubscribe(struct buffer *out, const char *pattern)
+{
+    buffer_printf(out, "UNSUB %s\r\n", pattern);
+}

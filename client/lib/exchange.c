@@ -1,0 +1,208 @@
+#include "client/lib/exchange.h"
+
+#include "client/lib/decode.h"
+#include "protocol/names.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* More than the longest page of LIST or DUMP, with every byte escaped. */
+enum { REPLY_BYTES_MAX = 256 * 1024 * 1024 };
+
+struct pending {
+    delayq_handler *handler;
+    void *context;
+    uint64_t size;
+};
+
+bool exchange_init(struct exchange *exchange, const char *server, int timeout_ms)
+{
+    *exchange = (struct exchange){.timeout_ms = timeout_ms};
+    snprintf(exchange->server, sizeof exchange->server, "%s", server);
+    return transport_init(&exchange->transport, server);
+}
+
+void exchange_deinit(struct exchange *exchange)
+{
+    snprintf(exchange->trouble, sizeof exchange->trouble, "the client was destroyed");
+    exchange_drop(exchange);
+}
+
+__attribute__((format(printf, 2, 3))) static bool fail(struct exchange *exchange,
+                                                       const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(exchange->trouble, sizeof exchange->trouble, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+size_t exchange_pending(const struct exchange *exchange)
+{
+    return buffer_size(&exchange->pending) / sizeof(struct pending);
+}
+
+void exchange_discard(struct exchange *exchange)
+{
+    exchange->output.end = exchange->output.start + (exchange->committed - exchange->written);
+    exchange->output.failed = exchange->pending.failed = false;
+}
+
+bool exchange_commit(struct exchange *exchange, delayq_handler *handler, void *context)
+{
+    uint64_t end = exchange->written + buffer_size(&exchange->output);
+    struct pending pending = {handler, context, end - exchange->committed};
+    if (!exchange->output.failed)
+        buffer_add(&exchange->pending, (struct text){(const char *)&pending, sizeof pending});
+    if (exchange->output.failed || exchange->pending.failed) {
+        exchange_discard(exchange);
+        return false;
+    }
+    exchange->committed = end;
+    return true;
+}
+
+static struct pending take_oldest(struct buffer *queue)
+{
+    struct pending oldest;
+    memcpy(&oldest, buffer_text(queue).data, sizeof oldest);
+    buffer_take(queue, sizeof oldest);
+    return oldest;
+}
+
+/* Whether some of the oldest pending command has been sent. */
+static bool is_in_flight(const struct exchange *exchange)
+{
+    return exchange->written > exchange->settled;
+}
+
+static bool fail_as_foreign(struct exchange *exchange, struct text line)
+{
+    return fail(exchange, "it does not answer as delayqd does, but with '%s'", EXCERPT(line));
+}
+
+static bool dispatch_reply(struct exchange *exchange, struct text line)
+{
+    struct delayq_reply reply;
+    if (!decode_reply(line, &reply))
+        return fail_as_foreign(exchange, line);
+    if (!is_in_flight(exchange))
+        return reply.status == DELAYQ_REFUSED ? fail(exchange, "%s", reply.message)
+                                              : fail_as_foreign(exchange, line);
+    struct pending oldest = take_oldest(&exchange->pending);
+    exchange->settled += oldest.size;
+    exchange->answered = true;
+    exchange->deadline_ms = 0;
+    exchange->line = line;
+    if (oldest.handler)
+        oldest.handler(oldest.context, &reply);
+    return true;
+}
+
+static bool dispatch_input(struct exchange *exchange, job_receiver *receiver, void *context)
+{
+    struct buffer *input = &exchange->input;
+    while (buffer_size(input)) {
+        char *start = input->memory + input->start;
+        size_t held = buffer_size(input);
+        char *end = memchr(start + exchange->scanned, '\n', held - exchange->scanned);
+        exchange->scanned = end ? 0 : held;
+        if (!end)
+            return held <= REPLY_BYTES_MAX || fail_as_foreign(exchange, buffer_text(input));
+        size_t used = (size_t)(end - start) + 1;
+        struct text line = {start, used - 1 - (end > start && end[-1] == '\r')};
+
+        if (text_starts_with(line, TEXT("JOB "))) {
+            struct job_frame frame;
+            if (!decode_job_line(line, &frame))
+                return fail_as_foreign(exchange, line);
+            frame.payload.data = start + used;
+            used += frame.payload.size + 2;
+            if (held < used)
+                return true;
+            if (memcmp(start + used - 2, "\r\n", 2) != 0)
+                return fail_as_foreign(exchange, line);
+            if (!receiver(context, &frame))
+                return fail(exchange, "out of memory");
+        } else if (!text_starts_with(line, TEXT("#"))) {
+            start[line.size] = '\0';
+            if (!dispatch_reply(exchange, line))
+                return false;
+        }
+        buffer_take(input, used);
+    }
+    return true;
+}
+
+bool exchange_receive(struct exchange *exchange, job_receiver *receiver, void *context)
+{
+    struct transport *transport = &exchange->transport;
+    if (!transport_connect(transport) ||
+        (transport->state == TRANSPORT_OPEN && !transport_read(transport, &exchange->input)))
+        return fail(exchange, "%s", transport->trouble);
+    return dispatch_input(exchange, receiver, context);
+}
+
+bool exchange_transmit(struct exchange *exchange, int64_t now_ms)
+{
+    struct transport *transport = &exchange->transport;
+    if (transport->state == TRANSPORT_OPEN) {
+        if (!transport_write(transport, &exchange->output))
+            return fail(exchange, "%s", transport->trouble);
+        exchange->written = exchange->committed - buffer_size(&exchange->output);
+    }
+    if (exchange_pending(exchange) && !exchange->deadline_ms)
+        exchange->deadline_ms = now_ms + exchange->timeout_ms + 1;
+    if (!exchange->deadline_ms || now_ms < exchange->deadline_ms)
+        return true;
+    exchange->answered = false;
+    return fail(exchange, "no answer within %d ms", exchange->timeout_ms);
+}
+
+static void close_connection(struct exchange *exchange)
+{
+    transport_close(&exchange->transport);
+    buffer_deinit(&exchange->input);
+    exchange->committed = buffer_size(&exchange->output);
+    exchange->written = exchange->settled = exchange->scanned = 0;
+    exchange->answered = false;
+}
+
+bool exchange_carry_over(struct exchange *exchange)
+{
+    if (!exchange->answered || is_in_flight(exchange))
+        return false;
+    close_connection(exchange);
+    return true;
+}
+
+void exchange_explain(const struct exchange *exchange, struct delayq_reply *reply)
+{
+    reply_set(reply, DELAYQ_UNREACHABLE, "cannot reach %s: %s", exchange->server,
+              exchange->trouble);
+}
+
+void exchange_drop(struct exchange *exchange)
+{
+    struct delayq_reply unsent, unknown;
+    exchange_explain(exchange, &unsent);
+    reply_set(&unknown, DELAYQ_UNKNOWN, "the outcome is unknown, since no reply came from %s: %s",
+              exchange->server, exchange->trouble);
+
+    /* Handlers may queue new commands, so the old ones are set aside first. */
+    struct buffer orphans = exchange->pending;
+    uint64_t start = exchange->settled, written = exchange->written;
+    exchange->pending = (struct buffer){0};
+    exchange->deadline_ms = 0;
+    buffer_deinit(&exchange->output);
+    close_connection(exchange);
+
+    while (buffer_size(&orphans)) {
+        struct pending orphan = take_oldest(&orphans);
+        if (orphan.handler)
+            orphan.handler(orphan.context, start < written ? &unknown : &unsent);
+        start += orphan.size;
+    }
+    buffer_deinit(&orphans);
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "client/lib/exchange.h"
+
+#include <sys/queue.h>
+
+struct lease {
+    struct delayq_job job; /* first, so that a job is its lease */
+    TAILQ_ENTRY(lease) link;
+    uint64_t tag;
+    bool ended; /* it ran out, or its connection broke: the tag must not be used */
+    char bytes[];
+};
+
+TAILQ_HEAD(lease_list, lease);
+
+/* The jobs that a client holds, oldest first. The subscriptions' prefetch bounds them. */
+struct leases {
+    struct exchange *exchange;
+    struct lease_list arrived, started;
+    int64_t renew_every_ms, renew_at_ms;
+};
+
+void leases_init(struct leases *leases, struct exchange *exchange);
+void leases_deinit(struct leases *leases);
+
+/* Renew often enough for leases of this length. */
+void leases_expect(struct leases *leases, int64_t lease_ms);
+
+bool leases_add(struct leases *leases, const struct job_frame *frame);
+struct lease *leases_start(struct leases *leases);
+void leases_finish(struct leases *leases, struct lease *started);
+
+/* Give back a job that has arrived and was not started. */
+void leases_release(struct leases *leases, struct lease *arrived);
+
+/* If it is time, TOUCH all. With none held, PING, so that a dead connection is noticed. */
+void leases_renew(struct leases *leases, int64_t now_ms);
+
+/* The connection has broken. */
+void leases_end_all(struct leases *leases);

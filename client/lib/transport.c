@@ -1,0 +1,198 @@
+#include "client/lib/transport.h"
+
+#include "client/lib/system.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { READ_BYTES_MAX = 128 * 1024 };
+
+static bool fail(struct transport *transport, const char *trouble)
+{
+    snprintf(transport->trouble, sizeof transport->trouble, "%s", trouble);
+    return false;
+}
+
+static bool fail_with_errno(struct transport *transport, int error)
+{
+    char text[TROUBLE_BYTES_MAX];
+    return fail(transport, strerror_r(error, text, sizeof text));
+}
+
+static bool is_port(const char *port)
+{
+    size_t digits = strspn(port, "0123456789");
+    long number = strtol(port, NULL, 10);
+    return digits <= PORT_BYTES_MAX && !port[digits] && number >= 1 && number <= UINT16_MAX;
+}
+
+bool transport_init(struct transport *transport, const char *server)
+{
+    *transport = (struct transport){.fd = -1};
+    bool bracketed = server[0] == '[';
+    const char *host = server + bracketed;
+    size_t host_size = strcspn(host, bracketed ? "] \t\r\n" : ":/ \t\r\n");
+    if (host_size == 0 || host_size > HOST_BYTES_MAX || (bracketed && host[host_size] != ']'))
+        return false;
+    const char *port = host + host_size + bracketed;
+    if (!*port)
+        port = strrchr(DELAYQ_DEFAULT_SERVER, ':');
+    if (*port++ != ':' || !is_port(port))
+        return false;
+    memcpy(transport->name.host, host, host_size);
+    snprintf(transport->name.port, sizeof transport->name.port, "%s", port);
+    return true;
+}
+
+void transport_close(struct transport *transport)
+{
+    if (transport->fd >= 0)
+        close(transport->fd);
+    transport->fd = -1;
+    transport->state = TRANSPORT_CLOSED;
+}
+
+static void resolve(const struct server_name *name, int flags, struct addresses *addresses)
+{
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = flags | AI_NUMERICSERV};
+    struct addrinfo *found = NULL;
+    *addresses = (struct addresses){.error = getaddrinfo(name->host, name->port, &hints, &found)};
+    if (addresses->error)
+        return;
+    for (struct addrinfo *at = found; at && addresses->count < ADDRESSES_MAX; at = at->ai_next) {
+        addresses->list[addresses->count].size = at->ai_addrlen;
+        memcpy(&addresses->list[addresses->count++].where, at->ai_addr, at->ai_addrlen);
+    }
+    freeaddrinfo(found);
+}
+
+/* getaddrinfo has no deadline, so names are looked up on a thread. It shares nothing with the
+ * client but a socket pair, and can be abandoned at any time. */
+static void *serve_lookup(void *argument)
+{
+    int fd = (int)(intptr_t)argument;
+    struct server_name name;
+    struct addresses addresses;
+    if (recv(fd, &name, sizeof name, 0) == sizeof name) {
+        resolve(&name, 0, &addresses);
+        send(fd, &addresses, sizeof addresses, MSG_NOSIGNAL);
+    }
+    close(fd);
+    return NULL;
+}
+
+static bool start_lookup(struct transport *transport)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0)
+        return fail_with_errno(transport, errno);
+    transport->fd = pair[0];
+    transport->state = TRANSPORT_RESOLVING;
+
+    pthread_t thread;
+    int error = send(pair[0], &transport->name, sizeof transport->name, MSG_NOSIGNAL) < 0
+                    ? errno
+                    : thread_start(&thread, serve_lookup, (void *)(intptr_t)pair[1]);
+    if (error) {
+        close(pair[1]);
+        return fail_with_errno(transport, error);
+    }
+    pthread_detach(thread);
+    return true;
+}
+
+/* `error` is why the address before failed. */
+static bool dial_next_address(struct transport *transport, int error)
+{
+    while (transport->tried < transport->addresses.count) {
+        socklen_t size = transport->addresses.list[transport->tried].size;
+        struct sockaddr_storage *where = &transport->addresses.list[transport->tried++].where;
+        transport_close(transport);
+        transport->fd = socket(where->ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (transport->fd >= 0 &&
+            (connect(transport->fd, (struct sockaddr *)where, size) == 0 || errno == EINPROGRESS)) {
+            setsockopt(transport->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+            transport->state = TRANSPORT_CONNECTING;
+            return true;
+        }
+        error = errno;
+    }
+    return fail_with_errno(transport, error);
+}
+
+static bool start(struct transport *transport)
+{
+    transport->tried = 0;
+    resolve(&transport->name, AI_NUMERICHOST, &transport->addresses);
+    return transport->addresses.error ? start_lookup(transport)
+                                      : dial_next_address(transport, EADDRNOTAVAIL);
+}
+
+static bool finish_lookup(struct transport *transport)
+{
+    struct addresses *addresses = &transport->addresses;
+    ssize_t size = recv(transport->fd, addresses, sizeof *addresses, MSG_DONTWAIT);
+    if (size < 0 && errno == EAGAIN)
+        return true;
+    if (size != sizeof *addresses || addresses->error)
+        return fail(transport, gai_strerror(addresses->error));
+    return dial_next_address(transport, EADDRNOTAVAIL);
+}
+
+static bool finish_dialling(struct transport *transport)
+{
+    if (poll(&(struct pollfd){.fd = transport->fd, .events = POLLOUT}, 1, 0) <= 0)
+        return true;
+    int error = 0;
+    getsockopt(transport->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
+    if (error)
+        return dial_next_address(transport, error);
+    transport->state = TRANSPORT_OPEN;
+    return true;
+}
+
+bool transport_connect(struct transport *transport)
+{
+    return (transport->state != TRANSPORT_CLOSED || start(transport)) &&
+           (transport->state != TRANSPORT_RESOLVING || finish_lookup(transport)) &&
+           (transport->state != TRANSPORT_CONNECTING || finish_dialling(transport));
+}
+
+bool transport_read(struct transport *transport, struct buffer *input)
+{
+    char *room = buffer_reserve(input, READ_BYTES_MAX);
+    if (!room)
+        return fail_with_errno(transport, ENOMEM);
+    ssize_t size = recv(transport->fd, room, READ_BYTES_MAX, 0);
+    if (size < 0)
+        return errno == EAGAIN || fail_with_errno(transport, errno);
+    input->end += (size_t)size;
+    return size > 0 || fail(transport, "the server closed the connection");
+}
+
+bool transport_write(struct transport *transport, struct buffer *output)
+{
+    struct text bytes = buffer_text(output);
+    ssize_t size = bytes.size ? send(transport->fd, bytes.data, bytes.size, MSG_NOSIGNAL) : 0;
+    if (size >= 0)
+        buffer_take(output, (size_t)size);
+    /* Replies may still wait behind a closed connection: reading will take them, and then fail. */
+    return size >= 0 || errno == EAGAIN || errno == EPIPE || errno == ECONNRESET ||
+           fail_with_errno(transport, errno);
+}
+
+struct delayq_wait transport_wait_for(const struct transport *transport, bool has_output)
+{
+    bool open = transport->state == TRANSPORT_OPEN;
+    return (struct delayq_wait){
+        .fd = transport->fd,
+        .readable = open || transport->state == TRANSPORT_RESOLVING,
+        .writable = (open && has_output) || transport->state == TRANSPORT_CONNECTING,
+        .timeout_ms = -1,
+    };
+}

@@ -1,0 +1,48 @@
+# libdelayq and the delayq command.
+
+PREFIX ?= /usr/local
+OBJCOPY ?= objcopy
+SONAME := libdelayq.so.0
+
+LIBDELAYQ_SOURCES := $(call sources,client/lib) $(PROTOCOL_SOURCES)
+CLI_SOURCES := $(call sources,client/cli $(wildcard client/load)) $(LIBDELAYQ_SOURCES)
+# Nothing else: each library is paid for at every start.
+CLI_LINK = -pthread $(LDFLAGS) $(shell pkg-config --libs jansson)
+LIBDELAYQ_FILES := $(addprefix $(BUILD)/,libdelayq.a libdelayq.so delayq.pc)
+
+all: $(LIBDELAYQ_FILES)
+TEST_NEEDS += $(LIBDELAYQ_FILES)
+TEST_ARCHIVES += $(SANITIZED)/client.a
+
+$(BUILD)/delayq: $(call objects,$(CLI_SOURCES))
+	$(CC) $(CFLAGS) $^ $(CLI_LINK) -o $@
+
+$(SANITIZED)/delayq: $(call sanitized_objects,$(CLI_SOURCES))
+	$(CC) $(SANITIZE) $^ $(CLI_LINK) -o $@
+
+$(SANITIZED)/client.a: $(call sanitized_objects,$(filter-out %/main.c,$(CLI_SOURCES)))
+	rm -f $@ && $(AR) qcs $@ $^
+
+# The library is one object: what its delayq_ functions need, with every other name made local.
+$(BUILD)/libdelayq/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-lto -fPIC -fno-semantic-interposition \
+		-ffunction-sections -fdata-sections -MMD -MP -c $< -o $@
+
+$(BUILD)/libdelayq.o: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(LIBDELAYQ_SOURCES))
+	$(LD) -r --gc-sections $$(nm -gj --defined-only $^ | sed -n 's/^delayq_/-u &/p') $^ -o $@
+	$(OBJCOPY) --wildcard --keep-global-symbol='delayq_*' $@
+
+$(BUILD)/libdelayq.a: $(BUILD)/libdelayq.o
+	rm -f $@ && $(AR) qcs $@ $^
+
+# nodelete: the thread of an abandoned name look-up may outlive dlclose.
+$(BUILD)/$(SONAME): $(BUILD)/libdelayq.o
+	$(CC) -shared -Wl,-soname,$(SONAME),-z,defs,-z,nodelete $^ -pthread $(LDFLAGS) -o $@
+
+$(BUILD)/libdelayq.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+$(BUILD)/delayq.pc: client/lib/delayq.pc.in Makefile
+	@mkdir -p $(@D)
+	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' $< >$@
