@@ -5,14 +5,15 @@ OBJCOPY ?= objcopy
 SONAME := libdelayq.so.0
 
 LIBDELAYQ_SOURCES := $(call sources,client/lib) $(PROTOCOL_SOURCES)
-CLI_SOURCES := $(call sources,client/cli $(wildcard client/load)) $(LIBDELAYQ_SOURCES)
+CLI_SOURCES := $(call sources,client/cli client/load) $(LIBDELAYQ_SOURCES)
 # Nothing else: each library is paid for at every start.
 CLI_LINK = -pthread $(LDFLAGS) $(shell pkg-config --libs jansson)
 LIBDELAYQ_FILES := $(addprefix $(BUILD)/,libdelayq.a libdelayq.so delayq.pc)
 
-all: $(LIBDELAYQ_FILES)
-TEST_NEEDS += $(LIBDELAYQ_FILES)
+all: $(BUILD)/delayq $(LIBDELAYQ_FILES)
+TEST_NEEDS += $(SANITIZED)/delayq $(LIBDELAYQ_FILES)
 TEST_ARCHIVES += $(SANITIZED)/client.a
+TEST_PACKAGES += g++ zsh
 
 $(BUILD)/delayq: $(call objects,$(CLI_SOURCES))
 	$(CC) $(CFLAGS) $^ $(CLI_LINK) -o $@
@@ -46,3 +47,6 @@ $(BUILD)/libdelayq.so: $(BUILD)/$(SONAME)
 $(BUILD)/delayq.pc: client/lib/delayq.pc.in Makefile
 	@mkdir -p $(@D)
 	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' $< >$@
+
+# The example includes <delayq.h>, as a user's program does.
+$(BUILD)/lint/client/examples/%: CPPFLAGS += -Iclient

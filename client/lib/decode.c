@@ -1,11 +1,10 @@
 #include "client/lib/decode.h"
 
 #include "protocol/names.h"
+#include "protocol/words.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-
-enum { DIGITS_MAX = 19 };
 
 _Static_assert(sizeof((struct delayq_reply *)0)->id > JOB_ID_BYTES_MAX, "an id must fit");
 _Static_assert(sizeof((struct delayq_reply *)0)->message >= ERROR_BYTES_MAX, "an error must fit");
@@ -44,15 +43,6 @@ enum delayq_status reply_set(struct delayq_reply *reply, enum delayq_status stat
     return status;
 }
 
-static struct text take_word(struct text *words)
-{
-    const char *space = memchr(words->data, ' ', words->size);
-    struct text word = {words->data, space ? (size_t)(space - words->data) : words->size};
-    size_t used = word.size + (space != NULL);
-    *words = (struct text){words->data + used, words->size - used};
-    return word;
-}
-
 static void copy_text(char *to, size_t room, struct text text)
 {
     *text_put(to, text.size < room ? text : text_cut(text, room - 1)) = '\0';
@@ -68,36 +58,30 @@ void reply_copy(struct delayq_reply *to, const struct delayq_reply *from)
 
 bool decode_number(struct text *words, uint64_t *number)
 {
-    struct text word = take_word(words);
-    *number = 0;
-    for (size_t i = 0; i < word.size; i++) {
-        unsigned digit = (unsigned)(word.data[i] - '0');
-        if (digit > 9)
-            return false;
-        *number = *number * 10 + digit;
-    }
-    return word.size > 0 && word.size <= DIGITS_MAX && *number <= INT64_MAX;
+    int64_t value = 0;
+    bool is_number = number_read(word_take(words), &value);
+    *number = (uint64_t)value;
+    return is_number;
 }
 
 static bool decode_due(struct text *words, int64_t *due_ms)
 {
-    bool negative = text_starts_with(*words, TEXT("-"));
-    *words = (struct text){words->data + negative, words->size - negative};
-    uint64_t magnitude;
-    if (!decode_number(words, &magnitude))
+    struct text word = word_take(words);
+    bool negative = char_take(&word, '-');
+    if (!number_read(word, due_ms))
         return false;
-    *due_ms = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+    *due_ms = negative ? -*due_ms : *due_ms;
     return true;
 }
 
 /* "<id> <due>" and flags. Flags that this version does not know are passed over. */
 static bool decode_placement(struct text words, struct delayq_reply *reply)
 {
-    copy_text(reply->id, sizeof reply->id, take_word(&words));
+    copy_text(reply->id, sizeof reply->id, word_take(&words));
     if (!decode_due(&words, &reply->due_ms))
         return false;
     while (words.size) {
-        struct text flag = take_word(&words);
+        struct text flag = word_take(&words);
         reply->replaced |= text_equal(flag, TEXT("replaced"));
         reply->late |= text_equal(flag, TEXT("late"));
     }
@@ -127,7 +111,8 @@ static void set_plain(struct delayq_reply *reply, enum delayq_status status)
 
 bool decode_reply(struct text line, struct delayq_reply *reply)
 {
-    struct text first = take_word(&line);
+    struct text first = word_take(&line);
+    line = blanks_skip(line);
     if (text_equal(first, TEXT("OK")))
         return decode_success(line, reply);
     if (text_equal(first, TEXT("EXISTS"))) {
@@ -139,19 +124,19 @@ bool decode_reply(struct text line, struct delayq_reply *reply)
         return true;
     }
     reply_set(reply, DELAYQ_REFUSED, NULL);
-    copy_text(reply->code, sizeof reply->code, take_word(&line));
-    copy_text(reply->message, sizeof reply->message, line);
+    copy_text(reply->code, sizeof reply->code, word_take(&line));
+    copy_text(reply->message, sizeof reply->message, blanks_skip(line));
     return text_equal(first, TEXT("ERR"));
 }
 
 bool decode_job_line(struct text line, struct job_frame *frame)
 {
     uint64_t attempt, size;
-    take_word(&line);
+    word_take(&line);
     if (!decode_number(&line, &frame->tag))
         return false;
-    frame->queue = take_word(&line);
-    frame->id = take_word(&line);
+    frame->queue = word_take(&line);
+    frame->id = word_take(&line);
     if (!decode_due(&line, &frame->due_ms) || !decode_number(&line, &attempt) ||
         !decode_number(&line, &size) || size > PAYLOAD_BYTES_MAX)
         return false;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "client/cli/invocation.h"
+
+enum exit_code run_put(struct invocation *invocation);
+enum exit_code run_move(struct invocation *invocation);
+enum exit_code run_cancel(struct invocation *invocation);
+enum exit_code run_get(struct invocation *invocation);
+
+/* STATS and QUEUE, whose replies are records. */
+enum exit_code run_record(struct invocation *invocation);
+enum exit_code run_pause_or_resume(struct invocation *invocation);
+enum exit_code run_revive(struct invocation *invocation);
+enum exit_code run_purge(struct invocation *invocation);
+enum exit_code run_ping(struct invocation *invocation);
+
+enum exit_code run_list(struct invocation *invocation);
+enum exit_code run_queues(struct invocation *invocation);
+
+enum exit_code run_top(struct invocation *invocation);
+enum exit_code run_bench(struct invocation *invocation);

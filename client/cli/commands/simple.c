@@ -1,0 +1,153 @@
+/* The subcommands that are one call and one answer. */
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/output/base64.h"
+#include "client/cli/output/human.h"
+#include "client/cli/output/record.h"
+#include "client/lib/system.h"
+#include "protocol/names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static enum exit_code call(struct invocation *invocation, struct delayq_reply *reply)
+{
+    char **words = invocation->words;
+    struct delayq_command command = {.queue = words[0], .id = words[0] ? words[1] : NULL};
+    return call_verb(invocation, command, reply);
+}
+
+static json_t *call_for_json(struct invocation *invocation, enum exit_code *code)
+{
+    struct delayq_reply reply;
+    *code = call(invocation, &reply);
+    return *code == EXIT_DONE ? reply_json(&reply, code) : NULL;
+}
+
+enum exit_code run_cancel(struct invocation *invocation)
+{
+    const char *queue = invocation->words[0], *id = invocation->words[1];
+    struct delayq_reply reply;
+    enum exit_code code = call(invocation, &reply);
+    if (code != EXIT_DONE)
+        return code;
+    if (invocation->format == FORMAT_JSON)
+        print_json(json_pack("{ss ss sb}", "id", id, "queue", queue, "late", reply.late));
+    else if (invocation->format == FORMAT_PLAIN)
+        puts(reply.late ? "cancelled\tlate" : "cancelled");
+    else
+        printf("Cancelled %s in %s%s\n", id, queue,
+               reply.late ? ", but a delivery may have started" : "");
+    return code;
+}
+
+static void print_payload(const json_t *job)
+{
+    struct buffer payload = {0};
+    buffer_add(&payload, json_text(json_object_get(job, "payload")));
+    base64_decode(&payload, json_text(json_object_get(job, "payload_base64")));
+    if (isatty(STDOUT_FILENO)) {
+        struct buffer escaped = {0};
+        buffer_add_printable(&escaped, contents_of(&payload));
+        buffer_add(&escaped, TEXT("\n"));
+        buffer_deinit(&payload);
+        payload = escaped;
+    }
+    print_buffer(&payload);
+}
+
+enum exit_code run_get(struct invocation *invocation)
+{
+    enum exit_code code;
+    json_t *job = call_for_json(invocation, &code);
+    if (job && invocation->flags[FLAG_PAYLOAD]) {
+        print_payload(job);
+        json_decref(job);
+    } else if (job) {
+        print_record(invocation->format, job);
+    }
+    return code;
+}
+
+enum exit_code run_record(struct invocation *invocation)
+{
+    enum exit_code code;
+    json_t *record = call_for_json(invocation, &code);
+    if (record)
+        print_record(invocation->format, record);
+    return code;
+}
+
+enum exit_code run_pause_or_resume(struct invocation *invocation)
+{
+    const char *queue = invocation->words[0];
+    bool paused = invocation->verb == VERB_PAUSE;
+    struct delayq_reply reply;
+    enum exit_code code = call(invocation, &reply);
+    if (code == EXIT_DONE && invocation->format == FORMAT_JSON)
+        print_json(json_pack("{ss sb}", "queue", queue, "paused", paused));
+    else if (code == EXIT_DONE && invocation->format == FORMAT_HUMAN)
+        printf("%s %s\n", paused ? "Paused" : "Resumed", queue);
+    return code;
+}
+
+static enum exit_code call_for_count(struct invocation *invocation, const char *done,
+                                     struct delayq_reply *reply)
+{
+    const char *queue = invocation->words[0];
+    enum exit_code code = call(invocation, reply);
+    if (code != EXIT_DONE)
+        return code;
+    if (invocation->format == FORMAT_JSON)
+        print_json(json_pack("{ss sI}", "queue", queue, "count", (json_int_t)reply->count));
+    else if (invocation->format == FORMAT_PLAIN)
+        printf("%" PRIu64 "\n", reply->count);
+    else
+        printf("%s %s in %s\n", done, human_amount((int64_t)reply->count, "job").string, queue);
+    return code;
+}
+
+enum exit_code run_revive(struct invocation *invocation)
+{
+    struct delayq_reply reply;
+    enum exit_code code = call_for_count(invocation, "Revived", &reply);
+    if (code == EXIT_DONE && invocation->words[1] && reply.count == 0)
+        return complain(EXIT_MISSED, "there is no dead job %s in %s", invocation->words[1],
+                        invocation->words[0]);
+    return code;
+}
+
+static bool confirm_purge(const struct invocation *invocation)
+{
+    const char *state = invocation->options[OPTION_STATE];
+    const char *prefix = invocation->options[OPTION_PREFIX];
+    fprintf(stderr, "Remove every %s%sjob in %s%s%s? [y/N] ", EXCERPT(text_of(state ? state : "")),
+            state ? " " : "", EXCERPT(text_of(invocation->words[0])),
+            prefix ? " whose id starts with " : "", EXCERPT(text_of(prefix ? prefix : "")));
+    char answer[64];
+    return fgets(answer, sizeof answer, stdin) && rpmatch(answer) == 1;
+}
+
+enum exit_code run_purge(struct invocation *invocation)
+{
+    if (!invocation->flags[FLAG_YES] && isatty(STDIN_FILENO) && isatty(STDERR_FILENO) &&
+        !confirm_purge(invocation))
+        return complain(EXIT_FAILED, "nothing was removed");
+    struct delayq_reply reply;
+    return call_for_count(invocation, "Purged", &reply);
+}
+
+enum exit_code run_ping(struct invocation *invocation)
+{
+    struct delayq_reply reply;
+    int64_t start_us = monotonic_us();
+    enum exit_code code = call(invocation, &reply);
+    int64_t took_us = monotonic_us() - start_us;
+    if (code == EXIT_DONE && invocation->format == FORMAT_JSON)
+        print_json(
+            json_pack("{ss sI}", "server", invocation->server, "took_us", (json_int_t)took_us));
+    else if (code == EXIT_DONE)
+        printf("%s answered in %s\n", invocation->server, human_duration(took_us).string);
+    return code;
+}

@@ -1,0 +1,82 @@
+#include "client/cli/transfer/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Static, for the signal handler. */
+static char draft_path[PATH_MAX];
+
+static void remove_draft_and_die(int signal_number)
+{
+    unlink(draft_path);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static FILE *open_draft(const char *path)
+{
+    if (snprintf(draft_path, sizeof draft_path, "%s.partial-XXXXXX", path) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return NULL;
+    }
+    int fd = mkostemp(draft_path, O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    signal(SIGINT, remove_draft_and_die);
+    signal(SIGTERM, remove_draft_and_die);
+    return fdopen(fd, "w");
+}
+
+bool destination_open(struct destination *destination, const char *path)
+{
+    *destination = (struct destination){.stream = stdout};
+    if (!path || strcmp(path, "-") == 0)
+        return true;
+    /* A device or a pipe is written as it is, and so is whatever /dev/stdout stands for. */
+    struct stat status;
+    destination->is_draft = strncmp(path, "/dev/std", strlen("/dev/std")) != 0 &&
+                            (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+    destination->path = path;
+    destination->stream = destination->is_draft ? open_draft(path) : fopen(path, "we");
+    return destination->stream != NULL;
+}
+
+static bool sync_folder(void)
+{
+    char path[PATH_MAX];
+    memcpy(path, draft_path, sizeof path);
+    int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return errno == EACCES; /* a drop box can be written to, but not opened */
+    bool synced = fsync(folder) == 0;
+    close(folder);
+    return synced;
+}
+
+bool destination_finish(struct destination *destination)
+{
+    bool whole =
+        fflush(destination->stream) == 0 &&
+        (!destination->is_draft || (fsync(fileno(destination->stream)) == 0 &&
+                                    rename(draft_path, destination->path) == 0 && sync_folder()));
+    int error = errno;
+    destination_abandon(destination);
+    errno = error;
+    return whole;
+}
+
+void destination_abandon(struct destination *destination)
+{
+    if (destination->is_draft)
+        unlink(draft_path);
+    if (destination->path)
+        fclose(destination->stream);
+    else
+        clearerr(stdout);
+}

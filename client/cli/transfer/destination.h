@@ -1,0 +1,19 @@
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Where an export goes. A file is private, and takes its name only once it is whole and on disk. */
+struct destination {
+    FILE *stream;
+    const char *path; /* NULL for stdout */
+    bool is_draft;
+};
+
+/* These two leave the cause of a failure in errno. */
+bool destination_open(struct destination *destination, const char *path);
+bool destination_finish(struct destination *destination);
+
+/* Give up on one that is open. An older file of that name stays as it was. */
+void destination_abandon(struct destination *destination);

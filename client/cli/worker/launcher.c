@@ -1,0 +1,134 @@
+#include "client/cli/worker/launcher.h"
+
+#include "client/cli/output/human.h"
+#include "client/cli/output/output.h"
+#include "protocol/limits.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { VARIABLE_COUNT = 6, VARIABLE_BYTES_MAX = 320 };
+
+static const char *const variable_names[VARIABLE_COUNT] = {
+    "DELAYQ_QUEUE=",  "DELAYQ_ID=",      "DELAYQ_DUE=",
+    "DELAYQ_DUE_MS=", "DELAYQ_ATTEMPT=", "DELAYQ_SERVER=",
+};
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+/* Done once, and before subscribing, so that a misspelt name costs no job anything. */
+static bool find_program(const char *name, char path[PATH_MAX])
+{
+    if (strchr(name, '/'))
+        return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path);
+    const char *folders = getenv("PATH");
+    for (folders = folders ? folders : "/bin:/usr/bin";; folders++) {
+        int size = (int)strcspn(folders, ":");
+        if (snprintf(path, PATH_MAX, "%.*s%s%s", size, folders, size ? "/" : "", name) < PATH_MAX &&
+            is_program(path))
+            return true;
+        folders += size;
+        if (!*folders)
+            return false;
+    }
+}
+
+static bool is_job_variable(const char *variable)
+{
+    for (size_t i = 0; i < VARIABLE_COUNT; i++)
+        if (text_starts_with(text_of(variable), text_of(variable_names[i])))
+            return true;
+    return false;
+}
+
+bool launcher_init(struct launcher *launcher, char *const *arguments, const char *server)
+{
+    if (!find_program(arguments[0], launcher->path))
+        return false;
+    launcher->arguments = arguments;
+    launcher->server = server;
+
+    size_t inherited = 0;
+    while (environ[inherited])
+        inherited++;
+    launcher->environment = allocate((VARIABLE_COUNT + inherited + 1) * sizeof(char *));
+    for (size_t i = 0, count = VARIABLE_COUNT; i < inherited; i++)
+        if (!is_job_variable(environ[i]))
+            launcher->environment[count++] = environ[i];
+
+    sigset_t signals;
+    posix_spawnattr_init(&launcher->attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&launcher->attributes, &signals);
+    sigaddset(&signals, SIGPIPE);
+    posix_spawnattr_setsigdefault(&launcher->attributes, &signals);
+    posix_spawnattr_setflags(&launcher->attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                                        POSIX_SPAWN_SETPGROUP);
+    return true;
+}
+
+void launcher_deinit(struct launcher *launcher)
+{
+    posix_spawnattr_destroy(&launcher->attributes);
+    free(launcher->environment);
+}
+
+static int spawn(struct launcher *launcher, const struct delayq_job *job, int input, int errors,
+                 pid_t *pid)
+{
+    char due_ms[24], attempt[12], variables[VARIABLE_COUNT][VARIABLE_BYTES_MAX];
+    snprintf(due_ms, sizeof due_ms, "%" PRId64, job->due_ms);
+    snprintf(attempt, sizeof attempt, "%" PRIu32, job->attempt);
+    struct phrase due = exact_instant(job->due_ms * US_PER_MS);
+    const char *values[] = {job->queue, job->id, due.string, due_ms, attempt, launcher->server};
+    for (size_t i = 0; i < VARIABLE_COUNT; i++) {
+        snprintf(variables[i], VARIABLE_BYTES_MAX, "%s%s", variable_names[i], values[i]);
+        launcher->environment[i] = variables[i];
+    }
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int error = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    if (!error)
+        error = posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    if (!error)
+        error = posix_spawn(pid, launcher->path, &actions, &launcher->attributes,
+                            launcher->arguments, launcher->environment);
+    posix_spawn_file_actions_destroy(&actions);
+    memset(launcher->environment, 0, VARIABLE_COUNT * sizeof(char *));
+    return error;
+}
+
+/* The payload is a file in memory, not a pipe: nothing waits on a command that does not read it,
+ * and a command never takes part of it for the whole because the worker died. */
+int launcher_start(struct launcher *launcher, const struct delayq_job *job, pid_t *pid, int *errors)
+{
+    int input = memfd_create("payload", MFD_CLOEXEC);
+    if (input < 0)
+        return errno;
+    int ends[2], error;
+    errno = ENOSPC; /* for a short write */
+    if (pwrite(input, job->payload, job->payload_size, 0) != (ssize_t)job->payload_size ||
+        pipe2(ends, O_CLOEXEC) != 0) {
+        error = errno;
+    } else {
+        fcntl(ends[0], F_SETFL, O_NONBLOCK);
+        error = spawn(launcher, job, input, ends[1], pid);
+        close(ends[1]);
+        if (error)
+            close(ends[0]);
+        *errors = ends[0];
+    }
+    close(input);
+    return error;
+}

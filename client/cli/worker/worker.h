@@ -1,0 +1,8 @@
+#pragma once
+
+#include "client/cli/invocation.h"
+
+enum { PARALLEL_MAX = 512 };
+
+enum exit_code run_sub(struct invocation *invocation);
+enum exit_code run_work(struct invocation *invocation);
