@@ -24,14 +24,11 @@ const char *built_program(const char *name)
 
 static char **environment_with(const char *const *variables)
 {
-    char **environment = g_new0(char *, 1);
-    for (char **inherited = environ; *inherited; inherited++) {
-        if (g_str_has_prefix(*inherited, "DELAYQ"))
-            continue;
-        g_auto(GStrv) parts = g_strsplit(*inherited, "=", 2);
-        if (parts[0] && parts[1])
-            environment = g_environ_setenv(environment, parts[0], parts[1], true);
-    }
+    char **environment = g_get_environ();
+    g_auto(GStrv) inherited = g_listenv();
+    for (char **name = inherited; *name; name++)
+        if (g_str_has_prefix(*name, "DELAYQ"))
+            environment = g_environ_unsetenv(environment, *name);
     for (; variables && *variables; variables++) {
         g_auto(GStrv) parts = g_strsplit(*variables, "=", 2);
         environment = g_environ_setenv(environment, parts[0], parts[1], true);
