@@ -45,7 +45,7 @@ struct queue {
     struct heap_node soonest[CLOCK_COUNT]; /* the time of its first waiting job, for STATS */
 
     /* For each of the two batches that may not be on disk yet: the earliest steady time that it
-     * gave to a job. A job at or after that time is not shown until the batch is safe. */
+     * moved a job to. A job at or after that time is not shown until the batch is safe. */
     struct unsynced {
         uint64_t batch;
         int64_t earliest;
@@ -53,6 +53,7 @@ struct queue {
 
     int64_t rate_next_ns;      /* since the daemon started: when `rate` allows a delivery */
     struct audience *audience; /* those who subscribe to exactly this name */
+    struct list parked;        /* among the queues that wait for the disk */
     struct list closed_lanes, waiting_sessions, waiting_leases;
 };
 
@@ -81,5 +82,5 @@ static inline bool queue_is_frozen(const struct queue *queue)
 static inline bool queue_is_in_use(const struct queue *queue)
 {
     return queue->main->job_count || queue->lanes.count || queue->settings_record ||
-           queue->audience || queue->sweep;
+           queue->audience || queue_is_frozen(queue);
 }

@@ -31,7 +31,7 @@ void schedule_cancel(struct schedule *schedule, struct timer *timer)
 
 void schedule_set(struct schedule *schedule, struct timer *timer, int64_t time)
 {
-    if (time == timer->near.time && (timer->near.place || list_is_linked(&timer->far)))
+    if (time == timer->near.time && timer_is_set(timer))
         return;
     schedule_cancel(schedule, timer);
     timer->near.time = time;

@@ -10,6 +10,11 @@ struct timer {
     void (*fire)(void *context, struct timer *timer);
 };
 
+static inline bool timer_is_set(const struct timer *timer)
+{
+    return timer->near.place || list_is_linked(&timer->far);
+}
+
 enum { WHEEL_LEVELS = 8, WHEEL_SLOT_BITS = 6, WHEEL_SLOTS = 1 << WHEEL_SLOT_BITS };
 
 /* The timers of one clock. Far ones wait in a hierarchical wheel, where setting and cancelling

@@ -32,12 +32,14 @@ struct sweep_plan {
     struct text prefix;
 };
 
-bool settings_are_default(const struct settings *settings);
+bool settings_equal(const struct settings *a, const struct settings *b);
 
 static inline int64_t setting_or(int64_t value, int64_t otherwise)
 {
     return value ? value : otherwise;
 }
+
+int64_t settings_max_backoff_us(const struct settings *settings);
 
 /* The wait after a job's `attempts`th failure. `random` may be any 64 bits. */
 int64_t settings_backoff_us(const struct settings *settings, uint32_t attempts, uint64_t random);

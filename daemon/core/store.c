@@ -124,6 +124,7 @@ job_handle store_add_job(struct store *store, struct digest digest, struct lane 
     *job_at(&store->jobs, handle) = (struct job){.digest = digest, .lane = lane->handle};
     index_add(&store->index, &store->memory, digest, handle);
     lane->job_count++;
+    store->job_count++;
     return handle;
 }
 
@@ -157,6 +158,7 @@ void store_remove_job(struct store *store, job_handle job)
 {
     const struct job *removed = job_at(&store->jobs, job);
     store_lane_of(store, removed)->job_count--;
+    store->job_count--;
     index_remove(&store->index, &store->memory, removed->digest, job);
     if (removed->has_detail) {
         free_repeat(&store->jobs, job);

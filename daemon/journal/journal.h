@@ -59,6 +59,9 @@ void journal_release(struct journal *journal, record_ref ref);
 enum journal_answer journal_read(struct journal *journal, record_ref ref, enum record_check check,
                                  struct decoded *decoded, struct refusal *refusal);
 
+/* Have a held record fetched, if it is small and not at hand. */
+void journal_read_ahead(struct journal *journal, record_ref ref);
+
 /* Compaction: go through the oldest segment, append again each record that is held and release
  * the old one, then trim. */
 enum scan_result {

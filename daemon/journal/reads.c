@@ -142,6 +142,18 @@ enum journal_answer journal_read(struct journal *journal, record_ref ref, enum r
     return JOURNAL_NO;
 }
 
+void journal_read_ahead(struct journal *journal, record_ref ref)
+{
+    struct place place = {ref_segment(journal, ref), ref_offset(ref), ref_size(ref)};
+    size_t free_extents = 0;
+    for (size_t at = 0; at < EXTENTS; at++)
+        free_extents += is_free(journal, &journal->extents[at]);
+    /* Half are left for reads that somebody is waiting for. */
+    if (free_extents > EXTENTS / 2 && place.size <= READ_AHEAD_BYTES_MAX &&
+        place.offset < segment_at(journal, place.segment)->written)
+        find_extent(journal, place);
+}
+
 void reads_done(struct journal *journal, struct storage_task *task)
 {
     struct extent *extent = (struct extent *)task;

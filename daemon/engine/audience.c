@@ -1,0 +1,271 @@
+#include "daemon/engine/audience.h"
+
+#include "daemon/engine/commands.h"
+#include "daemon/engine/tags.h"
+#include "daemon/engine/upkeep.h"
+
+#include <stdlib.h>
+
+enum {
+    /* A subscriber gets no more jobs while it has this much output to read. */
+    DELIVERY_BACKLOG_BYTES_MAX = 256 * 1024,
+    SUBSCRIPTIONS_MAX = 10000, /* of one connection */
+    PREFIXES_MAX = 1024,       /* a lane is held against each when it is offered */
+};
+
+struct audience {
+    struct outlet outlet;
+    struct list open; /* subscriptions that can take a job */
+    uint32_t subscribers;
+    struct queue *queue; /* NULL for a prefix, which has the rest instead */
+    struct name prefix;
+    struct list in_prefixes;
+    /* A new prefix goes through the queues that were there before it. */
+    bool is_discovering;
+    size_t discovered_size;
+    char discovered[QUEUE_NAME_BYTES_MAX];
+};
+
+static struct audience *matching(struct list *node, const struct queue *queue)
+{
+    struct audience *audience = OWNER(node, struct audience, in_prefixes);
+    return text_starts_with(queue->name.text, audience->prefix.text) ? audience : NULL;
+}
+
+void audiences_offer(struct engine *engine, struct lane *lane)
+{
+    if (lane->queue->audience)
+        outlet_offer(engine, &lane->queue->audience->outlet, lane);
+    LIST_EACH (node, &engine->prefix_list) {
+        struct audience *audience = matching(node, lane->queue);
+        if (audience)
+            outlet_offer(engine, &audience->outlet, lane);
+    }
+}
+
+uint32_t audiences_count(const struct engine *engine, const struct queue *queue)
+{
+    uint32_t count = queue->audience ? queue->audience->subscribers : 0;
+    LIST_EACH (node, &engine->prefix_list) {
+        const struct audience *audience = matching(node, queue);
+        count += audience ? audience->subscribers : 0;
+    }
+    return count;
+}
+
+static void discover(struct engine *engine, struct audience *audience)
+{
+    for (int share = SLICE_STEPS / 2; share > 0; share--, engine->steps_left--) {
+        struct name *name =
+            names_next(&engine->store.queues, audience->prefix.text,
+                       (struct text){audience->discovered, audience->discovered_size});
+        if (!name) {
+            audience->is_discovering = false;
+            return;
+        }
+        text_put(audience->discovered, name->text);
+        audience->discovered_size = name->text.size;
+        struct lane *lane = OWNER(name, struct queue, name)->main;
+        if (lane->offered)
+            upkeep_reroute(engine, lane);
+    }
+    outlet_wake(engine, &audience->outlet);
+}
+
+/* Put the subscription last among those that can take a job, if it can. */
+static void line_up(struct subscription *subscription)
+{
+    struct session *session = subscription->session;
+    if (!subscription->audience || subscription->held >= subscription->prefetch)
+        list_remove(&subscription->in_open);
+    else if (output_backlog(session) > DELIVERY_BACKLOG_BYTES_MAX)
+        list_append(&session->clogged_subscriptions, &subscription->in_open);
+    else
+        list_append(&subscription->audience->open, &subscription->in_open);
+}
+
+static void reconsider(struct subscription *subscription)
+{
+    line_up(subscription);
+    struct audience *audience = subscription->audience;
+    if (audience && !list_is_empty(&audience->outlet.offers))
+        outlet_wake(subscription->session->engine, &audience->outlet);
+}
+
+static void push(struct subscription *subscription, const struct delivery *delivery)
+{
+    struct session *session = subscription->session;
+    const struct record *body = &delivery->body.record;
+    struct job_frame frame = {
+        .tag = ++session->last_tag,
+        .queue = body->queue,
+        .id = body->job.id,
+        .due_ms = delivery->due_ms,
+        .attempt = delivery->lease->attempt,
+        .payload = body->job.payload,
+    };
+    reply_job(frame_buffer(session), &frame);
+    output_added(session);
+    if (subscription->ack == ACK_AUTO)
+        lease_end_soon(session->engine, delivery->lease, &(struct ending){.kind = ENDING_DONE});
+    else
+        tags_add(subscription, delivery->lease, frame.tag);
+}
+
+static void run_audience(struct engine *engine, struct outlet *outlet)
+{
+    struct audience *audience = OWNER(outlet, struct audience, outlet);
+    if (!audience->subscribers) {
+        if (outlet_drop_offers(engine, outlet))
+            free(audience);
+        else
+            outlet_wake(engine, outlet);
+        return;
+    }
+    if (audience->is_discovering)
+        discover(engine, audience);
+
+    for (struct list *node; (node = list_first(&audience->open));) {
+        struct subscription *subscription = OWNER(node, struct subscription, in_open);
+        struct delivery delivery;
+        if (output_backlog(subscription->session) <= DELIVERY_BACKLOG_BYTES_MAX) {
+            if (!outlet_take(engine, outlet, &delivery))
+                return;
+            push(subscription, &delivery);
+        }
+        line_up(subscription);
+    }
+}
+
+void subscription_free_slot(struct subscription *subscription)
+{
+    subscription->held--;
+    if (!subscription->audience && !subscription->held)
+        free(subscription);
+    else if (!list_is_linked(&subscription->in_open))
+        reconsider(subscription);
+}
+
+void audiences_unclog(struct session *session)
+{
+    for (struct list *node; output_backlog(session) <= DELIVERY_BACKLOG_BYTES_MAX &&
+                            (node = list_pop(&session->clogged_subscriptions));)
+        reconsider(OWNER(node, struct subscription, in_open));
+}
+
+static struct audience *create_audience(struct engine *engine)
+{
+    struct audience *audience = memory_zeroed(&engine->store.memory, sizeof *audience);
+    audience->outlet.run = run_audience;
+    return audience;
+}
+
+static struct audience *need_audience(struct engine *engine, const struct request *request)
+{
+    if (!request->queue_is_prefix) {
+        struct queue *queue = store_need_queue(&engine->store, request->queue);
+        if (!queue->audience) {
+            queue->audience = create_audience(engine);
+            queue->audience->queue = queue;
+            upkeep_reroute(engine, queue->main);
+        }
+        return queue->audience;
+    }
+    struct name *name = names_find(&engine->prefix_audiences, request->queue);
+    if (name)
+        return OWNER(name, struct audience, prefix);
+    struct audience *audience = create_audience(engine);
+    names_add(&engine->prefix_audiences, &engine->store.memory, &audience->prefix, request->queue);
+    list_append(&engine->prefix_list, &audience->in_prefixes);
+    audience->is_discovering = true;
+    outlet_wake(engine, &audience->outlet);
+    return audience;
+}
+
+static void unsubscribe(struct subscription *subscription)
+{
+    struct engine *engine = subscription->session->engine;
+    struct audience *audience = subscription->audience;
+    names_remove(&subscription->session->subscriptions, &subscription->name);
+    list_remove(&subscription->in_open);
+    subscription->audience = NULL;
+    if (!subscription->held)
+        free(subscription);
+
+    engine->subscriber_count--;
+    if (--audience->subscribers)
+        return;
+    if (audience->queue) {
+        audience->queue->audience = NULL;
+        touch_lane(engine, audience->queue->main);
+    } else {
+        names_remove(&engine->prefix_audiences, &audience->prefix);
+        list_remove(&audience->in_prefixes);
+    }
+    /* It frees itself, once it has dropped its offers. */
+    outlet_wake(engine, &audience->outlet);
+}
+
+void audiences_leave(struct session *session)
+{
+    while (session->subscriptions.root)
+        unsubscribe(OWNER(session->subscriptions.root, struct subscription, name));
+}
+
+static struct text pattern_of(const struct request *request, char room[QUEUE_NAME_BYTES_MAX + 1])
+{
+    *text_put(room, request->queue) = '*';
+    return (struct text){room, request->queue.size + request->queue_is_prefix};
+}
+
+static bool may_subscribe(const struct session *session, const struct request *request,
+                          struct refusal *refusal)
+{
+    struct engine *engine = session->engine;
+    if (session->subscriptions.count >= SUBSCRIPTIONS_MAX)
+        return refuse(refusal, ERROR_FULL,
+                      "a connection can have %d subscriptions; use a prefix, as in SUB orders*",
+                      SUBSCRIPTIONS_MAX);
+    if (!request->queue_is_prefix)
+        return queue_is_possible(engine, request->queue, refusal);
+    return engine->prefix_audiences.count < PREFIXES_MAX ||
+           names_find(&engine->prefix_audiences, request->queue) ||
+           refuse(refusal, ERROR_FULL,
+                  "%d different prefixes are subscribed to already; name the queue in full",
+                  PREFIXES_MAX);
+}
+
+enum step run_sub(struct session *session, const struct request *request)
+{
+    struct engine *engine = session->engine;
+    char room[QUEUE_NAME_BYTES_MAX + 1];
+    struct text pattern = pattern_of(request, room);
+    struct name *name = names_find(&session->subscriptions, pattern);
+    struct subscription *subscription = name ? OWNER(name, struct subscription, name) : NULL;
+    if (!subscription) {
+        struct refusal refusal;
+        if (!may_subscribe(session, request, &refusal))
+            return answer_refusal(session, &refusal);
+        subscription = memory_zeroed(&engine->store.memory, sizeof *subscription);
+        subscription->session = session;
+        names_add(&session->subscriptions, &engine->store.memory, &subscription->name, pattern);
+        subscription->audience = need_audience(engine, request);
+        subscription->audience->subscribers++;
+        engine->subscriber_count++;
+    }
+    subscription->prefetch = (uint32_t)request_number(request, OPTION_PREFETCH, PREFETCH_DEFAULT);
+    subscription->lease_us = request_number(request, OPTION_LEASE, LEASE_US_DEFAULT);
+    subscription->ack = (enum ack_mode)request_number(request, OPTION_ACK, ACK_MANUAL);
+    session->subscribed_batch = journal_last_batch(engine->journal);
+    reconsider(subscription);
+    return answer(session, TEXT("OK\r\n"));
+}
+
+enum step run_unsub(struct session *session, const struct request *request)
+{
+    char room[QUEUE_NAME_BYTES_MAX + 1];
+    struct name *name = names_find(&session->subscriptions, pattern_of(request, room));
+    if (name)
+        unsubscribe(OWNER(name, struct subscription, name));
+    return answer(session, TEXT("OK\r\n"));
+}

@@ -1,0 +1,309 @@
+#include "daemon/engine/changes.h"
+
+#include "daemon/engine/clocks.h"
+#include "daemon/engine/lease.h"
+#include "daemon/engine/repeat.h"
+#include "daemon/engine/sweep.h"
+#include "protocol/names.h"
+
+#include <sodium.h>
+
+struct digest digest_of(const struct engine *engine, struct text queue, struct text id)
+{
+    static_assert(crypto_shorthash_siphashx24_KEYBYTES == DIGEST_KEY_BYTES, "the key fits");
+    static_assert(crypto_shorthash_siphashx24_BYTES == sizeof(struct digest), "the hash fits");
+    char name[QUEUE_NAME_BYTES_MAX + 1 + JOB_ID_BYTES_MAX];
+    char *end = text_put(text_put(text_put(name, queue), TEXT(" ")), id);
+    struct digest digest;
+    crypto_shorthash_siphashx24((unsigned char *)&digest, (unsigned char *)name,
+                                (size_t)(end - name), engine->setup.storage->digest_key);
+    return digest;
+}
+
+struct job_status status_of(const struct engine *engine, job_handle job)
+{
+    struct job_status status = job_status(&engine->store.jobs, engine_job(engine, job));
+    status.late = may_have_started(engine, engine_job(engine, job));
+    return status;
+}
+
+bool read_note(struct engine *engine, record_ref note, char room[ERROR_TEXT_BYTES_MAX],
+               struct text *text)
+{
+    struct decoded decoded;
+    struct refusal refusal;
+    enum journal_answer answer = journal_read(engine->journal, note, CHECK_ALL, &decoded, &refusal);
+    if (answer == JOURNAL_LATER)
+        return false;
+    *text = text_cut(answer == JOURNAL_YES ? decoded.record.note.text : text_of(refusal.message),
+                     ERROR_TEXT_BYTES_MAX);
+    text_put(room, *text);
+    text->data = room;
+    return true;
+}
+
+int64_t expiry_of(const struct engine *engine, job_handle job)
+{
+    const struct detail *detail = engine_detail(engine, job);
+    int64_t expires_us = setting_or(detail ? detail->expires_us : 0,
+                                    engine_lane_of(engine, job)->queue->settings.expires_us);
+    if (!expires_us)
+        return 0;
+    struct job_status status = job_status(&engine->store.jobs, engine_job(engine, job));
+    int64_t put_at = (int64_t)status.sequence / SEQUENCES_PER_US;
+    return later(as_steady(engine, status_due(&status)), later(put_at, status.history.since)) +
+           expires_us;
+}
+
+static void place(struct engine *engine, job_handle job)
+{
+    store_place_job(&engine->store, job);
+    enum job_state state = engine_job(engine, job)->state;
+    const struct detail *detail = engine_detail(engine, job);
+    if (state_has_ended(state))
+        store_set_deadline(&engine->store, job, detail ? detail->history.since : 1);
+    else if (state == STATE_READY || (state == STATE_WAITING && detail && detail->history.retrying))
+        store_set_deadline(&engine->store, job, expiry_of(engine, job));
+    touch_lane(engine, engine_lane_of(engine, job));
+}
+
+static void place_as(struct engine *engine, job_handle job, const struct job_status *status)
+{
+    struct job *placed = engine_job(engine, job);
+    job_set_status(&engine->store.jobs, placed, status);
+    if (status->state <= STATE_READY)
+        placed->state =
+            status->time.us <= engine->now[status->time.clock] ? STATE_READY : STATE_WAITING;
+    if (status->state == STATE_LEASED)
+        store_lane_of(&engine->store, placed)->queue->has_orphans = true;
+    place(engine, job);
+}
+
+void shift_job(struct engine *engine, job_handle job, enum job_state state)
+{
+    store_lift_job(&engine->store, job);
+    engine_job(engine, job)->state = state & 7;
+    place(engine, job);
+}
+
+static void lift(struct engine *engine, job_handle job)
+{
+    uint32_t *lease = job_lease(&engine->store.jobs, engine_job(engine, job));
+    if (*lease)
+        ((struct lease *)pool_at(&engine->leases, *lease))->job = 0;
+    *lease = 0;
+    store_lift_job(&engine->store, job);
+}
+
+static void apply_end(struct engine *engine, job_handle job)
+{
+    const struct detail *detail = engine_detail(engine, job);
+    journal_release(engine->journal, engine_job(engine, job)->body);
+    journal_release(engine->journal, detail ? detail->note : 0);
+    touch_lane(engine, engine_lane_of(engine, job));
+    lift(engine, job);
+    store_remove_job(&engine->store, job);
+}
+
+static job_handle apply_job(struct engine *engine, const struct record *record, record_ref ref,
+                            job_handle old)
+{
+    struct store *store = &engine->store;
+    if (old)
+        apply_end(engine, old);
+    const struct job_options *options = record->job.options;
+    struct lane *lane = store_need_lane(store, store_need_queue(store, record->queue),
+                                        options ? options->route.destination : TEXT(""));
+    job_handle job = store_add_job(store, record->digest, lane);
+    engine_job(engine, job)->body = ref;
+    journal_hold(engine->journal, ref);
+    if (options && (options->expires_us || options->every_us || options->cron.size)) {
+        struct detail *detail = job_need_detail(&store->jobs, engine_job(engine, job));
+        detail->expires_us = options->expires_us;
+        detail->repeat = repeat_create(engine, options);
+    }
+    if (engine->mark.sequence < record->status.sequence)
+        engine->mark.sequence = record->status.sequence;
+    place_as(engine, job, &record->status);
+    return job;
+}
+
+static void apply_status(struct engine *engine, const struct record *record, record_ref ref,
+                         job_handle job)
+{
+    lift(engine, job);
+    enum note_change change = record->note.change;
+    if (change == NOTE_SET || (change == NOTE_CLEAR && engine_detail(engine, job))) {
+        struct detail *detail = job_need_detail(&engine->store.jobs, engine_job(engine, job));
+        journal_release(engine->journal, detail->note);
+        detail->note = change == NOTE_SET ? ref : 0;
+        journal_hold(engine->journal, detail->note);
+    }
+    place_as(engine, job, &record->status);
+}
+
+static struct queue *apply_queue(struct engine *engine, const struct record *record, record_ref ref)
+{
+    struct queue *queue = store_need_queue(&engine->store, record->queue);
+    bool is_blank =
+        settings_equal(record->of_queue.settings, &(struct settings){0}) && !record->of_queue.sweep;
+    store_set_settings(&engine->store, queue, record->of_queue.settings);
+    journal_release(engine->journal, queue->settings_record);
+    queue->settings_record = is_blank ? 0 : ref;
+    journal_hold(engine->journal, queue->settings_record);
+    touch_lane(engine, queue->main);
+    return queue;
+}
+
+bool replay_record(void *context, const struct record *record, record_ref ref,
+                   struct text following)
+{
+    struct engine *engine = context;
+    index_prefetch(&engine->store.index, record_peek_digest(following));
+    /* A job that is not found was in a segment that is gone, and is ended or copied further on. */
+    job_handle job = record->type <= RECORD_END ? find_job(engine, record->digest) : 0;
+    switch (record->type) {
+    case RECORD_JOB:
+        apply_job(engine, record, ref, job);
+        break;
+    case RECORD_STATUS:
+        if (job)
+            apply_status(engine, record, ref, job);
+        break;
+    case RECORD_END:
+        if (job)
+            apply_end(engine, job);
+        break;
+    case RECORD_QUEUE:
+        sweep_restore(engine, apply_queue(engine, record, ref), record->of_queue.sweep);
+        break;
+    case RECORD_MARK:
+        engine->mark = *record->mark;
+        break;
+    }
+    return true;
+}
+
+job_handle put_job(struct engine *engine, const struct record *record, job_handle old)
+{
+    record_ref ref = journal_append(engine->journal, record);
+    uint64_t batch = journal_last_batch(engine->journal);
+    if (engine->unsynced[batch % 2].batch != batch) {
+        engine->unsynced[batch % 2].batch = batch;
+        engine->unsynced[batch % 2].sequence = record->status.sequence;
+    }
+    return apply_job(engine, record, ref, old);
+}
+
+void change_job(struct engine *engine, job_handle job, const struct job_status *status,
+                enum note_change change, struct text note)
+{
+    struct record record = {
+        .type = RECORD_STATUS,
+        .digest = engine_job(engine, job)->digest,
+        .status = *status,
+        .note = {change, note},
+    };
+    apply_status(engine, &record, journal_append(engine->journal, &record), job);
+}
+
+void hold_until_durable(struct engine *engine, struct queue *queue, int64_t steady)
+{
+    uint64_t batch = journal_last_batch(engine->journal);
+    struct unsynced *unsynced = &queue->unsynced[batch % 2];
+    if (unsynced->batch != batch || steady < unsynced->earliest)
+        *unsynced = (struct unsynced){batch, steady};
+}
+
+void forget_job(struct engine *engine, job_handle job)
+{
+    struct record record;
+    record.type = RECORD_END;
+    record.digest = engine_job(engine, job)->digest;
+    journal_append(engine->journal, &record);
+    apply_end(engine, job);
+}
+
+/* Stop the job at its firing's own due time. */
+static void rest_job(struct engine *engine, job_handle job, struct job_status status,
+                     enum job_state state, struct text note)
+{
+    status.time = status_due(&status);
+    status.history.retrying = false;
+    status.state = state;
+    if (state_has_ended(state))
+        status.history.since = steady_now(engine);
+    change_job(engine, job, &status, note.size ? NOTE_SET : NOTE_KEEP, note);
+}
+
+static bool is_retained(const struct engine *engine, job_handle job)
+{
+    return engine_lane_of(engine, job)->queue->settings.retain_us != 0;
+}
+
+void end_job(struct engine *engine, job_handle job, enum job_state state)
+{
+    if (is_retained(engine, job))
+        rest_job(engine, job, status_of(engine, job), state, TEXT(""));
+    else
+        forget_job(engine, job);
+}
+
+void refire_job(struct engine *engine, job_handle job, struct job_status status,
+                struct instant time, enum note_change change, struct text note)
+{
+    status.history = (struct history){
+        .firing = status.history.firing + status.late,
+        .failed_firings = status.history.failed_firings,
+        .since =
+            time.clock == WALL_CLOCK && time.us < engine->now[WALL_CLOCK] ? steady_now(engine) : 0,
+    };
+    status.time = time;
+    status.state = STATE_WAITING;
+    change_job(engine, job, &status, change, note);
+    hold_until_durable(engine, engine_lane_of(engine, job)->queue, as_steady(engine, time));
+}
+
+void revive_job(struct engine *engine, job_handle job)
+{
+    struct job_status status = status_of(engine, job);
+    status.history.attempts = 0;
+    status.history.lapsed = false;
+    status.history.since = steady_now(engine);
+    status.state = STATE_WAITING;
+    change_job(engine, job, &status, NOTE_KEEP, TEXT(""));
+    hold_until_durable(engine, engine_lane_of(engine, job)->queue, as_steady(engine, status.time));
+}
+
+void end_firing(struct engine *engine, job_handle job, struct job_status status,
+                enum job_state state, struct text error)
+{
+    const struct detail *detail = engine_detail(engine, job);
+    if (detail && detail->repeat) {
+        status.history.failed_firings += state != STATE_DONE;
+        struct instant next = repeat_next(engine, detail->repeat, status_due(&status));
+        if (next.us != NEVER)
+            refire_job(engine, job, status, next, error.size ? NOTE_SET : NOTE_KEEP, error);
+        else
+            rest_job(engine, job, status, STATE_DEAD,
+                     TEXT("the series has no next firing; is its time zone still installed?"));
+    } else if (state == STATE_DEAD || is_retained(engine, job)) {
+        rest_job(engine, job, status, state, state == STATE_DEAD ? error : TEXT(""));
+    } else {
+        forget_job(engine, job);
+    }
+}
+
+struct record queue_record(const struct queue *queue, const struct settings *settings)
+{
+    return (struct record){
+        .type = RECORD_QUEUE,
+        .queue = queue->name.text,
+        .of_queue = {settings, sweep_stored_plan(queue)},
+    };
+}
+
+void change_queue(struct engine *engine, const struct record *record)
+{
+    apply_queue(engine, record, journal_append(engine->journal, record));
+}

@@ -1,0 +1,62 @@
+#pragma once
+
+/* Every stored change: a record is appended, then applied, by the code that also applies it in a
+ * replay. The caller has reserved room for it. */
+
+#include "daemon/engine/state.h"
+
+/* The most that a change to one job appends, beside an error that the caller gives. */
+enum { JOB_CHANGE_BYTES_MAX = RECORD_PLAIN_BYTES_MAX + 64 };
+
+bool replay_record(void *engine, const struct record *record, record_ref ref,
+                   struct text following);
+
+struct digest digest_of(const struct engine *engine, struct text queue, struct text id);
+
+static inline job_handle find_job(const struct engine *engine, struct digest digest)
+{
+    return index_find(&engine->store.index, &engine->store.jobs, digest);
+}
+
+/* The status to start a change from. */
+struct job_status status_of(const struct engine *engine, job_handle job);
+
+/* `old` is the job that has the record's digest now, or 0. */
+job_handle put_job(struct engine *engine, const struct record *record, job_handle old);
+
+/* Ends its lease's hold on it. A waiting job whose time has come is made ready. */
+void change_job(struct engine *engine, job_handle job, const struct job_status *status,
+                enum note_change change, struct text note);
+
+/* For a change that gives the job a time that a user asked for: hold its delivery until that is
+ * durable. */
+void hold_until_durable(struct engine *engine, struct queue *queue, int64_t steady);
+
+/* End the job, as `state` if its queue retains such jobs. */
+void end_job(struct engine *engine, job_handle job, enum job_state state);
+void forget_job(struct engine *engine, job_handle job);
+
+/* Start the job's next firing at `time`, with fresh attempts. */
+void refire_job(struct engine *engine, job_handle job, struct job_status status,
+                struct instant time, enum note_change change, struct text note);
+void revive_job(struct engine *engine, job_handle job);
+
+/* The present firing is over, as `state`: done, dead or expired. A series goes on to its next. */
+void end_firing(struct engine *engine, job_handle job, struct job_status status,
+                enum job_state state, struct text error);
+
+/* The record of the queue with these settings, and with the sweep that it has. */
+struct record queue_record(const struct queue *queue, const struct settings *settings);
+void change_queue(struct engine *engine, const struct record *record);
+
+/* Move a job between the states that are not stored: waiting, ready and leased. */
+void shift_job(struct engine *engine, job_handle job, enum job_state state);
+
+enum { ERROR_TEXT_BYTES_MAX = REASON_BYTES_MAX };
+
+/* Copy a job's last error into `room`. False if it must wait for the disk. */
+bool read_note(struct engine *engine, record_ref note, char room[ERROR_TEXT_BYTES_MAX],
+               struct text *text);
+
+/* The steady time at which the job expires, or 0. */
+int64_t expiry_of(const struct engine *engine, job_handle job);

@@ -1,0 +1,89 @@
+#pragma once
+
+/* A session's insides, and how a command answers. */
+
+#include "daemon/engine/lease.h"
+#include "daemon/engine/session.h"
+#include "daemon/engine/sweep.h"
+#include "protocol/reader.h"
+
+struct session {
+    struct engine *engine;
+    void *owner;
+    struct list in_engine, in_attention;
+    struct list turn; /* among those that can run, or that wait for the disk or a frozen queue */
+    bool is_waiting;  /* or has been woken since it last ran */
+    bool is_clogged;  /* by output that its peer has not taken */
+    bool input_ended, is_finished;
+
+    struct reader reader;
+    struct buffer input;
+    int64_t read_at;
+    struct request request;
+    bool has_request;
+
+    /* What a command that takes several steps has got so far. */
+    struct page *page;
+    struct sweep_watcher watcher;
+    bool is_sweeping;
+
+    struct buffer output;
+    struct held {
+        struct buffer bytes;
+        struct list in_holders;
+        struct session *session;
+    } held[2]; /* by the parity of the batch that it waits for */
+    size_t counted_bytes;
+
+    struct names subscriptions;
+    struct list clogged_subscriptions;
+    uint64_t subscribed_batch; /* the reply to its last SUB waits for this */
+
+    struct list leases;
+    struct lease **leases_by_tag;
+    size_t lease_count, bucket_count;
+    uint64_t last_tag;
+};
+
+enum step {
+    STEP_DONE,
+    STEP_AGAIN, /* call the handler again after others have had a turn */
+    STEP_WAIT,  /* call it again when the session is woken */
+};
+
+typedef enum step command_handler(struct session *session, const struct request *request);
+
+/* output.c */
+
+/* Where a reply goes, to be sent once all that has been appended so far is durable. */
+struct buffer *reply_buffer(struct session *session);
+/* Where a delivery goes. */
+struct buffer *frame_buffer(struct session *session);
+size_t output_backlog(const struct session *session);
+/* After adding to either buffer. */
+void output_added(struct session *session);
+bool output_is_held(const struct session *session);
+void output_deinit(struct session *session);
+/* Let go of the output whose batch has become durable. */
+void outputs_release(struct engine *engine);
+
+enum step answer(struct session *session, struct text line);
+enum step answer_refusal(struct session *session, const struct refusal *refusal);
+enum step answer_count(struct session *session, int64_t count);
+/* `word`, such as "OK ", then id and due time, then `rest` with its line end. */
+enum step answer_job(struct session *session, struct text word, struct text id, struct instant due,
+                     struct text rest);
+
+/* session.c */
+
+void sessions_run(struct engine *engine);
+void session_wake(struct session *session);
+/* Go on with what a backlog of output had stopped. */
+void session_unclog(struct session *session);
+enum step wait_on_disk(struct session *session);
+enum step wait_on_queue(struct session *session, struct queue *queue);
+
+/* True when there is room in the journal. Otherwise the handler returns `*step`. */
+bool find_room(struct session *session, size_t size, enum journal_use use, enum step *step);
+/* True when the queue of that name is there, or could be made. */
+bool queue_is_possible(struct engine *engine, struct text name, struct refusal *refusal);

@@ -1,0 +1,17 @@
+#pragma once
+
+/* The steady and the wall clock, and the mark that carries them over a restart. */
+
+#include "daemon/engine/state.h"
+
+/* Append the mark if it is stale. False if the journal has no room for it now. */
+bool mark_save(struct engine *engine);
+
+/* Whether a delivery of the job, or of one that it replaced, has or may have started. */
+bool may_have_started(const struct engine *engine, const struct job *job);
+
+struct zone;
+
+/* The instant of a <when> in a command that was read at the steady time `read_at`. */
+bool when_resolve(const struct engine *engine, struct when when, int64_t read_at,
+                  const struct zone *zone, struct instant *instant, struct refusal *refusal);

@@ -1,0 +1,88 @@
+#include "daemon/engine/compaction.h"
+
+#include "daemon/engine/changes.h"
+
+static bool reserve(struct engine *engine, size_t size)
+{
+    return journal_reserve(engine->journal, size, USE_CLEANING) == JOURNAL_YES;
+}
+
+static void rehome(struct engine *engine, record_ref *ref, const struct record *record)
+{
+    journal_release(engine->journal, *ref);
+    *ref = journal_append(engine->journal, record);
+    journal_hold(engine->journal, *ref);
+}
+
+/* Its note goes along, as a replay would drop one that came before the job. */
+static bool copy_job(struct engine *engine, struct record *body, job_handle job)
+{
+    struct detail *detail = engine_detail(engine, job);
+    bool has_note = detail && detail->note;
+    if (!reserve(engine, record_bytes_max(body) +
+                             (has_note ? RECORD_PLAIN_BYTES_MAX + ERROR_TEXT_BYTES_MAX : 0)))
+        return false;
+
+    char text[ERROR_TEXT_BYTES_MAX];
+    struct record note = {.type = RECORD_STATUS, .digest = body->digest, .note.change = NOTE_SET};
+    if (has_note && !read_note(engine, detail->note, text, &note.note.text))
+        return false;
+    body->status = note.status = status_of(engine, job);
+    rehome(engine, &engine_job(engine, job)->body, body);
+    if (has_note)
+        rehome(engine, &detail->note, &note);
+    spend_bytes(engine, body->job.payload.size);
+    return true;
+}
+
+/* False if it must wait for the disk. */
+static bool copy_if_live(struct engine *engine, record_ref ref, struct text bytes)
+{
+    struct decoded decoded;
+    if (!record_decode(bytes, CHECK_NOTHING, &decoded))
+        return true;
+    struct record *record = &decoded.record;
+    if (record->type == RECORD_JOB) {
+        job_handle job = find_job(engine, record->digest);
+        return !job || engine_job(engine, job)->body != ref || copy_job(engine, record, job);
+    }
+    struct queue *queue =
+        record->type == RECORD_QUEUE ? store_find_queue(&engine->store, record->queue) : NULL;
+    if (!queue || queue->settings_record != ref)
+        return true;
+    if (!reserve(engine, record_bytes_max(record)))
+        return false;
+    rehome(engine, &queue->settings_record, record);
+    return true;
+}
+
+static bool trim(struct engine *engine)
+{
+    if (!reserve(engine, RECORD_PLAIN_BYTES_MAX))
+        return false;
+    journal_append(engine->journal, &(struct record){.type = RECORD_MARK, .mark = &engine->mark});
+    journal_trim(engine->journal);
+    return true;
+}
+
+bool compaction_run(struct engine *engine)
+{
+    bool moved = false;
+    for (bool moving = true; moving && engine->steps_left-- > 0; moved = moved || moving) {
+        record_ref ref = 0;
+        struct text bytes = {0};
+        struct refusal refusal;
+        enum scan_result result = journal_scan(engine->journal, &ref, &bytes, &refusal);
+        if (result == SCAN_FAILED)
+            engine->setup.log(LOG_LEVEL_ERROR, "compaction has stopped: %s", refusal.message);
+        if (result == SCAN_FAILED || result == SCAN_IDLE)
+            break;
+
+        moving = result == SCAN_END ? trim(engine) : copy_if_live(engine, ref, bytes);
+        if (!moving)
+            retry_disk_later(engine);
+        else if (result == SCAN_RECORD)
+            journal_scan_skip(engine->journal, ref);
+    }
+    return moved;
+}

@@ -1,0 +1,167 @@
+#include "daemon/calendar/calendar.h"
+#include "daemon/engine/changes.h"
+#include "daemon/engine/client.h"
+#include "daemon/engine/clocks.h"
+#include "daemon/engine/compaction.h"
+#include "daemon/engine/upkeep.h"
+#include "daemon/engine/webhooks.h"
+
+#include <stdlib.h>
+
+/* Let all that waited for the disk try again. */
+static void wake_from_disk(struct engine *engine)
+{
+    for (struct list *node; (node = list_pop(&engine->on_disk.lanes));)
+        touch_lane(engine, OWNER(node, struct lane, parked));
+    for (struct list *node; (node = list_pop(&engine->on_disk.queues));)
+        touch_lane(engine, OWNER(node, struct queue, parked)->main);
+    list_splice(&engine->on_disk.leases, &engine->ending_leases);
+    list_splice(&engine->ending_leases, &engine->on_disk.leases);
+    list_splice(&engine->runnable_sessions, &engine->on_disk.sessions);
+}
+
+static void retry_fired(void *engine, struct timer *timer)
+{
+    (void)timer;
+    wake_from_disk(engine);
+}
+
+void retry_disk_later(struct engine *engine)
+{
+    struct timer *retry = &engine->on_disk.retry;
+    if (!timer_is_set(retry))
+        set_timer(engine, retry, steady_now(engine) + JOURNAL_RETRY_US);
+}
+
+struct engine *engine_create(const struct engine_setup *setup, struct refusal *refusal)
+{
+    struct engine *engine = calloc(1, sizeof *engine);
+    struct zones *zones = engine ? zones_create() : NULL;
+    if (!zones) {
+        free(engine);
+        refuse(refusal, ERROR_FULL, "out of memory");
+        return NULL;
+    }
+    engine->setup = *setup;
+    engine->zones = zones;
+    engine->random = engine->prefix_audiences.seed = engine->destinations.seed = setup->seed;
+    engine->on_disk.retry.fire = retry_fired;
+    store_init(&engine->store, setup->seed);
+    pool_init(&engine->leases, &engine->store.memory, sizeof(struct lease));
+    for (int clock = 0; clock < CLOCK_COUNT; clock++) {
+        engine->now[clock] = LONG_AGO;
+        engine->schedules[clock].memory = &engine->store.memory;
+    }
+    engine->journal = journal_create(setup->storage, &engine->store.memory);
+    if (!journal_replay(engine->journal, replay_record, engine, refusal)) {
+        engine_destroy(engine);
+        return NULL;
+    }
+    engine->released_batch = journal_durable_batch(engine->journal);
+    return engine;
+}
+
+void engine_destroy(struct engine *engine)
+{
+    assert(!engine->session_count);
+    journal_destroy(engine->journal);
+    leases_discard(&engine->ending_leases);
+    leases_discard(&engine->on_disk.leases);
+    while (engine->store.queues.root)
+        upkeep_remove_queue(engine, OWNER(engine->store.queues.root, struct queue, name));
+    webhooks_deinit(engine);
+    /* All that are left are audiences with nobody in them, which free themselves. */
+    engine->steps_left = INT32_MAX;
+    outlets_run(engine);
+    names_deinit(&engine->prefix_audiences);
+    for (int clock = 0; clock < CLOCK_COUNT; clock++) {
+        schedule_deinit(&engine->schedules[clock]);
+        heap_deinit(&engine->soonest[clock]);
+    }
+    heap_deinit(&engine->oldest);
+    pool_deinit(&engine->leases);
+    store_deinit(&engine->store);
+    zones_destroy(engine->zones);
+    free(engine);
+}
+
+static void give_slice(struct engine *engine, void (*work)(struct engine *engine))
+{
+    engine->steps_left = SLICE_STEPS;
+    work(engine);
+}
+
+bool engine_has_work(struct engine *engine)
+{
+    return !list_is_empty(&engine->changed_lanes) || !list_is_empty(&engine->awake_outlets) ||
+           !list_is_empty(&engine->ending_leases) || !list_is_empty(&engine->runnable_sessions) ||
+           engine_next_uptime(engine) <= steady_now(engine) - engine->mark.bias;
+}
+
+bool engine_run(struct engine *engine)
+{
+    if (journal_poll(engine->journal)) {
+        outputs_release(engine);
+        wake_from_disk(engine);
+        set_timer(engine, &engine->on_disk.retry, NEVER);
+    }
+    for (int clock = 0; clock < CLOCK_COUNT; clock++)
+        schedule_advance(&engine->schedules[clock], engine->now[clock], SLICE_STEPS, engine);
+    /* A stored steady time means nothing without the mark before it. */
+    if (!mark_save(engine) && !engine->mark_batch)
+        return false;
+
+    give_slice(engine, leases_run);
+    give_slice(engine, upkeep_run);
+    give_slice(engine, outlets_run);
+    give_slice(engine, sessions_run);
+    engine->steps_left = 2 * SLICE_STEPS;
+    bool compacted = engine->phase != ENGINE_STOPPED && compaction_run(engine);
+    if (compacted)
+        list_splice(&engine->runnable_sessions, &engine->on_disk.sessions);
+
+    if (engine->phase == ENGINE_STOPPING && !engine->sessions_at_work && !engine->lease_count) {
+        engine->phase = ENGINE_STOPPED;
+        engine->mark.running = false;
+        engine->mark_is_stale = true;
+        return true;
+    }
+    return compacted || engine_has_work(engine);
+}
+
+void engine_commit(struct engine *engine)
+{
+    journal_commit(engine->journal);
+}
+
+int64_t engine_next_uptime(struct engine *engine)
+{
+    int64_t steady = schedule_next(&engine->schedules[STEADY_CLOCK]);
+    int64_t wall = schedule_next(&engine->schedules[WALL_CLOCK]);
+    if (wall != NEVER)
+        steady = earlier(steady, wall - engine->mark.offset);
+    return steady == NEVER ? NEVER : steady - engine->mark.bias;
+}
+
+void engine_stop(struct engine *engine)
+{
+    engine->phase = ENGINE_STOPPING;
+    LIST_EACH (node, &engine->sessions)
+        session_wake(OWNER(node, struct session, in_engine));
+}
+
+bool engine_has_stopped(const struct engine *engine)
+{
+    return engine->phase == ENGINE_STOPPED && !engine->mark_is_stale &&
+           engine->mark_batch <= journal_durable_batch(engine->journal);
+}
+
+int engine_failure(const struct engine *engine)
+{
+    return journal_failure(engine->journal);
+}
+
+uint64_t engine_job_count(const struct engine *engine)
+{
+    return engine->store.job_count;
+}

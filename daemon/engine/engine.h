@@ -1,0 +1,63 @@
+#pragma once
+
+/* The delay queue itself: commands in, replies and deliveries out. It touches no socket, clock or
+ * file, and everything here is for one thread. */
+
+#include "daemon/engine/courier.h"
+#include "daemon/journal/record.h"
+#include "daemon/journal/storage.h"
+#include "daemon/log/log.h"
+
+struct engine;
+
+struct engine_setup {
+    struct storage *storage;
+    struct courier courier;
+    size_t payload_bytes_max;
+    uint32_t transfers_max;
+    uint64_t seed;
+    uint8_t boot_id[BOOT_ID_BYTES];
+    void (*log)(enum log_level level, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));
+    uint64_t (*resident_bytes)(void);
+};
+
+/* Both clocks, rounded down. The wall clock was read first, by at most `gap_us`. */
+struct reading {
+    int64_t uptime_us, wall_us, gap_us;
+};
+
+/* Replays the journal. NULL, with the cause, if it cannot be read. */
+struct engine *engine_create(const struct engine_setup *setup, struct refusal *refusal);
+/* Destroy its sessions first. */
+void engine_destroy(struct engine *engine);
+
+/* Once, before anything below. */
+void engine_start(struct engine *engine, struct reading reading);
+void engine_set_time(struct engine *engine, struct reading reading);
+
+/* Do a slice of every kind of work: some tens of microseconds. True if more can be done now. */
+bool engine_run(struct engine *engine);
+/* Whether something since, such as sent output or a closed session, has given it work. */
+bool engine_has_work(struct engine *engine);
+
+/* Start to sync what has been decided. Call it before sleeping, and every few slices. */
+void engine_commit(struct engine *engine);
+
+/* The uptime by which to run again, unless a socket, the storage, a webhook or a step of the wall
+ * clock calls for it sooner. NEVER when idle. */
+int64_t engine_next_uptime(struct engine *engine);
+
+void engine_webhook_finished(struct engine *engine, void *ticket,
+                             const struct webhook_outcome *outcome);
+
+/* Take no more commands and start no more deliveries; finish what is under way. */
+void engine_stop(struct engine *engine);
+/* After engine_stop: no outcome will come for the calls that are left. They cost no attempt. */
+void engine_forget_calls(struct engine *engine);
+bool engine_has_stopped(const struct engine *engine);
+
+/* The errno of a failed write, else 0. No reply that depends on it will ever go out. */
+int engine_failure(const struct engine *engine);
+
+uint64_t engine_job_count(const struct engine *engine);

@@ -1,0 +1,69 @@
+/* The commands that name one job. */
+
+#include "daemon/engine/changes.h"
+#include "daemon/engine/clocks.h"
+#include "daemon/engine/commands.h"
+#include "daemon/engine/describe.h"
+
+static job_handle named_job(const struct engine *engine, const struct request *request)
+{
+    return find_job(engine, digest_of(engine, request->queue, request->id));
+}
+
+/* The job to change, with room for the change. On 0 the handler returns `*step`. */
+static job_handle job_to_change(struct session *session, const struct request *request,
+                                enum step *step)
+{
+    job_handle job = named_job(session->engine, request);
+    if (job && !state_has_ended(engine_job(session->engine, job)->state))
+        return find_room(session, JOB_CHANGE_BYTES_MAX, USE_CHANGE, step) ? job : 0;
+    *step = answer(session, TEXT("NOT_FOUND\r\n"));
+    return 0;
+}
+
+enum step run_cancel(struct session *session, const struct request *request)
+{
+    struct engine *engine = session->engine;
+    enum step step = STEP_DONE;
+    job_handle job = job_to_change(session, request, &step);
+    if (!job)
+        return step;
+    bool late = may_have_started(engine, engine_job(engine, job));
+    store_count(&engine->store, engine_lane_of(engine, job)->queue, COUNTER_CANCELLED);
+    end_job(engine, job, STATE_CANCELLED);
+    return answer(session, late ? TEXT("OK late\r\n") : TEXT("OK\r\n"));
+}
+
+enum step run_move(struct session *session, const struct request *request)
+{
+    struct engine *engine = session->engine;
+    struct instant time;
+    struct refusal refusal;
+    if (!when_resolve(engine, request->when, session->read_at, NULL, &time, &refusal))
+        return answer_refusal(session, &refusal);
+    enum step step = STEP_DONE;
+    job_handle job = job_to_change(session, request, &step);
+    if (!job)
+        return step;
+    struct job_status status = status_of(engine, job);
+    refire_job(engine, job, status, time, NOTE_CLEAR, TEXT(""));
+    return answer_job(session, TEXT("OK "), request->id, time,
+                      status.late ? TEXT(" late\r\n") : TEXT("\r\n"));
+}
+
+enum step run_get(struct session *session, const struct request *request)
+{
+    job_handle job = named_job(session->engine, request);
+    if (!job)
+        return answer(session, TEXT("NOT_FOUND\r\n"));
+    struct view view;
+    struct refusal refusal;
+    switch (view_read(session->engine, job, VIEW_GET, &view, &refusal)) {
+    case JOURNAL_LATER:
+        return wait_on_disk(session);
+    case JOURNAL_NO:
+        return answer_refusal(session, &refusal);
+    default:
+        return answer_json(session, describe_job(session->engine, &view));
+    }
+}

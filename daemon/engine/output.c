@@ -1,0 +1,139 @@
+/* A session's output, and the rule that nothing goes out before what it shows is on disk. */
+
+#include "daemon/engine/client.h"
+
+/* An empty buffer larger than this is given back. */
+enum { IDLE_BUFFER_BYTES_MAX = 1024 };
+
+static struct buffer *buffer_after(struct session *session, uint64_t batch)
+{
+    struct engine *engine = session->engine;
+    if (batch <= engine->released_batch)
+        return &session->output;
+    struct held *held = &session->held[batch % 2];
+    held->session = session;
+    list_join(&engine->holders[batch % 2], &held->in_holders);
+    return &held->bytes;
+}
+
+struct buffer *reply_buffer(struct session *session)
+{
+    return buffer_after(session, journal_last_batch(session->engine->journal));
+}
+
+struct buffer *frame_buffer(struct session *session)
+{
+    return buffer_after(session, session->subscribed_batch);
+}
+
+size_t output_backlog(const struct session *session)
+{
+    return buffer_size(&session->output) + buffer_size(&session->held[0].bytes) +
+           buffer_size(&session->held[1].bytes);
+}
+
+static void count_output(struct session *session)
+{
+    session->engine->output_bytes -= session->counted_bytes;
+    session->counted_bytes = output_backlog(session);
+    session->engine->output_bytes += session->counted_bytes;
+}
+
+void output_added(struct session *session)
+{
+    count_output(session);
+    if (buffer_size(&session->output) || session->output.failed)
+        list_join(&session->engine->attention, &session->in_attention);
+}
+
+bool output_is_held(const struct session *session)
+{
+    return buffer_size(&session->held[0].bytes) || buffer_size(&session->held[1].bytes);
+}
+
+void output_deinit(struct session *session)
+{
+    for (int parity = 0; parity < 2; parity++) {
+        list_remove(&session->held[parity].in_holders);
+        buffer_deinit(&session->held[parity].bytes);
+    }
+    buffer_deinit(&session->output);
+    count_output(session);
+}
+
+static void release(struct held *held)
+{
+    struct session *session = held->session;
+    struct buffer *output = &session->output;
+    if (!buffer_size(output) && !output->failed) {
+        struct buffer spare = *output;
+        *output = held->bytes;
+        held->bytes = spare;
+    } else {
+        buffer_add(output, buffer_text(&held->bytes));
+        output->failed = output->failed || held->bytes.failed;
+        buffer_deinit(&held->bytes);
+    }
+    list_join(&session->engine->attention, &session->in_attention);
+}
+
+void outputs_release(struct engine *engine)
+{
+    while (engine->released_batch < journal_durable_batch(engine->journal)) {
+        struct list *holders = &engine->holders[++engine->released_batch % 2];
+        for (struct list *node; (node = list_pop(holders));)
+            release(OWNER(node, struct held, in_holders));
+    }
+}
+
+struct text session_output(const struct session *session)
+{
+    /* With a piece missing, the rest would be misread. */
+    return session->output.failed ? TEXT("") : buffer_text(&session->output);
+}
+
+void session_sent(struct session *session, size_t size)
+{
+    buffer_take(&session->output, size);
+    if (!buffer_size(&session->output) && session->output.capacity > IDLE_BUFFER_BYTES_MAX &&
+        !session->output.failed)
+        buffer_deinit(&session->output);
+    count_output(session);
+    session_unclog(session);
+}
+
+void *engine_next_attention(struct engine *engine)
+{
+    struct list *node = list_pop(&engine->attention);
+    return node ? OWNER(node, struct session, in_attention)->owner : NULL;
+}
+
+enum step answer(struct session *session, struct text line)
+{
+    buffer_add(reply_buffer(session), line);
+    return STEP_DONE;
+}
+
+enum step answer_refusal(struct session *session, const struct refusal *refusal)
+{
+    reply_error(reply_buffer(session), refusal);
+    return STEP_DONE;
+}
+
+enum step answer_count(struct session *session, int64_t count)
+{
+    buffer_printf(reply_buffer(session), "OK %lld\r\n", (long long)count);
+    return STEP_DONE;
+}
+
+enum step answer_job(struct session *session, struct text word, struct text id, struct instant due,
+                     struct text rest)
+{
+    struct buffer *out = reply_buffer(session);
+    buffer_add(out, word);
+    buffer_add(out, id);
+    buffer_add(out, TEXT(" "));
+    buffer_add_number(out, as_wall_ms(session->engine, due));
+    buffer_add(out, rest);
+    return STEP_DONE;
+}

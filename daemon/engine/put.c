@@ -1,0 +1,208 @@
+/* PUT, and RESTORE, which is a PUT that brings the job's past along. */
+
+#include "daemon/engine/changes.h"
+#include "daemon/engine/clocks.h"
+#include "daemon/engine/commands.h"
+#include "daemon/engine/repeat.h"
+#include "daemon/engine/webhooks.h"
+#include "protocol/commands.h"
+
+enum { MADE_ID_BYTES = 12 };
+
+#define STORED_OPTIONS                                                                             \
+    (OPTION_BIT(OPTION_URL) | OPTION_BIT(OPTION_ENDPOINT) | OPTION_BIT(OPTION_TYPE) |              \
+     OPTION_BIT(OPTION_ATTEMPTS) | OPTION_BIT(OPTION_EXPIRES) | OPTION_BIT(OPTION_EVERY) |         \
+     OPTION_BIT(OPTION_CRON))
+
+/* A job on its way into the journal. */
+struct draft {
+    struct record record;
+    struct job_options options;
+    char id[MADE_ID_BYTES];
+    char origin[ORIGIN_BYTES_MAX];
+};
+
+bool route_of(struct engine *engine, const struct request *request, char origin[ORIGIN_BYTES_MAX],
+              struct route *route, struct refusal *refusal)
+{
+    *route =
+        (struct route){request_text(request, OPTION_URL), request_text(request, OPTION_ENDPOINT)};
+    if (route->url.size) {
+        const struct courier *courier = &engine->setup.courier;
+        if (!courier->check_url(courier->context, route->url, origin, refusal))
+            return false;
+        route->destination = text_of(origin);
+        return true;
+    }
+    /* A restored job is kept like any other whose endpoint has left the config. */
+    return request->verb == VERB_RESTORE || !webhooks_lacks(engine, route->destination) ||
+           refuse(refusal, ERROR_UNKNOWN,
+                  "there is no endpoint %.*s; add an [endpoint %.*s] section to the daemon's "
+                  "config file, or use url=",
+                  TEXT_ARGS(route->destination), TEXT_ARGS(route->destination));
+}
+
+static bool draft_time(const struct session *session, const struct request *request,
+                       struct instant *time, struct refusal *refusal)
+{
+    struct engine *engine = session->engine;
+    const struct zone *zone = NULL;
+    if (request_has(request, OPTION_TZ) &&
+        !zones_find(engine->zones, request_text(request, OPTION_TZ), &zone, refusal))
+        return false;
+    if (!when_resolve(engine, request->when, session->read_at, zone, time, refusal))
+        return false;
+    if (request_number(request, OPTION_CLOCK, WALL_CLOCK) == STEADY_CLOCK)
+        *time = (struct instant){as_steady(engine, *time), STEADY_CLOCK};
+    if (!request_has(request, OPTION_CRON))
+        return true;
+
+    struct cron cron;
+    if (!cron_parse(request_text(request, OPTION_CRON), &cron, refusal))
+        return false;
+    if (request->verb == VERB_PUT)
+        *time = (struct instant){cron_next(&cron, zone, as_wall(engine, *time) - 1), WALL_CLOCK};
+    return time->us != NEVER ||
+           refuse(refusal, ERROR_RANGE, "that cron expression never fires after that time");
+}
+
+static bool draft_options(struct engine *engine, const struct request *request, struct draft *draft,
+                          struct refusal *refusal)
+{
+    draft->record.job.options = NULL;
+    if (!(request->given & STORED_OPTIONS))
+        return true;
+    struct job_options *options = &draft->options;
+    *options = (struct job_options){
+        .attempts = request_number(request, OPTION_ATTEMPTS, 0),
+        .expires_us = request_number(request, OPTION_EXPIRES, 0),
+        .every_us = request_number(request, OPTION_EVERY, 0),
+        .cron = request_text(request, OPTION_CRON),
+        .type = request_text(request, OPTION_TYPE),
+    };
+    if (options->every_us)
+        options->anchor = draft->record.status.time;
+    if (options->cron.size)
+        options->zone = request_text(request, OPTION_TZ);
+    draft->record.job.options = options;
+    if (!route_of(engine, request, draft->origin, &options->route, refusal))
+        return false;
+    struct queue *queue = store_find_queue(&engine->store, request->queue);
+    return engine->store.lane_count < LANES_MAX || !options->route.destination.size ||
+           (queue && names_find(&queue->lanes, options->route.destination)) ||
+           refuse(refusal, ERROR_FULL,
+                  "there can be no more than %d queues and destinations; let jobs finish",
+                  LANES_MAX);
+}
+
+static void draft_past(const struct engine *engine, const struct request *request,
+                       struct job_status *status)
+{
+    struct history *history = &status->history;
+    enum job_state state = (enum job_state)request_number(request, OPTION_STATE, STATE_WAITING);
+    history->attempts = (uint32_t)request_number(request, OPTION_TRIED, 0);
+    status->late = request_number(request, OPTION_LATE, 0) || history->attempts ||
+                   state == STATE_LEASED || state == STATE_DEAD;
+    /* A delivery that was cut off costs no attempt. */
+    if (state == STATE_LEASED && history->attempts)
+        history->attempts--;
+    if (state >= STATE_DEAD) {
+        status->state = state;
+    } else if (request_has(request, OPTION_RETRY_AT)) {
+        history->due = status->time.us;
+        history->due_clock = (uint8_t)status->time.clock;
+        history->retrying = true;
+        status->time = (struct instant){request_number(request, OPTION_RETRY_AT, 0), WALL_CLOCK};
+    }
+    if (state_has_ended(state)) {
+        int64_t ended = request_number(request, OPTION_ENDED_AT, engine->now[WALL_CLOCK]);
+        history->since = later(1, ended - engine->mark.offset);
+    }
+}
+
+/* Crockford's base 32 of the sequence number, so ids sort as their jobs were put. */
+static struct text make_id(uint64_t sequence, char room[MADE_ID_BYTES])
+{
+    for (int at = MADE_ID_BYTES; at--; sequence /= 32)
+        room[at] = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"[sequence % 32];
+    return (struct text){room, MADE_ID_BYTES};
+}
+
+/* Give the draft its id, digest and sequence number. Returns the job that has that id now. */
+static job_handle draft_identity(const struct engine *engine, const struct request *request,
+                                 struct draft *draft)
+{
+    struct record *record = &draft->record;
+    uint64_t *sequence = &record->status.sequence;
+    *sequence =
+        (uint64_t)later((int64_t)engine->mark.sequence + 1, steady_now(engine) * SEQUENCES_PER_US);
+    for (;; ++*sequence) {
+        record->job.id = request->id.size ? request->id : make_id(*sequence, draft->id);
+        record->digest = digest_of(engine, record->queue, record->job.id);
+        job_handle old = find_job(engine, record->digest);
+        if (!old || request->id.size)
+            return old;
+    }
+}
+
+static bool replaces(const struct engine *engine, const struct request *request,
+                     const struct job_status *old, struct instant time)
+{
+    if (request->verb == VERB_RESTORE)
+        return false;
+    int64_t rule = request_number(request, OPTION_IF_EXISTS, IF_EXISTS_KEEP);
+    return old->state == STATE_DEAD || rule == IF_EXISTS_REPLACE ||
+           (rule == IF_EXISTS_LATER &&
+            as_steady(engine, time) > as_steady(engine, status_due(old)));
+}
+
+static bool has_room_for_job(struct engine *engine, struct text queue, struct refusal *refusal)
+{
+    return queue_is_possible(engine, queue, refusal) &&
+           (engine->store.job_count < JOBS_MAX ||
+            refuse(refusal, ERROR_FULL, "there can be no more than %d jobs; let some finish",
+                   JOBS_MAX));
+}
+
+enum step run_put(struct session *session, const struct request *request)
+{
+    struct engine *engine = session->engine;
+    struct draft draft;
+    struct record *record = &draft.record;
+    record->type = RECORD_JOB;
+    record->queue = request->queue;
+    record->job.payload = request->payload;
+    record->status = (struct job_status){.state = STATE_WAITING};
+
+    struct refusal refusal;
+    if (!draft_time(session, request, &record->status.time, &refusal) ||
+        !draft_options(engine, request, &draft, &refusal))
+        return answer_refusal(session, &refusal);
+    struct instant due = record->status.time;
+    if (request->verb == VERB_RESTORE)
+        draft_past(engine, request, &record->status);
+
+    struct text outcome = TEXT("\r\n");
+    job_handle old = draft_identity(engine, request, &draft);
+    if (old) {
+        struct job_status status = status_of(engine, old);
+        if (!replaces(engine, request, &status, due))
+            return answer_job(session, TEXT("EXISTS "), request->id, status_due(&status), outcome);
+        record->status.late = status.late;
+        outcome = status.late ? TEXT(" replaced late\r\n") : TEXT(" replaced\r\n");
+    } else if (!has_room_for_job(engine, request->queue, &refusal)) {
+        return answer_refusal(session, &refusal);
+    }
+
+    struct text error = request_text(request, OPTION_REASON);
+    size_t size = record_bytes_max(record) + (error.size ? JOB_CHANGE_BYTES_MAX + error.size : 0);
+    enum step step = STEP_DONE;
+    if (!find_room(session, size, USE_NEW_JOB, &step))
+        return step;
+    job_handle job = put_job(engine, record, old);
+    if (error.size)
+        change_job(engine, job, &record->status, NOTE_SET, error);
+    store_count(&engine->store, engine_lane_of(engine, job)->queue, COUNTER_PUT);
+    spend_bytes(engine, size);
+    return answer_job(session, TEXT("OK "), record->job.id, due, outcome);
+}

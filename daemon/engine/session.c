@@ -1,0 +1,224 @@
+#include "daemon/engine/audience.h"
+#include "daemon/engine/commands.h"
+#include "daemon/engine/tags.h"
+
+#include <stdlib.h>
+
+/* A client may send many commands before it reads a reply. Its commands wait once it is this far
+ * behind: the first bound while all connections together are within the last, else the second. */
+enum {
+    BACKLOG_BYTES_MAX = 32 * 1024 * 1024,
+    BACKLOG_BYTES_MAX_CROWDED = 16 * 1024,
+    ALL_BACKLOGS_BYTES_MAX = 256 * 1024 * 1024,
+};
+
+static enum step run_ping(struct session *session, const struct request *request)
+{
+    (void)request;
+    return answer(session, TEXT("OK\r\n"));
+}
+
+static enum step run_help(struct session *session, const struct request *request)
+{
+    reply_help(reply_buffer(session), request->words);
+    session->engine->steps_left -= SLICE_STEPS / 2;
+    return STEP_DONE;
+}
+
+static void finish(struct session *session)
+{
+    if (session->is_finished)
+        return;
+    struct engine *engine = session->engine;
+    session->is_finished = true;
+    engine->sessions_at_work--;
+    list_remove(&session->turn);
+    sweep_unwatch(&session->watcher);
+    tags_abandon(session);
+    audiences_leave(session);
+    list_join(&engine->attention, &session->in_attention);
+}
+
+static enum step run_quit(struct session *session, const struct request *request)
+{
+    finish(session);
+    return run_ping(session, request);
+}
+
+static command_handler *const handlers[VERB_COUNT] = {
+    [VERB_PUT] = run_put,         [VERB_CANCEL] = run_cancel, [VERB_MOVE] = run_move,
+    [VERB_GET] = run_get,         [VERB_LIST] = run_list,     [VERB_QUEUES] = run_queues,
+    [VERB_STATS] = run_stats,     [VERB_SUB] = run_sub,       [VERB_UNSUB] = run_unsub,
+    [VERB_ACK] = run_ack,         [VERB_NACK] = run_nack,     [VERB_TOUCH] = run_touch,
+    [VERB_RELEASE] = run_release, [VERB_QUEUE] = run_queue,   [VERB_PAUSE] = run_pause,
+    [VERB_RESUME] = run_pause,    [VERB_REVIVE] = run_revive, [VERB_PURGE] = run_purge,
+    [VERB_DUMP] = run_list,       [VERB_RESTORE] = run_put,   [VERB_PING] = run_ping,
+    [VERB_HELP] = run_help,       [VERB_QUIT] = run_quit,
+};
+
+struct session *session_create(struct engine *engine, void *owner)
+{
+    struct session *session = memory_zeroed(&engine->store.memory, sizeof *session);
+    session->engine = engine;
+    session->owner = owner;
+    session->reader.payload_bytes_max = engine->setup.payload_bytes_max;
+    session->subscriptions.seed = engine->setup.seed;
+    list_append(&engine->sessions, &session->in_engine);
+    engine->session_count++;
+    engine->sessions_at_work++;
+    return session;
+}
+
+void session_destroy(struct session *session)
+{
+    finish(session);
+    session->engine->session_count--;
+    list_remove(&session->in_engine);
+    list_remove(&session->in_attention);
+    page_destroy(session->page);
+    output_deinit(session);
+    buffer_deinit(&session->input);
+    names_deinit(&session->subscriptions);
+    free(session->leases_by_tag);
+    free(session);
+}
+
+enum session_phase session_phase(const struct session *session)
+{
+    if (session->output.failed || (session->is_finished && !output_is_held(session)))
+        return SESSION_FINISHED;
+    if (session->is_finished || session->is_waiting || session->is_clogged)
+        return SESSION_BLOCKED;
+    return list_is_linked(&session->turn) ? SESSION_BUSY : SESSION_READING;
+}
+
+struct buffer *session_input(struct session *session)
+{
+    return &session->input;
+}
+
+void session_wake(struct session *session)
+{
+    if (!session->is_finished)
+        list_join(&session->engine->runnable_sessions, &session->turn);
+}
+
+void session_received(struct session *session, bool ended)
+{
+    session->read_at = steady_now(session->engine);
+    session->input_ended = ended;
+    session_wake(session);
+}
+
+static bool is_backed_up(const struct session *session)
+{
+    size_t backlog = output_backlog(session);
+    return backlog > BACKLOG_BYTES_MAX_CROWDED &&
+           (backlog > BACKLOG_BYTES_MAX || session->engine->output_bytes > ALL_BACKLOGS_BYTES_MAX);
+}
+
+void session_unclog(struct session *session)
+{
+    if (session->is_clogged && !is_backed_up(session)) {
+        session->is_clogged = false;
+        session_wake(session);
+    }
+    audiences_unclog(session);
+}
+
+enum step wait_on_disk(struct session *session)
+{
+    wait_for_disk(session->engine, &session->engine->on_disk.sessions, &session->turn);
+    return STEP_WAIT;
+}
+
+enum step wait_on_queue(struct session *session, struct queue *queue)
+{
+    list_append(&queue->waiting_sessions, &session->turn);
+    return STEP_WAIT;
+}
+
+bool find_room(struct session *session, size_t size, enum journal_use use, enum step *step)
+{
+    enum journal_answer room = journal_reserve(session->engine->journal, size, use);
+    if (room == JOURNAL_LATER) {
+        *step = wait_on_disk(session);
+    } else if (room == JOURNAL_NO) {
+        struct refusal refusal;
+        refuse(&refusal, ERROR_FULL,
+               "the daemon's disk is full; free some space, or let jobs finish, and try again");
+        *step = answer_refusal(session, &refusal);
+    }
+    return room == JOURNAL_YES;
+}
+
+bool queue_is_possible(struct engine *engine, struct text name, struct refusal *refusal)
+{
+    if (!memory_is_ample(&engine->store.memory))
+        return refuse(refusal, ERROR_FULL,
+                      "the daemon is out of memory; let jobs finish, and try again");
+    if (engine->store.lane_count < LANES_MAX || store_find_queue(&engine->store, name))
+        return true;
+    return refuse(refusal, ERROR_FULL, "there can be no more than %d queues; use one that exists",
+                  LANES_MAX);
+}
+
+static enum step run_request(struct session *session)
+{
+    const struct request *request = &session->request;
+    struct queue *queue = request->queue.size && !request->queue_is_prefix
+                              ? store_find_queue(&session->engine->store, request->queue)
+                              : NULL;
+    if (queue && queue_is_frozen(queue))
+        return wait_on_queue(session, queue);
+    return handlers[request->verb](session, request);
+}
+
+/* False when the input holds no more. */
+static bool read_request(struct session *session)
+{
+    enum read_result result =
+        session->input.failed ? READ_CLOSE
+                              : reader_next(&session->reader, &session->input, session->input_ended,
+                                            &session->request, reply_buffer(session));
+    session->has_request = result == READ_REQUEST;
+    if (result == READ_CLOSE || (result == READ_MORE && session->engine->phase != ENGINE_RUNNING))
+        finish(session);
+    else if (result == READ_MORE && !buffer_size(&session->input))
+        buffer_deinit(&session->input);
+    return result == READ_REQUEST || result == READ_HANDLED;
+}
+
+static void serve(struct session *session)
+{
+    struct engine *engine = session->engine;
+    enum step step = STEP_DONE;
+    while (step == STEP_DONE && !session->is_finished) {
+        if (engine->steps_left-- <= 0) {
+            step = STEP_AGAIN;
+        } else if (session->has_request) {
+            step = run_request(session);
+            session->has_request = step != STEP_DONE;
+        } else if (is_backed_up(session)) {
+            session->is_clogged = true;
+            break;
+        } else if (!read_request(session)) {
+            break;
+        }
+    }
+    if (step == STEP_AGAIN)
+        session_wake(session);
+    session->is_waiting = step == STEP_WAIT;
+    output_added(session);
+    if (step == STEP_DONE)
+        list_join(&engine->attention, &session->in_attention);
+}
+
+void sessions_run(struct engine *engine)
+{
+    /* Reading a command and running it are a step each. */
+    engine->steps_left *= 2;
+    for (struct list *node;
+         engine->steps_left > 0 && (node = list_pop(&engine->runnable_sessions));)
+        serve(OWNER(node, struct session, turn));
+}

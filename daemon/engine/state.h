@@ -1,0 +1,139 @@
+#pragma once
+
+/* The engine's insides, for the files of this folder. */
+
+#include "daemon/core/store.h"
+#include "daemon/core/walk.h"
+#include "daemon/engine/engine.h"
+#include "daemon/journal/journal.h"
+
+enum {
+    /* Each kind of work gets this many steps of a slice. A step is about one job's worth. */
+    SLICE_STEPS = 64,
+    /* Bytes copied or checked that count as one step. */
+    BYTES_PER_STEP = 2048,
+    LANES_MAX = 1000000, /* a queue is one, and each further destination in it another */
+    JOBS_MAX = 2000000000,
+};
+
+struct engine {
+    struct engine_setup setup;
+    struct journal *journal;
+    struct zones *zones;
+    uint64_t random;
+    int steps_left; /* for the kind of work at hand */
+
+    int64_t now[CLOCK_COUNT]; /* LONG_AGO during the replay */
+    int64_t started_at;
+    struct mark mark;
+    bool mark_is_stale;
+    uint64_t mark_batch; /* nothing is delivered until this is durable */
+    /* For each of the two batches that may not be on disk yet: its first job's sequence number. */
+    struct {
+        uint64_t batch, sequence;
+    } unsynced[2];
+    enum { ENGINE_RUNNING, ENGINE_STOPPING, ENGINE_STOPPED } phase;
+
+    struct schedule schedules[CLOCK_COUNT];
+    struct heap soonest[CLOCK_COUNT], oldest;
+
+    /* What has work to do. */
+    struct list changed_lanes, awake_outlets, ending_leases, runnable_sessions;
+    /* What waits for room in the journal, for a sync or for a read. */
+    struct {
+        struct list lanes, queues, leases, sessions;
+        struct timer retry;
+    } on_disk;
+
+    struct list sessions, attention;
+    struct list holders[2]; /* sessions with output that waits for a batch, by its parity */
+    uint64_t released_batch;
+    size_t session_count, sessions_at_work;
+    size_t output_bytes;
+
+    struct pool leases;
+    size_t lease_count;
+    struct names prefix_audiences;
+    struct list prefix_list;
+    uint32_t subscriber_count;
+
+    struct names destinations;
+    struct list calls, crowded_destinations;
+    uint32_t transfer_load;
+
+    struct store store;
+};
+
+static inline struct job *engine_job(const struct engine *engine, job_handle job)
+{
+    return job_at(&engine->store.jobs, job);
+}
+
+static inline struct detail *engine_detail(const struct engine *engine, job_handle job)
+{
+    return job_detail(&engine->store.jobs, engine_job(engine, job));
+}
+
+static inline struct lane *engine_lane_of(const struct engine *engine, job_handle job)
+{
+    return store_lane_of(&engine->store, engine_job(engine, job));
+}
+
+static inline int64_t steady_now(const struct engine *engine)
+{
+    return engine->now[STEADY_CLOCK];
+}
+
+static inline int64_t as_steady(const struct engine *engine, struct instant instant)
+{
+    return instant.clock == WALL_CLOCK ? instant.us - engine->mark.offset : instant.us;
+}
+
+static inline int64_t as_wall(const struct engine *engine, struct instant instant)
+{
+    return instant.clock == WALL_CLOCK ? instant.us : instant.us + engine->mark.offset;
+}
+
+/* Rounded down, so that no delivery looks early beside its own due time. */
+static inline int64_t as_wall_ms(const struct engine *engine, struct instant instant)
+{
+    int64_t us = as_wall(engine, instant);
+    return us / US_PER_MS - (us % US_PER_MS < 0);
+}
+
+static inline int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline void spend_bytes(struct engine *engine, size_t size)
+{
+    engine->steps_left -= (int)(size / BYTES_PER_STEP);
+}
+
+/* Have the lane, and its queue, looked at again. */
+static inline void touch_lane(struct engine *engine, struct lane *lane)
+{
+    list_join(&engine->changed_lanes, &lane->queue->main->turn);
+    list_join(&engine->changed_lanes, &lane->turn);
+}
+
+static inline void set_timer(struct engine *engine, struct timer *timer, int64_t steady)
+{
+    schedule_set(&engine->schedules[STEADY_CLOCK], timer, steady);
+}
+
+/* Try again what waits for the disk, even if the disk has no news. */
+void retry_disk_later(struct engine *engine);
+
+/* Put `node` on one of the `on_disk` lists. */
+static inline void wait_for_disk(struct engine *engine, struct list *list, struct list *node)
+{
+    list_append(list, node);
+    retry_disk_later(engine);
+}

@@ -1,0 +1,176 @@
+#include "daemon/engine/tags.h"
+
+#include "daemon/engine/changes.h"
+#include "daemon/engine/clocks.h"
+#include "daemon/engine/commands.h"
+
+#include <stdlib.h>
+
+/* Tags count up, so their low bits are a perfect hash. */
+static struct lease **bucket_of(const struct session *session, uint64_t tag)
+{
+    return &session->leases_by_tag[tag & (session->bucket_count - 1)];
+}
+
+static void chain(struct session *session, struct lease *lease)
+{
+    struct lease **bucket = bucket_of(session, lease->tag);
+    lease->same_bucket = *bucket;
+    *bucket = lease;
+}
+
+static void add_buckets(struct session *session)
+{
+    free(session->leases_by_tag);
+    session->bucket_count = session->bucket_count ? session->bucket_count * 4 : 4;
+    session->leases_by_tag =
+        memory_zeroed(&session->engine->store.memory, session->bucket_count * sizeof(void *));
+    LIST_EACH (node, &session->leases)
+        chain(session, OWNER(node, struct lease, in_list));
+}
+
+static struct lease *find(const struct session *session, uint64_t tag)
+{
+    struct lease *lease = session->lease_count ? *bucket_of(session, tag) : NULL;
+    while (lease && lease->tag != tag)
+        lease = lease->same_bucket;
+    return lease;
+}
+
+static void let_go(struct lease *lease)
+{
+    struct session *session = lease->subscription->session;
+    struct lease **place = bucket_of(session, lease->tag);
+    while (*place != lease)
+        place = &(*place)->same_bucket;
+    *place = lease->same_bucket;
+    session->lease_count--;
+    list_remove(&lease->in_list);
+    schedule_cancel(&session->engine->schedules[STEADY_CLOCK], &lease->timer);
+    subscription_free_slot(lease->subscription);
+}
+
+static void lease_ran_out(void *engine, struct timer *timer)
+{
+    struct lease *lease = OWNER(timer, struct lease, timer);
+    let_go(lease);
+    lease_end_soon(engine, lease,
+                   &(struct ending){.kind = ENDING_LAPSED, .error = TEXT("the lease ran out")});
+}
+
+static void renew(struct engine *engine, struct lease *lease)
+{
+    set_timer(engine, &lease->timer, steady_now(engine) + lease->subscription->lease_us);
+}
+
+void tags_add(struct subscription *subscription, struct lease *lease, uint64_t tag)
+{
+    struct session *session = subscription->session;
+    if (++session->lease_count > session->bucket_count)
+        add_buckets(session);
+    lease->subscription = subscription;
+    lease->tag = tag;
+    lease->timer = (struct timer){.fire = lease_ran_out};
+    chain(session, lease);
+    list_append(&session->leases, &lease->in_list);
+    subscription->held++;
+    renew(session->engine, lease);
+}
+
+void tags_abandon(struct session *session)
+{
+    struct ending ending = {.kind = ENDING_RELEASED};
+    if (session->engine->phase == ENGINE_RUNNING)
+        ending =
+            (struct ending){.kind = ENDING_LAPSED, .error = TEXT("the subscriber disconnected")};
+    for (struct list *node; (node = list_first(&session->leases));) {
+        struct lease *lease = OWNER(node, struct lease, in_list);
+        let_go(lease);
+        lease_end_soon(session->engine, lease, &ending);
+    }
+}
+
+/* True when all the request's leases can end now. Otherwise the handler returns `*step`. */
+static bool can_end(struct session *session, const struct request *request,
+                    const struct ending *ending, enum step *step)
+{
+    size_t size = 0;
+    uint64_t tag = 0;
+    for (struct text words = request->words; request_next_tag(&words, &tag);) {
+        const struct lease *lease = find(session, tag);
+        struct queue *queue = lease ? lease_queue(session->engine, lease) : NULL;
+        if (queue && queue_is_frozen(queue)) {
+            *step = wait_on_queue(session, queue);
+            return false;
+        }
+        if (queue) {
+            size += JOB_CHANGE_BYTES_MAX + ending->error.size;
+            index_prefetch(&session->engine->store.index,
+                           engine_job(session->engine, lease->job)->digest);
+        }
+    }
+    return !size || find_room(session, size, USE_CHANGE, step);
+}
+
+/* End each lease that the request names or, with no ending, renew it. */
+static enum step answer_tags(struct session *session, const struct request *request,
+                             const struct ending *ending)
+{
+    enum step step = STEP_DONE;
+    if (ending && !can_end(session, request, ending, &step))
+        return step;
+
+    struct buffer unknown = {0};
+    uint64_t tag = 0;
+    for (struct text words = request->words; request_next_tag(&words, &tag);) {
+        struct lease *lease = find(session, tag);
+        session->engine->steps_left--;
+        if (!lease) {
+            buffer_printf(&unknown, " %llu", (unsigned long long)tag);
+        } else if (ending) {
+            let_go(lease);
+            lease_end(session->engine, lease, ending);
+        } else {
+            renew(session->engine, lease);
+        }
+    }
+    if (!buffer_size(&unknown) && !unknown.failed)
+        return answer(session, TEXT("OK\r\n"));
+    answer(session, TEXT("NOT_FOUND"));
+    if (request->verb != VERB_NACK)
+        answer(session, buffer_text(&unknown));
+    buffer_deinit(&unknown);
+    return answer(session, TEXT("\r\n"));
+}
+
+enum step run_ack(struct session *session, const struct request *request)
+{
+    return answer_tags(session, request, &(struct ending){.kind = ENDING_DONE});
+}
+
+enum step run_release(struct session *session, const struct request *request)
+{
+    return answer_tags(session, request, &(struct ending){.kind = ENDING_RELEASED});
+}
+
+enum step run_touch(struct session *session, const struct request *request)
+{
+    return answer_tags(session, request, NULL);
+}
+
+enum step run_nack(struct session *session, const struct request *request)
+{
+    struct ending ending = {.kind = ENDING_FAILED, .error = request_text(request, OPTION_REASON)};
+    if (!ending.error.size)
+        ending.error = TEXT("NACK, with no reason given");
+    if (request->when.kind == WHEN_DEAD) {
+        ending.kind = ENDING_FATAL;
+    } else if (request->when.kind != WHEN_ABSENT) {
+        struct refusal refusal;
+        if (!when_resolve(session->engine, request->when, session->read_at, NULL, &ending.retry,
+                          &refusal))
+            return answer_refusal(session, &refusal);
+        ending.kind = ENDING_DEFERRED;
+    }
+    return answer_tags(session, request, &ending);
+}

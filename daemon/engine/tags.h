@@ -1,0 +1,10 @@
+#pragma once
+
+/* The leases that a session holds, each under the tag that its delivery had. */
+
+#include "daemon/engine/audience.h"
+
+void tags_add(struct subscription *subscription, struct lease *lease, uint64_t tag);
+
+/* End them all, as their holder has gone. */
+void tags_abandon(struct session *session);

@@ -1,0 +1,68 @@
+#include "daemon/io/machine.h"
+
+#include <fcntl.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { READING_TRIES_MAX = 4, READING_GAP_US_GOOD = 2, PROC_TEXT_BYTES_MAX = 128 };
+
+static int64_t read_clock_us(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * US_PER_S + now.tv_nsec / 1000;
+}
+
+struct reading machine_read_clocks(void)
+{
+    /* BOOTTIME, as it also counts the time that the machine was suspended. */
+    struct reading reading = {.uptime_us = read_clock_us(CLOCK_BOOTTIME)};
+    int tries = 0;
+    do {
+        int64_t before = reading.uptime_us;
+        reading.wall_us = read_clock_us(CLOCK_REALTIME);
+        reading.uptime_us = read_clock_us(CLOCK_BOOTTIME);
+        reading.gap_us = reading.uptime_us - before + 1;
+    } while (reading.gap_us > READING_GAP_US_GOOD && ++tries < READING_TRIES_MAX);
+    return reading;
+}
+
+/* Empty if it cannot be read. */
+static void read_proc(const char *path, char text[PROC_TEXT_BYTES_MAX])
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, PROC_TEXT_BYTES_MAX - 1);
+    text[size < 0 ? 0 : size] = '\0';
+    if (fd >= 0)
+        close(fd);
+}
+
+void machine_boot_id(uint8_t id[BOOT_ID_BYTES])
+{
+    /* Where it is not known, each start counts as a reboot. */
+    randombytes_buf(id, BOOT_ID_BYTES);
+    char text[PROC_TEXT_BYTES_MAX];
+    read_proc("/proc/sys/kernel/random/boot_id", text);
+    sodium_hex2bin(id, BOOT_ID_BYTES, text, strlen(text), "-\n", NULL, NULL);
+}
+
+uint64_t machine_resident_bytes(void)
+{
+    char text[PROC_TEXT_BYTES_MAX];
+    read_proc("/proc/self/statm", text);
+    const char *second = strchr(text, ' ');
+    return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
+uint64_t machine_raise_file_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
+}

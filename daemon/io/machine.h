@@ -1,0 +1,15 @@
+#pragma once
+
+/* What the engine needs to know of the machine. */
+
+#include "daemon/engine/engine.h"
+
+struct reading machine_read_clocks(void);
+
+/* Differs after each reboot. */
+void machine_boot_id(uint8_t id[BOOT_ID_BYTES]);
+
+uint64_t machine_resident_bytes(void);
+
+/* Raise the limit on open files as far as it goes, and return it. */
+uint64_t machine_raise_file_limit(void);
