@@ -1,5 +1,7 @@
 #include "daemon/options/table.h"
 
+#include "daemon/options/host_port.h"
+
 #define DAEMON(field) offsetof(struct options, field)
 #define ENDPOINT(field) offsetof(struct endpoint_settings, field)
 
@@ -12,8 +14,9 @@ const struct option_row daemon_rows[] = {
      .not_in_file = true,
      .help = "Read options and endpoints from this file."},
     {"listen", "ADDR:PORT", VALUE_STRING, DAEMON(listen),
-     .standard = "127.0.0.1:7733",
-     .help = "Take commands on this address. Port 0 picks a free port, which the log names."},
+     .standard = "127.0.0.1:7733", .has_form = is_host_port,
+     .help = "Take commands on this address; IPv6 is written [::1]:7733. Port 0 picks a free "
+             "port, which the log names."},
     {"data", "DIR", VALUE_STRING, DAEMON(data),
      .standard = "./delayq-data",
      .help = "Keep the journal in this folder, which is made if it is missing."},

@@ -25,7 +25,8 @@ struct option_row {
     const char *standard; /* the default, as a user would write it; NULL for none */
     const char *example;  /* for a row with no default */
     int64_t min, max;
-    const char *const *choices; /* ends with NULL */
+    const char *const *choices;          /* ends with NULL */
+    bool (*has_form)(struct text value); /* for a string that its placeholder describes */
     bool required;
     bool not_in_file;
     const char *help;

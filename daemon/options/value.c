@@ -141,6 +141,9 @@ bool option_store(const struct option_row *row, void *record, struct text value,
         return refuse(refusal, ERROR_SYNTAX, "%s needs a value, such as %s", name.string, example);
     switch (row->kind) {
     case VALUE_STRING:
+        if (row->has_form && !row->has_form(value))
+            return refuse(refusal, ERROR_SYNTAX, "%s must be %s, written like %s", name.string,
+                          row->placeholder, example);
         store_string(field, value);
         return true;
     case VALUE_LIST:

@@ -64,11 +64,13 @@ END_TEST
 
 START_TEST(a_flag_beats_a_variable_which_beats_the_file)
 {
-    require_loaded("--data=first --data a=b --webhook-ca-file= --log-level=DEBUG",
+    require_loaded("--data=first --data a=b --webhook-ca-file= --log-level=DEBUG "
+                   "--listen [::1]:65535",
                    STRINGS("DELAYQD_DATA=variable", "DELAYQD_WEBHOOK_THREADS=5",
                            "DELAYQD_STOP_GRACE=", "PATH=/bin"),
                    "data = file\nwebhook-threads = 7\nstop-grace = 1m30s\nwebhook-ca-file = ca\n");
     ck_assert_str_eq(options.data, "a=b");
+    ck_assert_str_eq(options.listen, "[::1]:65535");
     ck_assert_int_eq(options.webhooks.threads, 5);
     ck_assert_int_eq(options.stop_grace_us, 90 * US_PER_S);
     ck_assert_int_eq(options.log_level, LOG_LEVEL_DEBUG);
@@ -172,6 +174,11 @@ static const struct {
     {"--frobnicate", .message = "*\"--frobnicate\"; delayqd --help*"},
     {"--data", .message = "*--data needs a value: --data DIR*"},
     {"--data --listen x", .message = "*--data needs a value*"},
+    {"--listen 7733", .message = "*--listen must be ADDR:PORT, written like 127.0.0.1:7733*"},
+    {"--listen :7733", .message = "*must be ADDR:PORT*"},
+    {"--listen ::1", .message = "*must be ADDR:PORT*"},
+    {"--listen localhost:65536", .message = "*must be ADDR:PORT*"},
+    {"--listen tcp://localhost:1", .message = "*must be ADDR:PORT*"},
     {"--data=", .message = "*--data needs a value*"},
     {"--check-config=x", .message = "*takes no value*"},
     {"--data x delayqd.conf", .message = "*argument 3 is not an option*--config FILE*"},
