@@ -73,7 +73,9 @@ const char *scratch_file(const char *name, struct text contents)
 
 void scratch_show_if_left(const char *path)
 {
-    g_autofree char *name = g_strconcat(tcase_name(), SHOW_SUFFIX, NULL);
+    /* Inside a fixture, Check has no test's name to give. */
+    const char *test = tcase_name();
+    g_autofree char *name = g_strconcat(test ? test : "a test", SHOW_SUFFIX, NULL);
     require(symlink(path, scratch_path(scratch_folder(), name)) == 0, "cannot link to %s", path);
 }
 
