@@ -1,4 +1,5 @@
-# The Java client, the examples in other languages, and the linters of every language but C.
+# The Java client, the examples in other languages, and the linters of Java, Python and
+# JavaScript. mk/lint.mk checks shell scripts.
 
 # A tool that is on the PATH may have come from elsewhere than Debian, so it is left alone.
 package_unless = $(if $(shell command -v $(1)),,$(2))
@@ -9,7 +10,7 @@ JAVA_PACKAGES := $(call package_unless,javac,default-jdk-headless)
 NODE_PACKAGES := $(call package_unless,node,nodejs)
 TEST_PACKAGES += $(JAVA_PACKAGES) $(NODE_PACKAGES) $(call package_unless,python3,python3)
 LINT_PACKAGES += $(JAVA_PACKAGES) $(NODE_PACKAGES) $(call package_unless,npm,npm) \
-	$(foreach tool,mypy flake8 shellcheck,$(call package_unless,$(tool),$(tool)))
+	$(call package_unless,mypy,mypy) $(call package_unless,flake8,flake8)
 
 JAVAC := javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC --release 17 -encoding UTF-8
 JAVA_SOURCES := $(wildcard client/java/*.java client/java/delayq/*.java)
@@ -37,8 +38,7 @@ $(SANITIZED)/java-tests/Scenario.class: $(JAVA_TEST_SOURCES) $(JAR)
 check/languages/test_java: $(SANITIZED)/delayq.jar $(SANITIZED)/java-tests/Scenario.class
 check/languages/test_java check/languages/test_examples: | $(SANITIZED)/delayqd
 
-LANGUAGE_LINTS := lint-java lint-python lint-python-types lint-shell lint-javascript \
-	lint-javascript-types
+LANGUAGE_LINTS := lint-java lint-python lint-python-types lint-javascript lint-javascript-types
 LINT_TARGETS += $(LANGUAGE_LINTS)
 .PHONY: $(LANGUAGE_LINTS)
 
@@ -53,12 +53,6 @@ lint-python:
 lint-python-types:
 	mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy \
 		$(filter-out tests/%,$(call files_named,*.py))
-
-# Scripts that are commands have no suffix, and are known by their first line.
-lint-shell:
-	shellcheck $(sort $(call files_named,*.sh) $(call files_named,*.bash) \
-		$(shell grep -rlIE --exclude-dir=node_modules '^#!.*[/ ](ba)?sh$$' \
-			$(wildcard scripts .ci bench tests)))
 
 NODE_TOOLS := scripts/lint/node_modules
 
