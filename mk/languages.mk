@@ -38,7 +38,8 @@ $(SANITIZED)/java-tests/Scenario.class: $(JAVA_TEST_SOURCES) $(JAR)
 check/languages/test_java: $(SANITIZED)/delayq.jar $(SANITIZED)/java-tests/Scenario.class
 check/languages/test_java check/languages/test_examples: | $(SANITIZED)/delayqd
 
-LANGUAGE_LINTS := lint-java lint-python lint-python-types lint-javascript lint-javascript-types
+LANGUAGE_LINTS := lint-java lint-python lint-python-types lint-javascript \
+	lint-javascript-types lint-bash
 LINT_TARGETS += $(LANGUAGE_LINTS)
 .PHONY: $(LANGUAGE_LINTS)
 
@@ -53,6 +54,10 @@ lint-python:
 lint-python-types:
 	mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy \
 		$(filter-out tests/%,$(call files_named,*.py))
+
+# Files that are sourced have no #! line, by which mk/lint.mk knows a script.
+lint-bash:
+	shellcheck --severity=warning $(call files_named,*.bash)
 
 NODE_TOOLS := scripts/lint/node_modules
 

@@ -9,13 +9,9 @@ static struct delayqd daemon_under_test;
 
 static void start_daemon(void)
 {
-    daemon_under_test = (struct delayqd){.arguments = STRINGS("--webhook-allow", "127.0.0.1/32")};
+    static const char *const arguments[] = {"--webhook-allow", "127.0.0.1/32", NULL};
+    daemon_under_test = (struct delayqd){.arguments = arguments};
     delayqd_start(&daemon_under_test);
-}
-
-static void stop_daemon(void)
-{
-    delayqd_stop(&daemon_under_test);
 }
 
 /* `words` is the main class and its arguments. */
@@ -56,13 +52,16 @@ static const char *const scenarios[] = {
 
 START_TEST(scenario_passes)
 {
+    start_daemon();
     struct child java = start_java(built_program("java-tests"), scenarios[_i]);
     require_output(&java, "passed\n");
+    delayqd_stop(&daemon_under_test);
 }
 END_TEST
 
 START_TEST(client_outlives_a_crash_of_the_daemon)
 {
+    start_daemon();
     struct child java = start_java(built_program("java-tests"), "Scenario Outages.restart");
     g_free(child_await(&java, java.out_path, "kill\n"));
     delayqd_kill(&daemon_under_test);
@@ -71,12 +70,14 @@ START_TEST(client_outlives_a_crash_of_the_daemon)
     delayqd_start(&daemon_under_test);
     child_write(&java, TEXT("\n"));
     require_output(&java, "*passed\n");
+    delayqd_stop(&daemon_under_test);
 }
 END_TEST
 
 /* The page shows one program before and after its move, and what both of them print. */
 START_TEST(programs_of_the_manual_print_what_it_says)
 {
+    start_daemon();
     g_autofree char *page = file_contents("docs/java.md", NULL);
     g_auto(GStrv) java = g_regex_split_simple("```java\n(.*?)```", page, G_REGEX_DOTALL, 0);
     g_auto(GStrv) printed = g_regex_split_simple("```text\n(.*?)```", page, G_REGEX_DOTALL, 0);
@@ -94,12 +95,12 @@ START_TEST(programs_of_the_manual_print_what_it_says)
     struct child after = start_java(classes, "After");
     require_output(&before, printed[1]);
     require_output(&after, printed[1]);
+    delayqd_stop(&daemon_under_test);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, start_daemon, stop_daemon);
     tcase_add_loop_test(tests, scenario_passes, 0, G_N_ELEMENTS(scenarios));
     tcase_add_test(tests, client_outlives_a_crash_of_the_daemon);
     tcase_add_test(tests, programs_of_the_manual_print_what_it_says);
