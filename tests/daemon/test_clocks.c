@@ -51,6 +51,7 @@ START_TEST(a_step_back_holds_absolute_times_and_no_delays)
     step_wall_clock(-HOUR_S);
     work("OK", "SUB q prefetch=9");
     expect_jobs("ready");
+    await_state("q", "delay", "leased"); /* Asking keeps the daemon awake: see fake_clock.h. */
     ck_assert_int_ge(expect_job("delay", 1)->received_us - sent_us, US_PER_S);
     expect_no_job();
     step_wall_clock(HOUR_S);

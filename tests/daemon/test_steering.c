@@ -98,7 +98,8 @@ START_TEST(a_big_sweep_lets_others_by_and_spares_later_jobs)
     wire_expect(producer, "OK 30000");
     wire_expect(producer, "OK j-later *");
     scene_restart(CRASH);
-    expect_stats("q", "waiting=1 dead=0");
+    expect_state("q", "j-later", "waiting");
+    wire_await(producer, "*\"waiting\":1,*\"dead\":0,*", "STATS q");
 }
 END_TEST
 
