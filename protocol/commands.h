@@ -34,6 +34,7 @@ struct option_spec {
 enum command_shape {
     SHAPE_NOTHING,
     SHAPE_TOPIC,          /* [command] */
+    SHAPE_TOKEN,          /* <token> */
     SHAPE_QUEUE,          /* <queue> */
     SHAPE_MAYBE_QUEUE,    /* [queue] */
     SHAPE_PATTERN,        /* <queue> or <prefix>* */
@@ -45,11 +46,23 @@ enum command_shape {
     SHAPE_TAG_WHEN,       /* <tag> [<when> or dead] */
 };
 
+enum right {
+    RIGHT_PUT = 1,
+    RIGHT_CONSUME = 2,
+    RIGHT_READ = 4,
+    RIGHT_ADMIN = 8,
+    RIGHT_WEBHOOK = 16, /* to give a url= */
+    RIGHTS_ALL = 31,
+};
+/* By the number of their bit, then NULL. */
+extern const char *const right_names[];
+
 enum { COMMAND_REPLIES_MAX = 5, COMMAND_EXAMPLES_MAX = 5 };
 
 struct command_spec {
     struct text name; /* also a C string */
     enum command_shape shape;
+    uint32_t right;   /* that a token needs for it, or 0 */
     uint32_t options; /* an OPTION_BIT for each that it takes */
     const char *usage;
     const char *summary;

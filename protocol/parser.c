@@ -210,6 +210,11 @@ static bool parse_arguments(struct parser *parser)
     case SHAPE_TOPIC:
         parser->request->words = word_take(&parser->rest);
         break;
+    case SHAPE_TOKEN:
+        /* No refusal may quote any part of a token. */
+        parser->request->words = word_take(&parser->rest);
+        return (parser->request->words.size && is_at_end(parser)) ||
+               refuse(parser->refusal, ERROR_SYNTAX, "AUTH takes one word: AUTH <token>");
     case SHAPE_QUEUE:
     case SHAPE_PATTERN:
         return parse_queue(parser);

@@ -12,6 +12,7 @@ enum error_code {
     ERROR_AUTH,
     ERROR_DENIED,
     ERROR_IO,
+    ERROR_UNAVAILABLE,
     ERROR_COUNT
 };
 

@@ -24,6 +24,8 @@ enum verb {
     VERB_PURGE,
     VERB_DUMP,
     VERB_RESTORE,
+    VERB_CLUSTER,
+    VERB_AUTH,
     VERB_PING,
     VERB_HELP,
     VERB_QUIT,
@@ -114,7 +116,7 @@ struct request {
     struct text id; /* empty when not given */
     struct when when;
     struct text payload;
-    struct text words; /* the tags of ACK, NACK, TOUCH and RELEASE, or HELP's topic */
+    struct text words; /* the tags of ACK, NACK, TOUCH and RELEASE, HELP's topic or AUTH's token */
     uint32_t given;    /* a bit for each option on the line */
     uint32_t cleared;  /* those of QUEUE's that had an empty value */
     union value options[OPTION_COUNT]; /* set only where given and not cleared */

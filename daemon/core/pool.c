@@ -47,6 +47,7 @@ uint32_t pool_take(struct pool *pool)
     if (!pool->items[number])
         pool->items[number] = memory_resize(pool->memory, NULL, POOL_CHUNK_ITEMS * pool->item_size);
 
+    pool->count++;
     uint32_t handle = chunk->first_free;
     if (!handle)
         handle = number << POOL_CHUNK_BITS | chunk->touched++;
@@ -74,6 +75,7 @@ void pool_give(struct pool *pool, uint32_t handle)
     memcpy(pool_at(pool, handle), &chunk->first_free, sizeof handle);
     ASAN_POISON_MEMORY_REGION(pool_at(pool, handle), pool->item_size);
     chunk->first_free = handle;
+    pool->count--;
     if (chunk->live-- == POOL_CHUNK_ITEMS) {
         release_if_empty(pool, pool->open);
         chunk->next_open = pool->open;

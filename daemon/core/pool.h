@@ -11,6 +11,7 @@ enum { POOL_CHUNK_BITS = 12, POOL_CHUNK_ITEMS = 1 << POOL_CHUNK_BITS };
 struct pool {
     struct memory *memory;
     size_t item_size;
+    size_t count; /* of items in use */
     char **items; /* for each chunk; apart from the rest, so that it stays in the cache */
     struct pool_chunk *chunks;
     uint32_t chunk_count, chunk_capacity;

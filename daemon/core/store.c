@@ -21,7 +21,7 @@ static void free_repeat(void *context, job_handle job)
 
 void store_deinit(struct store *store)
 {
-    if (store->jobs.details.chunks)
+    if (store->jobs.details.count)
         index_each(&store->index, free_repeat, &store->jobs);
     index_deinit(&store->index);
     names_deinit(&store->queues);
@@ -37,7 +37,6 @@ static struct lane *add_lane(struct store *store, struct queue *queue)
     uint32_t handle = pool_take(&store->lanes);
     struct lane *lane = pool_at(&store->lanes, handle);
     *lane = (struct lane){.queue = queue, .handle = handle};
-    store->lane_count++;
     return lane;
 }
 
@@ -60,7 +59,6 @@ void store_remove_lane(struct store *store, struct lane *lane)
     for (int clock = 0; clock < CLOCK_COUNT; clock++)
         order_deinit(&lane->ready[clock]);
     pool_give(&store->lanes, lane->handle);
-    store->lane_count--;
 }
 
 struct queue *store_find_queue(struct store *store, struct text name)
@@ -124,7 +122,6 @@ job_handle store_add_job(struct store *store, struct digest digest, struct lane 
     *job_at(&store->jobs, handle) = (struct job){.digest = digest, .lane = lane->handle};
     index_add(&store->index, &store->memory, digest, handle);
     lane->job_count++;
-    store->job_count++;
     return handle;
 }
 
@@ -158,7 +155,6 @@ void store_remove_job(struct store *store, job_handle job)
 {
     const struct job *removed = job_at(&store->jobs, job);
     store_lane_of(store, removed)->job_count--;
-    store->job_count--;
     index_remove(&store->index, &store->memory, removed->digest, job);
     if (removed->has_detail) {
         free_repeat(&store->jobs, job);

@@ -8,7 +8,7 @@ struct store {
     struct memory memory;
     struct jobs jobs;
     struct pool lanes;
-    size_t job_count, lane_count;
+
     struct names queues;
     struct queue *recent; /* the last one found: commands come in runs for one queue */
     struct tally tally;

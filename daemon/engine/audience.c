@@ -1,13 +1,15 @@
 #include "daemon/engine/audience.h"
 
 #include "daemon/engine/commands.h"
+#include "daemon/engine/limits.h"
 #include "daemon/engine/tags.h"
 #include "daemon/engine/upkeep.h"
 
 #include <stdlib.h>
 
 enum {
-    /* A subscriber gets no more jobs while it has this much output to read. */
+    /* A subscriber gets no more jobs while it has this much output to read; or any, while all
+     * connections together are over their limit. */
     DELIVERY_BACKLOG_BYTES_MAX = 256 * 1024,
     SUBSCRIPTIONS_MAX = 10000, /* of one connection */
     PREFIXES_MAX = 1024,       /* a lane is held against each when it is offered */
@@ -72,13 +74,26 @@ static void discover(struct engine *engine, struct audience *audience)
     outlet_wake(engine, &audience->outlet);
 }
 
+static bool is_clogged(const struct session *session)
+{
+    const struct engine *engine = session->engine;
+    return output_backlog(session) >
+           (engine->output_bytes > limits_buffered_bytes(engine) ? 0 : DELIVERY_BACKLOG_BYTES_MAX);
+}
+
+static bool has_slot(const struct subscription *subscription)
+{
+    return subscription->held < subscription->prefetch &&
+           (!subscription->held || limits_allow_lease(subscription->session->engine));
+}
+
 /* Put the subscription last among those that can take a job, if it can. */
 static void line_up(struct subscription *subscription)
 {
     struct session *session = subscription->session;
-    if (!subscription->audience || subscription->held >= subscription->prefetch)
+    if (!subscription->audience || !has_slot(subscription))
         list_remove(&subscription->in_open);
-    else if (output_backlog(session) > DELIVERY_BACKLOG_BYTES_MAX)
+    else if (is_clogged(session))
         list_append(&session->clogged_subscriptions, &subscription->in_open);
     else
         list_append(&subscription->audience->open, &subscription->in_open);
@@ -128,7 +143,7 @@ static void run_audience(struct engine *engine, struct outlet *outlet)
     for (struct list *node; (node = list_first(&audience->open));) {
         struct subscription *subscription = OWNER(node, struct subscription, in_open);
         struct delivery delivery;
-        if (output_backlog(subscription->session) <= DELIVERY_BACKLOG_BYTES_MAX) {
+        if (!is_clogged(subscription->session)) {
             if (!outlet_take(engine, outlet, &delivery))
                 return;
             push(subscription, &delivery);
@@ -148,8 +163,8 @@ void subscription_free_slot(struct subscription *subscription)
 
 void audiences_unclog(struct session *session)
 {
-    for (struct list *node; output_backlog(session) <= DELIVERY_BACKLOG_BYTES_MAX &&
-                            (node = list_pop(&session->clogged_subscriptions));)
+    for (struct list *node;
+         !is_clogged(session) && (node = list_pop(&session->clogged_subscriptions));)
         reconsider(OWNER(node, struct subscription, in_open));
 }
 
@@ -226,8 +241,10 @@ static bool may_subscribe(const struct session *session, const struct request *r
         return refuse(refusal, ERROR_FULL,
                       "a connection can have %d subscriptions; use a prefix, as in SUB orders*",
                       SUBSCRIPTIONS_MAX);
+    /* A full daemon needs subscribers most of all, so one for a queue that is there always fits. */
     if (!request->queue_is_prefix)
-        return queue_is_possible(engine, request->queue, refusal);
+        return store_find_queue(&engine->store, request->queue) ||
+               limits_allow(engine, request->queue, TEXT(""), refusal);
     return engine->prefix_audiences.count < PREFIXES_MAX ||
            names_find(&engine->prefix_audiences, request->queue) ||
            refuse(refusal, ERROR_FULL,

@@ -20,6 +20,15 @@ struct digest digest_of(const struct engine *engine, struct text queue, struct t
     return digest;
 }
 
+void log_step(const struct engine *engine, job_handle job, struct text id, const char *step)
+{
+    if (engine->setup.logs_steps)
+        engine->setup.log(LOG_LEVEL_DEBUG, "job %llx %s: queue %.*s%s%.*s",
+                          (unsigned long long)engine_job(engine, job)->sequence, step,
+                          TEXT_ARGS(engine_lane_of(engine, job)->queue->name.text),
+                          id.size ? ", id " : "", TEXT_ARGS(id));
+}
+
 struct job_status status_of(const struct engine *engine, job_handle job)
 {
     struct job_status status = job_status(&engine->store.jobs, engine_job(engine, job));
@@ -243,6 +252,7 @@ static bool is_retained(const struct engine *engine, job_handle job)
 
 void end_job(struct engine *engine, job_handle job, enum job_state state)
 {
+    log_step(engine, job, TEXT(""), state_name(state));
     if (is_retained(engine, job))
         rest_job(engine, job, status_of(engine, job), state, TEXT(""));
     else
@@ -260,6 +270,7 @@ void refire_job(struct engine *engine, job_handle job, struct job_status status,
     };
     status.time = time;
     status.state = STATE_WAITING;
+    log_step(engine, job, TEXT(""), "has a new time");
     change_job(engine, job, &status, change, note);
     hold_until_durable(engine, engine_lane_of(engine, job)->queue, as_steady(engine, time));
 }
@@ -269,6 +280,7 @@ void revive_job(struct engine *engine, job_handle job)
     struct job_status status = status_of(engine, job);
     status.history.attempts = 0;
     status.history.lapsed = false;
+    log_step(engine, job, TEXT(""), "revived");
     status.history.since = steady_now(engine);
     status.state = STATE_WAITING;
     change_job(engine, job, &status, NOTE_KEEP, TEXT(""));
@@ -278,6 +290,7 @@ void revive_job(struct engine *engine, job_handle job)
 void end_firing(struct engine *engine, job_handle job, struct job_status status,
                 enum job_state state, struct text error)
 {
+    log_step(engine, job, TEXT(""), state_name(state));
     const struct detail *detail = engine_detail(engine, job);
     if (detail && detail->repeat) {
         status.history.failed_firings += state != STATE_DONE;

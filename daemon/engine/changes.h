@@ -58,5 +58,8 @@ enum { ERROR_TEXT_BYTES_MAX = REASON_BYTES_MAX };
 bool read_note(struct engine *engine, record_ref note, char room[ERROR_TEXT_BYTES_MAX],
                struct text *text);
 
+/* At debug level. Only a PUT and a delivery know the id; the job's number ties the rest to them. */
+void log_step(const struct engine *engine, job_handle job, struct text id, const char *step);
+
 /* The steady time at which the job expires, or 0. */
 int64_t expiry_of(const struct engine *engine, job_handle job);

@@ -16,6 +16,7 @@ struct session {
     bool is_clogged;  /* by output that its peer has not taken */
     bool input_ended, is_finished;
 
+    struct gate gate;
     struct reader reader;
     struct buffer input;
     int64_t read_at;
@@ -33,7 +34,7 @@ struct session {
         struct list in_holders;
         struct session *session;
     } held[2]; /* by the parity of the batch that it waits for */
-    size_t counted_bytes;
+    size_t counted_output, counted_input;
 
     struct names subscriptions;
     struct list clogged_subscriptions;
@@ -78,6 +79,8 @@ enum step answer_job(struct session *session, struct text word, struct text id, 
 
 void sessions_run(struct engine *engine);
 void session_wake(struct session *session);
+/* Close it if its token no longer allows what it did. */
+void session_refresh(struct session *session);
 /* Go on with what a backlog of output had stopped. */
 void session_unclog(struct session *session);
 enum step wait_on_disk(struct session *session);
@@ -85,5 +88,3 @@ enum step wait_on_queue(struct session *session, struct queue *queue);
 
 /* True when there is room in the journal. Otherwise the handler returns `*step`. */
 bool find_room(struct session *session, size_t size, enum journal_use use, enum step *step);
-/* True when the queue of that name is there, or could be made. */
-bool queue_is_possible(struct engine *engine, struct text name, struct refusal *refusal);

@@ -120,7 +120,7 @@ bool engine_run(struct engine *engine)
     if (compacted)
         list_splice(&engine->runnable_sessions, &engine->on_disk.sessions);
 
-    if (engine->phase == ENGINE_STOPPING && !engine->sessions_at_work && !engine->lease_count) {
+    if (engine->phase == ENGINE_STOPPING && !engine->sessions_at_work && !engine->leases.count) {
         engine->phase = ENGINE_STOPPED;
         engine->mark.running = false;
         engine->mark_is_stale = true;
@@ -143,6 +143,14 @@ int64_t engine_next_uptime(struct engine *engine)
     return steady == NEVER ? NEVER : steady - engine->mark.bias;
 }
 
+void engine_refresh(struct engine *engine, bool logs_steps)
+{
+    engine->setup.logs_steps = logs_steps;
+    webhooks_wake_all(engine);
+    LIST_EACH (node, &engine->sessions)
+        session_refresh(OWNER(node, struct session, in_engine));
+}
+
 void engine_stop(struct engine *engine)
 {
     engine->phase = ENGINE_STOPPING;
@@ -163,5 +171,5 @@ int engine_failure(const struct engine *engine)
 
 uint64_t engine_job_count(const struct engine *engine)
 {
-    return engine->store.job_count;
+    return engine->store.jobs.records.count;
 }

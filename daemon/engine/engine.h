@@ -15,6 +15,8 @@ struct engine_setup {
     struct courier courier;
     size_t payload_bytes_max;
     uint32_t transfers_max;
+    uint64_t memory_bytes_max;
+    bool logs_steps; /* of each job, at debug level */
     uint64_t seed;
     uint8_t boot_id[BOOT_ID_BYTES];
     void (*log)(enum log_level level, const char *format, ...)
@@ -50,6 +52,9 @@ int64_t engine_next_uptime(struct engine *engine);
 
 void engine_webhook_finished(struct engine *engine, void *ticket,
                              const struct webhook_outcome *outcome);
+
+/* The tokens, the endpoints or the log level have changed. */
+void engine_refresh(struct engine *engine, bool logs_steps);
 
 /* Take no more commands and start no more deliveries; finish what is under way. */
 void engine_stop(struct engine *engine);

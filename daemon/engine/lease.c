@@ -16,7 +16,6 @@ struct lease *lease_begin(struct engine *engine, job_handle job, uint32_t attemp
         .attempt = (detail ? detail->history.attempts : 0) + 1,
         .attempts_max = attempts_max,
     };
-    engine->lease_count++;
     shift_job(engine, job, STATE_LEASED);
     engine_job(engine, job)->late = true;
     *job_lease(&engine->store.jobs, engine_job(engine, job)) = handle;
@@ -60,6 +59,7 @@ static void fail(struct engine *engine, const struct lease *lease, struct job_st
     if (ending->kind == ENDING_LAPSED)
         status.history.lapsed = true;
     store_count(&engine->store, queue, COUNTER_RETRIED);
+    log_step(engine, lease->job, TEXT(""), "failed, and will be retried");
     change_job(engine, lease->job, &status, NOTE_SET, ending->error);
 }
 
@@ -68,6 +68,7 @@ static void settle(struct engine *engine, const struct lease *lease, const struc
     struct job_status status = status_of(engine, lease->job);
     status.state = STATE_WAITING;
     if (ending->kind == ENDING_RELEASED) {
+        log_step(engine, lease->job, TEXT(""), "released");
         change_job(engine, lease->job, &status, NOTE_KEEP, TEXT(""));
         return;
     }
@@ -85,7 +86,6 @@ void lease_end(struct engine *engine, struct lease *lease, const struct ending *
     if (lease->job)
         settle(engine, lease, ending);
     list_remove(&lease->in_list);
-    engine->lease_count--;
     pool_give(&engine->leases, lease->handle);
 }
 

@@ -216,6 +216,7 @@ static bool take_from(struct engine *engine, struct lane *lane, struct delivery 
     delivery->due_ms = as_wall_ms(engine, status_due(&status));
     delivery->lease =
         lease_begin(engine, job, body->job.options ? (uint32_t)body->job.options->attempts : 0);
+    log_step(engine, job, body->job.id, "delivered");
     count_delivery(engine, queue, job);
     spend_rate(engine, queue);
     spend_bytes(engine, body->job.payload.size);

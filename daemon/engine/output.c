@@ -34,9 +34,9 @@ size_t output_backlog(const struct session *session)
 
 static void count_output(struct session *session)
 {
-    session->engine->output_bytes -= session->counted_bytes;
-    session->counted_bytes = output_backlog(session);
-    session->engine->output_bytes += session->counted_bytes;
+    session->engine->output_bytes -= session->counted_output;
+    session->counted_output = output_backlog(session);
+    session->engine->output_bytes += session->counted_output;
 }
 
 void output_added(struct session *session)

@@ -3,6 +3,7 @@
 #include "daemon/engine/changes.h"
 #include "daemon/engine/clocks.h"
 #include "daemon/engine/commands.h"
+#include "daemon/engine/limits.h"
 #include "daemon/engine/repeat.h"
 #include "daemon/engine/webhooks.h"
 #include "protocol/commands.h"
@@ -85,14 +86,7 @@ static bool draft_options(struct engine *engine, const struct request *request, 
     if (options->cron.size)
         options->zone = request_text(request, OPTION_TZ);
     draft->record.job.options = options;
-    if (!route_of(engine, request, draft->origin, &options->route, refusal))
-        return false;
-    struct queue *queue = store_find_queue(&engine->store, request->queue);
-    return engine->store.lane_count < LANES_MAX || !options->route.destination.size ||
-           (queue && names_find(&queue->lanes, options->route.destination)) ||
-           refuse(refusal, ERROR_FULL,
-                  "there can be no more than %d queues and destinations; let jobs finish",
-                  LANES_MAX);
+    return route_of(engine, request, draft->origin, &options->route, refusal);
 }
 
 static void draft_past(const struct engine *engine, const struct request *request,
@@ -156,14 +150,6 @@ static bool replaces(const struct engine *engine, const struct request *request,
             as_steady(engine, time) > as_steady(engine, status_due(old)));
 }
 
-static bool has_room_for_job(struct engine *engine, struct text queue, struct refusal *refusal)
-{
-    return queue_is_possible(engine, queue, refusal) &&
-           (engine->store.job_count < JOBS_MAX ||
-            refuse(refusal, ERROR_FULL, "there can be no more than %d jobs; let some finish",
-                   JOBS_MAX));
-}
-
 enum step run_put(struct session *session, const struct request *request)
 {
     struct engine *engine = session->engine;
@@ -190,9 +176,10 @@ enum step run_put(struct session *session, const struct request *request)
             return answer_job(session, TEXT("EXISTS "), request->id, status_due(&status), outcome);
         record->status.late = status.late;
         outcome = status.late ? TEXT(" replaced late\r\n") : TEXT(" replaced\r\n");
-    } else if (!has_room_for_job(engine, request->queue, &refusal)) {
-        return answer_refusal(session, &refusal);
     }
+    struct text destination = record->job.options ? draft.options.route.destination : TEXT("");
+    if (!limits_allow(engine, request->queue, destination, &refusal))
+        return answer_refusal(session, &refusal);
 
     struct text error = request_text(request, OPTION_REASON);
     size_t size = record_bytes_max(record) + (error.size ? JOB_CHANGE_BYTES_MAX + error.size : 0);
@@ -204,5 +191,6 @@ enum step run_put(struct session *session, const struct request *request)
         change_job(engine, job, &record->status, NOTE_SET, error);
     store_count(&engine->store, engine_lane_of(engine, job)->queue, COUNTER_PUT);
     spend_bytes(engine, size);
+    log_step(engine, job, record->job.id, old ? "replaced" : "put");
     return answer_job(session, TEXT("OK "), record->job.id, due, outcome);
 }

@@ -1,21 +1,36 @@
 #include "daemon/engine/audience.h"
 #include "daemon/engine/commands.h"
+#include "daemon/engine/limits.h"
 #include "daemon/engine/tags.h"
 
 #include <stdlib.h>
 
-/* A client may send many commands before it reads a reply. Its commands wait once it is this far
- * behind: the first bound while all connections together are within the last, else the second. */
+/* A client may send many commands before it reads a reply: its commands wait once it is this far
+ * behind. While all connections together are over their limit, each is held to the smaller bounds.
+ */
 enum {
     BACKLOG_BYTES_MAX = 32 * 1024 * 1024,
-    BACKLOG_BYTES_MAX_CROWDED = 16 * 1024,
-    ALL_BACKLOGS_BYTES_MAX = 256 * 1024 * 1024,
+    BACKLOG_BYTES_MAX_CROWDED = 4 * 1024,
+    INPUT_BYTES_MAX_CROWDED = 2 * LINE_BYTES_MAX,
 };
 
 static enum step run_ping(struct session *session, const struct request *request)
 {
     (void)request;
     return answer(session, TEXT("OK\r\n"));
+}
+
+static enum step run_cluster(struct session *session, const struct request *request)
+{
+    (void)request;
+    return answer(session, TEXT("OK {\"nodes\":[],\"shards\":[]}\r\n"));
+}
+
+static void count_input(struct session *session)
+{
+    session->engine->input_bytes -= session->counted_input;
+    session->counted_input = buffer_size(&session->input);
+    session->engine->input_bytes += session->counted_input;
 }
 
 static enum step run_help(struct session *session, const struct request *request)
@@ -53,15 +68,16 @@ static command_handler *const handlers[VERB_COUNT] = {
     [VERB_RELEASE] = run_release, [VERB_QUEUE] = run_queue,   [VERB_PAUSE] = run_pause,
     [VERB_RESUME] = run_pause,    [VERB_REVIVE] = run_revive, [VERB_PURGE] = run_purge,
     [VERB_DUMP] = run_list,       [VERB_RESTORE] = run_put,   [VERB_PING] = run_ping,
-    [VERB_HELP] = run_help,       [VERB_QUIT] = run_quit,
+    [VERB_HELP] = run_help,       [VERB_QUIT] = run_quit,     [VERB_AUTH] = run_ping,
+    [VERB_CLUSTER] = run_cluster,
 };
 
-struct session *session_create(struct engine *engine, void *owner)
+struct session *session_create(struct engine *engine, void *owner, struct gate gate)
 {
     struct session *session = memory_zeroed(&engine->store.memory, sizeof *session);
     session->engine = engine;
     session->owner = owner;
-    session->reader.payload_bytes_max = engine->setup.payload_bytes_max;
+    session->gate = gate;
     session->subscriptions.seed = engine->setup.seed;
     list_append(&engine->sessions, &session->in_engine);
     engine->session_count++;
@@ -78,6 +94,7 @@ void session_destroy(struct session *session)
     page_destroy(session->page);
     output_deinit(session);
     buffer_deinit(&session->input);
+    count_input(session);
     names_deinit(&session->subscriptions);
     free(session->leases_by_tag);
     free(session);
@@ -92,9 +109,15 @@ enum session_phase session_phase(const struct session *session)
     return list_is_linked(&session->turn) ? SESSION_BUSY : SESSION_READING;
 }
 
-struct buffer *session_input(struct session *session)
+bool session_is_admitted(const struct session *session)
 {
-    return &session->input;
+    return session->gate.is_admitted;
+}
+
+void session_refresh(struct session *session)
+{
+    if (!gate_refresh(&session->gate))
+        finish(session);
 }
 
 void session_wake(struct session *session)
@@ -103,8 +126,11 @@ void session_wake(struct session *session)
         list_join(&session->engine->runnable_sessions, &session->turn);
 }
 
-void session_received(struct session *session, bool ended)
+void session_receive(struct session *session, struct text bytes, bool ended, struct reading reading)
 {
+    buffer_add(&session->input, bytes);
+    count_input(session);
+    engine_set_time(session->engine, reading);
     session->read_at = steady_now(session->engine);
     session->input_ended = ended;
     session_wake(session);
@@ -114,7 +140,8 @@ static bool is_backed_up(const struct session *session)
 {
     size_t backlog = output_backlog(session);
     return backlog > BACKLOG_BYTES_MAX_CROWDED &&
-           (backlog > BACKLOG_BYTES_MAX || session->engine->output_bytes > ALL_BACKLOGS_BYTES_MAX);
+           (backlog > BACKLOG_BYTES_MAX || !session->gate.is_admitted ||
+            session->engine->output_bytes > limits_buffered_bytes(session->engine));
 }
 
 void session_unclog(struct session *session)
@@ -152,17 +179,6 @@ bool find_room(struct session *session, size_t size, enum journal_use use, enum 
     return room == JOURNAL_YES;
 }
 
-bool queue_is_possible(struct engine *engine, struct text name, struct refusal *refusal)
-{
-    if (!memory_is_ample(&engine->store.memory))
-        return refuse(refusal, ERROR_FULL,
-                      "the daemon is out of memory; let jobs finish, and try again");
-    if (engine->store.lane_count < LANES_MAX || store_find_queue(&engine->store, name))
-        return true;
-    return refuse(refusal, ERROR_FULL, "there can be no more than %d queues; use one that exists",
-                  LANES_MAX);
-}
-
 static enum step run_request(struct session *session)
 {
     const struct request *request = &session->request;
@@ -174,18 +190,43 @@ static enum step run_request(struct session *session)
     return handlers[request->verb](session, request);
 }
 
+/* It has read all that it can, and keeps the start of a command. */
+static void await_input(struct session *session)
+{
+    struct engine *engine = session->engine;
+    size_t size = buffer_size(&session->input);
+    if (engine->phase != ENGINE_RUNNING) {
+        finish(session);
+    } else if (!size) {
+        buffer_deinit(&session->input);
+    } else if (size > INPUT_BYTES_MAX_CROWDED &&
+               engine->input_bytes > limits_buffered_bytes(engine)) {
+        struct refusal refusal;
+        refuse(&refusal, ERROR_FULL,
+               "too many large payloads are on their way in at once; connect and try again");
+        answer_refusal(session, &refusal);
+        finish(session);
+    }
+}
+
 /* False when the input holds no more. */
 static bool read_request(struct session *session)
 {
+    session->reader.payload_bytes_max =
+        gate_payload_bytes_max(&session->gate, session->engine->setup.payload_bytes_max);
     enum read_result result =
         session->input.failed ? READ_CLOSE
                               : reader_next(&session->reader, &session->input, session->input_ended,
                                             &session->request, reply_buffer(session));
-    session->has_request = result == READ_REQUEST;
-    if (result == READ_CLOSE || (result == READ_MORE && session->engine->phase != ENGINE_RUNNING))
+    struct refusal refusal;
+    session->has_request =
+        result == READ_REQUEST && gate_check(&session->gate, &session->request, &refusal);
+    if (result == READ_REQUEST && !session->has_request)
+        answer_refusal(session, &refusal);
+    else if (result == READ_CLOSE)
         finish(session);
-    else if (result == READ_MORE && !buffer_size(&session->input))
-        buffer_deinit(&session->input);
+    else if (result == READ_MORE)
+        await_input(session);
     return result == READ_REQUEST || result == READ_HANDLED;
 }
 
@@ -209,6 +250,9 @@ static void serve(struct session *session)
     if (step == STEP_AGAIN)
         session_wake(session);
     session->is_waiting = step == STEP_WAIT;
+    if (session->is_finished)
+        buffer_deinit(&session->input);
+    count_input(session);
     output_added(session);
     if (step == STEP_DONE)
         list_join(&engine->attention, &session->in_attention);

@@ -2,13 +2,16 @@
 
 /* The engine's side of one connection: bytes in, bytes out. */
 
+#include "daemon/access/gate.h"
 #include "daemon/engine/engine.h"
 
 struct session;
 
-struct session *session_create(struct engine *engine, void *owner);
+struct session *session_create(struct engine *engine, void *owner, struct gate gate);
 /* The attempts at the jobs that it holds count. */
 void session_destroy(struct session *session);
+
+bool session_is_admitted(const struct session *session);
 
 enum session_phase {
     SESSION_READING,  /* it takes input */
@@ -18,10 +21,10 @@ enum session_phase {
 };
 enum session_phase session_phase(const struct session *session);
 
-/* While READING: add bytes to the input, set the engine's time, then say so. `ended` is for when no
- * more will come. */
-struct buffer *session_input(struct session *session);
-void session_received(struct session *session, bool ended);
+/* Only while READING. `reading` was taken after the bytes came, and sets the engine's time. `ended`
+ * says that no more will come. */
+void session_receive(struct session *session, struct text bytes, bool ended,
+                     struct reading reading);
 
 /* What may be sent: nothing in it can be undone by a power cut. */
 struct text session_output(const struct session *session);

@@ -12,8 +12,6 @@ enum {
     SLICE_STEPS = 64,
     /* Bytes copied or checked that count as one step. */
     BYTES_PER_STEP = 2048,
-    LANES_MAX = 1000000, /* a queue is one, and each further destination in it another */
-    JOBS_MAX = 2000000000,
 };
 
 struct engine {
@@ -49,10 +47,9 @@ struct engine {
     struct list holders[2]; /* sessions with output that waits for a batch, by its parity */
     uint64_t released_batch;
     size_t session_count, sessions_at_work;
-    size_t output_bytes;
+    size_t input_bytes, output_bytes;
 
     struct pool leases;
-    size_t lease_count;
     struct names prefix_audiences;
     struct list prefix_list;
     uint32_t subscriber_count;

@@ -30,6 +30,7 @@ static void promote(struct engine *engine, struct queue *queue)
         if (!job || engine_job(engine, job)->time > engine->now[engine_job(engine, job)->clock])
             return;
         shift_job(engine, job, STATE_READY);
+        log_step(engine, job, TEXT(""), "ready");
     }
 }
 

@@ -244,6 +244,13 @@ void engine_forget_calls(struct engine *engine)
                  &(struct ending){.kind = ENDING_RELEASED});
 }
 
+void webhooks_wake_all(struct engine *engine)
+{
+    for (struct name *name = names_next(&engine->destinations, TEXT(""), TEXT("")); name;
+         name = names_next(&engine->destinations, TEXT(""), name->text))
+        outlet_wake(engine, &OWNER(name, struct destination, name)->outlet);
+}
+
 void webhooks_deinit(struct engine *engine)
 {
     while (engine->destinations.root)

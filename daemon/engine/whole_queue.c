@@ -3,6 +3,7 @@
 #include "daemon/engine/changes.h"
 #include "daemon/engine/commands.h"
 #include "daemon/engine/describe.h"
+#include "daemon/engine/limits.h"
 #include "daemon/engine/outlet.h"
 #include "daemon/engine/upkeep.h"
 
@@ -21,7 +22,8 @@ static bool change_settings(struct session *session, struct text name,
     if (settings_equal(&old, settings))
         return true;
     struct refusal refusal;
-    if (!store_find_queue(&engine->store, name) && !queue_is_possible(engine, name, &refusal)) {
+    if (!store_find_queue(&engine->store, name) &&
+        !limits_allow(engine, name, TEXT(""), &refusal)) {
         *step = answer_refusal(session, &refusal);
         return false;
     }

@@ -11,7 +11,7 @@ static struct local_storage *local_of(struct storage *storage)
 
 static bool replay(struct storage *storage, const struct replay *visitor, struct refusal *refusal)
 {
-    return folder_replay(&local_of(storage)->folder, visitor, refusal);
+    return folder_replay(local_of(storage)->folder, visitor, refusal);
 }
 
 static void perform(void *folder, struct storage_task *task)
@@ -50,11 +50,13 @@ static void close_file(struct storage *storage, struct segment_file *file)
     segment_close(file);
 }
 
-bool local_storage_init(struct local_storage *local, const char *path, struct refusal *refusal)
+bool local_storage_init(struct local_storage *local, struct folder *folder, uint64_t bytes_max,
+                        struct refusal *refusal)
 {
     local->storage = (struct storage){
-        .segment_bytes = SEGMENT_BYTES_MAX,
-        .digest_key = local->folder.digest_key,
+        .segment_bytes = folder->segment_bytes,
+        .bytes_max = bytes_max,
+        .digest_key = folder->digest_key,
         .replay = replay,
         .start = start,
         .finished = finished,
@@ -62,18 +64,12 @@ bool local_storage_init(struct local_storage *local, const char *path, struct re
         .halt = halt,
         .close = close_file,
     };
-    if (!folder_open(&local->folder, path, SEGMENT_BYTES_MAX, refusal))
-        return false;
-    local->workers = workers_create(perform, &local->folder);
-    if (local->workers)
-        return true;
-    refuse(refusal, ERROR_IO, "cannot start threads: %s", strerror(errno));
-    folder_close(&local->folder);
-    return false;
+    local->folder = folder;
+    local->workers = workers_create(perform, folder);
+    return local->workers || refuse(refusal, ERROR_IO, "cannot start threads: %s", strerror(errno));
 }
 
 void local_storage_deinit(struct local_storage *local)
 {
     halt(&local->storage);
-    folder_close(&local->folder);
 }

@@ -7,9 +7,11 @@
 
 struct local_storage {
     struct storage storage;
-    struct folder folder;
+    struct folder *folder;
     struct workers *workers;
 };
 
-bool local_storage_init(struct local_storage *local, const char *path, struct refusal *refusal);
+/* Borrows the open folder. Deinit either way. */
+bool local_storage_init(struct local_storage *local, struct folder *folder, uint64_t bytes_max,
+                        struct refusal *refusal);
 void local_storage_deinit(struct local_storage *local);

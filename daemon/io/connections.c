@@ -1,8 +1,5 @@
 #include "daemon/io/connections.h"
 
-#include "daemon/engine/session.h"
-#include "daemon/io/machine.h"
-
 #include <errno.h>
 #include <event2/event_struct.h>
 #include <linux/sockios.h>
@@ -27,7 +24,9 @@ enum {
 struct connection {
     struct list in_all;
     struct connections *connections;
-    struct session *session; /* NULL while it lingers */
+    struct carrier carrier;
+    struct service *service;
+    struct channel *channel; /* NULL while it lingers */
     int fd;
     int linger_looks;
     struct event readable, writable;
@@ -36,8 +35,8 @@ struct connection {
 
 static void destroy(struct connection *connection)
 {
-    if (connection->session)
-        session_destroy(connection->session);
+    if (connection->channel)
+        connection->service->close(connection->channel);
     event_del(&connection->readable);
     event_del(&connection->writable);
     close(connection->fd);
@@ -66,8 +65,8 @@ static void linger(evutil_socket_t unused, short what, void *context)
 
 static void start_lingering(struct connection *connection)
 {
-    session_destroy(connection->session);
-    connection->session = NULL;
+    connection->service->close(connection->channel);
+    connection->channel = NULL;
     shutdown(connection->fd, SHUT_WR);
     event_del(&connection->readable);
     event_del(&connection->writable);
@@ -86,8 +85,8 @@ static void set_reading(struct connection *connection, bool is_reading)
 
 static void flush(struct connection *connection)
 {
-    struct session *session = connection->session;
-    struct text output = session_output(session);
+    struct channel *channel = connection->channel;
+    struct text output = connection->service->output(channel);
     if (output.size && !event_pending(&connection->writable, EV_WRITE, NULL)) {
         ssize_t sent = send(connection->fd, output.data,
                             output.size < WRITE_BYTES_MAX ? output.size : WRITE_BYTES_MAX, 0);
@@ -96,16 +95,21 @@ static void flush(struct connection *connection)
             return;
         }
         if (sent > 0)
-            session_sent(session, (size_t)sent);
-        output = session_output(session);
+            connection->service->sent(channel, (size_t)sent);
+        output = connection->service->output(channel);
         if (output.size)
             event_add(&connection->writable, NULL);
     }
-    enum session_phase phase = session_phase(session);
+    enum session_phase phase = connection->service->phase(channel);
     if (phase == SESSION_FINISHED && !output.size)
         start_lingering(connection);
     else if (phase == SESSION_READING)
         set_reading(connection, true);
+}
+
+static void attend(struct carrier *carrier)
+{
+    flush(OWNER(carrier, struct connection, carrier));
 }
 
 static void on_writable(evutil_socket_t fd, short what, void *connection)
@@ -119,8 +123,8 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct connection *connection = context;
-    struct session *session = connection->session;
-    enum session_phase phase = session_phase(session);
+    struct channel *channel = connection->channel;
+    enum session_phase phase = connection->service->phase(channel);
     if (phase != SESSION_READING) {
         set_reading(connection, phase == SESSION_BUSY);
         return;
@@ -133,9 +137,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
             destroy(connection);
         return;
     }
-    buffer_add(session_input(session), (struct text){bytes, (size_t)size});
-    engine_set_time(connection->connections->engine, machine_read_clocks());
-    session_received(session, size == 0);
+    connection->service->receive(channel, (struct text){bytes, (size_t)size}, size == 0);
 }
 
 static void set_option(int fd, int level, int name, int value)
@@ -174,19 +176,16 @@ void connections_add(struct connections *connections, int fd)
 
     connection->connections = connections;
     connection->fd = fd;
-    connection->session = session_create(connections->engine, connection);
+    connection->carrier.attend = attend;
+    connection->service = connections->service;
+    connection->channel = connection->service->open(connection->service, &connection->carrier,
+                                                    gate_with_grant(GRANT_ALL));
     event_assign(&connection->readable, connections->base, fd, EV_READ | EV_PERSIST, on_readable,
                  connection);
     event_assign(&connection->writable, connections->base, fd, EV_WRITE, on_writable, connection);
     list_append(&connections->all, &connection->in_all);
     connections->count++;
     set_reading(connection, true);
-}
-
-void connections_flush(struct connections *connections)
-{
-    for (struct connection *connection; (connection = engine_next_attention(connections->engine));)
-        flush(connection);
 }
 
 void connections_close_all(struct connections *connections)

@@ -2,37 +2,35 @@
 
 #include "daemon/io/server.h"
 
-#include "daemon/folder/local.h"
+#include "daemon/folder/folder.h"
 #include "daemon/io/alarm.h"
 #include "daemon/io/listener.h"
-#include "daemon/io/machine.h"
-#include "daemon/webhook/pool.h"
+#include "daemon/machine/machine.h"
+#include "daemon/service/single.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <sodium.h>
 
 enum {
-    /* The engine works this long before sockets are looked at again. */
-    TURN_US = 100,
+
     /* After the grace of a stop, the time for writing down what was cut off. */
     LAST_SYNC_US = 5 * 1000 * 1000,
     LAST_SEND_US = 100 * 1000,
 };
 
-enum watch { WATCH_TERM, WATCH_INT, WATCH_STORAGE, WATCH_WEBHOOKS, WATCH_COUNT };
+enum watch { WATCH_TERM, WATCH_INT, WATCH_COUNT };
 
 struct server {
     const struct options *options;
     struct event_base *base;
     struct event *watches[WATCH_COUNT];
     struct alarm alarm;
-    struct local_storage local;
+    struct folder folder;
     struct webhook_pool *webhooks;
-    struct engine *engine;
+    struct service *service;
     struct connections connections;
     struct listener listener;
-    int64_t uptime_us;
+    bool has_cut_off;
     int64_t grace_ends_us; /* NEVER until a stop */
 };
 
@@ -49,29 +47,7 @@ static void on_signal(evutil_socket_t number, short what, void *context)
     log_write(LOG_LEVEL_INFO, "stopping on SIG%s", sigabbrev_np(number));
     server->grace_ends_us = now + server->options->stop_grace_us;
     listener_deinit(&server->listener);
-    engine_stop(server->engine);
-}
-
-/* The turn that follows each wake-up does the rest. */
-static void on_storage(evutil_socket_t fd, short what, void *context)
-{
-    (void)fd;
-    (void)what;
-    (void)context;
-}
-
-static void finish_webhook(void *engine, void *ticket, const struct webhook_outcome *outcome)
-{
-    engine_webhook_finished(engine, ticket, outcome);
-}
-
-static void on_webhooks(evutil_socket_t fd, short what, void *context)
-{
-    (void)fd;
-    (void)what;
-    struct server *server = context;
-    engine_set_time(server->engine, machine_read_clocks());
-    webhook_pool_collect(server->webhooks, finish_webhook, server->engine);
+    server->service->stop(server->service);
 }
 
 static bool watch(struct server *server, enum watch name, int fd, short what,
@@ -80,25 +56,6 @@ static bool watch(struct server *server, enum watch name, int fd, short what,
     server->watches[name] =
         event_new(server->base, fd, (short)(what | EV_PERSIST), callback, server);
     return server->watches[name] && event_add(server->watches[name], NULL) == 0;
-}
-
-static bool start_engine(struct server *server, struct refusal *refusal)
-{
-    struct engine_setup setup = {
-        .storage = &server->local.storage,
-        .courier = webhook_pool_courier(server->webhooks),
-        .payload_bytes_max = (size_t)server->options->max_payload,
-        .transfers_max = (uint32_t)server->options->webhooks.transfers_max,
-        .log = log_write,
-        .resident_bytes = machine_resident_bytes,
-    };
-    randombytes_buf(&setup.seed, sizeof setup.seed);
-    machine_boot_id(setup.boot_id);
-    server->engine = server->connections.engine = engine_create(&setup, refusal);
-    if (!server->engine)
-        return false;
-    engine_start(server->engine, machine_read_clocks());
-    return true;
 }
 
 /* Some descriptors are kept for the journal and for webhooks. */
@@ -127,23 +84,19 @@ static bool open_server(struct server *server)
     server->connections =
         (struct connections){.base = server->base, .count_max = connections_max(options)};
 
-    if (!local_storage_init(&server->local, options->data, &refusal))
+    if (!folder_open(&server->folder, options->data, SEGMENT_BYTES_MAX, &refusal))
         return fail("open the data folder ", options->data, refusal.message);
     if (!listener_init(&server->listener, &server->connections, options->listen, &refusal))
         return fail("listen on ", options->listen, refusal.message);
     server->webhooks = webhook_pool_create(&options->webhooks, options->data, &refusal);
     if (!server->webhooks)
         return fail("set up webhooks", "", refusal.message);
-    if (!start_engine(server, &refusal))
+    struct service_setup setup = {options, server->base, &server->folder, server->webhooks};
+    server->service = server->connections.service = single_create(&setup, &refusal);
+    if (!server->service)
         return fail("open the data folder ", options->data, refusal.message);
-    if (!watch(server, WATCH_STORAGE, workers_fd(server->local.workers), EV_READ | EV_ET,
-               on_storage) ||
-        !watch(server, WATCH_WEBHOOKS, webhook_pool_fd(server->webhooks), EV_READ, on_webhooks))
-        return fail("set up the loop", "", strerror(errno));
 
-    log_write(LOG_LEVEL_INFO,
-              "delayqd " DELAYQ_VERSION " has %llu jobs in %s, and is listening on %s",
-              (unsigned long long)engine_job_count(server->engine), options->data,
+    log_write(LOG_LEVEL_INFO, "delayqd " DELAYQ_VERSION " is listening on %s",
               server->listener.address);
     return true;
 }
@@ -155,84 +108,61 @@ static void close_server(struct server *server)
     for (int name = 0; name < WATCH_COUNT; name++)
         if (server->watches[name])
             event_free(server->watches[name]);
+    if (server->service)
+        server->service->destroy(server->service);
     if (server->webhooks)
         webhook_pool_destroy(server->webhooks);
-    if (server->engine)
-        engine_destroy(server->engine);
-    if (server->local.storage.replay)
-        local_storage_deinit(&server->local);
+    folder_close(&server->folder);
     alarm_deinit(&server->alarm);
     if (server->base)
         event_base_free(server->base);
 }
 
-/* True if there is more to do at once. */
-static bool turn(struct server *server)
-{
-    struct reading reading = machine_read_clocks();
-    int64_t until = reading.uptime_us + TURN_US;
-    bool is_busy = false;
-    for (;;) {
-        engine_set_time(server->engine, reading);
-        is_busy = engine_run(server->engine);
-        if (!is_busy || (reading = machine_read_clocks()).uptime_us >= until)
-            break;
-    }
-    server->uptime_us = reading.uptime_us;
-    engine_commit(server->engine);
-    webhook_pool_flush(server->webhooks);
-    connections_flush(&server->connections);
-    return engine_has_work(server->engine) || is_busy;
-}
-
 /* When a stop has next to be looked at; LONG_AGO when it is over. */
 static int64_t advance_stop(struct server *server)
 {
-    bool has_stopped = engine_has_stopped(server->engine);
-    if (has_stopped && !server->connections.count)
+    struct service *service = server->service;
+    int64_t now = machine_read_clocks().uptime_us;
+    if (service->has_stopped(service) && !server->connections.count)
         return LONG_AGO;
-    if (server->uptime_us < server->grace_ends_us)
+    if (now < server->grace_ends_us)
         return server->grace_ends_us;
-    if (event_pending(server->watches[WATCH_WEBHOOKS], EV_READ, NULL)) {
-        event_del(server->watches[WATCH_WEBHOOKS]);
-        engine_forget_calls(server->engine);
-        return server->uptime_us;
+    if (!server->has_cut_off) {
+        server->has_cut_off = true;
+        service->cut_off(service);
+        return now;
     }
     int64_t end = server->grace_ends_us + LAST_SEND_US;
-    if (server->uptime_us < end)
+    if (now < end)
         return end;
-    connections_close_all(&server->connections);
-    end += LAST_SYNC_US;
-    if (engine_has_work(server->engine))
-        return server->uptime_us < end ? server->uptime_us : LONG_AGO;
-    return has_stopped || server->uptime_us >= end ? LONG_AGO : end;
+    if (server->connections.count) {
+        connections_close_all(&server->connections);
+        return now;
+    }
+    return now < end + LAST_SYNC_US ? end + LAST_SYNC_US : LONG_AGO;
 }
 
 static bool serve(struct server *server)
 {
+    struct service *service = server->service;
     for (;;) {
-        bool is_busy = turn(server);
-        if (engine_failure(server->engine)) {
-            log_write(LOG_LEVEL_ERROR,
-                      "cannot write to the data folder %s: %s; stopping, so that a restart goes on "
-                      "from what is on disk",
-                      server->options->data, strerror(engine_failure(server->engine)));
+        int64_t work_at = service->turn(service);
+        if (service->has_failed(service))
             return false;
-        }
         int64_t stop_at = server->grace_ends_us == NEVER ? NEVER : advance_stop(server);
         if (stop_at == LONG_AGO)
             return true;
-        if (!is_busy) {
-            int64_t work_at = engine_next_uptime(server->engine);
+        if (work_at != LONG_AGO)
             alarm_set(&server->alarm, work_at < stop_at ? work_at : stop_at);
-        }
-        event_base_loop(server->base, is_busy ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);
+        event_base_loop(server->base,
+                        work_at == LONG_AGO ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);
     }
 }
 
 bool server_run(const struct options *options)
 {
-    struct server server = {.options = options, .grace_ends_us = NEVER};
+    struct server server = {
+        .options = options, .folder = {.fd = -1, .lock_fd = -1}, .grace_ends_us = NEVER};
     bool stopped_cleanly = open_server(&server) && serve(&server);
     close_server(&server);
     if (stopped_cleanly)

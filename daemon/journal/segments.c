@@ -32,7 +32,10 @@ static void start_chore(struct journal *journal, enum task_kind kind, struct seg
 
 static bool can_grow(const struct journal *journal)
 {
-    return journal->end - journal->first < SEGMENTS_MAX;
+    const struct storage *storage = journal->storage;
+    uint64_t count = journal->end - journal->first + 1;
+    return count <= SEGMENTS_MAX &&
+           (!storage->bytes_max || count * storage->segment_bytes <= storage->bytes_max);
 }
 
 void segments_tend(struct journal *journal)
@@ -47,8 +50,10 @@ void segments_tend(struct journal *journal)
                 (journal->end - journal->first) * sizeof(struct segment));
         /* Reuse is faster to write to, and on a full disk nobody else can take the space. */
         start_chore(journal, spares < SPARES_MAX ? TASK_PREPARE : TASK_REMOVE, file);
-    } else if (spares < SPARES_WANTED && !journal->full && can_grow(journal)) {
-        start_chore(journal, TASK_PREPARE, NULL);
+    } else if (spares < SPARES_WANTED && !journal->full) {
+        journal->full = !can_grow(journal);
+        if (!journal->full)
+            start_chore(journal, TASK_PREPARE, NULL);
     }
 }
 

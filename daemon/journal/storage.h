@@ -42,6 +42,7 @@ struct replay {
 
 struct storage {
     size_t segment_bytes;
+    uint64_t bytes_max;        /* of all segments together; 0 for as many as there is room for */
     const uint8_t *digest_key; /* secret, and the same for ever; set by the replay */
 
     /* Shows at least one segment. What it shows is durable when it returns true. */

@@ -31,6 +31,11 @@ void log_set_level(enum log_level level)
     threshold = level;
 }
 
+bool log_is_on(enum log_level level)
+{
+    return level <= threshold;
+}
+
 /* The variable alone is not enough: a child with another stderr inherits it. */
 static bool stderr_is_journal(void)
 {

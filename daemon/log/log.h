@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdbool.h>
+
 enum log_level { LOG_LEVEL_ERROR, LOG_LEVEL_WARNING, LOG_LEVEL_INFO, LOG_LEVEL_DEBUG };
 
 enum {
@@ -11,6 +13,7 @@ enum {
 extern const char *const log_level_names[];
 
 void log_set_level(enum log_level level);
+bool log_is_on(enum log_level level);
 
 /* One line on stderr, from any thread. Control characters in it are escaped. Keeps errno. */
 void log_write(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -9,6 +9,7 @@ struct options {
     char *data;
     int64_t max_payload;
     int64_t max_connections;
+    int64_t max_memory, max_disk; /* 0 when not given */
     int64_t stop_grace_us;
     enum log_level log_level;
     struct webhook_settings webhooks;

@@ -26,6 +26,13 @@ const struct option_row daemon_rows[] = {
     {"max-connections", "N", VALUE_NUMBER, DAEMON(max_connections),
      .standard = "16384", .min = 1, .max = 1000000,
      .help = "Serve at most this many clients at once."},
+    {"max-memory", "SIZE", VALUE_SIZE, DAEMON(max_memory),
+     .example = "2GiB", .min = INT64_C(32) << 20, .max = INT64_C(1) << 50,
+     .help = "Refuse new jobs before memory passes this. Without it, the limit is three quarters "
+             "of the machine's memory, or of the limit that the process runs under."},
+    {"max-disk", "SIZE", VALUE_SIZE, DAEMON(max_disk),
+     .example = "20GiB", .min = INT64_C(64) << 20, .max = INT64_C(1) << 41,
+     .help = "Refuse new jobs before the journal passes this. Without it, the limit is the disk."},
     {"stop-grace", "DURATION", VALUE_DURATION, DAEMON(stop_grace_us),
      .standard = "10s", .min = 0, .max = HOUR_US,
      .help = "On SIGTERM or SIGINT, wait at most this long for replies and webhooks under way."},

@@ -11,5 +11,8 @@ void machine_boot_id(uint8_t id[BOOT_ID_BYTES]);
 
 uint64_t machine_resident_bytes(void);
 
+/* The least of its RAM, the limits of our control groups, and our own limits. */
+uint64_t machine_memory_bytes(void);
+
 /* Raise the limit on open files as far as it goes, and return it. */
 uint64_t machine_raise_file_limit(void);

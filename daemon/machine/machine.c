@@ -1,13 +1,14 @@
-#include "daemon/io/machine.h"
+#include "daemon/machine/machine.h"
 
 #include <fcntl.h>
 #include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { READING_TRIES_MAX = 4, READING_GAP_US_GOOD = 2, PROC_TEXT_BYTES_MAX = 128 };
+enum { READING_TRIES_MAX = 4, READING_GAP_US_GOOD = 2, PROC_TEXT_BYTES_MAX = 2048 };
 
 static int64_t read_clock_us(clockid_t clock)
 {
@@ -55,6 +56,44 @@ uint64_t machine_resident_bytes(void)
     read_proc("/proc/self/statm", text);
     const char *second = strchr(text, ' ');
     return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
+static uint64_t lesser(uint64_t bytes, uint64_t limit)
+{
+    return limit && limit < bytes ? limit : bytes;
+}
+
+/* `marker` stands before our group's path in /proc/self/cgroup. Any group above may have a limit.
+ */
+static uint64_t within_groups(uint64_t bytes, const char *marker, const char *root,
+                              const char *file)
+{
+    char groups[PROC_TEXT_BYTES_MAX];
+    read_proc("/proc/self/cgroup", groups);
+    const char *group = strstr(groups, marker);
+    group = group ? group + strlen(marker) : "";
+    for (int size = (int)strcspn(group, "\n"); size >= 0; size--) {
+        if (size && group[size] && group[size] != '/' && group[size] != '\n')
+            continue;
+        char path[PROC_TEXT_BYTES_MAX];
+        char limit[PROC_TEXT_BYTES_MAX];
+        snprintf(path, sizeof path, "%s%.*s/%s", root, size, group, file);
+        read_proc(path, limit);
+        bytes = lesser(bytes, strtoull(limit, NULL, 10));
+    }
+    return bytes;
+}
+
+uint64_t machine_memory_bytes(void)
+{
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    bytes = within_groups(bytes, "0::", "/sys/fs/cgroup", "memory.max");
+    bytes = within_groups(bytes, ":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes");
+    struct rlimit space;
+    struct rlimit data;
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return lesser(lesser(bytes, space.rlim_cur), data.rlim_cur);
 }
 
 uint64_t machine_raise_file_limit(void)

@@ -1,0 +1,36 @@
+#include "daemon/access/grant.h"
+
+static uint32_t rights_needed(const struct request *request)
+{
+    if (request->verb == VERB_QUEUE && !request->given)
+        return RIGHT_READ;
+    return command_specs[request->verb].right |
+           (request_text(request, OPTION_URL).size ? RIGHT_WEBHOOK : 0U);
+}
+
+static bool is_within(struct text prefix, struct request *request)
+{
+    if (request->verb != VERB_QUEUES) {
+        bool names_queues = request->queue.size || request->queue_is_prefix ||
+                            request->verb == VERB_STATS || request->verb == VERB_CLUSTER;
+        return !names_queues || text_starts_with(request->queue, prefix);
+    }
+    struct text asked = request_text(request, OPTION_PREFIX);
+    if (!text_starts_with(prefix, asked))
+        return text_starts_with(asked, prefix);
+    request->given |= OPTION_BIT(OPTION_PREFIX);
+    request->options[OPTION_PREFIX].text = prefix;
+    return true;
+}
+
+bool grant_allows(const struct grant *grant, struct request *request, struct refusal *refusal)
+{
+    uint32_t missing = rights_needed(request) & ~grant->rights;
+    if (missing)
+        return refuse(refusal, ERROR_DENIED, "this %s needs the %s right, which the token lacks",
+                      command_specs[request->verb].name.data, right_names[__builtin_ctz(missing)]);
+    return !grant->prefix_size || is_within(grant_prefix(grant), request) ||
+           refuse(refusal, ERROR_DENIED,
+                  "the token is only for queues whose names start with %.*s; name one of those",
+                  TEXT_ARGS(grant_prefix(grant)));
+}

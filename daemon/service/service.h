@@ -1,0 +1,48 @@
+#pragma once
+
+/* What the loop serves: one engine on a local folder, or this node's part of a cluster. Sockets
+ * and HTTP know nothing else of it. See daemon/engine/session.h for what a session does. */
+
+#include "daemon/access/gate.h"
+#include "daemon/engine/session.h"
+
+/* Whoever carries a session's bytes. It is attended when the session has output or a new phase,
+ * and may close that session then. */
+struct carrier {
+    void (*attend)(struct carrier *carrier);
+};
+
+/* The service's own. */
+struct channel;
+
+struct service {
+    struct channel *(*open)(struct service *service, struct carrier *carrier, struct gate gate);
+    void (*close)(struct channel *channel);
+    enum session_phase (*phase)(const struct channel *channel);
+    bool (*is_admitted)(const struct channel *channel);
+    /* Only while READING, with bytes that have just been read. */
+    void (*receive)(struct channel *channel, struct text bytes, bool ended);
+    struct text (*output)(const struct channel *channel);
+    void (*sent)(struct channel *channel, size_t size);
+
+    /* Work for one turn of the loop, and attend the carriers. Returns the uptime by which to turn
+     * again if no event comes first: LONG_AGO for at once, NEVER when idle. */
+    int64_t (*turn)(struct service *service);
+
+    /* The tokens or the endpoints have changed. */
+    void (*refresh)(struct service *service);
+
+    /* Finish what is under way, and take nothing new. */
+    void (*stop)(struct service *service);
+    /* The grace is over: give up on the webhook calls that are left. */
+    void (*cut_off)(struct service *service);
+    bool (*has_stopped)(const struct service *service);
+    /* True, with the cause logged, when it cannot go on. */
+    bool (*has_failed)(const struct service *service);
+
+    /* Close its channels first. */
+    void (*destroy)(struct service *service);
+};
+
+/* The service works about this long before sockets are looked at again. */
+enum { TURN_US = 100 };

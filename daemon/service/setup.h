@@ -1,0 +1,18 @@
+#pragma once
+
+#include "daemon/engine/engine.h"
+#include "daemon/options/options.h"
+#include "daemon/webhook/pool.h"
+
+#include <event2/event.h>
+
+/* What a service is made from. It borrows all of it. */
+struct service_setup {
+    const struct options *options;
+    struct event_base *base;
+    struct folder *folder; /* the data folder, open and locked */
+    struct webhook_pool *webhooks;
+};
+
+/* All but the storage. */
+struct engine_setup engine_setup_from(const struct service_setup *setup);

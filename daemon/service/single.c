@@ -1,0 +1,200 @@
+#include "daemon/service/single.h"
+
+#include "daemon/folder/local.h"
+#include "daemon/machine/machine.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct single {
+    struct service service;
+    struct service_setup setup;
+    struct local_storage local;
+    struct engine *engine;
+    struct event *storage_news, *webhook_news;
+};
+
+static struct single *single_of(const struct service *service)
+{
+    return (struct single *)service;
+}
+
+static struct channel *open_channel(struct service *service, struct carrier *carrier,
+                                    struct gate gate)
+{
+    return (struct channel *)session_create(single_of(service)->engine, carrier, gate);
+}
+
+static void close_channel(struct channel *channel)
+{
+    session_destroy((struct session *)channel);
+}
+
+static enum session_phase phase(const struct channel *channel)
+{
+    return session_phase((const struct session *)channel);
+}
+
+static bool is_admitted(const struct channel *channel)
+{
+    return session_is_admitted((const struct session *)channel);
+}
+
+static void receive(struct channel *channel, struct text bytes, bool ended)
+{
+    session_receive((struct session *)channel, bytes, ended, machine_read_clocks());
+}
+
+static struct text output(const struct channel *channel)
+{
+    return session_output((const struct session *)channel);
+}
+
+static void sent(struct channel *channel, size_t size)
+{
+    session_sent((struct session *)channel, size);
+}
+
+static int64_t turn(struct service *service)
+{
+    struct single *single = single_of(service);
+    struct engine *engine = single->engine;
+    struct reading reading = machine_read_clocks();
+    int64_t until = reading.uptime_us + TURN_US;
+    bool is_busy = false;
+    do {
+        engine_set_time(engine, reading);
+        is_busy = engine_run(engine);
+    } while (is_busy && (reading = machine_read_clocks()).uptime_us < until);
+
+    engine_commit(engine);
+    webhook_pool_flush(single->setup.webhooks);
+    for (struct carrier *carrier; (carrier = engine_next_attention(engine));)
+        carrier->attend(carrier);
+    return is_busy || engine_has_work(engine) ? LONG_AGO : engine_next_uptime(engine);
+}
+
+static void refresh(struct service *service)
+{
+    struct single *single = single_of(service);
+    engine_refresh(single->engine, log_is_on(LOG_LEVEL_DEBUG));
+}
+
+static void stop(struct service *service)
+{
+    engine_stop(single_of(service)->engine);
+}
+
+static void cut_off(struct service *service)
+{
+    event_del(single_of(service)->webhook_news);
+    engine_forget_calls(single_of(service)->engine);
+}
+
+static bool has_stopped(const struct service *service)
+{
+    return engine_has_stopped(single_of(service)->engine);
+}
+
+static bool has_failed(const struct service *service)
+{
+    const struct single *single = single_of(service);
+    int error = engine_failure(single->engine);
+    if (error)
+        log_write(
+            LOG_LEVEL_ERROR,
+            "cannot write to the data folder %s: %s; stopping, so that a restart goes on from "
+            "what is on disk",
+            single->setup.options->data, strerror(error));
+    return error != 0;
+}
+
+static void destroy(struct service *service)
+{
+    struct single *single = single_of(service);
+    if (single->storage_news)
+        event_free(single->storage_news);
+    if (single->webhook_news)
+        event_free(single->webhook_news);
+    if (single->engine)
+        engine_destroy(single->engine);
+    local_storage_deinit(&single->local);
+    free(single);
+}
+
+/* The turn that follows each wake-up does the rest. */
+static void on_storage_news(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    (void)context;
+}
+
+static void finish_webhook(void *engine, void *ticket, const struct webhook_outcome *outcome)
+{
+    engine_webhook_finished(engine, ticket, outcome);
+}
+
+static void on_webhook_news(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct single *single = context;
+    engine_set_time(single->engine, machine_read_clocks());
+    webhook_pool_collect(single->setup.webhooks, finish_webhook, single->engine);
+}
+
+static bool start(struct single *single, struct refusal *refusal)
+{
+    const struct service_setup *setup = &single->setup;
+    if (!local_storage_init(&single->local, setup->folder, (uint64_t)setup->options->max_disk,
+                            refusal))
+        return false;
+    struct engine_setup engine_setup = engine_setup_from(setup);
+    engine_setup.storage = &single->local.storage;
+    single->engine = engine_create(&engine_setup, refusal);
+    if (!single->engine)
+        return false;
+    engine_start(single->engine, machine_read_clocks());
+    log_write(LOG_LEVEL_INFO, "found %llu jobs in %s",
+              (unsigned long long)engine_job_count(single->engine), setup->options->data);
+
+    single->storage_news = event_new(setup->base, workers_fd(single->local.workers),
+                                     EV_READ | EV_ET | EV_PERSIST, on_storage_news, single);
+    single->webhook_news = event_new(setup->base, webhook_pool_fd(setup->webhooks),
+                                     EV_READ | EV_PERSIST, on_webhook_news, single);
+    return (single->storage_news && single->webhook_news &&
+            event_add(single->storage_news, NULL) == 0 &&
+            event_add(single->webhook_news, NULL) == 0) ||
+           refuse(refusal, ERROR_IO, "%s", strerror(errno));
+}
+
+struct service *single_create(const struct service_setup *setup, struct refusal *refusal)
+{
+    struct single *single = calloc(1, sizeof *single);
+    if (!single) {
+        refuse(refusal, ERROR_FULL, "out of memory");
+        return NULL;
+    }
+    single->setup = *setup;
+    single->service = (struct service){
+        .open = open_channel,
+        .close = close_channel,
+        .phase = phase,
+        .is_admitted = is_admitted,
+        .receive = receive,
+        .output = output,
+        .sent = sent,
+        .turn = turn,
+        .refresh = refresh,
+        .stop = stop,
+        .cut_off = cut_off,
+        .has_stopped = has_stopped,
+        .has_failed = has_failed,
+        .destroy = destroy,
+    };
+    if (start(single, refusal))
+        return &single->service;
+    destroy(&single->service);
+    return NULL;
+}
