@@ -63,25 +63,38 @@ START_TEST(one_thread_fills_the_cap_of_an_origin_across_queues_and_paths)
     wire_await(wire, "*\"acked\":150,*", "STATS");
 }
 
-START_TEST(endpoints_take_turns_under_the_total_cap_and_keep_their_order)
+START_TEST(a_hung_endpoint_gets_half_of_the_total_at_most)
+{
+    stage_start("webhook-transfers-max = 8\n[endpoint hung]\nurl = " HTTP "/hold\n", receiver.http);
+    put_many(20, "q", "endpoint=hung now x");
+    take_requests(4, "/hold");
+    ck_assert_int_eq(member_number(wire_json(wire, "STATS"), "leased"), 4);
+    stage_end(SIGKILL);
+}
+
+START_TEST(endpoints_take_turns_at_the_last_slot_and_keep_their_order)
 {
     enum { JOBS = 20 };
-    stage_start("webhook-transfers-max = 1\n[endpoint a]\nurl = " HTTP "/hold\n"
-                "[endpoint b]\nurl = " HTTP "/204\n",
-                receiver.http, receiver.http);
-    put_many(JOBS, "a", "endpoint=a @1 x");
-    put_many(JOBS, "b", "endpoint=b @2 x");
-    ck_assert_int_eq(member_number(wire_json(wire, "STATS"), "leased"), 1);
-    receiver_release(&receiver);
+    /* First calls may fill twice the total. The hung endpoint takes one of those two slots. */
+    stage_start("webhook-transfers-max = 1\n[endpoint hung]\nurl = " HTTP "/hold\n"
+                "[endpoint a]\nurl = " HTTP "/204\n[endpoint b]\nurl = " HTTP "/200\n",
+                receiver.http, receiver.http, receiver.http);
+    put_many(1, "r", "endpoint=hung now x");
+    take_requests(1, "/hold");
+    wire_ask(wire, "OK*", "PAUSE q");
+    for (int i = 0; i < 2 * JOBS; i++)
+        wire_ask(wire, "OK *", "PUT q endpoint=%s id=%d now x", i < JOBS ? "a" : "b", i);
+    wire_ask(wire, "OK*", "RESUME q");
 
     int next_ids[2] = {0};
     for (int i = 0; i < 2 * JOBS; i++) {
         const json_t *request = receiver_next(&receiver);
-        bool is_b = strcmp(member_string(request, "delayq-queue"), "b") == 0;
+        bool is_b = strcmp(member_string(request, "path"), "/200") == 0;
         ck_assert_int_eq(g_ascii_strtoll(member_string(request, "delayq-id"), NULL, 10),
-                         next_ids[is_b]++);
+                         is_b * JOBS + next_ids[is_b]++);
         ck_assert_int_le(ABS(next_ids[0] - next_ids[1]), 2);
     }
+    stage_end(SIGKILL);
 }
 
 START_TEST(an_outage_pauses_the_endpoint_and_ends_without_a_stampede)
@@ -89,12 +102,11 @@ START_TEST(an_outage_pauses_the_endpoint_and_ends_without_a_stampede)
     enum { JOBS = 40, CAP = 5 };
     stage_start("[endpoint e]\nconcurrency = %d\nurl = " HTTP "/503,503,503,503,503,204,hold\n",
                 CAP, receiver.http);
-    wire_ask(wire, "OK*", "QUEUE q backoff=1ms max-backoff=1ms endpoint=e");
-    /* One after another, so that no other call is under way when the pause starts. */
-    wire_ask(wire, "OK a *", "PUT q id=a attempts=5 now x");
+    wire_ask(wire, "OK*", "QUEUE q endpoint=e");
+    put_many(5, "failing", "attempts=1 endpoint=e now x");
     take_requests(5, "*");
     long failed_ms = member_number(receiver.request, "at_ms");
-    stage_await_state("a", "dead");
+    wire_await(wire, "*\"dead\":5,*", "STATS failing");
 
     put_many(JOBS, "q", "attempts=1 now x");
     ck_assert_int_ge(member_number(receiver_next(&receiver), "at_ms"), failed_ms + 990);
@@ -107,14 +119,21 @@ START_TEST(an_outage_pauses_the_endpoint_and_ends_without_a_stampede)
     wire_await(wire, "*\"acked\":40,*", "STATS q");
 }
 
-START_TEST(rejected_jobs_do_not_pause_their_endpoint)
+START_TEST(neither_rejections_nor_one_failing_job_pause_an_endpoint)
 {
     enum { JOBS = 20 };
-    stage_start("[endpoint e]\nconcurrency = 1\nurl = " HTTP "/404\n", receiver.http);
+    stage_start("[endpoint e]\nconcurrency = 1\nurl = " HTTP "/404\n[endpoint f]\nurl = " HTTP
+                "/500\n",
+                receiver.http, receiver.http);
     /* Under a pause, the probes for these would take minutes. */
     put_many(JOBS, "q", "attempts=1 endpoint=e now x");
-    take_requests(JOBS, "/404");
     wire_await(wire, "*\"dead\":20,*", "STATS q");
+    take_requests(JOBS, "/404");
+
+    wire_ask(wire, "OK*", "QUEUE q backoff=1ms max-backoff=1ms");
+    wire_ask(wire, "OK a *", "PUT q id=a attempts=%d endpoint=f now x", JOBS);
+    stage_await_state("a", "dead");
+    take_requests(JOBS, "/500");
 }
 
 void add_tests(TCase *tests)
@@ -122,7 +141,8 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, stage_set_up, stage_tear_down);
     tcase_add_test(tests, a_hung_endpoint_with_10000_jobs_holds_up_no_other_and_takes_no_memory);
     tcase_add_test(tests, one_thread_fills_the_cap_of_an_origin_across_queues_and_paths);
-    tcase_add_test(tests, endpoints_take_turns_under_the_total_cap_and_keep_their_order);
+    tcase_add_test(tests, a_hung_endpoint_gets_half_of_the_total_at_most);
+    tcase_add_test(tests, endpoints_take_turns_at_the_last_slot_and_keep_their_order);
     tcase_add_test(tests, an_outage_pauses_the_endpoint_and_ends_without_a_stampede);
-    tcase_add_test(tests, rejected_jobs_do_not_pause_their_endpoint);
+    tcase_add_test(tests, neither_rejections_nor_one_failing_job_pause_an_endpoint);
 }
