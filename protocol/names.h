@@ -26,6 +26,9 @@ struct text text_cut(struct text text, size_t size);
 /* Add text with control characters (C1 too) and broken UTF-8 written as \xNN. */
 void buffer_add_printable(struct buffer *buffer, struct text text);
 
+/* As much of text as fits in `room`, with the user and password of each URL in it replaced. */
+struct text text_without_credentials(struct text text, char *room, size_t room_size);
+
 /* The start of a user's text, made printable, to quote in a message. */
 struct excerpt {
     char string[96];

@@ -15,8 +15,14 @@ __attribute__((format(printf, 3, 0))) static void write_from(struct refusal *ref
                                                              const char *format, va_list arguments)
 {
     size_t room = sizeof refusal->message - at;
-    if ((size_t)vsnprintf(refusal->message + at, room, format, arguments) < room)
+    /* Credentials go before the message is cut, or their start could be left. */
+    char raw[LINE_BYTES_MAX];
+    vsnprintf(raw, sizeof raw, format, arguments);
+    size_t size = text_without_credentials(text_of(raw), refusal->message + at, room).size;
+    if (size < room) {
+        refusal->message[at + size] = '\0';
         return;
+    }
     struct text whole = {refusal->message, sizeof refusal->message};
     memcpy(refusal->message + text_cut(whole, whole.size - sizeof "...").size, "...", sizeof "...");
 }

@@ -72,5 +72,5 @@ bool refuse_slip(struct refusal *refusal, struct text line, struct text when, ui
         if (slips.terms[i].kind == TERM_WORD)
             refusal_add(refusal, "%.*s", TEXT_ARGS(delay));
     }
-    return refusal_add(refusal, "%.*s", TEXT_ARGS(text_cut(slips.rest, ERROR_BYTES_MAX)));
+    return refusal_add(refusal, "%.*s", TEXT_ARGS(text_cut(slips.rest, LINE_BYTES_MAX)));
 }

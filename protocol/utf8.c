@@ -100,6 +100,8 @@ __attribute__((noinline)) struct excerpt excerpt_of(struct text text)
     struct excerpt excerpt = {{0}};
     char escape[ESCAPE_BYTES + 1];
     char *end = excerpt.string;
+    char safe[2 * sizeof excerpt.string];
+    text = text_without_credentials(text, safe, sizeof safe);
     while (text.size) {
         size_t room = sizeof excerpt.string - sizeof "..." - (size_t)(end - excerpt.string);
         struct text piece = printable_take(&text, escape);
