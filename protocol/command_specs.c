@@ -103,6 +103,15 @@ const struct command_spec command_specs[VERB_COUNT] = {
                      "It takes the same time however many jobs there are."}},
         .examples = {"STATS", "STATS orders"},
     },
+    [VERB_TIMELINE] = {
+        NAME("TIMELINE"), .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
+        .options = TAKES(SPAN) | TAKES(BUCKETS),
+        .usage = "TIMELINE [<queue>] [option=value ...]",
+        .summary = "Count the waiting jobs by when they fall due.",
+        .replies = {{"OK {\"from_ms\":N,\"bucket_ms\":N,\"counts\":[...]}",
+                     "A count for each bucket, from now on."}},
+        .examples = {"TIMELINE", "TIMELINE orders span=1d buckets=24"},
+    },
     [VERB_SUB] = {
         NAME("SUB"), .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN, .options = TAKES(PREFETCH) | TAKES(LEASE) | TAKES(ACK),
         .usage = "SUB <queue> [option=value ...]",

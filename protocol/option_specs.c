@@ -147,5 +147,13 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         .help = "Whether the due time ignores steps of the wall clock, as a delay does, or follows "
                 "them.",
     },
+    [OPTION_SPAN] = {
+        NAME("span"), DURATION(US_PER_MS), .fallback = SPAN_US_DEFAULT, .example = "1d",
+        .help = "How far ahead to look.",
+    },
+    [OPTION_BUCKETS] = {
+        NAME("buckets"), NUMBER(1, BUCKETS_MAX), .fallback = BUCKETS_DEFAULT, .example = "24",
+        .help = "Into how many equal parts to cut the span. Each is whole milliseconds long.",
+    },
 };
 /* clang-format on */

@@ -202,6 +202,14 @@ static bool is_at_end(const struct parser *parser)
     return !blanks_skip(parser->rest).size;
 }
 
+static bool is_at_option(const struct parser *parser)
+{
+    struct text rest = parser->rest;
+    struct term term;
+    term_take(&rest, &term);
+    return term.kind != TERM_WORD && option_named(term.name, parser->spec->options) != OPTION_COUNT;
+}
+
 static bool parse_arguments(struct parser *parser)
 {
     switch (parser->spec->shape) {
@@ -219,7 +227,7 @@ static bool parse_arguments(struct parser *parser)
     case SHAPE_PATTERN:
         return parse_queue(parser);
     case SHAPE_MAYBE_QUEUE:
-        return is_at_end(parser) || parse_queue(parser);
+        return is_at_end(parser) || is_at_option(parser) || parse_queue(parser);
     case SHAPE_QUEUE_ID:
         return parse_queue(parser) && parse_id(parser);
     case SHAPE_QUEUE_MAYBE_ID:

@@ -11,6 +11,7 @@ enum verb {
     VERB_LIST,
     VERB_QUEUES,
     VERB_STATS,
+    VERB_TIMELINE,
     VERB_SUB,
     VERB_UNSUB,
     VERB_ACK,
@@ -63,6 +64,8 @@ enum option_name {
     OPTION_ENDED_AT,      /* number: Unix microseconds */
     OPTION_LATE,          /* number: 1 for "yes" (a delivery may have started), 0 for "no" */
     OPTION_CLOCK,         /* number: enum clock_kind */
+    OPTION_SPAN,          /* number */
+    OPTION_BUCKETS,       /* number */
     OPTION_COUNT
 };
 

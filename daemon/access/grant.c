@@ -12,7 +12,8 @@ static bool is_within(struct text prefix, struct request *request)
 {
     if (request->verb != VERB_QUEUES) {
         bool names_queues = request->queue.size || request->queue_is_prefix ||
-                            request->verb == VERB_STATS || request->verb == VERB_CLUSTER;
+                            request->verb == VERB_STATS || request->verb == VERB_TIMELINE ||
+                            request->verb == VERB_CLUSTER;
         return !names_queues || text_starts_with(request->queue, prefix);
     }
     struct text asked = request_text(request, OPTION_PREFIX);

@@ -10,7 +10,7 @@ struct list {
 
 #define OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 #define LIST_EACH(node, head)                                                                      \
-    for (struct list *node = list_first(head); (node) && (node) != (head); (node) = (node)->next)
+    for (struct list * (node) = list_first(head); (node) && (node) != (head); (node) = (node)->next)
 
 static inline bool list_is_empty(const struct list *list)
 {
@@ -58,8 +58,11 @@ static inline void list_join(struct list *list, struct list *node)
 static inline struct list *list_pop(struct list *list)
 {
     struct list *node = list_first(list);
-    if (node)
-        list_remove(node);
+    if (!node)
+        return NULL;
+    list->next = node->next;
+    node->next->previous = list;
+    *node = (struct list){0};
     return node;
 }
 

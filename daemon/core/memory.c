@@ -33,7 +33,9 @@ void *memory_resize(struct memory *memory, void *old, size_t size)
 
 void *memory_zeroed(struct memory *memory, size_t size)
 {
-    return memset(memory_resize(memory, NULL, size), 0, size);
+    void *block = memory_resize(memory, NULL, size);
+    memset(block, 0, size);
+    return block;
 }
 
 char *memory_string(struct memory *memory, struct text text)

@@ -125,3 +125,8 @@ struct name *names_next(const struct names *names, struct text prefix, struct te
     }
     return best && text_starts_with(best->text, prefix) ? best : NULL;
 }
+
+struct name *names_any(const struct names *names)
+{
+    return names->root;
+}

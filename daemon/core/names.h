@@ -31,3 +31,6 @@ void names_remove(struct names *names, struct name *name);
 
 /* The first name that starts with `prefix` and sorts after `after`, or NULL. */
 struct name *names_next(const struct names *names, struct text prefix, struct text after);
+
+/* For emptying it; NULL once it is. */
+struct name *names_any(const struct names *names);

@@ -18,6 +18,7 @@ struct branch {
     size_t count;
     struct key bounds[BRANCH_CHILDREN];
     void *children[BRANCH_CHILDREN];
+    uint32_t sizes[BRANCH_CHILDREN]; /* the jobs under each child */
 };
 
 /* The way down to a leaf. Level 0 is its parent. */
@@ -27,7 +28,7 @@ struct path {
     struct leaf *leaf;
 };
 
-static struct key key_of(const struct order *order, const struct jobs *jobs, job_handle handle)
+struct key order_key(const struct order *order, const struct jobs *jobs, job_handle handle)
 {
     const struct job *job = job_at(jobs, handle);
     const struct detail *detail = order->by_deadline ? job_detail(jobs, job) : NULL;
@@ -43,7 +44,7 @@ static size_t rank(const struct key *keys, size_t count, struct key key)
     size_t low = 0;
     for (size_t span = count; span > 1; span -= span / 2)
         low += keys[low + span / 2 - 1].time < key.time ? span / 2 : 0;
-    while (!key_before(key, keys[low]))
+    while (low < count && !key_before(key, keys[low]))
         low++;
     return low;
 }
@@ -65,7 +66,7 @@ static void sort_leaf(const struct order *order, const struct jobs *jobs, struct
         return;
     struct key keys[LEAF_JOBS];
     for (size_t at = 0; at < leaf->count; at++)
-        keys[at] = key_of(order, jobs, leaf->jobs[at]);
+        keys[at] = order_key(order, jobs, leaf->jobs[at]);
     for (size_t at = leaf->sorted; at < leaf->count; at++) {
         struct key key = keys[at];
         job_handle job = leaf->jobs[at];
@@ -88,9 +89,14 @@ static struct leaf *resize_leaf(struct jobs *jobs, struct leaf *old, uint16_t ca
     return leaf;
 }
 
-static void branch_insert(struct branch *branch, size_t place, struct key bound, void *child)
+/* The new child's `size` jobs come from the one before it. */
+static void branch_insert(struct branch *branch, size_t place, struct key bound, void *child,
+                          uint32_t size)
 {
     size_t moved = branch->count++ - place;
+    memmove(branch->sizes + place + 1, branch->sizes + place, moved * sizeof size);
+    branch->sizes[place] = size;
+    branch->sizes[place - 1] -= size;
     memmove(branch->bounds + place + 1, branch->bounds + place, moved * sizeof bound);
     memmove(branch->children + place + 1, branch->children + place, moved * sizeof child);
     branch->bounds[place] = bound;
@@ -103,25 +109,36 @@ static struct branch *split_branch(struct jobs *jobs, struct branch *left)
     left->count = right->count = BRANCH_CHILDREN / 2;
     memcpy(right->bounds, left->bounds + left->count, right->count * sizeof(struct key));
     memcpy(right->children, left->children + left->count, right->count * sizeof(void *));
+    memcpy(right->sizes, left->sizes + left->count, right->count * sizeof(uint32_t));
     return right;
+}
+
+static uint32_t size_before(const struct branch *branch, size_t place)
+{
+    uint32_t size = 0;
+    while (place--)
+        size += branch->sizes[place];
+    return size;
 }
 
 /* Hang `child` to the right of the path's leaf, splitting branches on the way up. */
 static void attach(struct order *order, struct jobs *jobs, const struct path *path,
-                   struct key bound, void *child)
+                   struct key bound, void *child, uint32_t size)
 {
     for (size_t level = 0; level < order->height; level++) {
         struct branch *branch = path->branches[level];
-        branch_insert(branch, path->places[level] + 1, bound, child);
+        branch_insert(branch, path->places[level] + 1, bound, child, size);
         if (branch->count < BRANCH_CHILDREN)
             return;
         struct branch *right = split_branch(jobs, branch);
         bound = right->bounds[0];
         child = right;
+        size = size_before(right, right->count);
     }
     assert(order->height < HEIGHT_MAX);
     struct branch *root = memory_resize(jobs->records.memory, NULL, sizeof *root);
-    *root = (struct branch){2, {KEY_FIRST, bound}, {order->root, child}};
+    *root =
+        (struct branch){2, {KEY_FIRST, bound}, {order->root, child}, {order->count - size, size}};
     order->root = root;
     order->height++;
 }
@@ -138,9 +155,9 @@ static bool next_bound(const struct order *order, const struct path *path, struc
     return false;
 }
 
-/* Split the path's full leaf, and return the half where `key` belongs. */
-static struct leaf *split_leaf(struct order *order, struct jobs *jobs, const struct path *path,
-                               struct key key)
+/* Split the path's full leaf, to make room for `key`. */
+static void split_leaf(struct order *order, struct jobs *jobs, const struct path *path,
+                       struct key key)
 {
     struct leaf *left = path->leaf;
     struct leaf *right = resize_leaf(jobs, NULL, LEAF_JOBS);
@@ -149,42 +166,46 @@ static struct leaf *split_leaf(struct order *order, struct jobs *jobs, const str
     struct key bound = key;
     /* Jobs mostly come in order; at the far end, leave the old leaf full. */
     if (next_bound(order, path, &bound) ||
-        key_before(key, key_of(order, jobs, left->jobs[LEAF_JOBS - 1]))) {
+        key_before(key, order_key(order, jobs, left->jobs[LEAF_JOBS - 1]))) {
         left->count = left->sorted = right->count = right->sorted = LEAF_JOBS / 2;
         memcpy(right->jobs, left->jobs + left->count, right->count * sizeof(job_handle));
-        bound = key_of(order, jobs, right->jobs[0]);
+        bound = order_key(order, jobs, right->jobs[0]);
     }
-    attach(order, jobs, path, bound, right);
-    return key_before(key, bound) ? left : right;
+    attach(order, jobs, path, bound, right, right->count);
 }
 
 void order_add(struct order *order, struct jobs *jobs, job_handle job)
 {
     if (!order->root)
         order->root = resize_leaf(jobs, NULL, LEAF_JOBS_MIN);
-    struct key key = key_of(order, jobs, job);
+    struct key key = order_key(order, jobs, job);
     struct path path;
     descend(order, key, &path);
 
     struct leaf *leaf = path.leaf;
     if (leaf->count == LEAF_JOBS) {
-        leaf = split_leaf(order, jobs, &path, key);
+        split_leaf(order, jobs, &path, key);
+        descend(order, key, &path);
+        leaf = path.leaf;
     } else if (leaf->count == leaf->capacity) {
         /* Only a lone leaf is small, so that a queue with few jobs costs little. */
         uint16_t capacity = (uint16_t)(leaf->capacity * 2 + LEAF_JOBS_MIN);
         order->root = leaf = resize_leaf(jobs, leaf, capacity);
     }
     if (leaf->sorted == leaf->count &&
-        (!leaf->count || key_before(key_of(order, jobs, leaf->jobs[leaf->count - 1]), key)))
+        (!leaf->count || key_before(order_key(order, jobs, leaf->jobs[leaf->count - 1]), key)))
         leaf->sorted++;
     leaf->jobs[leaf->count++] = job;
     order->count++;
+    for (size_t level = 0; level < order->height; level++)
+        path.branches[level]->sizes[path.places[level]]++;
 }
 
 static void branch_remove(struct branch *branch, size_t place)
 {
     size_t moved = --branch->count - place;
     free(branch->children[place]);
+    memmove(branch->sizes + place, branch->sizes + place + 1, moved * sizeof(uint32_t));
     memmove(branch->bounds + place, branch->bounds + place + 1, moved * sizeof(struct key));
     memmove(branch->children + place, branch->children + place + 1, moved * sizeof(void *));
 }
@@ -199,6 +220,7 @@ static void merge_if_sparse(struct branch *parent, size_t left_place)
     if (left->sorted == left->count)
         left->sorted = (uint16_t)(left->sorted + right->sorted);
     left->count = (uint16_t)(left->count + right->count);
+    parent->sizes[left_place] = left->count;
     branch_remove(parent, left_place + 1);
 }
 
@@ -224,7 +246,7 @@ static void tidy(struct order *order, const struct path *path)
 void order_remove(struct order *order, struct jobs *jobs, job_handle job)
 {
     struct path path;
-    descend(order, key_of(order, jobs, job), &path);
+    descend(order, order_key(order, jobs, job), &path);
     struct leaf *leaf = path.leaf;
 
     static_assert(sizeof(wchar_t) == sizeof job, "wmemchr is libc's fast search for 32 bits");
@@ -234,6 +256,8 @@ void order_remove(struct order *order, struct jobs *jobs, job_handle job)
     memmove(leaf->jobs + place, found + 1, (--leaf->count - place) * sizeof job);
     if (place < leaf->sorted)
         leaf->sorted--;
+    for (size_t level = 0; level < order->height; level++)
+        path.branches[level]->sizes[path.places[level]]--;
 
     if (--order->count == 0)
         order_deinit(order);
@@ -253,6 +277,35 @@ job_handle order_first(struct order *order, const struct jobs *jobs)
     return leaf->jobs[0];
 }
 
+/* Sort the leaf, and count its jobs that are not after `key`. */
+static size_t rank_in_leaf(const struct order *order, const struct jobs *jobs, struct leaf *leaf,
+                           struct key key)
+{
+    sort_leaf(order, jobs, leaf);
+    size_t low = 0;
+    for (size_t high = leaf->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (key_before(key, order_key(order, jobs, leaf->jobs[middle])))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+size_t order_count_until(struct order *order, const struct jobs *jobs, int64_t time)
+{
+    if (!order->root)
+        return 0;
+    struct key key = {time, UINT64_MAX};
+    struct path path;
+    descend(order, key, &path);
+    size_t count = rank_in_leaf(order, jobs, path.leaf, key);
+    for (size_t level = 0; level < order->height; level++)
+        count += size_before(path.branches[level], path.places[level]);
+    return count;
+}
+
 size_t order_after(struct order *order, const struct jobs *jobs, struct key after, job_handle *out,
                    size_t count_max)
 {
@@ -262,16 +315,7 @@ size_t order_after(struct order *order, const struct jobs *jobs, struct key afte
         struct path path;
         descend(order, bound, &path);
         struct leaf *leaf = path.leaf;
-        sort_leaf(order, jobs, leaf);
-
-        size_t low = 0;
-        for (size_t high = count ? 0 : leaf->count; low < high;) {
-            size_t middle = (low + high) / 2;
-            if (key_before(after, key_of(order, jobs, leaf->jobs[middle])))
-                high = middle;
-            else
-                low = middle + 1;
-        }
+        size_t low = rank_in_leaf(order, jobs, leaf, after);
         while (low < leaf->count && count < count_max)
             out[count++] = leaf->jobs[low++];
         more = next_bound(order, &path, &bound);

@@ -23,6 +23,8 @@ struct order {
     bool by_deadline; /* keyed by the detail's deadline, not the job's time */
 };
 
+struct key order_key(const struct order *order, const struct jobs *jobs, job_handle handle);
+
 void order_deinit(struct order *order);
 void order_add(struct order *order, struct jobs *jobs, job_handle job);
 void order_remove(struct order *order, struct jobs *jobs, job_handle job);
@@ -33,3 +35,6 @@ job_handle order_first(struct order *order, const struct jobs *jobs);
 /* Copy out up to `count_max` jobs with keys after `after`, in order; returns how many. */
 size_t order_after(struct order *order, const struct jobs *jobs, struct key after, job_handle *out,
                    size_t count_max);
+
+/* How many jobs have a time that is not after `time`. */
+size_t order_count_until(struct order *order, const struct jobs *jobs, int64_t time);

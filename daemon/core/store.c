@@ -84,8 +84,8 @@ struct queue *store_need_queue(struct store *store, struct text name)
 
 void store_remove_queue(struct store *store, struct queue *queue)
 {
-    while (queue->lanes.root)
-        store_remove_lane(store, OWNER(queue->lanes.root, struct lane, name));
+    for (struct name *name; (name = names_any(&queue->lanes));)
+        store_remove_lane(store, OWNER(name, struct lane, name));
     store_remove_lane(store, queue->main);
     names_deinit(&queue->lanes);
     for (int state = 0; state < STATE_COUNT; state++)

@@ -223,8 +223,8 @@ static void unsubscribe(struct subscription *subscription)
 
 void audiences_leave(struct session *session)
 {
-    while (session->subscriptions.root)
-        unsubscribe(OWNER(session->subscriptions.root, struct subscription, name));
+    for (struct name *name; (name = names_any(&session->subscriptions));)
+        unsubscribe(OWNER(name, struct subscription, name));
 }
 
 static struct text pattern_of(const struct request *request, char room[QUEUE_NAME_BYTES_MAX + 1])

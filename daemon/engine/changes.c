@@ -51,6 +51,20 @@ bool read_note(struct engine *engine, record_ref note, char room[ERROR_TEXT_BYTE
     return true;
 }
 
+/* A time that was past when a job got it counts from then. */
+static int64_t not_before_put(const struct engine *engine, job_handle job, struct instant time)
+{
+    const struct detail *detail = engine_detail(engine, job);
+    int64_t put_at = (int64_t)engine_job(engine, job)->sequence / SEQUENCES_PER_US;
+    return later(as_steady(engine, time), later(put_at, detail ? detail->history.since : 0));
+}
+
+int64_t ready_since(const struct engine *engine, job_handle job)
+{
+    const struct job *ready = engine_job(engine, job);
+    return not_before_put(engine, job, (struct instant){ready->time, ready->clock});
+}
+
 int64_t expiry_of(const struct engine *engine, job_handle job)
 {
     const struct detail *detail = engine_detail(engine, job);
@@ -59,9 +73,7 @@ int64_t expiry_of(const struct engine *engine, job_handle job)
     if (!expires_us)
         return 0;
     struct job_status status = job_status(&engine->store.jobs, engine_job(engine, job));
-    int64_t put_at = (int64_t)status.sequence / SEQUENCES_PER_US;
-    return later(as_steady(engine, status_due(&status)), later(put_at, status.history.since)) +
-           expires_us;
+    return not_before_put(engine, job, status_due(&status)) + expires_us;
 }
 
 static void place(struct engine *engine, job_handle job)

@@ -63,3 +63,6 @@ void log_step(const struct engine *engine, job_handle job, struct text id, const
 
 /* The steady time at which the job expires, or 0. */
 int64_t expiry_of(const struct engine *engine, job_handle job);
+
+/* The steady time from which a ready job could have been delivered. */
+int64_t ready_since(const struct engine *engine, job_handle job);

@@ -25,6 +25,7 @@ struct session {
 
     /* What a command that takes several steps has got so far. */
     struct page *page;
+    struct timeline *timeline;
     struct sweep_watcher watcher;
     bool is_sweeping;
 

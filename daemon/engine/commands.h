@@ -8,6 +8,7 @@ command_handler run_put;                                     /* put.c; also REST
 command_handler run_cancel, run_move, run_get;               /* one_job.c */
 command_handler run_list, run_queues;                        /* pages.c; also DUMP */
 command_handler run_stats;                                   /* stats.c */
+command_handler run_timeline;                                /* timeline.c */
 command_handler run_sub, run_unsub;                          /* audience.c */
 command_handler run_ack, run_nack, run_touch, run_release;   /* tags.c */
 command_handler run_queue, run_pause, run_revive, run_purge; /* whole_queue.c; also RESUME */

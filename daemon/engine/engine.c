@@ -67,8 +67,8 @@ void engine_destroy(struct engine *engine)
     journal_destroy(engine->journal);
     leases_discard(&engine->ending_leases);
     leases_discard(&engine->on_disk.leases);
-    while (engine->store.queues.root)
-        upkeep_remove_queue(engine, OWNER(engine->store.queues.root, struct queue, name));
+    for (struct name *name; (name = names_any(&engine->store.queues));)
+        upkeep_remove_queue(engine, OWNER(name, struct queue, name));
     webhooks_deinit(engine);
     /* All that are left are audiences with nobody in them, which free themselves. */
     engine->steps_left = INT32_MAX;

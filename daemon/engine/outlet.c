@@ -162,7 +162,7 @@ static void fetch_ahead(struct engine *engine, job_handle job)
 static void count_delivery(struct engine *engine, struct queue *queue, job_handle job)
 {
     store_count(&engine->store, queue, COUNTER_DELIVERED);
-    int64_t lateness = steady_now(engine) - key_of(engine, job).time;
+    int64_t lateness = steady_now(engine) - ready_since(engine, job);
     struct tally *tallies[] = {&queue->tally, &engine->store.tally};
     for (size_t at = 0; at < 2; at++) {
         if (!tallies[at]->lateness)

@@ -61,15 +61,15 @@ static enum step run_quit(struct session *session, const struct request *request
 }
 
 static command_handler *const handlers[VERB_COUNT] = {
-    [VERB_PUT] = run_put,         [VERB_CANCEL] = run_cancel, [VERB_MOVE] = run_move,
-    [VERB_GET] = run_get,         [VERB_LIST] = run_list,     [VERB_QUEUES] = run_queues,
-    [VERB_STATS] = run_stats,     [VERB_SUB] = run_sub,       [VERB_UNSUB] = run_unsub,
-    [VERB_ACK] = run_ack,         [VERB_NACK] = run_nack,     [VERB_TOUCH] = run_touch,
-    [VERB_RELEASE] = run_release, [VERB_QUEUE] = run_queue,   [VERB_PAUSE] = run_pause,
-    [VERB_RESUME] = run_pause,    [VERB_REVIVE] = run_revive, [VERB_PURGE] = run_purge,
-    [VERB_DUMP] = run_list,       [VERB_RESTORE] = run_put,   [VERB_PING] = run_ping,
-    [VERB_HELP] = run_help,       [VERB_QUIT] = run_quit,     [VERB_AUTH] = run_ping,
-    [VERB_CLUSTER] = run_cluster,
+    [VERB_PUT] = run_put,         [VERB_CANCEL] = run_cancel,   [VERB_MOVE] = run_move,
+    [VERB_GET] = run_get,         [VERB_LIST] = run_list,       [VERB_QUEUES] = run_queues,
+    [VERB_STATS] = run_stats,     [VERB_SUB] = run_sub,         [VERB_UNSUB] = run_unsub,
+    [VERB_ACK] = run_ack,         [VERB_NACK] = run_nack,       [VERB_TOUCH] = run_touch,
+    [VERB_RELEASE] = run_release, [VERB_QUEUE] = run_queue,     [VERB_PAUSE] = run_pause,
+    [VERB_RESUME] = run_pause,    [VERB_REVIVE] = run_revive,   [VERB_PURGE] = run_purge,
+    [VERB_DUMP] = run_list,       [VERB_RESTORE] = run_put,     [VERB_PING] = run_ping,
+    [VERB_HELP] = run_help,       [VERB_QUIT] = run_quit,       [VERB_TIMELINE] = run_timeline,
+    [VERB_AUTH] = run_ping,       [VERB_CLUSTER] = run_cluster,
 };
 
 struct session *session_create(struct engine *engine, void *owner, struct gate gate)
@@ -92,6 +92,7 @@ void session_destroy(struct session *session)
     list_remove(&session->in_engine);
     list_remove(&session->in_attention);
     page_destroy(session->page);
+    free(session->timeline);
     output_deinit(session);
     buffer_deinit(&session->input);
     count_input(session);

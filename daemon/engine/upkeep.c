@@ -17,8 +17,7 @@ static int64_t first_time(struct engine *engine, struct order *order)
     job_handle job = first_job(engine, order);
     if (!job)
         return NEVER;
-    return order->by_deadline ? engine_detail(engine, job)->deadline
-                              : engine_job(engine, job)->time;
+    return order_key(order, &engine->store.jobs, job).time;
 }
 
 static void promote(struct engine *engine, struct queue *queue)
@@ -167,7 +166,7 @@ static void run_lane(struct engine *engine, struct lane *lane)
     } else {
         job_handle job = walk_first(lane->ready, &engine->store.jobs, engine->mark.offset);
         keep_in_heap(engine, &engine->oldest, &lane->oldest,
-                     job ? steady_key(engine_job(engine, job), engine->mark.offset).time : NEVER);
+                     job ? ready_since(engine, job) : NEVER);
         if (!job)
             lane_withdraw(engine, lane);
         else if (!lane->offered && !list_is_linked(&lane->parked))

@@ -253,7 +253,7 @@ void webhooks_wake_all(struct engine *engine)
 
 void webhooks_deinit(struct engine *engine)
 {
-    while (engine->destinations.root)
-        remove_destination(engine, OWNER(engine->destinations.root, struct destination, name));
+    for (struct name *name; (name = names_any(&engine->destinations));)
+        remove_destination(engine, OWNER(name, struct destination, name));
     names_deinit(&engine->destinations);
 }
