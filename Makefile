@@ -9,13 +9,15 @@ SANITIZED := $(BUILD)/sanitized
 CFLAGS ?= -O2 -g -flto=auto
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
-LIBRARIES := libevent_core jansson libsodium libxxhash libcurl libcrypto inih glib-2.0
+LIBRARIES := libevent_core jansson libsodium libxxhash libcurl libssl libcrypto inih glib-2.0 \
+	libsystemd libpq
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 LANGUAGE := -std=c17 -D_GNU_SOURCE -DDELAYQ_VERSION='"$(VERSION)"' -I. -pthread $(LIBRARY_CFLAGS)
 LINK = -pthread -Wl,--as-needed $(LDFLAGS) $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config libevent-dev libjansson-dev libsodium-dev \
-	libxxhash-dev libcurl4-openssl-dev libssl-dev libinih-dev libglib2.0-dev tzdata ca-certificates
+	libxxhash-dev libcurl4-openssl-dev libssl-dev libinih-dev libglib2.0-dev libsystemd-dev \
+	libpq-dev tzdata ca-certificates
 JOBS := -j$(shell nproc)
 
 sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/node_modules/*'))

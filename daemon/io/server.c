@@ -4,8 +4,9 @@
 
 #include "daemon/folder/folder.h"
 #include "daemon/io/alarm.h"
-#include "daemon/io/listener.h"
+#include "daemon/io/connections.h"
 #include "daemon/machine/machine.h"
+#include "daemon/net/listener.h"
 #include "daemon/service/single.h"
 
 #include <errno.h>
@@ -29,10 +30,25 @@ struct server {
     struct webhook_pool *webhooks;
     struct service *service;
     struct connections connections;
-    struct listener listener;
+    struct tls tls;
+    struct network network;
+    struct port port;
+    struct listener *listener;
     bool has_cut_off;
     int64_t grace_ends_us; /* NEVER until a stop */
 };
+
+static void stop_listening(struct server *server)
+{
+    listener_destroy(server->listener);
+    server->listener = NULL;
+    port_close(&server->port);
+}
+
+static void arrive(void *connections, struct stream stream)
+{
+    connections_add(connections, stream.fd);
+}
 
 static void on_signal(evutil_socket_t number, short what, void *context)
 {
@@ -46,7 +62,7 @@ static void on_signal(evutil_socket_t number, short what, void *context)
     }
     log_write(LOG_LEVEL_INFO, "stopping on SIG%s", sigabbrev_np(number));
     server->grace_ends_us = now + server->options->stop_grace_us;
-    listener_deinit(&server->listener);
+    stop_listening(server);
     server->service->stop(server->service);
 }
 
@@ -86,8 +102,14 @@ static bool open_server(struct server *server)
 
     if (!folder_open(&server->folder, options->data, SEGMENT_BYTES_MAX, &refusal))
         return fail("open the data folder ", options->data, refusal.message);
-    if (!listener_init(&server->listener, &server->connections, options->listen, &refusal))
-        return fail("listen on ", options->listen, refusal.message);
+    struct net_address address;
+    net_address_parse(&address, text_of(options->listen.items[0]), &protocol_schemes);
+    if (!port_bind(&server->port, &address, &refusal))
+        return fail("listen on ", options->listen.items[0], refusal.message);
+    server->network = (struct network){server->base, NULL, &server->tls,
+                                       handshakes_create(server->base, &server->tls)};
+    server->listener =
+        listener_create(&server->network, &server->port, arrive, &server->connections);
     server->webhooks = webhook_pool_create(&options->webhooks, options->data, &refusal);
     if (!server->webhooks)
         return fail("set up webhooks", "", refusal.message);
@@ -96,14 +118,13 @@ static bool open_server(struct server *server)
     if (!server->service)
         return fail("open the data folder ", options->data, refusal.message);
 
-    log_write(LOG_LEVEL_INFO, "delayqd " DELAYQ_VERSION " is listening on %s",
-              server->listener.address);
+    log_write(LOG_LEVEL_INFO, "delayqd " DELAYQ_VERSION " is listening on %s", server->port.name);
     return true;
 }
 
 static void close_server(struct server *server)
 {
-    listener_deinit(&server->listener);
+    stop_listening(server);
     connections_close_all(&server->connections);
     for (int name = 0; name < WATCH_COUNT; name++)
         if (server->watches[name])
@@ -113,6 +134,8 @@ static void close_server(struct server *server)
     if (server->webhooks)
         webhook_pool_destroy(server->webhooks);
     folder_close(&server->folder);
+    if (server->network.handshakes)
+        handshakes_destroy(server->network.handshakes);
     alarm_deinit(&server->alarm);
     if (server->base)
         event_base_free(server->base);
@@ -161,8 +184,10 @@ static bool serve(struct server *server)
 
 bool server_run(const struct options *options)
 {
-    struct server server = {
-        .options = options, .folder = {.fd = -1, .lock_fd = -1}, .grace_ends_us = NEVER};
+    struct server server = {.options = options,
+                            .port.fd = -1,
+                            .folder = {.fd = -1, .lock_fd = -1},
+                            .grace_ends_us = NEVER};
     bool stopped_cleanly = open_server(&server) && serve(&server);
     close_server(&server);
     if (stopped_cleanly)

@@ -10,6 +10,8 @@ void help_describe(struct buffer *out, const struct option_row *row)
     struct option_limits limits = option_limits_of(row);
     if (limits.string[0])
         buffer_printf(out, " Takes %s.", limits.string);
+    if (row->other_forms)
+        buffer_printf(out, " Also takes %s.", row->other_forms);
     if (option_is_repeatable(row))
         buffer_printf(out, " Repeat it for several%s.",
                       row->kind == VALUE_LIST ? ", or part them with commas" : "");
@@ -47,11 +49,15 @@ void help_write(struct buffer *out)
     buffer_add(out, TEXT("Usage: delayqd [OPTION]...\n"
                          "Run the delayq daemon, a durable delay queue, in the foreground.\n\n"));
     write_rows(out, daemon_rows, AS_FLAG);
-    buffer_add(out, TEXT("  --check-config\n      Check the options and the file, and exit.\n"
-                         "  -h, --help\n      Print this text, and exit.\n"
-                         "  -V, --version\n      Print the version, and exit.\n\n"));
+    buffer_add(out, TEXT("\nEach of these does its work and exits:\n\n"));
+    for (const struct option_row *row = action_rows; row->name; row++) {
+        buffer_printf(out, "  --%s%s%s\n", row->name, row->placeholder ? " " : "",
+                      row->placeholder ? row->placeholder : "");
+        help_wrap(out, "      ", text_of(row->help));
+    }
+    buffer_add(out, TEXT("\n"));
     help_wrap(out, "",
-              TEXT("An option with a value is also a variable (DELAYQD_MAX_PAYLOAD=2MiB) and a key "
+              TEXT("Each other option is also a variable (DELAYQD_MAX_PAYLOAD=2MiB) and a key "
                    "in the config file (max-payload = 2MiB). A flag beats a variable, which beats "
                    "the file. Each [endpoint NAME] section of the file takes these keys:"));
     buffer_add(out, TEXT("\n"));

@@ -8,16 +8,6 @@
 #include <glib.h>
 #include <stdio.h>
 
-enum action { ACTION_CHECK, ACTION_HELP, ACTION_VERSION, ACTION_RUN };
-
-/* The flags that take no value. */
-static const struct option_row action_rows[] = {
-    [ACTION_CHECK] = {.name = "check-config"},
-    [ACTION_HELP] = {.name = "help"},
-    [ACTION_VERSION] = {.name = "version"},
-    [ACTION_RUN] = {0},
-};
-
 /* The part before any "=". `value` is the part after it, or NULL. */
 static struct text split_assignment(const char *assignment, const char **value)
 {
@@ -40,10 +30,30 @@ static bool refuse_flag(struct text name, struct refusal *refusal)
                                  refusal);
 }
 
-static bool read_flags(struct layers *layers, int argc, char **argv, enum action *action,
+static bool choose_action(struct options *options, enum action *action,
+                          const struct option_row *row, const char *value, struct refusal *refusal)
+{
+    enum action chosen = (enum action)(row - action_rows);
+    if (value && !row->placeholder)
+        return refuse(refusal, ERROR_SYNTAX,
+                      "--%s takes no value; name a file with --config FILE, and a folder with "
+                      "--data DIR",
+                      row->name);
+    if (*action != ACTION_RUN && chosen != ACTION_HELP && chosen != ACTION_VERSION)
+        return refuse(refusal, ERROR_SYNTAX, "--%s and --%s do not go together; give one of them",
+                      action_rows[*action].name, row->name);
+    *action = chosen;
+    options->make_token = chosen == ACTION_MAKE_TOKEN ? value : NULL;
+    options->backup = chosen == ACTION_BACKUP ? value : NULL;
+    options->salvage = chosen == ACTION_SALVAGE ? value : NULL;
+    options->check_data = chosen == ACTION_CHECK_DATA;
+    return true;
+}
+
+static bool read_flags(struct layers *layers, char **argv, enum action *action,
                        struct refusal *refusal)
 {
-    for (int i = 1; i < argc && *action != ACTION_HELP && *action != ACTION_VERSION; i++) {
+    for (int i = 1; argv[i] && *action != ACTION_HELP && *action != ACTION_VERSION; i++) {
         const char *argument = long_form(argv[i]), *value;
         if (strncmp(argument, "--", 2) != 0)
             return refuse(refusal, ERROR_SYNTAX,
@@ -51,21 +61,19 @@ static bool read_flags(struct layers *layers, int argc, char **argv, enum action
                           "--config FILE, and delayqd --help lists them all",
                           i);
         struct text name = split_assignment(argument + 2, &value);
-        const struct option_row *row = option_find(action_rows, name);
-        if (row) {
-            if (value)
-                return refuse(refusal, ERROR_SYNTAX,
-                              "--%s takes no value; name a file with --config FILE", row->name);
-            *action = (enum action)(row - action_rows);
-            continue;
-        }
-        row = option_find(daemon_rows, name);
+        const struct option_row *action_row = option_find(action_rows, name);
+        const struct option_row *row = action_row ? action_row : option_find(daemon_rows, name);
         if (!row)
             return refuse_flag(name, refusal);
-        if (!value && (i + 1 == argc || strncmp(argv[i + 1], "--", 2) == 0))
+        if (!value && row->placeholder && argv[i + 1] && strncmp(argv[i + 1], "--", 2) != 0)
+            value = argv[++i];
+        if (!value && action_row)
+            value = row->standard;
+        if (value ? action_row && row->placeholder && !value[0] : row->placeholder != NULL)
             return refuse(refusal, ERROR_SYNTAX, "--%s needs a value: --%s %s", row->name,
                           row->name, row->placeholder);
-        if (!layers_store(layers, row, text_of(value ? value : argv[++i]), AS_FLAG, refusal))
+        if (action_row ? !choose_action(layers->options, action, row, value, refusal)
+                       : !layers_store(layers, row, text_of(value ? value : ""), AS_FLAG, refusal))
             return false;
     }
     return true;
@@ -101,6 +109,7 @@ static bool read_variables(struct layers *layers, char **environment, struct ref
 
 static bool fill_defaults(struct layers *layers, struct refusal *refusal)
 {
+    layers->options->listen_is_default = !layers->options->listen.count;
     for (const struct option_row *row = daemon_rows; row->name; row++)
         if (row->standard && !layers->given[row - daemon_rows] &&
             !option_store(row, layers->options, text_of(row->standard), AS_KEY, refusal))
@@ -117,10 +126,10 @@ static bool check_webhooks(const struct options *options, struct refusal *refusa
     return valid;
 }
 
-static bool read_all(struct layers *layers, int argc, char **argv, char **environment,
-                     enum action *action, struct refusal *refusal)
+static bool read_all(struct layers *layers, char **argv, char **environment, enum action *action,
+                     struct refusal *refusal)
 {
-    if (!read_flags(layers, argc, argv, action, refusal))
+    if (!read_flags(layers, argv, action, refusal))
         return false;
     if (*action == ACTION_HELP || *action == ACTION_VERSION)
         return true;
@@ -146,14 +155,19 @@ static void answer(struct buffer *out, enum action action, const struct options 
 
 enum options_result options_load(struct options *options, int argc, char **argv, char **environment)
 {
-    *options = (struct options){0};
+    (void)argc;
+    *options = (struct options){.argv = argv, .environment = environment};
     struct layers layers = {.options = options};
     enum action action = ACTION_RUN;
     struct refusal refusal;
-    bool valid = read_all(&layers, argc, argv, environment, &action, &refusal);
+    bool valid = read_all(&layers, argv, environment, &action, &refusal);
     options_deinit(&layers.beaten);
     if (valid && action == ACTION_RUN)
         return OPTIONS_RUN;
+    if (valid && action == ACTION_MAKE_TOKEN)
+        return OPTIONS_MAKE_TOKEN;
+    if (valid && (options->backup || options->salvage || options->check_data))
+        return OPTIONS_OFFLINE;
 
     struct buffer out = {0};
     if (valid) {

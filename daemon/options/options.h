@@ -1,11 +1,15 @@
 #pragma once
 
 #include "daemon/log/log.h"
+#include "daemon/net/tls.h"
 #include "daemon/webhook/settings.h"
 
 struct options {
     char *config;
-    char *listen;
+    struct string_list listen, http;
+    struct string_list http_hosts;
+    char *token_file;
+    struct tls_files tls;
     char *data;
     int64_t max_payload;
     int64_t max_connections;
@@ -13,10 +17,23 @@ struct options {
     int64_t stop_grace_us;
     enum log_level log_level;
     struct webhook_settings webhooks;
+    char *postgres; /* may hold a password: never show it */
+    int64_t shards;
+    char *cluster_listen, *cluster_advertise;
+
+    /* What to do in place of serving; at most one is set. They point into argv. */
+    const char *make_token; /* its rights and prefix */
+    const char *backup, *salvage;
+    bool check_data;
+
+    bool listen_is_default;
+    char **argv, **environment; /* borrowed, for a reload */
 };
 
 enum options_result {
     OPTIONS_RUN,
+    OPTIONS_MAKE_TOKEN,
+    OPTIONS_OFFLINE, /* --backup, --check-data or --salvage */
     OPTIONS_DONE,    /* --help, --version or --check-config has been answered */
     OPTIONS_INVALID, /* the cause has been printed */
 };

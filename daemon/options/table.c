@@ -1,6 +1,6 @@
 #include "daemon/options/table.h"
 
-#include "daemon/options/host_port.h"
+#include "daemon/net/address.h"
 
 #define DAEMON(field) offsetof(struct options, field)
 #define ENDPOINT(field) offsetof(struct endpoint_settings, field)
@@ -13,10 +13,31 @@ const struct option_row daemon_rows[] = {
     {"config", "FILE", VALUE_STRING, DAEMON(config),
      .not_in_file = true,
      .help = "Read options and endpoints from this file."},
-    {"listen", "ADDR:PORT", VALUE_STRING, DAEMON(listen),
-     .standard = "127.0.0.1:7733", .has_form = is_host_port,
-     .help = "Take commands on this address; IPv6 is written [::1]:7733. Port 0 picks a free "
-             "port, which the log names."},
+    {"listen", "ADDR:PORT", VALUE_LIST, DAEMON(listen),
+     .standard = "127.0.0.1:7733", .has_form = is_protocol_address,
+     .other_forms = "[::1]:7733, tls://HOST:PORT or unix:PATH",
+     .help = "Take commands on this address. Port 0 picks a free port, which the log names."},
+    {"http", "ADDR:PORT", VALUE_LIST, DAEMON(http),
+     .example = "127.0.0.1:7734", .has_form = is_http_address,
+     .other_forms = "[::1]:7734, https://HOST:PORT or unix:PATH",
+     .help = "Serve the dashboard, metrics and POST /command on this address."},
+    {"http-host", "NAME", VALUE_LIST, DAEMON(http_hosts),
+     .example = "delayq.example.org", .has_form = is_host,
+     .help = "Answer HTTP requests that reach the daemon by this name, too."},
+    {"token-file", "FILE", VALUE_STRING, DAEMON(token_file),
+     .example = "/etc/delayq/tokens", .reloads = true,
+     .help = "Serve only clients that show a token of this file. Without it, the daemon listens "
+             "only on loopback and on Unix sockets."},
+    {"tls-cert", "FILE", VALUE_STRING, DAEMON(tls.cert),
+     .example = "/etc/delayq/cert.pem", .reloads = true,
+     .help = "Show this PEM certificate, and the chain after it, on tls:// and https:// addresses."},
+    {"tls-key", "FILE", VALUE_STRING, DAEMON(tls.key),
+     .example = "/etc/delayq/key.pem", .reloads = true,
+     .help = "Read the certificate's private key from this PEM file."},
+    {"tls-ca", "FILE", VALUE_STRING, DAEMON(tls.ca),
+     .example = "/etc/delayq/cluster-ca.pem", .reloads = true,
+     .help = "Verify the other nodes of a cluster against these PEM certificates, in place of the "
+             "system's."},
     {"data", "DIR", VALUE_STRING, DAEMON(data),
      .standard = "./delayq-data",
      .help = "Keep the journal in this folder, which is made if it is missing."},
@@ -37,7 +58,7 @@ const struct option_row daemon_rows[] = {
      .standard = "10s", .min = 0, .max = HOUR_US,
      .help = "On SIGTERM or SIGINT, wait at most this long for replies and webhooks under way."},
     {"log-level", "LEVEL", VALUE_CHOICE, DAEMON(log_level),
-     .standard = "info", .choices = log_level_names,
+     .standard = "info", .choices = log_level_names, .reloads = true,
      .help = "Log events of this level and graver ones."},
     {"webhook-threads", "N", VALUE_NUMBER, DAEMON(webhooks.threads),
      .standard = "2", .min = 1, .max = 64,
@@ -61,6 +82,19 @@ const struct option_row daemon_rows[] = {
     {"webhook-ca-file", "FILE", VALUE_STRING, DAEMON(webhooks.ca_file),
      .example = "/etc/delayq/ca.pem",
      .help = "Verify HTTPS servers against these PEM certificates, in place of the system's."},
+    {"postgres", "CONNINFO", VALUE_STRING, DAEMON(postgres),
+     .example = "host=db1,db2 dbname=delayq user=delayq",
+     .help = "Join the cluster that keeps its journal in this PostgreSQL database."},
+    {"shards", "N", VALUE_NUMBER, DAEMON(shards),
+     .standard = "16", .min = 1, .max = 1024,
+     .help = "Spread a new cluster's queues over this many shards."},
+    {"cluster-listen", "ADDR:PORT", VALUE_STRING, DAEMON(cluster_listen),
+     .example = "10.0.0.5:7735", .has_form = is_tcp_address, .other_forms = "tls://HOST:PORT",
+     .help = "Take the other nodes' connections on this address."},
+    {"cluster-advertise", "ADDR:PORT", VALUE_STRING, DAEMON(cluster_advertise),
+     .example = "node1.example.org:7735", .has_form = is_tcp_address,
+     .other_forms = "tls://HOST:PORT",
+     .help = "Tell the other nodes to dial this address, in place of cluster-listen."},
     {0},
 };
 
@@ -87,6 +121,24 @@ const struct option_row endpoint_rows[] = {
      .example = "8", .min = 1, .max = TRANSFERS_MAX,
      .help = "As webhook-concurrency, for this endpoint."},
     {0},
+};
+
+const struct option_row action_rows[] = {
+    [ACTION_CHECK] = {"check-config",
+     .help = "Check the options, the config file and the files that they name."},
+    [ACTION_MAKE_TOKEN] = {"make-token", "[RIGHTS]", .standard = "all",
+     .help = "Add a new token to the token-file, and print it. RIGHTS are put, consume, read, "
+             "admin, webhook or all (the default), and perhaps a prefix of queue names, as in "
+             "put,read,prefix=billing. With no token-file, print the line for one."},
+    [ACTION_BACKUP] = {"backup", "DIR",
+     .help = "Copy the data folder to DIR, also while a daemon runs on it."},
+    [ACTION_CHECK_DATA] = {"check-data",
+     .help = "Report the data folder's health and contents."},
+    [ACTION_SALVAGE] = {"salvage", "DIR",
+     .help = "Write all that can be read of a damaged data folder to DIR."},
+    [ACTION_HELP] = {"help", .help = "Print this text. Also -h."},
+    [ACTION_VERSION] = {"version", .help = "Print the version. Also -V."},
+    [ACTION_RUN] = {0},
 };
 /* clang-format on */
 

@@ -27,6 +27,8 @@ struct option_row {
     int64_t min, max;
     const char *const *choices;          /* ends with NULL */
     bool (*has_form)(struct text value); /* for a string that its placeholder describes */
+    const char *other_forms;
+    bool reloads; /* SIGHUP makes a new value count */
     bool required;
     bool not_in_file;
     const char *help;
@@ -34,8 +36,21 @@ struct option_row {
 
 enum { OPTION_ROWS_MAX = 64, OPTION_NAME_BYTES_MAX = 40 };
 
-/* Each ends with a row that has no name. */
-extern const struct option_row daemon_rows[], endpoint_rows[];
+/* What a flag can ask for in place of serving. */
+enum action {
+    ACTION_CHECK,
+    ACTION_MAKE_TOKEN,
+    ACTION_BACKUP,
+    ACTION_CHECK_DATA,
+    ACTION_SALVAGE,
+    ACTION_HELP,
+    ACTION_VERSION,
+    ACTION_RUN,
+};
+
+/* Each ends with a row that has no name. An action's row has no field, and has a placeholder if it
+ * takes a value. */
+extern const struct option_row daemon_rows[], endpoint_rows[], action_rows[];
 
 #define VARIABLE_PREFIX "DELAYQD_"
 

@@ -105,8 +105,22 @@ static void store_string(char **field, struct text value)
     *field = value.size ? g_strndup(value.data, value.size) : NULL;
 }
 
-static bool add_item(struct string_list *list, struct text item, const char *name,
-                     struct refusal *refusal)
+static const char *example_of(const struct option_row *row)
+{
+    return row->standard ? row->standard : row->example;
+}
+
+static bool check_form(const struct option_row *row, struct text value, const char *name,
+                       struct refusal *refusal)
+{
+    return !value.size || !row->has_form || row->has_form(value) ||
+           refuse(refusal, ERROR_SYNTAX, "%s must be %s, written like %s%s%s", name,
+                  row->placeholder, example_of(row), row->other_forms ? ", or as " : "",
+                  row->other_forms ? row->other_forms : "");
+}
+
+static bool add_item(const struct option_row *row, struct string_list *list, struct text item,
+                     const char *name, struct refusal *refusal)
 {
     if (item.size == 0)
         return true;
@@ -114,20 +128,20 @@ static bool add_item(struct string_list *list, struct text item, const char *nam
         return refuse(refusal, ERROR_RANGE, "%s takes at most %d values", name, OPTION_ITEMS_MAX);
     list->items = g_renew(char *, list->items, list->count + 1);
     list->items[list->count++] = g_strndup(item.data, item.size);
-    return true;
+    return check_form(row, item, name, refusal);
 }
 
-static bool add_items(struct string_list *list, struct text items, const char *name,
-                      struct refusal *refusal)
+static bool add_items(const struct option_row *row, struct string_list *list, struct text items,
+                      const char *name, struct refusal *refusal)
 {
     const char *comma;
     while ((comma = memchr(items.data, ',', items.size))) {
         struct text item = {items.data, (size_t)(comma - items.data)};
-        if (!add_item(list, text_trim(item), name, refusal))
+        if (!add_item(row, list, text_trim(item), name, refusal))
             return false;
         items = text_after(items, item.size + 1);
     }
-    return add_item(list, text_trim(items), name, refusal);
+    return add_item(row, list, text_trim(items), name, refusal);
 }
 
 bool option_store(const struct option_row *row, void *record, struct text value,
@@ -135,21 +149,18 @@ bool option_store(const struct option_row *row, void *record, struct text value,
 {
     void *field = (char *)record + row->offset;
     struct spelt name = option_spell(row->name, spelling);
-    const char *example = row->standard ? row->standard : row->example;
+    const char *example = example_of(row);
     /* In a file, "secret =" is more likely a template's unset variable than a wish for none. */
     if (value.size == 0 && (row->standard || spelling == AS_KEY))
         return refuse(refusal, ERROR_SYNTAX, "%s needs a value, such as %s", name.string, example);
     switch (row->kind) {
     case VALUE_STRING:
-        if (row->has_form && !row->has_form(value))
-            return refuse(refusal, ERROR_SYNTAX, "%s must be %s, written like %s", name.string,
-                          row->placeholder, example);
         store_string(field, value);
-        return true;
+        return check_form(row, value, name.string, refusal);
     case VALUE_LIST:
-        return add_items(field, value, name.string, refusal);
+        return add_items(row, field, value, name.string, refusal);
     case VALUE_LINES:
-        return add_item(field, value, name.string, refusal);
+        return add_item(row, field, value, name.string, refusal);
     case VALUE_CHOICE:
         return store_choice(row, field, text_trim(value)) ||
                refuse(refusal, ERROR_RANGE, "%s must be %s", name.string,

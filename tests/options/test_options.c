@@ -47,7 +47,7 @@ START_TEST(defaults_need_no_argument)
 {
     require_loaded("", NULL, NULL);
     ck_assert_str_eq(output, "");
-    ck_assert_str_eq(options.listen, "127.0.0.1:7733");
+    require_list(options.listen, STRINGS("127.0.0.1:7733"));
     ck_assert_str_eq(options.data, "./delayq-data");
     ck_assert_int_eq(options.max_payload, PAYLOAD_BYTES_DEFAULT);
     ck_assert_int_eq(options.max_connections, 16384);
@@ -70,7 +70,7 @@ START_TEST(a_flag_beats_a_variable_which_beats_the_file)
                            "DELAYQD_STOP_GRACE=", "PATH=/bin"),
                    "data = file\nwebhook-threads = 7\nstop-grace = 1m30s\nwebhook-ca-file = ca\n");
     ck_assert_str_eq(options.data, "a=b");
-    ck_assert_str_eq(options.listen, "[::1]:65535");
+    require_list(options.listen, STRINGS("[::1]:65535"));
     ck_assert_int_eq(options.webhooks.threads, 5);
     ck_assert_int_eq(options.stop_grace_us, 90 * US_PER_S);
     ck_assert_int_eq(options.log_level, LOG_LEVEL_DEBUG);
@@ -178,7 +178,7 @@ static const struct {
     {"--listen :7733", .message = "*must be ADDR:PORT*"},
     {"--listen ::1", .message = "*must be ADDR:PORT*"},
     {"--listen localhost:65536", .message = "*must be ADDR:PORT*"},
-    {"--listen tcp://localhost:1", .message = "*must be ADDR:PORT*"},
+    {"--listen https://localhost:1", .message = "*must be ADDR:PORT*"},
     {"--data=", .message = "*--data needs a value*"},
     {"--check-config=x", .message = "*takes no value*"},
     {"--data x delayqd.conf", .message = "*argument 3 is not an option*--config FILE*"},

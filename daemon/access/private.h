@@ -1,0 +1,6 @@
+#pragma once
+
+#include "protocol/reply.h"
+
+/* For a file of secrets: no user but its owner and its group may read or change it. */
+bool file_is_private(const char *path, struct refusal *refusal);

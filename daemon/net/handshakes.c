@@ -1,0 +1,251 @@
+#include "daemon/net/handshakes.h"
+
+#include "daemon/core/list.h"
+
+#include <errno.h>
+#include <event2/event_struct.h>
+#include <glib.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { NICENESS = 10, HANDOVERS_PER_TURN_MAX = 16 };
+
+struct handshake {
+    struct handshakes *handshakes;
+    struct stream stream;
+    const char *trouble;
+    /* The loop's. */
+    struct list in_started;
+    handshake_done *done; /* NULL once forgotten */
+    void *context;
+    /* The thread's. */
+    struct list in_running;
+    struct event ready, deadline;
+    int age_s;
+};
+
+/* Carries handshakes to the thread that runs `bell`. */
+struct chute {
+    GAsyncQueue *queue;
+    int fd;
+    struct event *bell;
+};
+
+struct handshakes {
+    const struct tls *tls;
+    struct chute to_thread, to_loop;
+    pthread_t thread;
+    bool has_thread;
+    struct list started; /* the loop's */
+    /* The thread's. */
+    struct event_base *base;
+    struct list running;
+    size_t running_count;
+};
+
+static bool chute_init(struct chute *chute, struct event_base *base, event_callback_fn callback,
+                       void *context)
+{
+    chute->queue = g_async_queue_new();
+    chute->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
+    chute->bell = event_new(base, chute->fd, EV_READ | EV_PERSIST, callback, context);
+    return chute->fd >= 0 && chute->bell && event_add(chute->bell, NULL) == 0;
+}
+
+static void chute_deinit(struct chute *chute)
+{
+    if (!chute->queue)
+        return;
+    if (chute->bell)
+        event_free(chute->bell);
+    if (chute->fd >= 0)
+        close(chute->fd);
+    g_async_queue_unref(chute->queue);
+}
+
+static void chute_put(struct chute *chute, void *item)
+{
+    g_async_queue_push(chute->queue, item);
+    eventfd_write(chute->fd, 1);
+}
+
+static void *chute_take(struct chute *chute)
+{
+    eventfd_t one;
+    return eventfd_read(chute->fd, &one) == 0 ? g_async_queue_pop(chute->queue) : NULL;
+}
+
+static void finish(struct handshake *handshake, const char *trouble)
+{
+    struct handshakes *handshakes = handshake->handshakes;
+    event_del(&handshake->ready);
+    event_del(&handshake->deadline);
+    list_remove(&handshake->in_running);
+    handshakes->running_count--;
+    handshake->trouble = trouble;
+    if (trouble)
+        stream_close(&handshake->stream);
+    chute_put(&handshakes->to_loop, handshake);
+}
+
+static const char *trouble_of(const SSL *ssl)
+{
+    long verdict = SSL_get_verify_result(ssl);
+    const char *reason = verdict == X509_V_OK ? ERR_reason_error_string(ERR_get_error())
+                                              : X509_verify_cert_error_string(verdict);
+    return reason ? reason : "the peer closed the connection";
+}
+
+static void advance(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct handshake *handshake = context;
+    SSL *ssl = handshake->stream.ssl;
+    ERR_clear_error();
+    int error = SSL_get_error(ssl, SSL_do_handshake(ssl));
+    if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
+        finish(handshake, error == SSL_ERROR_NONE ? NULL : trouble_of(ssl));
+        return;
+    }
+    event_assign(&handshake->ready, handshake->handshakes->base, fd,
+                 error == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE, advance, handshake);
+    event_add(&handshake->ready, NULL);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct handshake *handshake = context;
+    handshake->age_s += CROWDED_HANDSHAKE_S_MAX;
+    if (handshake->age_s >= HANDSHAKE_S_MAX ||
+        handshake->handshakes->running_count > HANDSHAKES_MAX / 2)
+        finish(handshake, "it took too long");
+}
+
+static void on_request(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct handshakes *handshakes = context;
+    void *request = chute_take(&handshakes->to_thread);
+    if (request == handshakes)
+        event_base_loopbreak(handshakes->base);
+    if (!request || request == handshakes)
+        return;
+    struct handshake *handshake = request;
+    list_append(&handshakes->running, &handshake->in_running);
+    handshakes->running_count++;
+    event_assign(&handshake->deadline, handshakes->base, -1, EV_PERSIST, on_deadline, handshake);
+    evtimer_add(&handshake->deadline, &(struct timeval){.tv_sec = CROWDED_HANDSHAKE_S_MAX});
+    event_assign(&handshake->ready, handshakes->base, handshake->stream.fd, EV_WRITE, advance,
+                 handshake);
+    event_add(&handshake->ready, NULL);
+}
+
+static void *run(void *context)
+{
+    struct handshakes *handshakes = context;
+    /* On Linux this is the thread's own priority. The loop goes first where they share a core. */
+    setpriority(PRIO_PROCESS, 0, NICENESS);
+    event_base_dispatch(handshakes->base);
+    for (struct list *node; (node = list_first(&handshakes->running));)
+        finish(OWNER(node, struct handshake, in_running), "the daemon is stopping");
+    return NULL;
+}
+
+static void hand_over(struct handshake *handshake)
+{
+    list_remove(&handshake->in_started);
+    if (handshake->done)
+        handshake->done(handshake->context, handshake->stream, handshake->trouble);
+    else if (!handshake->trouble)
+        stream_close(&handshake->stream);
+    g_free(handshake);
+}
+
+static void on_finished(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    struct handshakes *handshakes = context;
+    struct handshake *handshake;
+    for (int i = 0; i < HANDOVERS_PER_TURN_MAX && (handshake = chute_take(&handshakes->to_loop));
+         i++)
+        hand_over(handshake);
+}
+
+struct handshakes *handshakes_create(struct event_base *base, const struct tls *tls)
+{
+    struct handshakes *handshakes = g_new0(struct handshakes, 1);
+    handshakes->tls = tls;
+    handshakes->base = event_base_new();
+    if (handshakes->base && chute_init(&handshakes->to_loop, base, on_finished, handshakes) &&
+        chute_init(&handshakes->to_thread, handshakes->base, on_request, handshakes)) {
+        errno = pthread_create(&handshakes->thread, NULL, run, handshakes);
+        handshakes->has_thread = errno == 0;
+    }
+    if (handshakes->has_thread)
+        return handshakes;
+    int error = errno;
+    handshakes_destroy(handshakes);
+    errno = error;
+    return NULL;
+}
+
+void handshakes_destroy(struct handshakes *handshakes)
+{
+    if (handshakes->has_thread) {
+        chute_put(&handshakes->to_thread, handshakes);
+        pthread_join(handshakes->thread, NULL);
+        for (struct handshake *handshake; (handshake = chute_take(&handshakes->to_loop));) {
+            handshake->done = NULL;
+            hand_over(handshake);
+        }
+    }
+    chute_deinit(&handshakes->to_thread);
+    chute_deinit(&handshakes->to_loop);
+    if (handshakes->base)
+        event_base_free(handshakes->base);
+    g_free(handshakes);
+}
+
+static bool take_role(SSL *ssl, const char *host)
+{
+    if (!host) {
+        SSL_set_accept_state(ssl);
+        return true;
+    }
+    SSL_set_connect_state(ssl);
+    return SSL_set1_host(ssl, host) &&
+           (g_hostname_is_ip_address(host) || SSL_set_tlsext_host_name(ssl, host));
+}
+
+bool handshake_start(struct handshakes *handshakes, int fd, const char *host, handshake_done *done,
+                     void *context)
+{
+    struct stream stream = {fd, SSL_new(host ? handshakes->tls->client : handshakes->tls->server)};
+    if (!stream.ssl || !SSL_set_fd(stream.ssl, fd) || !take_role(stream.ssl, host)) {
+        stream_close(&stream);
+        return false;
+    }
+    struct handshake *handshake = g_new(struct handshake, 1);
+    *handshake = (struct handshake){
+        .handshakes = handshakes, .stream = stream, .done = done, .context = context};
+    list_append(&handshakes->started, &handshake->in_started);
+    chute_put(&handshakes->to_thread, handshake);
+    return true;
+}
+
+void handshakes_forget(struct handshakes *handshakes, const void *context)
+{
+    LIST_EACH (node, &handshakes->started) {
+        struct handshake *handshake = OWNER(node, struct handshake, in_started);
+        if (handshake->context == context)
+            handshake->done = NULL;
+    }
+}
