@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -68,13 +69,26 @@ START_TEST(endless_churn_keeps_the_folder_small_and_old_things_whole)
 }
 END_TEST
 
-START_TEST(moving_a_job_does_not_write_its_payload_again)
+static long bytes_written_by_daemon(void)
 {
+    g_autofree char *path = g_strdup_printf("/proc/%d/io", server.child.pid);
+    g_autofree char *counts = file_contents(path, NULL);
+    return strtol(strstr(counts, "wchar:") + strlen("wchar:"), NULL, 10);
+}
+
+START_TEST(moving_or_refusing_a_job_does_not_write_its_payload_again)
+{
+    enum { ROUNDS = 50 };
     scene_begin();
     require_match(put_big_job("q id=a", "1h"), "OK *");
-    long before = folder_bytes();
-    ask_many(20000, "OK a *", "MOVE q a 1#h");
-    ck_assert_int_le(folder_bytes() - before, 16 * MIB);
+    work("OK", "SUB q");
+    expect_daemon_to_sleep(50000);
+    long before = bytes_written_by_daemon();
+    for (int i = 0; i < ROUNDS; i++) {
+        ask("OK a *", "MOVE q a now");
+        work("OK", "NACK %ld 1h", expect_job("a", 1)->tag);
+    }
+    ck_assert_int_lt(bytes_written_by_daemon() - before, ROUNDS * PAYLOAD_BYTES / 4);
     scene_end();
 }
 END_TEST
@@ -106,7 +120,7 @@ static const char *mount_small_disk(void)
 static long put_until_full(void)
 {
     long taken = 0;
-    while (g_str_has_prefix(put_big_job("q", "now"), "OK "))
+    while (taken * PAYLOAD_BYTES < 100 * MIB && g_str_has_prefix(put_big_job("q", "now"), "OK "))
         taken++;
     require_match(producer->reply, "ERR full *");
     return taken;
@@ -166,10 +180,24 @@ START_TEST(a_disk_that_another_program_filled_is_used_again_once_freed)
 }
 END_TEST
 
+START_TEST(max_disk_refuses_new_jobs_as_a_full_disk_would)
+{
+    server.arguments = STRINGS("--max-disk", "64MiB");
+    scene_begin();
+    long taken = put_until_full();
+    ck_assert_int_gt(taken * PAYLOAD_BYTES, 16 * MIB);
+    ck_assert_int_le(folder_bytes(), 65 * MIB); /* The journal, and a few small files. */
+    ask("OK *", "PURGE q");
+    await_room();
+    scene_end();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, endless_churn_keeps_the_folder_small_and_old_things_whole);
-    tcase_add_test(tests, moving_a_job_does_not_write_its_payload_again);
+    tcase_add_test(tests, moving_or_refusing_a_job_does_not_write_its_payload_again);
     tcase_add_loop_test(tests, a_disk_full_of_jobs_lets_them_finish, 0, ENDING_COUNT + 1);
     tcase_add_test(tests, a_disk_that_another_program_filled_is_used_again_once_freed);
+    tcase_add_test(tests, max_disk_refuses_new_jobs_as_a_full_disk_would);
 }
