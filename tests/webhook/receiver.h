@@ -40,4 +40,8 @@ const json_t *receiver_next(struct receiver *receiver);
 /* The next request, or NULL if none has come. */
 const json_t *receiver_poll(struct receiver *receiver);
 
-#define require_member(object, name, pattern) require_match(member_string(object, name), pattern)
+#define require_member(object, name, pattern)                                                      \
+    do {                                                                                           \
+        const char *member = member_string(object, name);                                          \
+        require_match(member, pattern);                                                            \
+    } while (false)

@@ -133,6 +133,13 @@ START_TEST(a_refused_connection_fails_the_attempt)
     require_member(stage_await_failure("a"), "last_error", "Failed to connect to 127.0.0.1*");
 }
 
+static void require_no_secret(const char *shown)
+{
+    for (const char *const *secret = STRINGS("alice", "hunter", "YWxpY2U6", "QUFB"); *secret;
+         secret++)
+        require(!strstr(shown, *secret), "shown: %.1000s", shown);
+}
+
 START_TEST(credentials_and_secrets_are_sent_but_never_shown)
 {
     stage_start(ALLOW_LOOPBACK "[endpoint e]\nurl = " HTTP "/echo\n"
@@ -149,23 +156,26 @@ START_TEST(credentials_and_secrets_are_sent_but_never_shown)
     require_member(stage_await_state("b", "dead"), "last_error", "HTTP 400: got Bearer *");
     require_member(wire_json(wire, "GET q c"), "url", "http://127.0.0.1:*");
 
-    GString *shown = g_string_new(NULL);
-    for (const char *const *command =
-             STRINGS("GET q a", "GET q b", "GET q c", "LIST q", "LIST q state=dead", "QUEUE q",
-                     "QUEUES", "PUT q url=ftp://alice:hunter2@127.0.0.1/ now x",
-                     "PUT q url=http://alice:hunter2@127.0.0.1/ 1h 30m x",
-                     "PUT q 1h url=http://alice:hunter2@127.0.0.1/ x",
-                     "PUT q http://alice:hunter2@127.0.0.1/ 1h x",
-                     "PUT q ulr=http://alice:hunter2@127.0.0.1/ 1h x");
+    for (const char *const *command = STRINGS("GET q a", "GET q b", "GET q c", "LIST q",
+                                              "LIST q state=dead", "QUEUE q", "QUEUES");
          *command; command++)
-        g_string_append_printf(shown, "%s\n", wire_ask(wire, "*", "%s", *command));
+        require_no_secret(wire_ask(wire, "OK *", "%s", *command));
     char *log = file_contents(delayqd.child.err_path, NULL);
-    g_string_append(shown, log);
-    for (const char *const *secret = STRINGS("alice", "hunter", "YWxpY2U6", "QUFB"); *secret;
-         secret++)
-        require(!strstr(shown->str, *secret), "shown: %.300s", strstr(shown->str, *secret));
+    require_no_secret(log);
     g_free(log);
-    g_string_free(shown, true);
+}
+
+START_TEST(a_refusal_does_not_repeat_credentials)
+{
+    stage_start(ALLOW_LOOPBACK);
+    for (const char *const *command = STRINGS("PUT q url=ftp://alice:hunter2@127.0.0.1/ now x",
+                                              "PUT q url=http://alice:hunter2@127.0.0.1/ 1h 30m x",
+                                              "PUT q 1h url=http://alice:hunter2@127.0.0.1/ x",
+                                              "PUT q http://alice:hunter2@127.0.0.1/ 1h x",
+                                              "PUT q endpoint=http://alice:hunter2@127.0.0.1/ 1h x",
+                                              "QUEUE q http://alice:hunter2@127.0.0.1/");
+         *command; command++)
+        require_no_secret(wire_ask(wire, "ERR *", "%s", *command));
 }
 
 void add_tests(TCase *tests)
@@ -179,4 +189,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_timeout_and_a_bad_certificate_fail_the_attempt);
     tcase_add_test(tests, a_refused_connection_fails_the_attempt);
     tcase_add_test(tests, credentials_and_secrets_are_sent_but_never_shown);
+    tcase_add_test(tests, a_refusal_does_not_repeat_credentials);
 }
