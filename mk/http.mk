@@ -1,0 +1,21 @@
+# The HTTP port, and the dashboard that is built into the daemon.
+
+LIBRARIES += libevent_extra libevent_openssl libssl
+
+PAGE := daemon/dashboard/page
+PAGE_TABLE := $(BUILD)/generated/dashboard_files.inc
+PAGE_USERS := $(call objects,daemon/dashboard/files.c) \
+	$(call sanitized_objects,daemon/dashboard/files.c) \
+	$(addprefix $(BUILD)/lint/daemon/dashboard/files.c,.gcc .tidy)
+
+$(PAGE_USERS): $(PAGE_TABLE)
+$(PAGE_USERS): LANGUAGE += -I$(dir $(PAGE_TABLE))
+
+# Folders are listed too, since removing a file changes only its folder.
+$(PAGE_TABLE): $(shell find $(PAGE))
+	@mkdir -p $(@D)
+	for file in $(sort $(shell find $(PAGE) -type f -name '[a-z]*[a-z]')); do \
+		echo "PAGE_FILE(\"$${file#$(PAGE)}\", $${file##*.},"; \
+		od -An -v -tx1 -w256 $$file | sed 's/ /\\x/g; s/.*/"&"/'; \
+		echo ")"; \
+	done >$@
