@@ -83,3 +83,19 @@ void remove_folder(const char *path)
 {
     nftw(path, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
 }
+
+static int sync_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                      G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0) {
+        fsync(file);
+        close(file);
+    }
+    return 0;
+}
+
+void sync_folder(const char *path)
+{
+    nftw(path, sync_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+}

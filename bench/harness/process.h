@@ -24,3 +24,4 @@ char *process_first_line(const char *const *arguments);
 int free_port(void);
 
 void remove_folder(const char *path);
+void sync_folder(const char *path);

@@ -1,6 +1,5 @@
 #include "bench/harness/trial.h"
 
-#include <fcntl.h>
 #include <signal.h>
 
 static void destroy_server(void *server)
@@ -54,17 +53,9 @@ static bool is_wanted(const struct bench *bench, const struct trial *trial)
     return false;
 }
 
-/* So that no run pays for writing out what an earlier one left in the page cache. */
-static void settle_disk(const struct server *server)
-{
-    int folder = open(server->folder, O_RDONLY | O_CLOEXEC);
-    syncfs(folder);
-    close(folder);
-}
-
 static bool measure(const struct trial *trial, struct server *server, double *figures)
 {
-    settle_disk(server);
+    sync_folder(server->folder);
     if (server->contender->subject && server->options->wait_s > 0) {
         g_printerr("delayqd has pid %d\n", server->pid);
         if (!server_rest(server, (int64_t)(server->options->wait_s * US_PER_S)))
@@ -114,11 +105,13 @@ static bool run_once(struct bench *bench, const struct trial *trial,
         record(bench, trial, server, good ? figures : NULL);
     g_free(figures);
 
-    /* One that is kept is frozen, so that its background work falls in its own runs. */
-    if (good && trial->start != START_EMPTY)
+    /* No other server's run should pay for this one's background work or unwritten pages. */
+    if (good && trial->start != START_EMPTY) {
         kill(-server->pid, SIGSTOP);
-    else
+        sync_folder(server->folder);
+    } else {
         g_hash_table_remove(stock, contender);
+    }
     return good;
 }
 

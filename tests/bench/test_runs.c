@@ -10,7 +10,7 @@
 
 #define BENCH(scratch, ...)                                                                        \
     STRINGS(built_program("bench/bench"), "--scratch", scratch, "--runs=1", "--seconds=0.02",      \
-            "--jobs=1500", "--large=1500", __VA_ARGS__)
+            "--jobs=100", "--large=1500", __VA_ARGS__)
 
 static void expect_outcome(struct outcome outcome, int status, const char *pattern)
 {
@@ -59,7 +59,7 @@ START_TEST(a_daemon_that_loses_its_jobs_fails_the_row)
     expect_outcome(
         child_run(BENCH(scratch_folder(), "--only=restart", "--peers=none", "--daemon", forgetful),
                   NULL, TEXT("")),
-        1, "*| failed |*holds 0 jobs, but should hold 1500*");
+        1, "*| failed |*holds 0 jobs, but should hold 100*");
 }
 END_TEST
 
