@@ -153,7 +153,8 @@ START_TEST(stats_tell_how_things_stand)
     ask("OK *", "PUT other @3900000000 x");
     ask("OK *", "PUT q id=gone 1h x");
     ask("OK", "CANCEL q gone");
-    ask_many(3, "OK *", "PUT q id=j# now x");
+    /* A back-dated job has waited only since its PUT. */
+    ask_many(3, "OK *", "PUT q id=j# @5 x");
     int64_t put_us = steady_now_us();
     pass_time_until(put_us + 50000);
     work("OK", "SUB q");

@@ -67,11 +67,11 @@ END_TEST
 
 START_TEST(expiry_counts_from_the_due_time_or_the_put)
 {
-    ask("OK *", "QUEUE q expires=500ms");
+    ask("OK *", "QUEUE q expires=1s");
     work("OK", "SUB q");
     ask("OK *", "PUT q id=past @1 x");
     expect_jobs("past");
-    ask("OK *", "PUT q id=later 600ms x");
+    ask("OK *", "PUT q id=later 1100ms x");
     expect_jobs("later");
 }
 END_TEST
@@ -106,9 +106,9 @@ END_TEST
 START_TEST(expiry_lets_a_delivery_finish_but_starts_no_retry)
 {
     work("OK", "SUB q");
-    ask("OK *", "PUT q id=a expires=500ms now x");
+    ask("OK *", "PUT q id=a expires=1s now x");
     const struct wire_job *job = expect_job("a", 1);
-    pass_time_until(job->received_us + 510000);
+    pass_time_until(job->received_us + US_PER_S);
     expect_state("q", "a", "leased");
     work("OK", "NACK %ld now", job->tag);
     expect_no_job();
