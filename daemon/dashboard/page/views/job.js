@@ -1,0 +1,125 @@
+// One job, and what can be done to it.
+
+import { ask, isRefusal, now, Refusal, STATES, word } from "../lib/daemon.js";
+import * as dom from "../lib/dom.js";
+import { bytes, localTime, relative } from "../lib/format.js";
+import { hrefOf } from "../lib/place.js";
+import { poll } from "../lib/poll.js";
+
+/** @typedef {import("../lib/daemon.js").Job} Job */
+
+const SHOWN_CHARACTERS_MAX = 100_000;
+/** @type {[keyof Job, string][]} */
+const PLAIN_DETAILS = [
+  ["every", "Repeats every"],
+  ["cron", "Cron"],
+  ["tz", "Time zone"],
+  ["expires", "Expires after"],
+  ["url", "URL"],
+  ["endpoint", "Endpoint"],
+  ["type", "Content type"],
+];
+
+/** @param {number} ms */
+const moment = (ms) => `${localTime(ms)} (${relative(ms - now())})`;
+
+/** @param {Job} job */
+function detailsOf(job) {
+  /** @type {[string, string][]} */
+  const details = [
+    ["Due", moment(job.due_ms)],
+    ["Attempts", `${job.attempts}${job.max_attempts ? ` of ${job.max_attempts}` : ""}`],
+  ];
+  if (job.retry_at) details.push(["Next attempt", moment(Date.parse(job.retry_at))]);
+  if (job.ended_at) details.push(["Ended", moment(Date.parse(job.ended_at))]);
+  for (const [field, name] of PLAIN_DETAILS) if (job[field]) details.push([name, `${job[field]}`]);
+  return details;
+}
+
+/** As it was put: parsing JSON to indent it would change its numbers. @param {Job} job */
+function payloadOf({ payload = "", payload_base64: base64 }) {
+  const text = base64 ?? payload;
+  const notes = base64
+    ? [bytes(atob(base64).length), "not UTF-8, so shown as base64"]
+    : [bytes(new Blob([payload]).size)];
+  if (text.length > SHOWN_CHARACTERS_MAX) notes.push("only its start is shown");
+  return { text: text.slice(0, SHOWN_CHARACTERS_MAX), note: notes.join(", ") };
+}
+
+/** @param {HTMLElement} dialog @param {Job} job */
+function fill(dialog, job) {
+  const badge = dom.find(dialog, ".badge");
+  badge.className = `badge ${job.state}`;
+  dom.setText(badge, job.state);
+  dom.setFacts(dom.find(dialog, ".details"), detailsOf(job));
+  dom.find(dialog, ".last-error").hidden = job.last_error === null;
+  dom.setText(dom.find(dialog, ".last-error pre"), job.last_error ?? "");
+  const { text, note } = payloadOf(job);
+  dom.find(dialog, ".payload").hidden = (job.payload ?? job.payload_base64) === undefined;
+  dom.setText(dom.find(dialog, ".payload pre"), text);
+  dom.setText(dom.find(dialog, ".payload span"), note);
+  dom.find(dialog, "footer").hidden = !STATES.some((state) => state === job.state);
+  dom.find(dialog, '[data-action="run"]').hidden = job.state !== "waiting";
+  dom.find(dialog, '[data-action="revive"]').hidden = job.state !== "dead";
+}
+
+/** A date and time with no offset is in the browser's zone. @param {string} typed */
+function whenOf(typed) {
+  const local = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d(?::\d\d)?)$/i.exec(typed.trim());
+  if (!local) return typed.trim().replace(/(?<=[a-z]) +(?=\d)|(?<=\d) +(?=[a-z])/g, "");
+  const ms = Date.parse(`${local[1]}T${local[2]}`);
+  // Date would take 30 February for a day in March.
+  if (Number.isNaN(ms) || !localTime(ms).startsWith(`${local[1]} ${local[2]}`))
+    throw new Refusal("range", `there is no ${typed.trim()} in this browser's time zone`);
+  return new Date(ms).toISOString();
+}
+
+/**
+ * @param {AbortSignal} ended @param {string} queue @param {string} id
+ * @param {(outcome: string) => void} onChange
+ */
+export function showJob(ended, queue, id, onChange) {
+  const dialog = dom.openDialog("job");
+  const problem = dom.find(dialog, ".problem");
+  const parts = ["footer", ".last-error", ".payload"].map((part) => dom.find(dialog, part));
+  parts.forEach((part) => (part.hidden = true));
+  dom.find(dialog, "h2").textContent = id;
+  ended.addEventListener("abort", () => dialog.close());
+  dialog.addEventListener("close", () => ended.aborted || location.replace(hrefOf(queue)));
+
+  /** @param {unknown} error */
+  function complain(error) {
+    const isGone = isRefusal(error, "not_found");
+    if (isGone) dom.find(dialog, "footer").hidden = true;
+    dom.setText(problem, isGone ? "This job is not in the queue any more." : dom.messageOf(error));
+  }
+
+  /** @param {AbortSignal} signal */
+  async function load(signal) {
+    /** @type {Job} */
+    const job = await ask(`GET ${word(queue)} ${word(id)}`, signal);
+    fill(dialog, job);
+    // A large payload is not worth fetching each second.
+    return (job.payload ?? job.payload_base64 ?? "").length <= SHOWN_CHARACTERS_MAX;
+  }
+  poll(ended, load, complain);
+
+  /** @param {string} verb @param {string} done @param {string} [when] as typed */
+  async function change(verb, done, when = "") {
+    try {
+      /** @type {{late?: boolean, count?: number, due_ms?: number}} */
+      const reply = await ask(`${verb} ${word(queue)} ${word(id)} ${whenOf(when)}`);
+      if (reply.count === 0) throw new Refusal("range", "This job is not dead any more.");
+      const due = reply.due_ms === undefined ? "" : ` It is due ${relative(reply.due_ms - now())}.`;
+      dialog.close();
+      onChange(`${done} ${id}.${due}${reply.late ? " A delivery may already have started." : ""}`);
+    } catch (error) {
+      complain(error);
+    }
+  }
+  const when = dom.findAs(dialog, "input", HTMLInputElement);
+  dom.onSubmit(dom.find(dialog, "form"), () => change("MOVE", "Rescheduled", when.value));
+  dom.action(dialog, "run", () => change("MOVE", "Moved", "now"));
+  dom.action(dialog, "revive", () => change("REVIVE", "Revived"));
+  dom.action(dialog, "cancel", () => change("CANCEL", "Cancelled"));
+}
