@@ -1,0 +1,17 @@
+/* Stands in for the rest of this folder in a build without libpq. */
+
+#include "daemon/cluster/cluster.h"
+
+bool cluster_prepare(const struct options *options, struct refusal *refusal)
+{
+    (void)options;
+    return refuse(refusal, ERROR_UNKNOWN,
+                  "this delayqd was built without PostgreSQL support; install libpq-dev and run "
+                  "make again");
+}
+
+struct service *cluster_create(const struct service_setup *setup, struct refusal *refusal)
+{
+    cluster_prepare(setup->options, refusal);
+    return NULL;
+}
