@@ -9,6 +9,7 @@ enum { EXIT_USAGE = 2 };
 
 int main(int argc, char **argv)
 {
+    (void)argc;
     /* A closed socket and a limit on file size come back as errors instead. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -16,7 +17,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
 
     struct options options;
-    enum options_result result = options_load(&options, argc, argv, environ);
+    enum options_result result = options_load(&options, argv, environ);
     int status = result == OPTIONS_INVALID ? EXIT_USAGE : EXIT_SUCCESS;
     if (result == OPTIONS_RUN) {
         log_set_level(options.log_level);

@@ -3,51 +3,55 @@
 #include "daemon/io/server.h"
 
 #include "daemon/folder/folder.h"
+#include "daemon/http/http.h"
 #include "daemon/io/alarm.h"
 #include "daemon/io/connections.h"
+#include "daemon/io/manager.h"
+#include "daemon/io/reload.h"
 #include "daemon/machine/machine.h"
-#include "daemon/net/listener.h"
 #include "daemon/service/single.h"
 
 #include <errno.h>
 #include <signal.h>
 
 enum {
-
     /* After the grace of a stop, the time for writing down what was cut off. */
     LAST_SYNC_US = 5 * 1000 * 1000,
     LAST_SEND_US = 100 * 1000,
 };
 
-enum watch { WATCH_TERM, WATCH_INT, WATCH_COUNT };
+static const int watched_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
 struct server {
     const struct options *options;
-    struct event_base *base;
-    struct event *watches[WATCH_COUNT];
+    struct manager manager;
+    struct credentials credentials;
+    struct keyring keyring;
+    struct network network;
+    struct event *watches[G_N_ELEMENTS(watched_signals)];
     struct alarm alarm;
     struct folder folder;
+    struct ports ports;
     struct webhook_pool *webhooks;
     struct service *service;
     struct connections connections;
-    struct tls tls;
-    struct network network;
-    struct port port;
-    struct listener *listener;
+    struct http *http; /* NULL with no HTTP port */
+    struct reload *reload;
     bool has_cut_off;
     int64_t grace_ends_us; /* NEVER until a stop */
 };
 
-static void stop_listening(struct server *server)
+static void start_stop(struct server *server, int signal_number, int64_t now)
 {
-    listener_destroy(server->listener);
-    server->listener = NULL;
-    port_close(&server->port);
-}
-
-static void arrive(void *connections, struct stream stream)
-{
-    connections_add(connections, stream.fd);
+    log_write(LOG_LEVEL_INFO, "stopping on SIG%s", sigabbrev_np(signal_number));
+    manager_stopping(server->options->stop_grace_us + LAST_SEND_US + LAST_SYNC_US);
+    server->grace_ends_us = now + server->options->stop_grace_us;
+    reload_cancel(server->reload);
+    connections_stop_listening(&server->connections);
+    if (server->http)
+        http_stop(server->http);
+    ports_deinit(&server->ports);
+    server->service->stop(server->service);
 }
 
 static void on_signal(evutil_socket_t number, short what, void *context)
@@ -55,31 +59,49 @@ static void on_signal(evutil_socket_t number, short what, void *context)
     (void)what;
     struct server *server = context;
     int64_t now = machine_read_clocks().uptime_us;
-    if (server->grace_ends_us != NEVER) {
+    bool is_stopping = server->grace_ends_us != NEVER;
+    if (number == SIGHUP) {
+        if (!is_stopping)
+            reload_start(server->reload);
+    } else if (!is_stopping) {
+        start_stop(server, number, now);
+    } else {
         /* Asked twice: cut the grace short. */
-        server->grace_ends_us = now < server->grace_ends_us ? now : server->grace_ends_us;
-        return;
+        server->grace_ends_us = MIN(now, server->grace_ends_us);
     }
-    log_write(LOG_LEVEL_INFO, "stopping on SIG%s", sigabbrev_np(number));
-    server->grace_ends_us = now + server->options->stop_grace_us;
-    stop_listening(server);
-    server->service->stop(server->service);
 }
 
-static bool watch(struct server *server, enum watch name, int fd, short what,
-                  event_callback_fn callback)
+static struct http_settings http_settings_from(const struct server *server,
+                                               const struct options *options)
 {
-    server->watches[name] =
-        event_new(server->base, fd, (short)(what | EV_PERSIST), callback, server);
-    return server->watches[name] && event_add(server->watches[name], NULL) == 0;
+    return (struct http_settings){options->http_hosts.items, options->http_hosts.count,
+                                  server->credentials.tls.server};
 }
 
-/* Some descriptors are kept for the journal and for webhooks. */
-static size_t connections_max(const struct options *options)
+static void on_reloaded(void *context, const struct options *options)
 {
+    struct server *server = context;
+    server->service->refresh(server->service);
+    if (server->http)
+        http_refresh(server->http, http_settings_from(server, options));
+}
+
+/* Descriptors are kept for the journal's files, for webhook connections both in use and idle, and
+ * for HTTP and handshakes. Under a low limit, clients still get a quarter. */
+static size_t connections_max(const struct server *server)
+{
+    enum { FILES_KEPT_MIN = 64 };
+    const struct options *options = server->options;
     uint64_t files = machine_raise_file_limit();
-    uint64_t most = files - (files / 8 > 64 ? files / 8 : files / 2);
-    return most < (uint64_t)options->max_connections ? most : (size_t)options->max_connections;
+    uint64_t kept = MAX(files / 8, FILES_KEPT_MIN) + 2 * (uint64_t)options->webhooks.transfers_max +
+                    (server->ports.http.count ? HTTP_CONNECTIONS_MAX : 0) +
+                    (server->credentials.tls.server ? HANDSHAKES_MAX : 0);
+    uint64_t most = files - MIN(kept, files - files / 4);
+    if (most >= (uint64_t)options->max_connections)
+        return (size_t)options->max_connections;
+    log_write(LOG_LEVEL_INFO, "the limit of %ju open files leaves room for %ju connections",
+              (uintmax_t)files, (uintmax_t)most);
+    return (size_t)most;
 }
 
 static bool fail(const char *what, const char *subject, const char *cause)
@@ -88,57 +110,133 @@ static bool fail(const char *what, const char *subject, const char *cause)
     return false;
 }
 
+static bool fail_as(const struct refusal *refusal)
+{
+    log_write(LOG_LEVEL_ERROR, "%s", refusal->message);
+    return false;
+}
+
+static bool open_loop(struct server *server)
+{
+    struct event_base *base = server->network.base = event_base_new();
+    if (!base || !alarm_init(&server->alarm, base))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(watched_signals); i++) {
+        server->watches[i] = evsignal_new(base, watched_signals[i], on_signal, server);
+        if (!server->watches[i] || event_add(server->watches[i], NULL) != 0)
+            return false;
+    }
+    server->keyring = tokens_keyring(&server->credentials.tokens);
+    server->network.keyring = &server->keyring;
+    server->network.tls = &server->credentials.tls;
+    server->network.handshakes = handshakes_create(base, server->network.tls);
+    return server->network.handshakes != NULL;
+}
+
+static bool open_service(struct server *server)
+{
+    const struct options *options = server->options;
+    struct refusal refusal;
+    server->webhooks = webhook_pool_create(&options->webhooks, options->data, &refusal);
+    if (!server->webhooks)
+        return fail("set up webhooks", "", refusal.message);
+    struct service_setup setup = {options, server->network.base, &server->folder, server->webhooks};
+    server->service = single_create(&setup, &refusal);
+    return server->service || fail("open the data folder ", options->data, refusal.message);
+}
+
+static bool serve_protocol(struct server *server, size_t count_max)
+{
+    connections_init(&server->connections, &server->network, server->service, count_max);
+    for (size_t i = 0; i < server->ports.protocol.count; i++)
+        if (!connections_listen(&server->connections, &server->ports.protocol.items[i]))
+            return false;
+    return true;
+}
+
+static bool serve_http(struct server *server)
+{
+    const struct port_list *ports = &server->ports.http;
+    if (!ports->count)
+        return true;
+    server->http = http_create(&(struct http_setup){
+        .base = server->network.base,
+        .service = server->service,
+        .keyring = &server->keyring,
+        .payload_bytes_max = (size_t)server->options->max_payload,
+        .settings = http_settings_from(server, server->options),
+    });
+    for (size_t i = 0; server->http && i < ports->count; i++)
+        if (!http_listen(server->http, ports->items[i].fd, ports->items[i].is_tls))
+            return false;
+    return server->http != NULL;
+}
+
+static bool await_reloads(struct server *server)
+{
+    server->reload = reload_create(&(struct reload_setup){
+        .base = server->network.base,
+        .started_with = server->options,
+        .ports = &server->ports,
+        .credentials = &server->credentials,
+        .webhooks = server->webhooks,
+        .reloaded = on_reloaded,
+        .context = server,
+    });
+    return server->reload != NULL;
+}
+
 static bool open_server(struct server *server)
 {
     const struct options *options = server->options;
     struct refusal refusal;
-    server->base = event_base_new();
-    if (!server->base || !alarm_init(&server->alarm, server->base) ||
-        !watch(server, WATCH_TERM, SIGTERM, EV_SIGNAL, on_signal) ||
-        !watch(server, WATCH_INT, SIGINT, EV_SIGNAL, on_signal))
+    manager_init(&server->manager);
+    if (!open_loop(server))
         return fail("set up the loop", "", strerror(errno));
-    server->connections =
-        (struct connections){.base = server->base, .count_max = connections_max(options)};
-
+    if (!credentials_init(&server->credentials, options, &refusal) ||
+        !credentials_suffice_for(&server->credentials, options, &refusal))
+        return fail_as(&refusal);
     if (!folder_open(&server->folder, options->data, SEGMENT_BYTES_MAX, &refusal))
         return fail("open the data folder ", options->data, refusal.message);
-    struct net_address address;
-    net_address_parse(&address, text_of(options->listen.items[0]), &protocol_schemes);
-    if (!port_bind(&server->port, &address, &refusal))
-        return fail("listen on ", options->listen.items[0], refusal.message);
-    server->network = (struct network){server->base, NULL, &server->tls,
-                                       handshakes_create(server->base, &server->tls)};
-    server->listener =
-        listener_create(&server->network, &server->port, arrive, &server->connections);
-    server->webhooks = webhook_pool_create(&options->webhooks, options->data, &refusal);
-    if (!server->webhooks)
-        return fail("set up webhooks", "", refusal.message);
-    struct service_setup setup = {options, server->base, &server->folder, server->webhooks};
-    server->service = server->connections.service = single_create(&setup, &refusal);
-    if (!server->service)
-        return fail("open the data folder ", options->data, refusal.message);
-
-    log_write(LOG_LEVEL_INFO, "delayqd " DELAYQ_VERSION " is listening on %s", server->port.name);
+    if (!ports_init(&server->ports, options, &server->credentials, &refusal))
+        return fail_as(&refusal);
+    /* This raises the limit on files, which a long journal needs. */
+    size_t count_max = connections_max(server);
+    if (!open_service(server))
+        return false;
+    if (!serve_protocol(server, count_max) || !serve_http(server) || !await_reloads(server) ||
+        !manager_ready(&server->manager, server->network.base))
+        return fail("start serving", "", strerror(errno));
+    ports_announce(&server->ports);
     return true;
 }
 
 static void close_server(struct server *server)
 {
-    stop_listening(server);
-    connections_close_all(&server->connections);
-    for (int name = 0; name < WATCH_COUNT; name++)
-        if (server->watches[name])
-            event_free(server->watches[name]);
+    connections_deinit(&server->connections);
+    if (server->http)
+        http_destroy(server->http);
+    ports_deinit(&server->ports);
     if (server->service)
         server->service->destroy(server->service);
-    if (server->webhooks)
-        webhook_pool_destroy(server->webhooks);
+    reload_destroy(server->reload);
+    webhook_pool_destroy(server->webhooks);
     folder_close(&server->folder);
     if (server->network.handshakes)
         handshakes_destroy(server->network.handshakes);
+    credentials_deinit(&server->credentials);
+    manager_deinit(&server->manager);
+    for (size_t i = 0; i < G_N_ELEMENTS(watched_signals); i++)
+        if (server->watches[i])
+            event_free(server->watches[i]);
     alarm_deinit(&server->alarm);
-    if (server->base)
-        event_base_free(server->base);
+    if (server->network.base)
+        event_base_free(server->network.base);
+}
+
+static bool has_clients(const struct server *server)
+{
+    return server->connections.count || (server->http && http_connection_count(server->http));
 }
 
 /* When a stop has next to be looked at; LONG_AGO when it is over. */
@@ -146,7 +244,7 @@ static int64_t advance_stop(struct server *server)
 {
     struct service *service = server->service;
     int64_t now = machine_read_clocks().uptime_us;
-    if (service->has_stopped(service) && !server->connections.count)
+    if (service->has_stopped(service) && !has_clients(server))
         return LONG_AGO;
     if (now < server->grace_ends_us)
         return server->grace_ends_us;
@@ -158,8 +256,10 @@ static int64_t advance_stop(struct server *server)
     int64_t end = server->grace_ends_us + LAST_SEND_US;
     if (now < end)
         return end;
-    if (server->connections.count) {
+    if (has_clients(server)) {
         connections_close_all(&server->connections);
+        if (server->http)
+            http_close_connections(server->http);
         return now;
     }
     return now < end + LAST_SYNC_US ? end + LAST_SYNC_US : LONG_AGO;
@@ -177,7 +277,7 @@ static bool serve(struct server *server)
             return true;
         if (work_at != LONG_AGO)
             alarm_set(&server->alarm, work_at < stop_at ? work_at : stop_at);
-        event_base_loop(server->base,
+        event_base_loop(server->network.base,
                         work_at == LONG_AGO ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);
     }
 }
@@ -185,7 +285,7 @@ static bool serve(struct server *server)
 bool server_run(const struct options *options)
 {
     struct server server = {.options = options,
-                            .port.fd = -1,
+
                             .folder = {.fd = -1, .lock_fd = -1},
                             .grace_ends_us = NEVER};
     bool stopped_cleanly = open_server(&server) && serve(&server);

@@ -15,6 +15,8 @@ void help_describe(struct buffer *out, const struct option_row *row)
     if (option_is_repeatable(row))
         buffer_printf(out, " Repeat it for several%s.",
                       row->kind == VALUE_LIST ? ", or part them with commas" : "");
+    if (row->reloads)
+        buffer_add(out, TEXT(" SIGHUP reloads it."));
     if (row->required)
         buffer_add(out, TEXT(" Required."));
 }

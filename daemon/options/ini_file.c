@@ -4,13 +4,11 @@
 
 #include "daemon/options/ini_file.h"
 
+#include "daemon/options/text_file.h"
 #include "daemon/options/value.h"
 #include "protocol/names.h"
 
-#include <errno.h>
 #include <ini.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 struct reading {
     struct text rest, line;
@@ -22,38 +20,9 @@ struct reading {
     struct refusal *refusal;
 };
 
-/* A line ends with LF, CRLF or CR. */
-static struct text take_line(struct text *rest)
-{
-    struct text line = {rest->data, 0};
-    while (line.size < rest->size && line.data[line.size] != '\n' && line.data[line.size] != '\r')
-        line.size++;
-    *rest = text_after(*rest, line.size);
-    if (rest->size)
-        *rest = text_after(*rest, text_starts_with(*rest, TEXT("\r\n")) ? 2 : 1);
-    return text_trim(line);
-}
-
 static bool is_blank_or_comment(struct text text)
 {
     return text.size == 0 || text.data[0] == '#' || text.data[0] == ';';
-}
-
-/* Characters that come with text pasted from a page, and cannot be seen in an editor. */
-static bool check_characters(struct text line, struct refusal *refusal)
-{
-    if (!text_is_utf8(line))
-        return refuse(refusal, ERROR_SYNTAX, "this line is not UTF-8; save the file as UTF-8");
-    static const char *const unseen[] = {"\u00a0", "\u200b", "\u202f", "\u3000", "\ufeff"};
-    for (size_t i = 0; i < sizeof unseen / sizeof *unseen; i++)
-        if (memmem(line.data, line.size, unseen[i], strlen(unseen[i])))
-            return refuse(refusal, ERROR_SYNTAX,
-                          "this line has a no-break, wide or zero-width space; type it again");
-    for (size_t i = 0; i < line.size; i++)
-        if ((unsigned char)line.data[i] < ' ' && line.data[i] != '\t')
-            return refuse(refusal, ERROR_SYNTAX,
-                          "this line has the control character 0x%02x; remove it", line.data[i]);
-    return true;
 }
 
 static bool visit_section(struct reading *reading)
@@ -76,10 +45,10 @@ static char *feed_line(char *to, int room, void *context)
     if (reading->failed || reading->awaits_key || reading->rest.size == 0)
         return NULL;
     reading->line_number++;
-    struct text line = reading->line = take_line(&reading->rest);
+    struct text line = reading->line = text_file_take_line(&reading->rest);
     if (is_blank_or_comment(line)) {
         line.size = 0;
-    } else if (!check_characters(line, reading->refusal)) {
+    } else if (!text_file_check_line(line, reading->refusal)) {
         reading->failed = true;
     } else if (line.data[0] == '[') {
         reading->failed = !visit_section(reading);
@@ -110,37 +79,12 @@ static int visit_key(void *context, const char *section, const char *name, const
     return true;
 }
 
-static bool load(const char *path, struct buffer *content, struct refusal *refusal)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return refuse(refusal, ERROR_IO, "cannot read the config file: %s", strerror(errno));
-    char *room = buffer_reserve(content, INI_FILE_BYTES_MAX + 1);
-    if (room)
-        content->end += fread(room, 1, INI_FILE_BYTES_MAX + 1, file);
-    int error = !room || ferror(file) ? errno : 0;
-    fclose(file);
-    if (error)
-        return refuse(refusal, ERROR_IO, "cannot read the config file: %s", strerror(error));
-
-    struct text text = buffer_text(content);
-    if (text.size > INI_FILE_BYTES_MAX)
-        return refuse(refusal, ERROR_TOO_BIG, "a config file is at most %d bytes",
-                      INI_FILE_BYTES_MAX);
-    if (memchr(text.data, '\0', text.size))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "the file has zero bytes, as UTF-16 does; save it as UTF-8 text");
-    if (text_starts_with(text, TEXT("\ufeff")))
-        buffer_take(content, strlen("\ufeff"));
-    return true;
-}
-
 bool ini_file_read(const char *path, ini_visitor *visit, void *context, int *line,
                    struct refusal *refusal)
 {
     struct buffer content = {0};
     struct reading reading = {.visit = visit, .context = context, .refusal = refusal};
-    reading.failed = !load(path, &content, refusal);
+    reading.failed = !text_file_load(path, "config file", &content, refusal);
     reading.rest = buffer_text(&content);
     int result = ini_parse_stream(feed_line, &reading, visit_key, &reading);
     buffer_deinit(&content);

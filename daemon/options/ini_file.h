@@ -4,8 +4,6 @@
 
 #include "protocol/reply.h"
 
-enum { INI_FILE_BYTES_MAX = 1024 * 1024 };
-
 struct ini_entry {
     int line;
     struct text name;  /* the key, or all that stands between a section's brackets */

@@ -1,7 +1,9 @@
 /* Flags, variables, the file and the defaults, in that order of strength. */
 
 #include "daemon/options/config.h"
+#include "daemon/options/credentials.h"
 #include "daemon/options/help.h"
+#include "daemon/options/token_file.h"
 #include "daemon/webhook/target.h"
 #include "protocol/names.h"
 
@@ -117,62 +119,67 @@ static bool fill_defaults(struct layers *layers, struct refusal *refusal)
     return true;
 }
 
-/* What the pool would find at a real start: bad URLs, headers, secrets, ranges and CA files. */
-static bool check_webhooks(const struct options *options, struct refusal *refusal)
+/* What a real start would find: bad tokens, certificates, URLs, headers, secrets and ranges. */
+static bool check_files(const struct options *options, struct refusal *refusal)
 {
-    struct targets targets;
-    bool valid = targets_init(&targets, &options->webhooks, NULL, refusal);
+    struct credentials credentials;
+    struct targets targets = {0};
+    bool valid = credentials_init(&credentials, options, refusal) &&
+                 credentials_suffice_for(&credentials, options, refusal) &&
+                 targets_init(&targets, &options->webhooks, NULL, refusal);
     targets_deinit(&targets);
+    credentials_deinit(&credentials);
     return valid;
 }
 
-static bool read_all(struct layers *layers, char **argv, char **environment, enum action *action,
+static bool read_all(struct options *options, char **argv, char **environment, enum action *action,
                      struct refusal *refusal)
 {
-    if (!read_flags(layers, argv, action, refusal))
-        return false;
-    if (*action == ACTION_HELP || *action == ACTION_VERSION)
-        return true;
-    return read_variables(layers, environment, refusal) &&
-           (!layers->options->config || config_read(layers, refusal)) &&
-           fill_defaults(layers, refusal) &&
-           (*action != ACTION_CHECK || check_webhooks(layers->options, refusal));
+    *options = (struct options){.argv = argv, .environment = environment};
+    *action = ACTION_RUN;
+    struct layers layers = {.options = options};
+    bool valid =
+        read_flags(&layers, argv, action, refusal) &&
+        (*action == ACTION_HELP || *action == ACTION_VERSION ||
+         (read_variables(&layers, environment, refusal) &&
+          (!options->config || config_read(&layers, refusal)) && fill_defaults(&layers, refusal)));
+    options_deinit(&layers.beaten);
+    return valid;
 }
 
-static void answer(struct buffer *out, enum action action, const struct options *options)
+static bool answer(struct buffer *out, enum action action, const struct options *options,
+                   struct refusal *refusal)
 {
+    if (action == ACTION_MAKE_TOKEN)
+        return token_make(options->token_file, options->make_token, out, refusal);
     if (action == ACTION_HELP) {
         help_write(out);
     } else if (action == ACTION_VERSION) {
         buffer_add(out, TEXT("delayqd " DELAYQ_VERSION "\n"));
+    } else if (!check_files(options, refusal)) {
+        return false;
     } else if (options->config) {
         buffer_add_printable(out, text_of(options->config));
         buffer_add(out, TEXT(": OK\n"));
     } else {
         buffer_add(out, TEXT("OK, with no config file; name one with --config FILE\n"));
     }
+    return true;
 }
 
-enum options_result options_load(struct options *options, int argc, char **argv, char **environment)
+enum options_result options_load(struct options *options, char **argv, char **environment)
 {
-    (void)argc;
-    *options = (struct options){.argv = argv, .environment = environment};
-    struct layers layers = {.options = options};
-    enum action action = ACTION_RUN;
+    enum action action;
     struct refusal refusal;
-    bool valid = read_all(&layers, argv, environment, &action, &refusal);
-    options_deinit(&layers.beaten);
+    bool valid = read_all(options, argv, environment, &action, &refusal);
     if (valid && action == ACTION_RUN)
         return OPTIONS_RUN;
-    if (valid && action == ACTION_MAKE_TOKEN)
-        return OPTIONS_MAKE_TOKEN;
     if (valid && (options->backup || options->salvage || options->check_data))
         return OPTIONS_OFFLINE;
 
     struct buffer out = {0};
-    if (valid) {
-        answer(&out, action, options);
-    } else {
+    valid = valid && answer(&out, action, options, &refusal);
+    if (!valid) {
         buffer_add(&out, TEXT("delayqd: "));
         buffer_add_printable(&out, text_of(refusal.message));
         buffer_add(&out, TEXT("\n"));
@@ -180,6 +187,21 @@ enum options_result options_load(struct options *options, int argc, char **argv,
     fprintf(valid ? stdout : stderr, "%.*s", TEXT_ARGS(buffer_text(&out)));
     buffer_deinit(&out);
     return valid ? OPTIONS_DONE : OPTIONS_INVALID;
+}
+
+bool options_load_again(struct options *options, const struct options *before,
+                        struct refusal *refusal)
+{
+    enum action action;
+    return read_all(options, before->argv, before->environment, &action, refusal);
+}
+
+void options_name_fixed_changes(struct buffer *names, const struct options *before,
+                                const struct options *after)
+{
+    for (const struct option_row *row = daemon_rows; row->name; row++)
+        if (!row->reloads && !option_is_same(row, before, after))
+            buffer_printf(names, "%s%s", buffer_size(names) ? ", " : "", row->name);
 }
 
 void options_deinit(struct options *options)

@@ -32,14 +32,20 @@ struct options {
 
 enum options_result {
     OPTIONS_RUN,
-    OPTIONS_MAKE_TOKEN,
     OPTIONS_OFFLINE, /* --backup, --check-data or --salvage */
-    OPTIONS_DONE,    /* --help, --version or --check-config has been answered */
+    OPTIONS_DONE,    /* --help, --version, --check-config or --make-token has been answered */
     OPTIONS_INVALID, /* the cause has been printed */
 };
 
 /* A flag beats a DELAYQD_* variable, which beats the config file. Whatever the result, release
  * `options` with options_deinit. */
-enum options_result options_load(struct options *options, int argc, char **argv,
-                                 char **environment);
+enum options_result options_load(struct options *options, char **argv, char **environment);
 void options_deinit(struct options *options);
+
+/* From the same flags and variables, and the file as it is now. Deinit `options` either way. */
+bool options_load_again(struct options *options, const struct options *before,
+                        struct refusal *refusal);
+
+/* List the options that differ, and that only a restart can change. */
+void options_name_fixed_changes(struct buffer *names, const struct options *before,
+                                const struct options *after);

@@ -18,9 +18,9 @@ struct spelt option_spell(const char *name, enum spelling spelling)
 }
 
 /* As the table would write it; empty if it is too long to be a name. */
-static struct text normalize(struct text name, char normal[OPTION_NAME_BYTES_MAX])
+static struct text normalize(struct text name, char normal[ROW_NAME_BYTES_MAX])
 {
-    size_t size = name.size <= OPTION_NAME_BYTES_MAX ? name.size : 0;
+    size_t size = name.size <= ROW_NAME_BYTES_MAX ? name.size : 0;
     for (size_t i = 0; i < size; i++)
         normal[i] = (char)(name.data[i] == '_' ? '-' : ascii_lower(name.data[i]));
     return (struct text){normal, size};
@@ -28,7 +28,7 @@ static struct text normalize(struct text name, char normal[OPTION_NAME_BYTES_MAX
 
 const struct option_row *option_find(const struct option_row *rows, struct text name)
 {
-    char memory[OPTION_NAME_BYTES_MAX];
+    char memory[ROW_NAME_BYTES_MAX];
     struct text normal = normalize(name, memory);
     for (const struct option_row *row = rows; row->name; row++)
         if (text_equal(normal, text_of(row->name)))
@@ -38,7 +38,7 @@ const struct option_row *option_find(const struct option_row *rows, struct text 
 
 const char *option_meant(const struct option_row *rows, struct text name)
 {
-    char memory[OPTION_NAME_BYTES_MAX];
+    char memory[ROW_NAME_BYTES_MAX];
     struct nearest nearest = {.typed = normalize(name, memory)};
     const char *overlapping = NULL; /* as in data-dir, or threads */
     for (const struct option_row *row = rows; row->name; row++) {
@@ -62,7 +62,7 @@ static bool is_plain_word(struct text name)
         lower += islower(c) != 0;
         upper += isupper(c) != 0;
     }
-    return name.size > 0 && name.size <= OPTION_NAME_BYTES_MAX && (lower == 0 || upper <= 1) &&
+    return name.size > 0 && name.size <= ROW_NAME_BYTES_MAX && (lower == 0 || upper <= 1) &&
            !text_starts_with(name, TEXT("whsec_"));
 }
 

@@ -7,7 +7,7 @@
 enum spelling { AS_KEY, AS_FLAG, AS_VARIABLE };
 
 struct spelt {
-    char string[sizeof VARIABLE_PREFIX + OPTION_NAME_BYTES_MAX];
+    char string[sizeof VARIABLE_PREFIX + ROW_NAME_BYTES_MAX];
 };
 
 /* max-payload, --max-payload or DELAYQD_MAX_PAYLOAD. */

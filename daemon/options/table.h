@@ -34,7 +34,7 @@ struct option_row {
     const char *help;
 };
 
-enum { OPTION_ROWS_MAX = 64, OPTION_NAME_BYTES_MAX = 40 };
+enum { OPTION_ROWS_MAX = 64, ROW_NAME_BYTES_MAX = 40 };
 
 /* What a flag can ask for in place of serving. */
 enum action {

@@ -172,6 +172,25 @@ bool option_store(const struct option_row *row, void *record, struct text value,
     }
 }
 
+static bool lists_are_same(const struct string_list *a, const struct string_list *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    return a->count == b->count;
+}
+
+bool option_is_same(const struct option_row *row, const void *record, const void *other_record)
+{
+    const void *a = (const char *)record + row->offset;
+    const void *b = (const char *)other_record + row->offset;
+    if (row->kind == VALUE_STRING)
+        return g_strcmp0(*(char *const *)a, *(char *const *)b) == 0;
+    if (option_is_repeatable(row))
+        return lists_are_same(a, b);
+    return memcmp(a, b, row->kind == VALUE_CHOICE ? sizeof(unsigned) : sizeof(int64_t)) == 0;
+}
+
 void option_release_all(const struct option_row *rows, void *record)
 {
     for (const struct option_row *row = rows; row->name; row++) {

@@ -11,6 +11,8 @@ enum { OPTION_ITEMS_MAX = 256 }; /* of one repeatable option */
 bool option_store(const struct option_row *row, void *record, struct text value,
                   enum spelling spelling, struct refusal *refusal);
 
+bool option_is_same(const struct option_row *row, const void *record, const void *other_record);
+
 /* Free what the rows have stored in `record`. */
 void option_release_all(const struct option_row *rows, void *record);
 

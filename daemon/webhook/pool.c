@@ -1,37 +1,19 @@
 #include "daemon/webhook/pool.h"
 
+#include "daemon/webhook/crew.h"
 #include "daemon/webhook/url.h"
-#include "daemon/webhook/worker.h"
 
 #include <errno.h>
 #include <glib.h>
-#include <stdlib.h>
 
 struct webhook_pool {
-    struct targets targets;
     struct mailbox outbox;
-    size_t worker_count;
-    struct worker *workers[];
+    struct webhook_crew *crew;
+    struct list old_crews; /* each has a transfer left */
+    /* Ending a crew waits for its threads and closes its connections, so it is not for the loop.
+     * Made at the first reload. */
+    GThreadPool *disbander;
 };
-
-static bool refuse_to_start(struct refusal *refusal)
-{
-    return refuse(refusal, ERROR_IO, "cannot start the webhook threads: %s", strerror(errno));
-}
-
-static bool start_workers(struct webhook_pool *pool, const struct webhook_settings *settings,
-                          struct refusal *refusal)
-{
-    long connections_max =
-        (long)MAX(settings->concurrency, settings->transfers_max / settings->threads);
-    while (pool->worker_count < (size_t)settings->threads) {
-        struct worker *worker = worker_create(&pool->targets, connections_max, &pool->outbox);
-        if (!worker)
-            return refuse_to_start(refusal);
-        pool->workers[pool->worker_count++] = worker;
-    }
-    return true;
-}
 
 struct webhook_pool *webhook_pool_create(const struct webhook_settings *settings,
                                          const char *data_folder, struct refusal *refusal)
@@ -41,16 +23,12 @@ struct webhook_pool *webhook_pool_create(const struct webhook_settings *settings
         refuse(refusal, ERROR_IO, "cannot start libcurl: %s", curl_easy_strerror(code));
         return NULL;
     }
-    struct webhook_pool *pool =
-        calloc(1, sizeof *pool + (size_t)settings->threads * sizeof(struct worker *));
-    if (!pool) {
-        refuse_to_start(refusal);
-        return NULL;
-    }
-    if (!mailbox_init(&pool->outbox))
-        refuse_to_start(refusal);
-    else if (targets_init(&pool->targets, settings, data_folder, refusal) &&
-             start_workers(pool, settings, refusal))
+    struct webhook_pool *pool = g_new0(struct webhook_pool, 1);
+    if (mailbox_init(&pool->outbox))
+        pool->crew = crew_create(settings, data_folder, &pool->outbox, refusal);
+    else
+        refuse(refusal, ERROR_IO, "%s", strerror(errno));
+    if (pool->crew)
         return pool;
     webhook_pool_destroy(pool);
     return NULL;
@@ -61,18 +39,52 @@ void webhook_pool_destroy(struct webhook_pool *pool)
 {
     if (!pool)
         return;
-    for (size_t i = 0; i < pool->worker_count; i++)
-        worker_destroy(pool->workers[i]);
+    if (pool->disbander)
+        g_thread_pool_free(pool->disbander, false, true);
+    for (struct list *node; (node = list_pop(&pool->old_crews));)
+        crew_destroy(OWNER(node, struct webhook_crew, in_pool));
+    if (pool->crew)
+        crew_destroy(pool->crew);
     mailbox_deinit(&pool->outbox);
-    targets_deinit(&pool->targets);
-    free(pool);
+    g_free(pool);
+}
+
+static void disband(void *crew, void *unused)
+{
+    (void)unused;
+    crew_destroy(crew);
+}
+
+struct webhook_crew *webhook_pool_prepare(struct webhook_pool *pool,
+                                          const struct webhook_settings *settings,
+                                          const char *data_folder, struct refusal *refusal)
+{
+    if (!pool->disbander)
+        pool->disbander = g_thread_pool_new(disband, NULL, 1, true, NULL);
+    return crew_create(settings, data_folder, &pool->outbox, refusal);
+}
+
+void webhook_pool_dismiss(struct webhook_pool *pool, struct webhook_crew *crew)
+{
+    list_remove(&crew->in_pool);
+    g_thread_pool_push(pool->disbander, crew, NULL);
+}
+
+void webhook_pool_switch(struct webhook_pool *pool, struct webhook_crew *crew)
+{
+    crew_flush(pool->crew);
+    if (pool->crew->transfer_count)
+        list_append(&pool->old_crews, &pool->crew->in_pool);
+    else
+        webhook_pool_dismiss(pool, pool->crew);
+    pool->crew = crew;
 }
 
 static bool check_url(void *context, struct text url, char origin[ORIGIN_BYTES_MAX],
                       struct refusal *refusal)
 {
     const struct webhook_pool *pool = context;
-    return url_check(url, &pool->targets.policy, origin, refusal);
+    return url_check(url, &pool->crew->targets.policy, origin, refusal);
 }
 
 static void show_url(void *context, struct text url, struct buffer *out)
@@ -84,26 +96,21 @@ static void show_url(void *context, struct text url, struct buffer *out)
 static uint32_t concurrency(void *context, struct text endpoint)
 {
     const struct webhook_pool *pool = context;
-    const struct target *target = targets_find(&pool->targets, endpoint);
+    const struct target *target = targets_find(&pool->crew->targets, endpoint);
     return target ? target->concurrency : 0;
-}
-
-/* All calls to one endpoint go to one thread, so they start in order and share connections. */
-static struct worker *worker_for(const struct webhook_pool *pool, const struct transfer *transfer)
-{
-    size_t key = transfer->target->url ? (size_t)(transfer->target - pool->targets.items)
-                                       : g_str_hash(transfer->call.origin.data);
-    return pool->workers[key % pool->worker_count];
 }
 
 static bool send_call(void *context, const struct webhook_call *call)
 {
     struct webhook_pool *pool = context;
-    struct transfer *transfer = transfer_create(call, targets_find(&pool->targets, call->endpoint));
+    struct transfer *transfer =
+        transfer_create(call, targets_find(&pool->crew->targets, call->endpoint));
     if (!transfer)
         return false;
+    transfer->crew = pool->crew;
+    pool->crew->transfer_count++;
     if (transfer->target) {
-        worker_add(worker_for(pool, transfer), transfer);
+        crew_add(pool->crew, transfer);
     } else {
         transfer_fail(transfer, "The endpoint is not in the config file");
         mailbox_post(&pool->outbox, &(struct transfer_list){transfer, transfer});
@@ -122,8 +129,7 @@ struct courier webhook_pool_courier(struct webhook_pool *pool)
 
 void webhook_pool_flush(struct webhook_pool *pool)
 {
-    for (size_t i = 0; i < pool->worker_count; i++)
-        worker_flush(pool->workers[i]);
+    crew_flush(pool->crew);
 }
 
 int webhook_pool_fd(const struct webhook_pool *pool)
@@ -139,6 +145,8 @@ void webhook_pool_collect(struct webhook_pool *pool, webhook_finished *finished,
                                           .retry_after_us = transfer->retry_after_us,
                                           .error = buffer_text(&transfer->error)};
         finished(context, transfer->call.ticket, &outcome);
+        if (--transfer->crew->transfer_count == 0 && transfer->crew != pool->crew)
+            webhook_pool_dismiss(pool, transfer->crew);
         transfer_destroy(transfer);
     }
 }

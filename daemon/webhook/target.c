@@ -146,6 +146,23 @@ static bool init_endpoint(struct target *target, const struct endpoint_settings 
            secret_file_read(settings->secret_file, &target->own_signer, refusal);
 }
 
+static const char *keep(struct targets *targets, const char *string)
+{
+    return string ? g_string_chunk_insert(targets->strings, string) : NULL;
+}
+
+/* A target may outlive its settings, by as long as a transfer takes. */
+static void keep_strings(struct targets *targets)
+{
+    for (size_t i = 0; i < targets->count; i++) {
+        struct target *target = &targets->items[i];
+        target->name.data = keep(targets, target->name.data);
+        target->url = keep(targets, target->url);
+        target->type = keep(targets, target->type);
+        target->ca_file = keep(targets, target->ca_file);
+    }
+}
+
 bool targets_init(struct targets *targets, const struct webhook_settings *settings,
                   const char *data_folder, struct refusal *refusal)
 {
@@ -166,6 +183,8 @@ bool targets_init(struct targets *targets, const struct webhook_settings *settin
             return refuse(refusal, cause.code, "[endpoint %s]: %s", settings->endpoints[i].name,
                           cause.message);
     }
+    targets->strings = g_string_chunk_new(ORIGIN_BYTES_MAX);
+    keep_strings(targets);
     return true;
 }
 
@@ -175,6 +194,7 @@ void targets_deinit(struct targets *targets)
         signer_deinit(&targets->items[i].own_signer);
         curl_slist_free_all(targets->items[i].headers);
     }
+    g_clear_pointer(&targets->strings, g_string_chunk_free);
     free(targets->items);
     free(targets->policy.allowed);
     *targets = (struct targets){0};

@@ -8,6 +8,7 @@
 #include "daemon/webhook/signer.h"
 
 #include <curl/curl.h>
+#include <glib.h>
 
 /* A named endpoint, or all URLs from the wire together. */
 struct target {
@@ -27,6 +28,7 @@ struct targets {
     struct address_policy policy;
     struct target *items; /* URLs from the wire first, then the endpoints */
     size_t count;
+    GStringChunk *strings;
 };
 
 /* Whatever the result, release `targets` with targets_deinit. It must not be moved. With

@@ -7,6 +7,7 @@
 
 struct transfer {
     struct transfer *next;
+    struct webhook_crew *crew;
     const struct target *target;
     struct webhook_call call; /* its texts are in `storage`, each with a terminator */
 

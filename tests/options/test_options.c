@@ -26,8 +26,7 @@ static enum options_result load(const char *flags, const char *const *variables,
     char **argv = g_strsplit(line, " ", 0);
     options_deinit(&options);
     capture_start();
-    enum options_result result =
-        options_load(&options, (int)g_strv_length(argv), argv, (char **)variables);
+    enum options_result result = options_load(&options, argv, (char **)variables);
     output = capture_finish();
     g_strfreev(argv);
     g_free(line);

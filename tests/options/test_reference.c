@@ -94,7 +94,7 @@ START_TEST(the_sample_loads_with_every_key_set)
             at[1] = ' ';
     const char *const *argv = STRINGS("delayqd", "--config", scratch_file("a", text_of(sample)));
     struct options options;
-    ck_assert_int_eq(options_load(&options, 3, (char **)argv, NULL), OPTIONS_RUN);
+    ck_assert_int_eq(options_load(&options, (char **)argv, NULL), OPTIONS_RUN);
     ck_assert_uint_eq(options.webhooks.endpoint_count, 1);
     options_deinit(&options);
     g_free(sample);
