@@ -100,11 +100,28 @@ static const char *trouble_of(const SSL *ssl)
     return reason ? reason : "the peer closed the connection";
 }
 
+/* Someone who forgot TLS would otherwise see only a reset connection. */
+static bool answer_plain_text(SSL *ssl, int fd)
+{
+    static const char hint[] = "ERR syntax this port speaks TLS; connect with tls://HOST:PORT\r\n";
+    char first = 0;
+    if (!SSL_is_server(ssl) || BIO_number_read(SSL_get_rbio(ssl)) ||
+        recv(fd, &first, 1, MSG_PEEK) != 1 || !g_ascii_isalpha(first))
+        return false;
+    send(fd, hint, strlen(hint), 0);
+    recv(fd, NULL, INT32_MAX, MSG_TRUNC);
+    return true;
+}
+
 static void advance(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct handshake *handshake = context;
     SSL *ssl = handshake->stream.ssl;
+    if (answer_plain_text(ssl, fd)) {
+        finish(handshake, "the client does not speak TLS");
+        return;
+    }
     ERR_clear_error();
     int error = SSL_get_error(ssl, SSL_do_handshake(ssl));
     if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
@@ -142,8 +159,8 @@ static void on_request(evutil_socket_t fd, short what, void *context)
     handshakes->running_count++;
     event_assign(&handshake->deadline, handshakes->base, -1, EV_PERSIST, on_deadline, handshake);
     evtimer_add(&handshake->deadline, &(struct timeval){.tv_sec = CROWDED_HANDSHAKE_S_MAX});
-    event_assign(&handshake->ready, handshakes->base, handshake->stream.fd, EV_WRITE, advance,
-                 handshake);
+    event_assign(&handshake->ready, handshakes->base, handshake->stream.fd,
+                 SSL_is_server(handshake->stream.ssl) ? EV_READ : EV_WRITE, advance, handshake);
     event_add(&handshake->ready, NULL);
 }
 
@@ -152,6 +169,7 @@ static void *run(void *context)
     struct handshakes *handshakes = context;
     /* On Linux this is the thread's own priority. The loop goes first where they share a core. */
     setpriority(PRIO_PROCESS, 0, NICENESS);
+    pthread_setname_np(pthread_self(), "handshakes");
     event_base_dispatch(handshakes->base);
     for (struct list *node; (node = list_first(&handshakes->running));)
         finish(OWNER(node, struct handshake, in_running), "the daemon is stopping");
