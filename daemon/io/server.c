@@ -2,6 +2,7 @@
 
 #include "daemon/io/server.h"
 
+#include "daemon/cluster/cluster.h"
 #include "daemon/folder/folder.h"
 #include "daemon/http/http.h"
 #include "daemon/io/alarm.h"
@@ -137,10 +138,16 @@ static bool open_service(struct server *server)
 {
     const struct options *options = server->options;
     struct refusal refusal;
+    if (options->postgres && !cluster_prepare(options, &refusal))
+        return fail("join the cluster", "", refusal.message);
     server->webhooks = webhook_pool_create(&options->webhooks, options->data, &refusal);
     if (!server->webhooks)
         return fail("set up webhooks", "", refusal.message);
     struct service_setup setup = {options, server->network.base, &server->folder, server->webhooks};
+    if (options->postgres) {
+        server->service = cluster_create(&setup, &refusal);
+        return server->service || fail("join the cluster", "", refusal.message);
+    }
     server->service = single_create(&setup, &refusal);
     return server->service || fail("open the data folder ", options->data, refusal.message);
 }

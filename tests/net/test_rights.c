@@ -168,7 +168,7 @@ END_TEST
 
 START_TEST(only_the_whole_token_admits)
 {
-    const char *const *near_misses = STRINGS(TOKEN_C, TOKEN_B "b", &TOKEN_B[1], "all", TOKEN_A);
+    const char *const *near_misses = STRINGS(TOKEN_C, (TOKEN_B "b"), &TOKEN_B[1], "all", TOKEN_A);
     struct wire *wire = wire_open(server.port);
     for (const char *const *token = near_misses; *token; token++) {
         wire_ask(wire, "ERR auth *", "AUTH %s", *token);
