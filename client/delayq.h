@@ -79,9 +79,13 @@ struct delayq;
 
 /* Make a client, which connects when it has something to send, and again after a break. `options`
  * may be NULL. On failure the result is NULL, and `why`, if not NULL, says why. */
-#define delayq_create(options, why) delayq_create_sized(options, sizeof(struct delayq_options), why)
 struct delayq *delayq_create_sized(const struct delayq_options *options, size_t options_size,
                                    struct delayq_reply *why);
+static inline struct delayq *delayq_create(const struct delayq_options *options,
+                                           struct delayq_reply *why)
+{
+    return delayq_create_sized(options, sizeof *options, why);
+}
 
 /* Unsubscribe from everything, wait for the replies that are owed, and destroy. Takes NULL. */
 void delayq_close(struct delayq *client);
@@ -115,7 +119,7 @@ struct delayq_subscription {
     uint32_t prefetch; /* most jobs held at once; 1 by default */
     int64_t lease_ms;  /* 30 s by default; renewed for as long as a job is held */
     /* Optional. Hears DELAYQ_OK each time the subscription stands, DELAYQ_UNREACHABLE each time
-     * the connection fails, and DELAYQ_REFUSED if the server ends it. */
+     * it has failed and will be tried again, and DELAYQ_REFUSED if the server ends it. */
     delayq_handler *on_change;
     void *context;
 };
@@ -134,12 +138,16 @@ struct delayq_job {
 struct delayq_subscriber;
 
 /* Returns once the subscription stands, or else NULL as delayq_create does. */
-#define delayq_subscriber_open(options, subscription, why)                                         \
-    delayq_subscriber_open_sized(options, sizeof(struct delayq_options), subscription, why)
 struct delayq_subscriber *
 delayq_subscriber_open_sized(const struct delayq_options *options, size_t options_size,
                              const struct delayq_subscription *subscription,
                              struct delayq_reply *why);
+static inline struct delayq_subscriber *
+delayq_subscriber_open(const struct delayq_options *options,
+                       const struct delayq_subscription *subscription, struct delayq_reply *why)
+{
+    return delayq_subscriber_open_sized(options, sizeof *options, subscription, why);
+}
 
 /* Wait for a job; for ever if timeout_ms is negative. DELAYQ_OK, DELAYQ_NO_JOB, DELAYQ_STOPPED, or
  * DELAYQ_REFUSED if the server would not take the subscription again. */

@@ -258,5 +258,7 @@ struct delayq_wait delayq_wait_for(const struct delayq *client)
         wait.timeout_ms = ms_until(client->redial_at_ms);
     if (is_renewing(client))
         wait.timeout_ms = sooner(wait.timeout_ms, ms_until(client->leases.renew_at_ms));
+    if (client->subscriptions.retry_at_ms)
+        wait.timeout_ms = sooner(wait.timeout_ms, ms_until(client->subscriptions.retry_at_ms));
     return wait;
 }

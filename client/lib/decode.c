@@ -126,6 +126,10 @@ bool decode_reply(struct text line, struct delayq_reply *reply)
     reply_set(reply, DELAYQ_REFUSED, NULL);
     copy_text(reply->code, sizeof reply->code, word_take(&line));
     copy_text(reply->message, sizeof reply->message, blanks_skip(line));
+    /* What became of a refused PUT's payload is the library's business, not its caller's. */
+    char *aside = strstr(reply->message, " (the next ");
+    if (aside && strstr(aside, "are skipped)"))
+        *aside = '\0';
     return text_equal(first, TEXT("ERR"));
 }
 

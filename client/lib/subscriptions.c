@@ -1,8 +1,11 @@
 #include "client/lib/subscriptions.h"
 
 #include "client/lib/encode.h"
+#include "client/lib/system.h"
 
 #include <stdlib.h>
+
+enum { RETRY_AFTER_MS = 250 };
 
 struct subscription {
     struct subscription *next;
@@ -34,12 +37,25 @@ static void tell(const struct subscription *subscription, const struct delayq_re
         subscription->settings.on_change(subscription->settings.context, reply);
 }
 
+static void put_off(struct subscription *subscription, const struct delayq_reply *refusal)
+{
+    subscription->sent = false;
+    subscription->owner->retry_at_ms = monotonic_ms() + RETRY_AFTER_MS;
+    struct delayq_reply trouble = *refusal;
+    trouble.status = DELAYQ_UNREACHABLE;
+    tell(subscription, &trouble);
+}
+
 static void on_subscribed(void *context, const struct delayq_reply *reply)
 {
     struct subscription *subscription = context;
     subscription->awaited = false;
     if (!subscription->wanted || (reply->status != DELAYQ_OK && reply->status != DELAYQ_REFUSED))
         return;
+    if (strcmp(reply->code, "unavailable") == 0) {
+        put_off(subscription, reply);
+        return;
+    }
     if (reply->status == DELAYQ_REFUSED)
         give_up(subscription);
     tell(subscription, reply);
@@ -100,9 +116,11 @@ bool subscriptions_cover(const struct subscriptions *subscriptions, const char *
 
 void subscriptions_sync(struct subscriptions *subscriptions)
 {
+    if (subscriptions->retry_at_ms && monotonic_ms() >= subscriptions->retry_at_ms)
+        subscriptions->retry_at_ms = 0;
     for (struct subscription **link = &subscriptions->first; *link;) {
         struct subscription *at = *link;
-        if (at->wanted && !at->sent)
+        if (at->wanted && !at->sent && !subscriptions->retry_at_ms)
             send_subscribe(at);
         if (at->wanted || at->awaited) {
             link = &at->next;
@@ -115,6 +133,7 @@ void subscriptions_sync(struct subscriptions *subscriptions)
 
 void subscriptions_forget(struct subscriptions *subscriptions)
 {
+    subscriptions->retry_at_ms = 0;
     for (struct subscription *at = subscriptions->first; at; at = at->next)
         at->sent = false;
 }

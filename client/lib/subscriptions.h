@@ -6,7 +6,8 @@
 struct subscriptions {
     struct exchange *exchange;
     struct subscription *first;
-    size_t wanted; /* those that have not been ended */
+    int64_t retry_at_ms; /* if the server has put off a SUB; otherwise 0 */
+    size_t wanted;       /* those that have not been ended */
 };
 
 void subscriptions_deinit(struct subscriptions *subscriptions);

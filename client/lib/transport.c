@@ -95,12 +95,10 @@ static bool start_lookup(struct transport *transport)
     transport->state = TRANSPORT_RESOLVING;
 
     pthread_t thread;
-    int error = send(pair[0], &transport->name, sizeof transport->name, MSG_NOSIGNAL) < 0
-                    ? errno
-                    : thread_start(&thread, serve_lookup, (void *)(intptr_t)pair[1]);
-    if (error) {
+    if (send(pair[0], &transport->name, sizeof transport->name, MSG_NOSIGNAL) < 0 ||
+        thread_start(&thread, serve_lookup, (void *)(intptr_t)pair[1]) != 0) {
         close(pair[1]);
-        return fail_with_errno(transport, error);
+        return fail(transport, "out of memory or threads to look up its name");
     }
     pthread_detach(thread);
     return true;
