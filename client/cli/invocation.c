@@ -7,8 +7,9 @@
 
 enum { PAGE_ITEMS = 1000 };
 
-static bool is_users_mistake(const char *code)
+bool is_users_mistake(const struct delayq_reply *refusal)
 {
+    const char *code = refusal->code;
     return !strcmp(code, "syntax") || !strcmp(code, "range") || !strcmp(code, "too_big") ||
            !strcmp(code, "unknown");
 }
@@ -24,8 +25,7 @@ enum exit_code report(const struct delayq_reply *reply)
     case DELAYQ_INVALID:
         return complain(EXIT_USAGE, "%s", reply->message);
     case DELAYQ_REFUSED:
-        return complain(is_users_mistake(reply->code) ? EXIT_USAGE : EXIT_FAILED, "%s",
-                        reply->message);
+        return complain(is_users_mistake(reply) ? EXIT_USAGE : EXIT_FAILED, "%s", reply->message);
     case DELAYQ_UNREACHABLE:
         complain(EXIT_UNREACHABLE, "%s", reply->message);
         fputs("Start a daemon with `delayqd`, or name yours with --server or DELAYQ_SERVER.\n",
@@ -70,6 +70,20 @@ enum exit_code call_verb(struct invocation *invocation, struct delayq_command co
     if (reply->status == DELAYQ_NOT_FOUND && command.id)
         return complain(EXIT_MISSED, "there is no job %s in %s", command.id, command.queue);
     return reply->status == DELAYQ_EXISTS ? EXIT_MISSED : report(reply);
+}
+
+enum exit_code call_on_words(struct invocation *invocation, struct delayq_reply *reply)
+{
+    char **words = invocation->words;
+    struct delayq_command command = {.queue = words[0], .id = words[0] ? words[1] : NULL};
+    return call_verb(invocation, command, reply);
+}
+
+json_t *call_for_json(struct invocation *invocation, enum exit_code *code)
+{
+    struct delayq_reply reply;
+    *code = call_on_words(invocation, &reply);
+    return *code == EXIT_DONE ? reply_json(&reply, code) : NULL;
 }
 
 json_t *reply_json(const struct delayq_reply *reply, enum exit_code *code)

@@ -39,6 +39,9 @@ struct invocation {
     struct delayq *client;
 };
 
+/* Whether an ERR is about what was asked, and not about the server's state or the user's rights. */
+bool is_users_mistake(const struct delayq_reply *refusal);
+
 /* Say what went wrong, if anything, and return the exit code for it. */
 enum exit_code report(const struct delayq_reply *reply);
 
@@ -49,6 +52,10 @@ enum exit_code report_unsent(const struct invocation *invocation, enum delayq_st
  * Any reply but OK and EXISTS is reported. */
 enum exit_code call_verb(struct invocation *invocation, struct delayq_command command,
                          struct delayq_reply *reply);
+
+/* The same, where the words are the queue and the id, if there are any. */
+enum exit_code call_on_words(struct invocation *invocation, struct delayq_reply *reply);
+json_t *call_for_json(struct invocation *invocation, enum exit_code *code);
 
 /* The reply's JSON object. Otherwise NULL, having reported why and set `code`. */
 json_t *reply_json(const struct delayq_reply *reply, enum exit_code *code);

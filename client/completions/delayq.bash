@@ -1,7 +1,7 @@
 # Bash completion for delayq. Source it, or install it as bash-completion/completions/delayq.
 
 _delayq() {
-    local line=${COMP_LINE:0:COMP_POINT} words candidates candidate status=0
+    local line=${COMP_LINE:0:COMP_POINT} words candidates candidate quoted status=0
     # Not COMP_WORDS, which splits at the : of an address. Backslashes are undone on purpose.
     # shellcheck disable=SC2162
     read -a words <<<"$line"
@@ -19,7 +19,8 @@ _delayq() {
         local kept=${words[-1]%"${2//\\/}"}
         while IFS= read -r candidate; do
             # Names come from the server, so they are quoted and never expanded.
-            [[ $candidate ]] && printf -v 'COMPREPLY[${#COMPREPLY[@]}]' %q "${candidate#"$kept"}"
+            printf -v quoted %q "${candidate#"$kept"}"
+            [[ $candidate ]] && COMPREPLY+=("$quoted")
         done <<<"$candidates"
         ;;
     esac

@@ -17,5 +17,8 @@ enum exit_code run_ping(struct invocation *invocation);
 enum exit_code run_list(struct invocation *invocation);
 enum exit_code run_queues(struct invocation *invocation);
 
+enum exit_code run_timeline(struct invocation *invocation);
+enum exit_code run_cluster(struct invocation *invocation);
+
 enum exit_code run_top(struct invocation *invocation);
 enum exit_code run_bench(struct invocation *invocation);

@@ -22,8 +22,14 @@ static bool take_when(const struct invocation *invocation, char ***words, char w
         setenv("TZ", zone, true);
     struct refusal refusal;
     bool understood = local_time_translate(string_of(&typed), time(NULL), zone, when, &refusal);
-    if (!understood)
+    struct when parsed;
+    if (!understood) {
         complain(EXIT_USAGE, "%s", refusal.message);
+    } else if (!when_parse(text_of(when), &parsed, &refusal)) {
+        understood = false;
+        complain(EXIT_USAGE, "%s", refusal.message);
+        fputs("Local times work too: 09:00, 5pm, tomorrow 09:00, 2027-03-01 09:00.\n", stderr);
+    }
     buffer_deinit(&typed);
     return understood;
 }

@@ -11,25 +11,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static enum exit_code call(struct invocation *invocation, struct delayq_reply *reply)
-{
-    char **words = invocation->words;
-    struct delayq_command command = {.queue = words[0], .id = words[0] ? words[1] : NULL};
-    return call_verb(invocation, command, reply);
-}
-
-static json_t *call_for_json(struct invocation *invocation, enum exit_code *code)
-{
-    struct delayq_reply reply;
-    *code = call(invocation, &reply);
-    return *code == EXIT_DONE ? reply_json(&reply, code) : NULL;
-}
-
 enum exit_code run_cancel(struct invocation *invocation)
 {
     const char *queue = invocation->words[0], *id = invocation->words[1];
     struct delayq_reply reply;
-    enum exit_code code = call(invocation, &reply);
+    enum exit_code code = call_on_words(invocation, &reply);
     if (code != EXIT_DONE)
         return code;
     if (invocation->format == FORMAT_JSON)
@@ -84,7 +70,7 @@ enum exit_code run_pause_or_resume(struct invocation *invocation)
     const char *queue = invocation->words[0];
     bool paused = invocation->verb == VERB_PAUSE;
     struct delayq_reply reply;
-    enum exit_code code = call(invocation, &reply);
+    enum exit_code code = call_on_words(invocation, &reply);
     if (code == EXIT_DONE && invocation->format == FORMAT_JSON)
         print_json(json_pack("{ss sb}", "queue", queue, "paused", paused));
     else if (code == EXIT_DONE && invocation->format == FORMAT_HUMAN)
@@ -96,7 +82,7 @@ static enum exit_code call_for_count(struct invocation *invocation, const char *
                                      struct delayq_reply *reply)
 {
     const char *queue = invocation->words[0];
-    enum exit_code code = call(invocation, reply);
+    enum exit_code code = call_on_words(invocation, reply);
     if (code != EXIT_DONE)
         return code;
     if (invocation->format == FORMAT_JSON)
@@ -142,7 +128,7 @@ enum exit_code run_ping(struct invocation *invocation)
 {
     struct delayq_reply reply;
     int64_t start_us = monotonic_us();
-    enum exit_code code = call(invocation, &reply);
+    enum exit_code code = call_on_words(invocation, &reply);
     int64_t took_us = monotonic_us() - start_us;
     if (code == EXIT_DONE && invocation->format == FORMAT_JSON)
         print_json(

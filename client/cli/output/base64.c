@@ -10,8 +10,8 @@ void base64_encode(struct buffer *out, struct text bytes)
         for (size_t i = 0; i < count; i++)
             bits |= (uint32_t)(unsigned char)bytes.data[at + i] << (16 - 8 * i);
         char group[] = "====";
-        for (size_t i = 0; i <= count; i++)
-            group[i] = digits[bits >> (18 - 6 * i) & 63];
+        for (size_t i = 0; i <= count; i++, bits <<= 6)
+            group[i] = digits[bits >> 18 & 63];
         buffer_add(out, (struct text){group, 4});
     }
 }

@@ -67,7 +67,8 @@ static void add_label(struct table *table, const char *name)
     struct phrase label;
     snprintf(label.string, sizeof label.string, "%s", name);
     char *unit = strrchr(label.string, '_');
-    if (unit && (ends_with(name, "_us") || ends_with(name, "_ms") || ends_with(name, "_s")))
+    if (unit && (ends_with(name, "_us") || ends_with(name, "_ms") || ends_with(name, "_s") ||
+                 ends_with(name, "_bytes")))
         *unit = '\0';
     for (char *gap; (gap = strchr(label.string, '_'));)
         *gap = ' ';

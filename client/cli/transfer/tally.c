@@ -33,8 +33,8 @@ void tally_stop(struct tally *tally, uint64_t line, const struct delayq_reply *w
 /* A server that is full, or will not serve us, would refuse every other line too. */
 static bool is_fault_of_line(const struct delayq_reply *reply)
 {
-    return reply->status == DELAYQ_REFUSED && strcmp(reply->code, "full") != 0 &&
-           strcmp(reply->code, "io") != 0 && strcmp(reply->code, "auth") != 0;
+    return reply->status == DELAYQ_REFUSED &&
+           (is_users_mistake(reply) || strcmp(reply->code, "denied") == 0);
 }
 
 void tally_reply(struct tally *tally, uint64_t line, const struct delayq_reply *reply)

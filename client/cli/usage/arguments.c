@@ -77,8 +77,7 @@ void complain_of_subcommand(const char *name)
 static bool take_as_option(struct invocation *invocation, const struct subcommand *subcommand,
                            const char *word)
 {
-    size_t place =
-        subcommand->verb == VERB_PUT || subcommand->verb == VERB_SUB ? 1 : subcommand->words_max;
+    size_t place = subcommand->words_max == 0 ? 0 : 1;
     struct text name = {word, strcspn(word, "=")};
     enum option_name option = option_named(name, subcommand_options(subcommand));
     if (invocation->word_count != place || !word[name.size] || option == OPTION_COUNT)
@@ -115,8 +114,9 @@ static bool take_all(int count, char **arguments, struct invocation *invocation,
 {
     struct getopt_tables tables;
     fill_tables(&tables);
+    optind = 0;
     for (;;) {
-        const char *typed = arguments[optind];
+        const char *typed = arguments[optind ? optind : 1];
         int got = getopt_long(count, arguments, tables.letters, tables.names, NULL);
         if (got == -1) {
             invocation->words_before_dashes = typed ? invocation->word_count : SIZE_MAX;

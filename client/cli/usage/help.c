@@ -85,7 +85,8 @@ static void add_option(struct buffer *out, const struct subcommand *subcommand,
     struct buffer label = {0}, prose = {0};
     buffer_add(&label, TEXT("      --"));
     option_add_form(&label, option);
-    *strchr(string_of(&label), '=') = ' ';
+    size_t equals = strcspn(string_of(&label), "=");
+    label.memory[equals] = ' ';
     const char *own = own_help(subcommand, option);
     if (own)
         buffer_add(&prose, text_of(own));

@@ -9,6 +9,7 @@
 
 #define DAY_US (86400 * US_PER_S)
 
+/* clang-format off */
 const struct flag_spec flag_specs[FLAG_COUNT] = {
     [FLAG_SERVER] = {"server", 's', "HOST:PORT",
                      "The daemon. Default: DELAYQ_SERVER, or else " DELAYQ_DEFAULT_SERVER "."},
@@ -54,12 +55,7 @@ const struct subcommand subcommands[] = {
                 "payload and a line end are printed. 'name*' takes every queue with that prefix.",
      .examples = {"delayq sub orders --json --count 10", "delayq sub orders --peek"},
      .run = run_sub},
-    {"work",
-     VERB_SUB,
-     "QUEUE -- COMMAND...",
-     2,
-     SIZE_MAX,
-     FLAG_BIT(FLAG_PARALLEL),
+    {"work", VERB_SUB, "QUEUE -- COMMAND...", 2, SIZE_MAX, FLAG_BIT(FLAG_PARALLEL),
      "Run a program for each job.",
      "The payload is its stdin. DELAYQ_QUEUE, DELAYQ_ID, DELAYQ_DUE, DELAYQ_DUE_MS, DELAYQ_ATTEMPT "
      "and DELAYQ_SERVER are set. No shell is involved. Exit status 0 acknowledges the job; after "
@@ -70,12 +66,8 @@ const struct subcommand subcommands[] = {
      .run = run_work},
     {"queues", VERB_QUEUES, "", 0, 0, FLAG_BIT(FLAG_ALL), .run = run_queues},
     {"stats", VERB_STATS, "[QUEUE]", 0, 1, .run = run_record},
-    {"top",
-     VERB_COUNT,
-     "[PREFIX]",
-     0,
-     1,
-     FLAG_BIT(FLAG_INTERVAL) | FLAG_BIT(FLAG_TIMES),
+    {"timeline", VERB_TIMELINE, "[QUEUE]", 0, 1, .run = run_timeline},
+    {"top", VERB_COUNT, "[PREFIX]", 0, 1, FLAG_BIT(FLAG_INTERVAL) | FLAG_BIT(FLAG_TIMES),
      "Watch queues, rates and lateness.",
      "The queues with the most ready jobs come first. q leaves.",
      {"delayq top", "delayq top mail --interval 5s", "delayq top --json --count 2"},
@@ -86,44 +78,31 @@ const struct subcommand subcommands[] = {
     {"resume", VERB_RESUME, "QUEUE", 1, 1, .run = run_pause_or_resume},
     {"revive", VERB_REVIVE, "QUEUE [ID]", 1, 2, .takes_long = true, .run = run_revive},
     {"purge", VERB_PURGE, "QUEUE", 1, 1, FLAG_BIT(FLAG_YES), .takes_long = true, .run = run_purge},
-    {"export",
-     VERB_COUNT,
-     "[QUEUE...]",
-     0,
-     SIZE_MAX,
-     FLAG_BIT(FLAG_OUTPUT),
+    {"export", VERB_COUNT, "[QUEUE...]", 0, SIZE_MAX, FLAG_BIT(FLAG_OUTPUT),
      "Write jobs and queue settings as JSON Lines.",
      "With no QUEUE, all are written; 'name*' takes a prefix. An export holds payloads and the "
      "credentials in webhook URLs.",
      {"delayq export -o backup.jsonl", "delayq export orders 'mail.*' | gzip >backup.jsonl.gz"},
      .run = run_export},
-    {"import",
-     VERB_COUNT,
-     "[FILE]",
-     0,
-     1,
-     0,
+    {"import", VERB_COUNT, "[FILE]", 0, 1, 0,
      "Add the jobs and queue settings of an export.",
      "It overwrites no job, and no settings of a queue that has its own, so it is safe to run "
      "again. Without FILE, or with -, it reads stdin.",
      {"delayq import backup.jsonl", "delayq export | delayq --server 10.0.0.2:7733 import"},
      .run = run_import},
-    {"bench",
-     VERB_COUNT,
-     "",
-     0,
-     0,
-     FLAG_BIT(FLAG_JOBS) | FLAG_BIT(FLAG_SIZE),
+    {"bench", VERB_COUNT, "", 0, 0, FLAG_BIT(FLAG_JOBS) | FLAG_BIT(FLAG_SIZE),
      "Measure the server for a few seconds.",
      "It works on a queue of its own, and clears that afterwards.",
      {"delayq bench", "delayq bench --jobs 1000000 --size 1000"},
      .takes_long = true,
      .run = run_bench},
+    {"cluster", VERB_CLUSTER, "", 0, 0, .run = run_cluster},
     {"ping", VERB_PING, "", 0, 0, .run = run_ping},
     {"help", VERB_COUNT, "[COMMAND]", 0, 1, 0, "Show a command's options and examples.",
      .examples = {"delayq help put"}},
     {0},
 };
+/* clang-format on */
 
 const struct subcommand *subcommand_find(const char *name)
 {
