@@ -30,8 +30,11 @@ $(BUILD)/libdelayq/%.o: %.c
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-lto -fPIC -fno-semantic-interposition \
 		-ffunction-sections -fdata-sections -MMD -MP -c $< -o $@
 
-$(BUILD)/libdelayq.o: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(LIBDELAYQ_SOURCES))
-	$(LD) -r --gc-sections $$(nm -gj --defined-only $^ | sed -n 's/^delayq_/-u &/p') $^ -o $@
+$(BUILD)/libdelayq/all.a: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(LIBDELAYQ_SOURCES))
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/libdelayq.o: $(BUILD)/libdelayq/all.a
+	$(LD) -r --gc-sections $$(nm -gj --defined-only $< | sed -n 's/^delayq_/-u &/p') $< -o $@
 	$(OBJCOPY) --wildcard --keep-global-symbol='delayq_*' $@
 
 $(BUILD)/libdelayq.a: $(BUILD)/libdelayq.o
@@ -50,3 +53,9 @@ $(BUILD)/delayq.pc: client/lib/delayq.pc.in Makefile
 
 # The example includes <delayq.h>, as a user's program does.
 $(BUILD)/lint/client/examples/%: CPPFLAGS += -Iclient
+LINT_TARGETS += $(BUILD)/lint/client/completions/delayq.bash.shellcheck
+
+# The benchmark measures the command, and the library as it is shipped.
+bench-programs: $(BUILD)/delayq
+$(BUILD)/bench/bench: $(BUILD)/libdelayq.a $(call objects,$(PROTOCOL_SOURCES))
+$(SANITIZED)/bench/bench: $(call sanitized_objects,$(LIBDELAYQ_SOURCES))
