@@ -1,0 +1,172 @@
+/* The library's subscriber, against the real daemon. */
+
+#include "client/delayq.h"
+#include "tests/client/cli.h"
+#include "tests/support/suite.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { WAIT_MS = PATIENCE_US / US_PER_MS };
+
+static struct delayq_subscriber *subscribe(struct delayq_subscription subscription)
+{
+    struct delayq_reply why;
+    struct delayq_options options = {.server = cli_daemon.address};
+    struct delayq_subscriber *subscriber = delayq_subscriber_open(&options, &subscription, &why);
+    ck_assert_msg(subscriber, "%s", why.message);
+    return subscriber;
+}
+
+static const struct delayq_job *next(struct delayq_subscriber *subscriber, const char *id)
+{
+    const struct delayq_job *job;
+    ck_assert_int_eq(delayq_next(subscriber, WAIT_MS, &job), DELAYQ_OK);
+    ck_assert_str_eq(job->id, id);
+    return job;
+}
+
+START_TEST(jobs_are_acknowledged_failed_and_released)
+{
+    struct delayq_subscriber *subscriber = subscribe((struct delayq_subscription){.queue = "q*"});
+    const struct delayq_job *job;
+    ck_assert_int_eq(delayq_next(subscriber, 1, &job), DELAYQ_NO_JOB);
+    wire_ask(cli_wire, "OK *", "PUT q1 id=a @1000 hello");
+    job = next(subscriber, "a");
+    ck_assert_str_eq(job->queue, "q1");
+    ck_assert_str_eq(job->payload, "hello");
+    ck_assert_int_eq(job->due_ms, 1000000);
+    ck_assert_int_eq(delayq_release(subscriber, job, NULL), DELAYQ_OK);
+
+    job = next(subscriber, "a");
+    ck_assert_int_eq(job->attempt, 1);
+    ck_assert_int_eq(delayq_nack(subscriber, job, "now\nPURGE q1", NULL, NULL), DELAYQ_INVALID);
+    g_autofree char *long_tail = g_strnfill(20000, '"');
+    g_autofree char *reason = g_strconcat("no \\ luck\nPURGE q1", long_tail, NULL);
+    ck_assert_int_eq(delayq_nack(subscriber, job, "now", reason, NULL), DELAYQ_OK);
+
+    job = next(subscriber, "a");
+    ck_assert_int_eq(job->attempt, 2);
+    require_match(member_string(wire_json(cli_wire, "GET q1 a"), "last_error"),
+                  "no \\ luck PURGE q1\"\"*");
+    ck_assert_int_eq(delayq_ack(subscriber, job, NULL), DELAYQ_OK);
+    wire_ask(cli_wire, "NOT_FOUND", "GET q1 a");
+    delayq_subscriber_close(subscriber);
+}
+END_TEST
+
+START_TEST(every_lease_is_renewed_while_the_caller_works)
+{
+    enum { HELD = 300, LEASE_MS = 600 };
+    for (int i = 0; i < HELD; i++)
+        wire_send(cli_wire, "PUT q id=%d now x", i);
+    for (int i = 0; i < HELD; i++)
+        wire_expect(cli_wire, "OK *");
+    struct delayq_subscriber *subscriber =
+        subscribe((struct delayq_subscription){"q", HELD, .lease_ms = LEASE_MS});
+    const struct delayq_job *job = next(subscriber, "0");
+    wire_await(cli_wire, "*\"leased\":300,*", "STATS q");
+    pass_time_until(steady_now_us() + 3 * LEASE_MS * US_PER_MS / 2);
+    ck_assert_int_eq(member_number(wire_json(cli_wire, "STATS q"), "delivered"), HELD);
+    ck_assert_int_eq(delayq_ack(subscriber, job, NULL), DELAYQ_OK);
+    delayq_subscriber_close(subscriber);
+}
+END_TEST
+
+START_TEST(closing_releases_only_what_was_not_started)
+{
+    wire_ask(cli_wire, "OK *", "PUT q id=started now x");
+    wire_ask(cli_wire, "OK *", "PUT q id=spare now x");
+    struct delayq_subscriber *subscriber =
+        subscribe((struct delayq_subscription){"q", .prefetch = 2});
+    next(subscriber, "started");
+    wire_await(cli_wire, "*\"leased\":2,*", "STATS q");
+    delayq_subscriber_close(subscriber);
+    wire_await(cli_wire, "*\"ready\":2,*", "STATS q");
+    ck_assert_int_eq(member_number(wire_json(cli_wire, "GET q started"), "attempts"), 1);
+    ck_assert_int_eq(member_number(wire_json(cli_wire, "GET q spare"), "attempts"), 0);
+}
+END_TEST
+
+static void count_change(void *context, const struct delayq_reply *reply)
+{
+    atomic_int *counts = context;
+    counts[reply->status == DELAYQ_OK]++;
+}
+
+START_TEST(it_subscribes_again_after_a_restart)
+{
+    atomic_int lost_and_made[2] = {0};
+    wire_ask(cli_wire, "OK *", "PUT q id=a now x");
+    struct delayq_subscriber *subscriber = subscribe(
+        (struct delayq_subscription){"q", .on_change = count_change, .context = lost_and_made});
+    const struct delayq_job *before = next(subscriber, "a");
+    cli_restart_daemon();
+    const struct delayq_job *after = next(subscriber, "a");
+    ck_assert(lost_and_made[0] >= 1 && lost_and_made[1] == 2);
+    ck_assert_int_eq(delayq_ack(subscriber, before, NULL), DELAYQ_NOT_FOUND);
+    wire_ask(cli_wire, "*\"state\":\"leased\"*", "GET q a");
+    ck_assert_int_eq(delayq_ack(subscriber, after, NULL), DELAYQ_OK);
+    delayq_subscriber_close(subscriber);
+}
+END_TEST
+
+static void *work_until_stopped(void *subscriber)
+{
+    intptr_t done = 0;
+    for (const struct delayq_job *job; delayq_next(subscriber, -1, &job) == DELAYQ_OK;)
+        done += delayq_ack(subscriber, job, NULL) == DELAYQ_OK;
+    return (void *)done;
+}
+
+START_TEST(threads_share_it_until_it_is_stopped)
+{
+    enum { THREADS = 4, JOBS = 200 };
+    struct delayq_subscriber *subscriber =
+        subscribe((struct delayq_subscription){"q", .prefetch = 8});
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, work_until_stopped, subscriber);
+    for (int i = 0; i < JOBS; i++)
+        wire_send(cli_wire, "PUT q now x");
+    for (int i = 0; i < JOBS; i++)
+        wire_expect(cli_wire, "OK *");
+    wire_await(cli_wire, "*\"acked\":200,*", "STATS q");
+    delayq_subscriber_stop(subscriber);
+    intptr_t total = 0;
+    for (int i = 0; i < THREADS; i++) {
+        void *done;
+        pthread_join(threads[i], &done);
+        total += (intptr_t)done;
+    }
+    ck_assert_int_eq(total, JOBS);
+    delayq_subscriber_close(subscriber);
+}
+END_TEST
+
+START_TEST(opening_says_why_it_failed)
+{
+    struct delayq_reply why;
+    struct delayq_options options = {.server = cli_daemon.address};
+    struct delayq_subscription subscription = {.queue = "a b"};
+    ck_assert(!delayq_subscriber_open(&options, &subscription, &why) &&
+              why.status == DELAYQ_INVALID);
+    subscription = (struct delayq_subscription){"q", .prefetch = 1000000};
+    ck_assert(!delayq_subscriber_open(&options, &subscription, &why) &&
+              why.status == DELAYQ_REFUSED);
+    delayqd_kill(&cli_daemon);
+    ck_assert(!delayq_subscriber_open(&options, &subscription, &why));
+    ck_assert_int_eq(why.status, DELAYQ_UNREACHABLE);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, cli_setup, cli_teardown);
+    tcase_add_test(tests, jobs_are_acknowledged_failed_and_released);
+    tcase_add_test(tests, every_lease_is_renewed_while_the_caller_works);
+    tcase_add_test(tests, closing_releases_only_what_was_not_started);
+    tcase_add_test(tests, it_subscribes_again_after_a_restart);
+    tcase_add_test(tests, threads_share_it_until_it_is_stopped);
+    tcase_add_test(tests, opening_says_why_it_failed);
+}

@@ -1,0 +1,209 @@
+#include "tests/client/cli.h"
+#include "tests/client/impostor.h"
+#include "tests/support/suite.h"
+
+#include <sys/stat.h>
+
+#define HEADER "{\"delayq_export\":1}\n"
+#define JOB(id) "{\"queue\":\"q\",\"id\":\"" id "\",\"due\":\"@4000000000\",\"payload\":\"é\"}"
+/* Its queue is paused, so that nothing is ever sent there. */
+#define HOOK "http://user:secret@127.0.0.1:1/hook"
+
+static void import(struct text file, int status, const char *out, const char *err)
+{
+    cli_check(cli_run(STRINGS("import", scratch_file("in.jsonl", file)), TEXT("")), status, out,
+              err);
+}
+
+static char *export_all(void)
+{
+    struct outcome outcome = cli_run(STRINGS("export"), TEXT(""));
+    ck_assert_int_eq(outcome.status, 0);
+    g_free(outcome.err);
+    return outcome.out;
+}
+
+static void answer_new_job(const char *id, const char *verb, const char *rest)
+{
+    wire_ask(cli_wire, "OK *", "PUT worked id=%s now x", id);
+    wire_ask(cli_wire, "OK", "%s %ld %s", verb, wire_job(cli_wire)->tag, rest);
+}
+
+static void put_one_of_everything(void)
+{
+    wire_ask(cli_wire, "OK *",
+             "QUEUE worked attempts=7 backoff=2s max-backoff=1h retain=1d expires=2d");
+    wire_ask(cli_wire, "OK", "SUB worked");
+    answer_new_job("dead", "NACK", "dead reason=\"a \\\"quoted\\\"\treason\"");
+    answer_new_job("retrying", "NACK", "1h reason=later");
+    answer_new_job("done", "ACK", "");
+    wire_ask(cli_wire, "OK", "UNSUB worked");
+    wire_ask(cli_wire, "OK *", "PUT worked id=cancelled 1h x");
+    wire_ask(cli_wire, "OK", "CANCEL worked cancelled");
+    wire_ask(cli_wire, "OK", "PAUSE hooked");
+    wire_ask(cli_wire, "OK *", "QUEUE hooked url=" HOOK " rate=5/m restart-grace=1m");
+    wire_ask(cli_wire, "OK *",
+             "PUT hooked url=" HOOK "2 type=text/plain attempts=2 expires=1h 1h x");
+    wire_ask(cli_wire, "OK *",
+             "PUT \"odd\\ id=\"\\\"}\" every=90m 1.000001s {\"a\":[\"\\\\\"]}\t\033é");
+    wire_ask(cli_wire, "OK *", "PUT plain cron=\"0 9 * * mon\" tz=Asia/Tokyo 2090-01-01T00:00 x");
+    for (const char *const *id = STRINGS("9", "10", "2"); *id; id++)
+        wire_ask(cli_wire, "OK *", "PUT plain id=%s @1000.000001", *id);
+    cli_check(cli_run(STRINGS("put", "plain", "1h"), cli_binary_payload()), 0, "*", "");
+    cli_check(cli_run(STRINGS("put", "plain", "1h"), TEXT("a\0b")), 0, "*", "");
+}
+
+START_TEST(a_round_trip_keeps_everything_and_a_second_import_changes_nothing)
+{
+    put_one_of_everything();
+    g_autofree char *before = export_all();
+    require_match(before, HEADER "*" HOOK "*{\"end\":true,\"queues\":4,\"jobs\":12}\n");
+    cli_teardown();
+    cli_setup();
+    import(text_of(before), 0, "Imported 12 jobs and the settings of 2 queues\n", "");
+    g_autofree char *after = export_all();
+    ck_assert_str_eq(after, before);
+    import(text_of(before), 0, "Imported 0 jobs; 12 existed already\n", "");
+    g_autofree char *again = export_all();
+    ck_assert_str_eq(again, before);
+}
+END_TEST
+
+START_TEST(many_pages_go_through_a_pipe_in_order)
+{
+    struct delayqd source = {0};
+    delayqd_start(&source);
+    struct wire *wire = wire_open(source.port);
+    for (int i = 0; i < 3000; i++)
+        wire_send(wire, "PUT q id=%d @4000000000 %0999d", i, i);
+    for (int i = 0; i < 3000; i++)
+        wire_expect(wire, "OK *");
+    wire_ask(wire, "OK *", "PUT unasked 1h x");
+    wire_close(wire);
+    cli_check(cli_shell("delayq export -s $1 q 'q*' | delayq import", source.address), 0,
+              "Imported 3,000 jobs\n", "");
+    cli_check(cli_shell("[ \"$(delayq export -s $1 q)\" = \"$(delayq export)\" ]", source.address),
+              0, "", "");
+    delayqd_stop(&source);
+}
+END_TEST
+
+START_TEST(a_file_is_private_and_replaced_only_by_a_whole_export)
+{
+    const char *path = scratch_file("backup", TEXT("old"));
+    chmod(path, 0644);
+    cli_prints("Exported 0 jobs from 0 queues\n", "export", "-o", path);
+    struct stat status;
+    ck_assert(stat(path, &status) == 0 && (status.st_mode & 0777) == 0600);
+    cli_check(cli_shell("delayq export >/dev/full", NULL), 5, "",
+              "delayq: cannot write the export: No space left on device\n");
+    delayqd_kill(&cli_daemon);
+    cli_check(cli_shell("delayq export -o \"$1\"; cat \"$1\"*", path), 0, HEADER "{\"end\"*}\n",
+              "*reach*");
+}
+END_TEST
+
+START_TEST(a_queue_keeps_its_own_settings_and_jobs)
+{
+    wire_ask(cli_wire, "OK *", "QUEUE q backoff=5s");
+    wire_ask(cli_wire, "OK *", "PUT q id=a 1h mine");
+    import(TEXT("{\"queue\":\"q\",\"settings\":{\"attempts\":2,\"paused\":true}}\n" JOB(
+               "a") "\n" JOB("b")),
+           0, "Imported 1 job; 1 existed already; 1 queue kept other settings\n",
+           "*line 1: q keeps its own settings*");
+    wire_ask(cli_wire, "OK {\"attempts\":25,\"backoff\":\"5s\",*\"paused\":false}", "QUEUE q");
+    wire_ask(cli_wire, "*\"mine\"*", "GET q a");
+
+    import(TEXT("{\"queue\":\"q2\",\"settings\":{\"endpoint\":\"absent\"}}\n" JOB("c")), 5,
+           "Imported 0 jobs\n", "*absent*line 1: stopped here*");
+}
+END_TEST
+
+START_TEST(a_cut_export_is_noticed)
+{
+    import(TEXT(HEADER JOB("a") "\n"), 5, "Imported 1 job\n", "*line 2: the export is cut short*");
+    import(TEXT(HEADER JOB("b") "\n{\"queue\":\"q\",\"id\":\"c\",\"due\":\"@4"), 5,
+           "Imported 1 job; left out 1 bad line\n", "*line 3: not one JSON*cut short*");
+    import(TEXT(HEADER HEADER "{\"end\":true,\"jobs\":0}\n"), 5, "*",
+           "*line 2: the export is cut*");
+    import(TEXT(""), 5, "Imported 0 jobs\n", "*empty*");
+    import(TEXT(HEADER "{\"end\":true,\"jobs\":4}"), 0, "*", "*had 4 jobs, of which 0 were found*");
+    import(TEXT("{\"delayq_export\":2}\n" JOB("d")), 5, "Imported 0 jobs\n",
+           "*needs a newer delayq*");
+}
+END_TEST
+
+START_TEST(each_bad_line_is_named_and_the_rest_go_in)
+{
+    const char *path = scratch_file(
+        "jobs",
+        TEXT(JOB("a") "\n\n"
+                      "{\"queue\":\"q\",\"id\":\"b\",\"due\":\"30\"}\n"
+                      "{\"queue\":\"q\",\"id\":\"c d\",\"due\":\"1h\"}\n"
+                      "{\"queue\":\"q\",\"id\":\"e\",\"due\":\"1h\",\"paylod\":\"x\"}\n"
+                      "{\"queue\":\"q\",\"id\":\"f\",\"due\":\"1h\",\"payload\":{}}\n"
+                      "{\"queue\":\"q\",\"due\":\"1h\"}\n"
+                      "{\"queue\":\"q\",\"id\":\"g\",\"due\":\"@5\",\"due_ms\":6000}\n"
+                      "{\"queue\":\"q\",\"id\":\"h\\u0000i\",\"due\":\"1h\"}\n"
+                      "{\"queue\":\"q\",\"id\":\"j\",\"due\":\"1h\",\"payload_base64\":\"!!!!\"}\n"
+                      "{\"queue\":\"q\",\"id\":\"k\",\"due\":\"1h\",\"payload\":\"\xe9\"}\n"
+                      "{\"queue\":\"q\",\"id\":\"l\",\"due_ms\":4000000000000}\n"));
+    struct outcome outcome = cli_run(STRINGS("import", path, "--json"), TEXT(""));
+    for (const char *const *note =
+             STRINGS("*line 3: *30s*", "*line 4: *c d*", "*line 5: *\"payload\"?*",
+                     "*line 6: \"payload\" must be a string*", "*line 7: the job has no \"id\"*",
+                     "*line 8: \"due\" and \"due_ms\" differ*", "*line 9: only a payload*",
+                     "*line 10: \"payload_base64\" is not*", "*line 11: this is not UTF-8*");
+         *note; note++)
+        require_match(outcome.err, *note);
+    cli_check(outcome, 5, "{\"imported\":2,\"existed\":0,\"bad_lines\":9,*\"complete\":false}\n",
+              "*");
+    cli_prints("a\twaiting\t2096-10-02T07:06:40Z\t0\t\t\nl\twaiting\t2096-10-02T07:06:40Z\t0\t\t\n",
+               "list", "q");
+}
+END_TEST
+
+START_TEST(files_work_as_editors_and_windows_save_them)
+{
+    static const char saved[] =
+        "\xEF\xBB\xBF" JOB("a") "\r\n \t\r\n  " JOB("b") " \r" JOB("c") "\r\n[]";
+    for (const char *const *encoding = STRINGS("UTF-8", "UTF-16LE", "UTF-16BE"); *encoding;
+         encoding++) {
+        size_t size;
+        g_autofree char *file = g_convert(saved, -1, *encoding, "UTF-8", NULL, &size, NULL);
+        import((struct text){file, size}, 5, "Imported 3 jobs; left out 1 bad line\n",
+               "*line 5: *array*");
+        wire_ask(cli_wire, "*\"payload\":\"é\"*", "GET q c");
+        wire_ask(cli_wire, "OK 3", "PURGE q");
+    }
+}
+END_TEST
+
+START_TEST(a_broken_connection_is_accounted_for)
+{
+    struct impostor server = impostor_open();
+    const char *path = scratch_file("jobs", TEXT(JOB("a") "\n" JOB("b") "\n"));
+    struct child child = cli_start(STRINGS("import", path, "--server", server.address));
+    impostor_expect(&server, "PING\r\n");
+    impostor_say(&server, TEXT("OK\r\n"));
+    impostor_expect(&server, "RESTORE q id=a bytes=2 @4000000000\r\né\r\n"
+                             "RESTORE q id=b bytes=2 @4000000000\r\né\r\n");
+    impostor_say(&server, TEXT("OK a 4000000000000\r\n"));
+    impostor_close(&server);
+    cli_check(child_finish(&child, 0), 4, "Imported 1 job; 1 more may have gone in\n",
+              "*unknown*line 2: stopped here*");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, cli_setup, cli_teardown);
+    tcase_add_test(tests, a_round_trip_keeps_everything_and_a_second_import_changes_nothing);
+    tcase_add_test(tests, many_pages_go_through_a_pipe_in_order);
+    tcase_add_test(tests, a_file_is_private_and_replaced_only_by_a_whole_export);
+    tcase_add_test(tests, a_queue_keeps_its_own_settings_and_jobs);
+    tcase_add_test(tests, a_cut_export_is_noticed);
+    tcase_add_test(tests, each_bad_line_is_named_and_the_rest_go_in);
+    tcase_add_test(tests, files_work_as_editors_and_windows_save_them);
+    tcase_add_test(tests, a_broken_connection_is_accounted_for);
+}
