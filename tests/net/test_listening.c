@@ -21,7 +21,8 @@ START_TEST(all_addresses_serve_the_same_queues)
                                          "--http", unix_address(http_path))};
     delayqd_start(&server);
     struct wire *local = rig_open_unix(path);
-    struct wire *second = wire_open(rig_port_after(&server.child, "taking commands on 127.0.0.1:"));
+    struct wire *second =
+        wire_open(rig_number_after(&server.child, "taking commands on 127.0.0.1:"));
     wire_ask(local, "OK", "SUB q prefetch=2");
     wire_ask(second, "OK *", "PUT q now by TCP");
     ck_assert_str_eq(wire_job(local)->payload, "by TCP");
@@ -51,7 +52,7 @@ START_TEST(ipv6_is_served_or_its_lack_is_named)
                                                           "[::1]:0", "--data", scratch_folder()),
                                                   NULL)};
     if (has_ipv6) {
-        address.sin6_port = htons((uint16_t)rig_port_after(&server.child, "listening on [::1]:"));
+        address.sin6_port = htons((uint16_t)rig_number_after(&server.child, "listening on [::1]:"));
         ck_assert_int_eq(connect(wire->socket, (struct sockaddr *)&address, sizeof address), 0);
         wire_ask(wire, "OK *", "PUT q 1h x");
         delayqd_stop(&server);
@@ -99,7 +100,7 @@ START_TEST(other_machines_need_tokens)
     struct delayqd server = {.arguments = STRINGS("--listen", "0.0.0.0:0", "--config", config)};
     delayqd_start(&server);
     g_free(child_await(&server.child, server.child.err_path, "*warning: 0.0.0.0:* has no TLS*"));
-    struct wire *wire = wire_open(rig_port_after(&server.child, "taking commands on 0.0.0.0:"));
+    struct wire *wire = wire_open(rig_number_after(&server.child, "taking commands on 0.0.0.0:"));
     rig_write(config, "# no tokens");
     rig_reload(&server, NOT_RELOADED "needs tokens*");
     wire_ask(wire, "ERR auth *", "STATS");
@@ -131,6 +132,19 @@ START_TEST(loopback_is_told_from_the_rest)
 }
 END_TEST
 
+START_TEST(descriptors_are_kept_for_the_journal_and_for_webhooks)
+{
+    struct delayqd server = {
+        .child = child_start(STRINGS("prlimit", "--nofile=100:1024", built_program("delayqd"),
+                                     "--listen", "127.0.0.1:0", "--data", scratch_folder(),
+                                     "--webhook-transfers-max", _i ? "1024" : "100"),
+                             NULL)};
+    ck_assert_int_eq(rig_number_after(&server.child, "1024 open files leaves room for "),
+                     _i ? 1024 / 4 : 1024 - 1024 / 8 - 2 * 100);
+    delayqd_stop(&server);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, all_addresses_serve_the_same_queues);
@@ -138,4 +152,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_a_dead_socket_is_replaced);
     tcase_add_test(tests, other_machines_need_tokens);
     tcase_add_test(tests, loopback_is_told_from_the_rest);
+    tcase_add_loop_test(tests, descriptors_are_kept_for_the_journal_and_for_webhooks, 0, 2);
 }
