@@ -81,6 +81,37 @@ static void record(struct bench *bench, const struct trial *trial, const struct 
     }
 }
 
+static struct server *enlist(struct bench *bench, const struct trial *trial,
+                             const struct contender *contender, GHashTable *stock)
+{
+    struct server *server = server_create(contender, &bench->options);
+    server->arguments = trial->arguments;
+    server->will_restart = trial->start == START_TO_RESTART;
+    g_hash_table_insert(stock, (void *)contender, server);
+    return server;
+}
+
+/* No other server's run should pay for this one's background work or unwritten pages. */
+static void freeze(const struct server *server)
+{
+    if (server->pid) {
+        kill(-server->pid, SIGSTOP);
+        sync_folder(server->folder);
+    }
+}
+
+static void stock_up(struct bench *bench, const struct trial *trial, const GPtrArray *field,
+                     GHashTable *stock)
+{
+    g_autoptr(GPtrArray) servers = g_ptr_array_new();
+    for (guint i = 0; i < field->len; i++)
+        if (!g_hash_table_contains(stock, field->pdata[i]))
+            g_ptr_array_add(servers, enlist(bench, trial, field->pdata[i], stock));
+    work_stock(servers);
+    for (guint i = 0; i < servers->len; i++)
+        freeze(servers->pdata[i]);
+}
+
 static bool run_once(struct bench *bench, const struct trial *trial,
                      const struct contender *contender, GHashTable *stock)
 {
@@ -90,28 +121,22 @@ static bool run_once(struct bench *bench, const struct trial *trial,
     double *figures = g_new0(double, row_count);
 
     struct server *server = g_hash_table_lookup(stock, contender);
-    bool good = true;
+    bool good;
     if (server) {
-        kill(-server->pid, SIGCONT);
+        good = !server->target.error[0] && kill(-server->pid, SIGCONT) == 0;
     } else {
-        server = server_create(contender, &bench->options);
-        server->arguments = trial->arguments;
-        server->will_restart = trial->start == START_TO_RESTART;
-        g_hash_table_insert(stock, (void *)contender, server);
-        good = trial->start == START_EMPTY ? server_start(server) : work_stock(server);
+        server = enlist(bench, trial, contender, stock);
+        good = server_start(server);
     }
     good = good && measure(trial, server, figures);
     if (!bench_interrupted)
         record(bench, trial, server, good ? figures : NULL);
     g_free(figures);
 
-    /* No other server's run should pay for this one's background work or unwritten pages. */
-    if (good && trial->start != START_EMPTY) {
-        kill(-server->pid, SIGSTOP);
-        sync_folder(server->folder);
-    } else {
+    if (good && trial->start != START_EMPTY)
+        freeze(server);
+    else
         g_hash_table_remove(stock, contender);
-    }
     return good;
 }
 
@@ -128,6 +153,8 @@ void trial_run(struct bench *bench, const struct trial *trial)
     }
     g_autoptr(GHashTable) stock =
         trial->start == START_STOCKED ? g_hash_table_ref(bench->stock) : stock_create();
+    if (trial->start != START_EMPTY)
+        stock_up(bench, trial, field, stock);
     for (int run = 0; run < (trial->once ? 1 : bench->options.runs); run++)
         for (guint i = 0; i < field->len && !bench_interrupted; i++)
             if (field->pdata[i] && !run_once(bench, trial, field->pdata[i], stock))

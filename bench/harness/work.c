@@ -86,15 +86,33 @@ bool work_lateness(struct server *server, struct load_plan plan, struct load_lat
     return good;
 }
 
-bool work_stock(struct server *server)
+static bool start_for_filling(struct server *server)
 {
     const struct contender *contender = server->contender;
-    struct load_plan plan = work_plan(server);
     server->contender = contender->filler ? contender->filler : contender;
-    bool good = server_start(server) && work_send(server, LOAD_PUT, &plan, NULL);
+    bool started = server_start(server);
     server->contender = contender;
-    if (!good || !contender->filler)
-        return good;
-    server_kill(server);
-    return server_start(server);
+    return started;
+}
+
+static void *fill(void *server)
+{
+    struct load_plan plan = work_plan(server);
+    return work_send(server, LOAD_PUT, &plan, NULL) ? server : NULL;
+}
+
+/* Servers start on this thread, because a child dies with the thread that made it. */
+void work_stock(const GPtrArray *servers)
+{
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    for (guint i = 0; i < servers->len; i++)
+        if (start_for_filling(servers->pdata[i]))
+            g_ptr_array_add(threads, g_thread_new("fill", fill, servers->pdata[i]));
+    for (guint i = 0; i < threads->len; i++) {
+        struct server *server = g_thread_join(threads->pdata[i]);
+        if (server && server->contender->filler) {
+            server_kill(server);
+            server_start(server);
+        }
+    }
 }

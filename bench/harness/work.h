@@ -29,5 +29,5 @@ struct load_plan work_probe_plan(struct load_plan plan, int64_t lead_us, int64_t
 /* Time 10,000 jobs a second for --seconds, rounded up. All are put before the first is due. */
 bool work_lateness(struct server *server, struct load_plan plan, struct load_lateness *lateness);
 
-/* Start a server, and leave work_plan's jobs pending in it. */
-bool work_stock(struct server *server);
+/* Start the servers, and put work_plan's jobs in all at once. One that fails has its error set. */
+void work_stock(const GPtrArray *servers);
