@@ -282,9 +282,9 @@ static bool measure_work(struct server *server, G_GNUC_UNUSED const void *detail
 static const struct row *const put_rows =
     ROWS({"delayq put, a whole process", "us", .goals = {NO_SLOWER_THAN_REDIS}});
 static const struct row *const transfer_rows =
-    ROWS({"import", "ms", .goals = {NO_SLOWER_THAN_REDIS}},
-         {"export", "ms", .goals = {NO_SLOWER_THAN_REDIS}}, {"import, client's RSS", .unit = "MiB"},
-         {"export, client's RSS", .unit = "MiB"});
+    ROWS({"import", "ms", .goals = {NO_SLOWER_THAN_REDIS, {"redis-lazy", .times = 1}}},
+         {"export", "ms", .goals = {NO_SLOWER_THAN_REDIS, {"redis-lazy", .times = 1}}},
+         {"import, client's RSS", .unit = "MiB"}, {"export, client's RSS", .unit = "MiB"});
 static const struct row *const work_rows =
     ROWS({"work -j " PARALLEL " -- true", "/s", .goals = {{"xargs", .times = 1 / 1.2}}});
 
@@ -301,7 +301,8 @@ void group_clients(struct bench *bench)
         trial_run(bench,
                   &(struct trial){TABLE, pipelines[i].rows, CONTENDERS(&delayqd_server, &generator),
                                   .measure = measure_pipeline, .detail = &pipelines[i]});
-    trial_run(bench, &(struct trial){TABLE, transfer_rows, CONTENDERS(&delayqd_server, &redis_sync),
+    trial_run(bench, &(struct trial){TABLE, transfer_rows,
+                                     CONTENDERS(&delayqd_server, &redis_sync, &redis_lazy),
                                      .measure = measure_transfer});
     trial_run(bench, &(struct trial){TABLE, work_rows, CONTENDERS(&delayqd_server, &xargs),
                                      .measure = measure_work});

@@ -115,7 +115,7 @@ START_TEST(a_queue_keeps_its_own_settings_and_jobs)
     wire_ask(cli_wire, "*\"mine\"*", "GET q a");
 
     import(TEXT("{\"queue\":\"q2\",\"settings\":{\"endpoint\":\"absent\"}}\n" JOB("c")), 5,
-           "Imported 0 jobs\n", "*absent*line 1: stopped here*");
+           "Imported 0 jobs\n", "*line 1: *absent*stopped there*");
 }
 END_TEST
 
@@ -163,6 +163,14 @@ START_TEST(each_bad_line_is_named_and_the_rest_go_in)
 }
 END_TEST
 
+START_TEST(a_time_may_be_written_as_databases_write_it)
+{
+    import(TEXT("{\"queue\":\"q\",\"id\":\"a\",\"due\":\"2090-03-01 09:00:00+08:00\"}"), 0,
+           "Imported 1 job\n", "");
+    wire_ask(cli_wire, "*\"due\":\"2090-03-01T01:00:00Z\"*", "GET q a");
+}
+END_TEST
+
 START_TEST(files_work_as_editors_and_windows_save_them)
 {
     static const char saved[] =
@@ -191,7 +199,7 @@ START_TEST(a_broken_connection_is_accounted_for)
     impostor_say(&server, TEXT("OK a 4000000000000\r\n"));
     impostor_close(&server);
     cli_check(child_finish(&child, 0), 4, "Imported 1 job; 1 more may have gone in\n",
-              "*unknown*line 2: stopped here*");
+              "*line 2: the outcome is unknown*stopped there*");
 }
 END_TEST
 
@@ -204,6 +212,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_queue_keeps_its_own_settings_and_jobs);
     tcase_add_test(tests, a_cut_export_is_noticed);
     tcase_add_test(tests, each_bad_line_is_named_and_the_rest_go_in);
+    tcase_add_test(tests, a_time_may_be_written_as_databases_write_it);
     tcase_add_test(tests, files_work_as_editors_and_windows_save_them);
     tcase_add_test(tests, a_broken_connection_is_accounted_for);
 }

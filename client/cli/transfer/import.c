@@ -118,8 +118,11 @@ static void take_header(struct importer *importer, const json_t *line)
     check_last_export_ended(importer);
     importer->header_line = importer->lines.number;
     importer->jobs_since_header = 0;
-    if (json_member(line, "delayq_export") != EXPORT_VERSION)
+    double version = json_number_value(json_object_get(line, "delayq_export"));
+    if (version > EXPORT_VERSION)
         stop(importer, "this export needs a newer delayq than " DELAYQ_VERSION);
+    else if (version < 1)
+        stop(importer, "\"delayq_export\" must be the number of the format's version");
 }
 
 /* People remove lines on purpose, so a difference is no failure. */

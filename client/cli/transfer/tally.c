@@ -71,10 +71,12 @@ enum exit_code tally_finish(struct tally *tally, enum format format)
     progress_hide(&tally->progress);
     enum exit_code code = tally->bad_lines || tally->cut_short ? EXIT_FAILED : EXIT_DONE;
     if (tally->stopped_at_line) {
-        enum exit_code cause = report(&tally->stop);
-        code = cause == EXIT_USAGE ? EXIT_FAILED : cause;
-        tally_note(tally, tally->stopped_at_line,
-                   "stopped here. It is safe to import the file again");
+        enum delayq_status cause = tally->stop.status;
+        tally_note(tally, tally->stopped_at_line, "%s", tally->stop.message);
+        complain(code, "stopped there. It is safe to import the file again");
+        code = cause == DELAYQ_UNREACHABLE ? EXIT_UNREACHABLE
+               : cause == DELAYQ_UNKNOWN   ? EXIT_UNKNOWN
+                                           : EXIT_FAILED;
     }
     if (format == FORMAT_JSON)
         print_json(json_pack(
