@@ -51,7 +51,8 @@ struct queue {
         int64_t earliest;
     } unsynced[2];
 
-    int64_t rate_next_ns;      /* since the daemon started: when `rate` allows a delivery */
+    int64_t rate_next_ns; /* since the daemon started: when `rate` allows a delivery */
+    bool rate_is_unsaved;
     struct audience *audience; /* those who subscribe to exactly this name */
     struct list parked;        /* among the queues that wait for the disk */
     struct list closed_lanes, waiting_sessions, waiting_leases;

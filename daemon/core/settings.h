@@ -14,6 +14,9 @@ struct settings {
     struct rate rate;
     struct route route;
     bool paused;
+    /* Not a setting, but stored with them: the steady time at which a slow rate next allows a
+     * delivery. */
+    int64_t rate_opens_at;
 };
 
 /* A PURGE or REVIVE that has taken effect, and is being carried out job by job. It is stored with

@@ -107,6 +107,23 @@ static void reconsider(struct subscription *subscription)
         outlet_wake(subscription->session->engine, &audience->outlet);
 }
 
+static bool is_metered(const struct subscription *subscription)
+{
+    return subscription->session->meter && !subscription->audience->queue &&
+           subscription->ack == ACK_MANUAL;
+}
+
+void session_set_meter(struct session *session, const struct session_meter *meter)
+{
+    session->meter = meter;
+}
+
+void session_resume(struct session *session)
+{
+    for (struct list *node; (node = list_pop(&session->metered_subscriptions));)
+        reconsider(OWNER(node, struct subscription, in_open));
+}
+
 static void push(struct subscription *subscription, const struct delivery *delivery)
 {
     struct session *session = subscription->session;
@@ -121,10 +138,15 @@ static void push(struct subscription *subscription, const struct delivery *deliv
     };
     reply_job(frame_buffer(session), &frame);
     output_added(session);
-    if (subscription->ack == ACK_AUTO)
-        lease_end_soon(session->engine, delivery->lease, &(struct ending){.kind = ENDING_DONE});
-    else
+    if (is_metered(subscription))
+        session->meter->delivered(session->owner, subscription->name.text, frame.tag);
+    if (subscription->ack == ACK_MANUAL) {
         tags_add(subscription, delivery->lease, frame.tag);
+        return;
+    }
+    lease_end_soon(session->engine, delivery->lease, &(struct ending){.kind = ENDING_DONE});
+    if (session->meter)
+        session->meter->ended(session->owner, frame.tag);
 }
 
 static void run_audience(struct engine *engine, struct outlet *outlet)
@@ -140,10 +162,17 @@ static void run_audience(struct engine *engine, struct outlet *outlet)
     if (audience->is_discovering)
         discover(engine, audience);
 
-    for (struct list *node; (node = list_first(&audience->open));) {
+    for (struct list *node;
+         !list_is_empty(&outlet->offers) && (node = list_first(&audience->open));) {
         struct subscription *subscription = OWNER(node, struct subscription, in_open);
+        struct session *session = subscription->session;
         struct delivery delivery;
-        if (!is_clogged(subscription->session)) {
+        if (!is_clogged(session)) {
+            if (is_metered(subscription) &&
+                !session->meter->may_deliver(session->owner, subscription->name.text)) {
+                list_append(&session->metered_subscriptions, node);
+                continue;
+            }
             if (!outlet_take(engine, outlet, &delivery))
                 return;
             push(subscription, &delivery);

@@ -319,16 +319,21 @@ void end_firing(struct engine *engine, job_handle job, struct job_status status,
     }
 }
 
-struct record queue_record(const struct queue *queue, const struct settings *settings)
-{
-    return (struct record){
-        .type = RECORD_QUEUE,
-        .queue = queue->name.text,
-        .of_queue = {settings, sweep_stored_plan(queue)},
-    };
-}
-
 void change_queue(struct engine *engine, const struct record *record)
 {
     apply_queue(engine, record, journal_append(engine->journal, record));
+}
+
+bool save_queue(struct engine *engine, struct queue *queue)
+{
+    struct record record = {
+        .type = RECORD_QUEUE,
+        .queue = queue->name.text,
+        .of_queue = {&queue->settings, sweep_stored_plan(queue)},
+    };
+    if (journal_reserve(engine->journal, record_bytes_max(&record), USE_CHANGE) != JOURNAL_YES)
+        return false;
+    change_queue(engine, &record);
+    queue->rate_is_unsaved = false;
+    return true;
 }

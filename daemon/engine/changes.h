@@ -45,9 +45,10 @@ void revive_job(struct engine *engine, job_handle job);
 void end_firing(struct engine *engine, job_handle job, struct job_status status,
                 enum job_state state, struct text error);
 
-/* The record of the queue with these settings, and with the sweep that it has. */
-struct record queue_record(const struct queue *queue, const struct settings *settings);
 void change_queue(struct engine *engine, const struct record *record);
+/* Store the queue as it is, with its sweep. This one reserves its own room: false if it must wait.
+ */
+bool save_queue(struct engine *engine, struct queue *queue);
 
 /* Move a job between the states that are not stored: waiting, ready and leased. */
 void shift_job(struct engine *engine, job_handle job, enum job_state state);

@@ -19,7 +19,7 @@ struct session {
     struct gate gate;
     struct reader reader;
     struct buffer input;
-    int64_t read_at;
+    int64_t read_at, read_doubt_us;
     struct request request;
     bool has_request;
 
@@ -38,7 +38,9 @@ struct session {
     size_t counted_output, counted_input;
 
     struct names subscriptions;
-    struct list clogged_subscriptions;
+    struct list clogged_subscriptions, metered_subscriptions;
+    const struct session_meter *meter; /* may be NULL */
+    bool is_forgiven;
     uint64_t subscribed_batch; /* the reply to its last SUB waits for this */
 
     struct list leases;

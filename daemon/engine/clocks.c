@@ -1,6 +1,7 @@
 #include "daemon/engine/clocks.h"
 
 #include "daemon/calendar/calendar.h"
+#include "daemon/engine/client.h"
 
 enum {
     /* The kernel moves both clocks together but for steps, so a smaller change is our own noise.
@@ -70,17 +71,18 @@ bool may_have_started(const struct engine *engine, const struct job *job)
             job->time <= engine->mark.doubt_time[job->clock] && !state_has_ended(job->state));
 }
 
-bool when_resolve(const struct engine *engine, struct when when, int64_t read_at,
-                  const struct zone *zone, struct instant *instant, struct refusal *refusal)
+bool when_resolve(const struct session *session, struct when when, const struct zone *zone,
+                  struct instant *instant, struct refusal *refusal)
 {
     if (when.kind == WHEN_DELAY) {
         /* The clock was rounded down, and a due time is rounded up. */
-        *instant = (struct instant){read_at + when.us + (when.us > 0), STEADY_CLOCK};
+        int64_t delay = when.us ? when.us + 1 + session->read_doubt_us : 0;
+        *instant = (struct instant){session->read_at + delay, STEADY_CLOCK};
         return true;
     }
     int64_t wall = when.kind == WHEN_LOCAL ? zone_resolve(zone, when.us) : when.us;
     *instant = (struct instant){wall, WALL_CLOCK};
-    return wall - engine->now[WALL_CLOCK] <= DURATION_US_MAX ||
+    return wall - session->engine->now[WALL_CLOCK] <= DURATION_US_MAX ||
            refuse(refusal, ERROR_RANGE,
                   "that time is over 100 years ahead; Unix time is in seconds, as in @1803862800, "
                   "unless it ends in ms");

@@ -10,8 +10,9 @@ bool mark_save(struct engine *engine);
 /* Whether a delivery of the job, or of one that it replaced, has or may have started. */
 bool may_have_started(const struct engine *engine, const struct job *job);
 
+struct session;
 struct zone;
 
-/* The instant of a <when> in a command that was read at the steady time `read_at`. */
-bool when_resolve(const struct engine *engine, struct when when, int64_t read_at,
-                  const struct zone *zone, struct instant *instant, struct refusal *refusal);
+/* The instant of a <when> in the session's command. */
+bool when_resolve(const struct session *session, struct when when, const struct zone *zone,
+                  struct instant *instant, struct refusal *refusal);

@@ -27,6 +27,7 @@ struct engine_setup {
 /* Both clocks, rounded down. The wall clock was read first, by at most `gap_us`. */
 struct reading {
     int64_t uptime_us, wall_us, gap_us;
+    int64_t doubt_us; /* how much later it may really be, where the clock is another machine's */
 };
 
 /* Replays the journal. NULL, with the cause, if it cannot be read. */
@@ -66,3 +67,7 @@ bool engine_has_stopped(const struct engine *engine);
 int engine_failure(const struct engine *engine);
 
 uint64_t engine_job_count(const struct engine *engine);
+
+/* Engines in one process share its limit: each is told how much the others have. */
+uint64_t engine_memory_bytes(const struct engine *engine);
+void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes);

@@ -22,16 +22,25 @@ bool limits_allow_lease(const struct engine *engine)
     return engine->leases.count * BYTES_PER_LEASE < limits_buffered_bytes(engine);
 }
 
+uint64_t engine_memory_bytes(const struct engine *engine)
+{
+    const struct store *store = &engine->store;
+    return store->jobs.records.count * BYTES_PER_JOB +
+           store->jobs.details.count * BYTES_PER_DETAIL + store->lanes.count * BYTES_PER_LANE +
+           (uint64_t)engine->subscriber_count * BYTES_PER_SUBSCRIPTION;
+}
+
+void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes)
+{
+    engine->memory_elsewhere = bytes;
+}
+
 static bool has_memory(struct engine *engine)
 {
-    struct store *store = &engine->store;
-    uint64_t used = store->jobs.records.count * BYTES_PER_JOB +
-                    store->jobs.details.count * BYTES_PER_DETAIL +
-                    store->lanes.count * BYTES_PER_LANE +
-                    (uint64_t)engine->subscriber_count * BYTES_PER_SUBSCRIPTION;
     /* Input and output can each take twice their bytes, leases once, and the program the rest. */
-    return used + 8 * limits_buffered_bytes(engine) < engine->setup.memory_bytes_max &&
-           memory_is_ample(&store->memory);
+    uint64_t used =
+        engine_memory_bytes(engine) + engine->memory_elsewhere + 8 * limits_buffered_bytes(engine);
+    return used < engine->setup.memory_bytes_max && memory_is_ample(&engine->store.memory);
 }
 
 static bool has_lane(struct engine *engine, struct text name, struct text destination)

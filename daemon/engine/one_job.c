@@ -39,7 +39,7 @@ enum step run_move(struct session *session, const struct request *request)
     struct engine *engine = session->engine;
     struct instant time;
     struct refusal refusal;
-    if (!when_resolve(engine, request->when, session->read_at, NULL, &time, &refusal))
+    if (!when_resolve(session, request->when, NULL, &time, &refusal))
         return answer_refusal(session, &refusal);
     enum step step = STEP_DONE;
     job_handle job = job_to_change(session, request, &step);

@@ -8,6 +8,8 @@
 enum {
     /* A rate makes up for a wake-up that was this late, or a high one could never be reached. */
     RATE_SLACK_NS = 200 * 1000,
+    /* A faster rate waits one interval after a restart. A slower one stores where it is. */
+    RATE_UNSAVED_NS_MAX = 1000 * 1000 * 1000,
     /* How many jobs behind one that is not in the page cache are fetched along with it. */
     FETCH_AHEAD_JOBS = 16,
 };
@@ -72,12 +74,19 @@ static int64_t running_ns(const struct engine *engine)
     return (steady_now(engine) - engine->started_at) * 1000;
 }
 
+/* The last delivery may have been just before this run started. */
+static int64_t first_wait_ns(const struct engine *engine, const struct queue *queue)
+{
+    int64_t stored_us = later(0, queue->settings.rate_opens_at - engine->started_at);
+    return earlier(rate_interval_ns(queue), later(RATE_UNSAVED_NS_MAX, stored_us * 1000));
+}
+
 int64_t queue_opens_at(const struct engine *engine, const struct queue *queue)
 {
     if (queue->settings.paused || queue_is_frozen(queue) || engine->phase != ENGINE_RUNNING)
         return NEVER;
-    /* Until this run has delivered, the last delivery may have been just before it started. */
-    int64_t rate_ns = queue->rate_next_ns ? queue->rate_next_ns : rate_interval_ns(queue);
+
+    int64_t rate_ns = queue->rate_next_ns ? queue->rate_next_ns : first_wait_ns(engine, queue);
     return engine->started_at + later(queue->settings.restart_grace_us, rate_ns / 1000);
 }
 
@@ -94,6 +103,10 @@ static void spend_rate(const struct engine *engine, struct queue *queue)
     int64_t now = running_ns(engine);
     int64_t from = now - queue->rate_next_ns <= RATE_SLACK_NS ? queue->rate_next_ns : now;
     queue->rate_next_ns = from + rate_interval_ns(queue);
+    if (rate_interval_ns(queue) > RATE_UNSAVED_NS_MAX) {
+        queue->settings.rate_opens_at = engine->started_at + queue->rate_next_ns / 1000;
+        queue->rate_is_unsaved = true;
+    }
 }
 
 static struct key key_of(const struct engine *engine, job_handle job)

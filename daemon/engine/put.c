@@ -51,7 +51,7 @@ static bool draft_time(const struct session *session, const struct request *requ
     if (request_has(request, OPTION_TZ) &&
         !zones_find(engine->zones, request_text(request, OPTION_TZ), &zone, refusal))
         return false;
-    if (!when_resolve(engine, request->when, session->read_at, zone, time, refusal))
+    if (!when_resolve(session, request->when, zone, time, refusal))
         return false;
     if (request_number(request, OPTION_CLOCK, WALL_CLOCK) == STEADY_CLOCK)
         *time = (struct instant){as_steady(engine, *time), STEADY_CLOCK};

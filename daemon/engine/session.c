@@ -133,6 +133,7 @@ void session_receive(struct session *session, struct text bytes, bool ended, str
     count_input(session);
     engine_set_time(session->engine, reading);
     session->read_at = steady_now(session->engine);
+    session->read_doubt_us = reading.doubt_us;
     session->input_ended = ended;
     session_wake(session);
 }

@@ -32,3 +32,17 @@ void session_sent(struct session *session, size_t size);
 
 /* The owner of a session that has new output or a new phase; NULL when there are no more. */
 void *engine_next_attention(struct engine *engine);
+
+/* From now on, the jobs that it holds when it ends cost no attempt. */
+void session_forgive(struct session *session);
+
+/* Lets a session's owner hold one prefetch over several engines. Each gets the session's owner. */
+struct session_meter {
+    /* Only for subscriptions to a prefix with ack=manual. After a no, call session_resume. */
+    bool (*may_deliver)(void *owner, struct text pattern);
+    void (*delivered)(void *owner, struct text pattern, uint64_t tag);
+    /* For every tag. */
+    void (*ended)(void *owner, uint64_t tag);
+};
+void session_set_meter(struct session *session, const struct session_meter *meter);
+void session_resume(struct session *session);

@@ -160,15 +160,6 @@ static enum journal_answer walk_on(struct engine *engine, struct queue *queue)
     return count == WALK_STEP_MAX ? JOURNAL_NO : JOURNAL_YES;
 }
 
-static bool store_plan(struct engine *engine, struct queue *queue)
-{
-    struct record record = queue_record(queue, &queue->settings);
-    if (journal_reserve(engine->journal, record_bytes_max(&record), USE_CHANGE) != JOURNAL_YES)
-        return false;
-    change_queue(engine, &record);
-    return true;
-}
-
 static void finish(struct engine *engine, struct queue *queue)
 {
     struct sweep *sweep = queue->sweep;
@@ -191,7 +182,7 @@ void sweep_run(struct engine *engine, struct queue *queue)
     enum journal_answer stage_is_over = JOURNAL_YES;
     if (sweep->stage == STAGE_NOTE_LEASES || sweep->stage == STAGE_CHANGE_JOBS)
         stage_is_over = walk_on(engine, queue);
-    else if (is_stored(sweep->plan.kind) && !store_plan(engine, queue))
+    else if (is_stored(sweep->plan.kind) && !save_queue(engine, queue))
         stage_is_over = JOURNAL_LATER;
 
     if (stage_is_over == JOURNAL_LATER) {

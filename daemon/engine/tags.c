@@ -48,6 +48,8 @@ static void let_go(struct lease *lease)
     list_remove(&lease->in_list);
     schedule_cancel(&session->engine->schedules[STEADY_CLOCK], &lease->timer);
     subscription_free_slot(lease->subscription);
+    if (session->meter)
+        session->meter->ended(session->owner, lease->tag);
 }
 
 static void lease_ran_out(void *engine, struct timer *timer)
@@ -77,10 +79,15 @@ void tags_add(struct subscription *subscription, struct lease *lease, uint64_t t
     renew(session->engine, lease);
 }
 
+void session_forgive(struct session *session)
+{
+    session->is_forgiven = true;
+}
+
 void tags_abandon(struct session *session)
 {
     struct ending ending = {.kind = ENDING_RELEASED};
-    if (session->engine->phase == ENGINE_RUNNING)
+    if (session->engine->phase == ENGINE_RUNNING && !session->is_forgiven)
         ending =
             (struct ending){.kind = ENDING_LAPSED, .error = TEXT("the subscriber disconnected")};
     for (struct list *node; (node = list_first(&session->leases));) {
@@ -167,8 +174,7 @@ enum step run_nack(struct session *session, const struct request *request)
         ending.kind = ENDING_FATAL;
     } else if (request->when.kind != WHEN_ABSENT) {
         struct refusal refusal;
-        if (!when_resolve(session->engine, request->when, session->read_at, NULL, &ending.retry,
-                          &refusal))
+        if (!when_resolve(session, request->when, NULL, &ending.retry, &refusal))
             return answer_refusal(session, &refusal);
         ending.kind = ENDING_DEFERRED;
     }

@@ -105,6 +105,8 @@ static void run_queue(struct engine *engine, struct queue *queue)
         sweep_run(engine, queue);
         return;
     }
+    if (queue->rate_is_unsaved && !save_queue(engine, queue))
+        wait_for_disk(engine, &engine->on_disk.queues, &queue->parked);
     promote(engine, queue);
     int64_t chores_at = drop_old_jobs(engine, queue);
     chores_at = earlier(chores_at, reopen_lanes(engine, queue));
@@ -154,12 +156,13 @@ static void offer(struct engine *engine, struct lane *lane)
 static void run_lane(struct engine *engine, struct lane *lane)
 {
     struct queue *queue = lane->queue;
-    if (lane == queue->main)
+    bool is_main = !lane->name.text.size;
+    if (is_main)
         run_queue(engine, queue);
 
-    if (lane == queue->main && !queue_is_in_use(queue)) {
+    if (is_main && !queue_is_in_use(queue)) {
         upkeep_remove_queue(engine, queue);
-    } else if (lane != queue->main && !lane->job_count) {
+    } else if (!is_main && !lane->job_count) {
         unhook_lane(engine, lane);
         store_remove_lane(&engine->store, lane);
         touch_lane(engine, queue->main);

@@ -40,12 +40,19 @@ static const struct field option_fields[] = {
 };
 
 static const struct field setting_fields[] = {
-    NUMBER(1, settings, attempts),       NUMBER(2, settings, backoff_us),
-    NUMBER(3, settings, max_backoff_us), NUMBER(4, settings, expires_us),
-    NUMBER(5, settings, retain_us),      NUMBER(6, settings, restart_grace_us),
-    NUMBER(7, settings, rate.count),     NUMBER(8, settings, rate.per_us),
-    STRING(9, settings, route.url),      STRING(10, settings, route.destination),
-    NUMBER(11, settings, paused),        {0},
+    NUMBER(1, settings, attempts),
+    NUMBER(2, settings, backoff_us),
+    NUMBER(3, settings, max_backoff_us),
+    NUMBER(4, settings, expires_us),
+    NUMBER(5, settings, retain_us),
+    NUMBER(6, settings, restart_grace_us),
+    NUMBER(7, settings, rate.count),
+    NUMBER(8, settings, rate.per_us),
+    STRING(9, settings, route.url),
+    STRING(10, settings, route.destination),
+    NUMBER(11, settings, paused),
+    NUMBER(12, settings, rate_opens_at),
+    {0},
 };
 
 static const struct field sweep_fields[] = {
