@@ -1,6 +1,6 @@
 # The HTTP port, and the dashboard that is built into the daemon.
 
-LIBRARIES += libevent_extra libevent_openssl libssl
+LIBRARIES += libevent_extra libevent_openssl
 
 PAGE := daemon/dashboard/page
 PAGE_TABLE := $(BUILD)/generated/dashboard_files.inc
@@ -19,3 +19,23 @@ $(PAGE_TABLE): $(shell find $(PAGE))
 		od -An -v -tx1 -w256 $$file | sed 's/ /\\x/g; s/.*/"&"/'; \
 		echo ")"; \
 	done >$@
+
+# The tests check /metrics and conf/alerts.yml with promtool, and the dashboard in Chromium.
+# promtool is unpacked from Debian's package, since installing that would start a server.
+PROMTOOL := $(SANITIZED)/promtool
+PLAYWRIGHT := tests/http/node_modules/.package-lock.json
+
+TEST_PACKAGES += curl openssl $(call package_unless,chromium,chromium)
+TEST_NEEDS += $(PROMTOOL) $(PLAYWRIGHT)
+
+$(PROMTOOL):
+	@mkdir -p $(@D)
+	tests/http/get-promtool $@
+
+$(PLAYWRIGHT): tests/http/package-lock.json
+	cd tests/http && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+$(patsubst tests/%.c,check/%,$(wildcard tests/http/test_*.c)): | $(SANITIZED)/delayqd
+check/http/test_metrics: | $(PROMTOOL)
+check/http/test_dashboard: | $(PLAYWRIGHT)

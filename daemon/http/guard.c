@@ -20,21 +20,21 @@ static bool is_address(int family, struct text text)
            inet_pton(family, string, &address) == 1;
 }
 
-static bool is_our_host(const char *host, const struct http_settings *settings)
+static bool is_our_host(const char *host, struct string_list hosts)
 {
     if (host[0] == '[')
         return is_address(AF_INET6, (struct text){host + 1, strcspn(host + 1, "]")});
     struct text name = {host, strcspn(host, ":")};
-    for (size_t at = 0; at < settings->host_count; at++)
-        if (text_equal_nocase(name, text_of(settings->hosts[at])))
+    for (size_t at = 0; at < hosts.count; at++)
+        if (text_equal_nocase(name, text_of(hosts.items[at])))
             return true;
     return text_equal_nocase(name, TEXT("localhost")) || is_address(AF_INET, name);
 }
 
-bool guard_host(struct peer *peer, const struct http_settings *settings)
+bool guard_host(struct peer *peer, struct string_list hosts)
 {
     const char *host = header(peer, "Host");
-    if (!host || is_our_host(host, settings))
+    if (!host || is_our_host(host, hosts))
         return true;
     answer_error(peer, HTTP_MISDIRECTED, "denied",
                  "the daemon does not answer to the name %s; use its IP address, or allow the "

@@ -6,7 +6,7 @@
 #include "daemon/http/peers.h"
 
 /* A page whose own name has been pointed at this machine sends that name as the Host. */
-bool guard_host(struct peer *peer, const struct http_settings *settings);
+bool guard_host(struct peer *peer, struct string_list hosts);
 
 /* A browser says which site's page made the request. Other clients say nothing, and pass. */
 bool guard_site(struct peer *peer);

@@ -4,15 +4,16 @@
 #include "daemon/machine/machine.h"
 
 #include <event2/buffer.h>
+#include <event2/bufferevent_ssl.h>
 #include <event2/event_struct.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <stdlib.h>
 
 enum {
     /* From one answer until the whole of the next request. A scrape a minute keeps its socket. */
-    STRANGER_PATIENCE_S = 10,
-    TRUSTED_PATIENCE_S = 75,
+    TRUSTED_S_MAX = 75,
+    CROWD = HTTP_CONNECTIONS_MAX * 3 / 4,
     CROWDED_PATIENCE_US = 500 * 1000,
     /* Of requests on their way in and answers on their way out. */
     HELD_BYTES_MAX = 32 * 1024 * 1024,
@@ -21,7 +22,8 @@ enum {
 struct peer {
     struct list in_all;
     struct peers *peers;
-    struct bufferevent *stream;
+    struct stream stream;                 /* until evhttp has it */
+    struct bufferevent *events;           /* NULL until it is accepted */
     struct evhttp_connection *connection; /* NULL until it is adopted */
     struct evhttp_request *request;       /* while WORKING */
     struct errand *errand;
@@ -47,8 +49,12 @@ static void destroy(struct peer *peer)
     /* evhttp leaves us an unanswered request when it has noticed the failure itself. */
     if (peer->request && !evhttp_request_get_connection(peer->request))
         evhttp_request_free(peer->request);
-    evbuffer_remove_cb(bufferevent_get_input(peer->stream), on_input, peer);
-    bufferevent_decref(peer->stream);
+    if (peer->events) {
+        evbuffer_remove_cb(bufferevent_get_input(peer->events), on_input, peer);
+        bufferevent_decref(peer->events);
+    }
+    if (peer->stream.fd >= 0)
+        stream_close(&peer->stream);
     event_del(&peer->timer);
     set_held(peer, 0);
     list_remove(&peer->in_all);
@@ -56,9 +62,15 @@ static void destroy(struct peer *peer)
     free(peer);
 }
 
-static void on_close(struct evhttp_connection *connection, void *peer)
+static void on_close(struct evhttp_connection *connection, void *context)
 {
     (void)connection;
+    struct peer *peer = context;
+    SSL *ssl = bufferevent_openssl_get_ssl(peer->events);
+    if (ssl) {
+        SSL_shutdown(ssl);
+        ERR_clear_error();
+    }
     destroy(peer);
 }
 
@@ -81,8 +93,8 @@ static void start_waiting(struct peer *peer)
 {
     peer->quiet_since_us = machine_read_clocks().uptime_us;
     list_append(&peer->peers->all, &peer->in_all);
-    event_add(&peer->timer, &(struct timeval){.tv_sec = peer->is_trusted ? TRUSTED_PATIENCE_S
-                                                                         : STRANGER_PATIENCE_S});
+    event_add(&peer->timer, &(struct timeval){.tv_sec = peer->is_trusted ? TRUSTED_S_MAX
+                                                                         : STRANGER_S_MAX});
 }
 
 /* Over the bound, the greediest goes: small requests get through whatever others hold. */
@@ -117,16 +129,18 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 static void adopt(struct peer *peer)
 {
     void *connection = NULL;
-    bufferevent_getcb(peer->stream, NULL, NULL, NULL, &connection);
-    peer->connection = connection;
-    if (!connection || peer->peers->is_stopping) {
+    bufferevent_getcb(peer->events, NULL, NULL, NULL, &connection);
+    if (!connection || peer->stream.fd < 0 || peer->peers->is_stopping ||
+        !hatch_swap(peer->events, peer->stream.fd) ||
+        !evbuffer_add_cb(bufferevent_get_input(peer->events), on_input, peer)) {
         if (connection)
             evhttp_connection_free(connection);
         destroy(peer);
         return;
     }
+    stream_close(&peer->stream);
+    peer->connection = connection;
     evhttp_connection_set_closecb(connection, on_close, peer);
-    setsockopt(bufferevent_getfd(peer->stream), IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     start_waiting(peer);
 }
 
@@ -141,29 +155,58 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
         adopt(peer);
 }
 
-bool peers_add(struct peers *peers, struct bufferevent *stream)
+static struct peer *create(struct peers *peers, struct stream stream)
 {
     struct peer *peer = calloc(1, sizeof *peer);
-    if (!peer || !evbuffer_add_cb(bufferevent_get_input(stream), on_input, peer)) {
-        free(peer);
-        return false;
-    }
+    if (!peer)
+        return NULL;
     peer->peers = peers;
     peer->stream = stream;
-    bufferevent_incref(stream);
-    list_append(&peers->all, &peer->in_all);
-    peers->count++;
     evtimer_assign(&peer->timer, peers->base, on_timer, peer);
+    list_append(&peers->arriving, &peer->in_all);
+    peers->count++;
+    return peer;
+}
+
+/* A knock that was not ours gets a peer with no stream, which is closed unread. */
+static struct bufferevent *on_accept(struct event_base *base, void *context)
+{
+    struct peers *peers = context;
+    struct list *first = list_first(&peers->arriving);
+    struct peer *peer =
+        first ? OWNER(first, struct peer, in_all) : create(peers, (struct stream){.fd = -1});
+    if (!peer)
+        return NULL;
+    SSL *ssl = peer->stream.ssl;
+    peer->stream.ssl = NULL;
+    peer->events = ssl ? bufferevent_openssl_socket_new(base, -1, ssl, BUFFEREVENT_SSL_OPEN,
+                                                        BEV_OPT_CLOSE_ON_FREE)
+                       : bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
+    if (!peer->events) {
+        destroy(peer);
+        return NULL;
+    }
+    bufferevent_incref(peer->events);
+    list_append(&peers->all, &peer->in_all);
     event_active(&peer->timer, EV_TIMEOUT, 0);
-    return true;
+    return peer->events;
+}
+
+bool peers_init(struct peers *peers, struct event_base *base, struct evhttp *server,
+                size_t request_bytes_max)
+{
+    *peers = (struct peers){.base = base, .request_bytes_max = request_bytes_max};
+    evhttp_set_bevcb(server, on_accept, peers);
+    return hatch_open(&peers->hatch, server);
 }
 
 bool peers_are_crowded(const struct peers *peers)
 {
-    return peers->count >= HTTP_CONNECTIONS_MAX;
+    return peers->count >= CROWD;
 }
 
-void peers_make_room(struct peers *peers)
+/* All quiet strangers go, and of the others only enough. */
+static void make_room(struct peers *peers)
 {
     int64_t long_ago = machine_read_clocks().uptime_us - CROWDED_PATIENCE_US;
     for (struct list *node = list_first(&peers->all); node && node != &peers->all;) {
@@ -174,6 +217,15 @@ void peers_make_room(struct peers *peers)
             (!peer->is_trusted || peers_are_crowded(peers)))
             close_now(peer);
     }
+}
+
+void peers_add(struct peers *peers, struct stream stream)
+{
+    if (peers_are_crowded(peers))
+        make_room(peers);
+    if (peers->count >= HTTP_CONNECTIONS_MAX || !hatch_knock(&peers->hatch) ||
+        !create(peers, stream))
+        stream_close(&stream);
 }
 
 void peers_stop(struct peers *peers)
@@ -188,6 +240,7 @@ void peers_stop(struct peers *peers)
 
 void peers_close_all(struct peers *peers)
 {
+    list_splice(&peers->all, &peers->arriving);
     for (struct list *node; (node = list_pop(&peers->all));)
         close_now(OWNER(node, struct peer, in_all));
 }
@@ -229,7 +282,7 @@ static void on_answer_sent(struct evhttp_request *request, void *context)
     (void)request;
     struct peer *peer = context;
     peer->state = PEER_READING;
-    set_held(peer, evbuffer_get_length(bufferevent_get_input(peer->stream)));
+    set_held(peer, evbuffer_get_length(bufferevent_get_input(peer->events)));
     if (peer->peers->is_stopping)
         close_soon(peer);
 }

@@ -4,16 +4,16 @@
  * to trickle in. A peer is one of its connections, with those bounds. */
 
 #include "daemon/core/list.h"
-
-#include <event2/bufferevent.h>
-#include <event2/http.h>
-#include <stdint.h>
+#include "daemon/http/hatch.h"
+#include "daemon/net/stream.h"
 
 struct peers {
     struct event_base *base;
+    struct hatch hatch;
     size_t request_bytes_max;
     bool is_stopping;
-    struct list all; /* the longest quiet first */
+    struct list arriving; /* that evhttp has yet to accept */
+    struct list all;      /* the others, the longest quiet first */
     size_t count, held_bytes;
 };
 
@@ -24,12 +24,13 @@ struct errand {
 
 struct peer;
 
-/* For a stream that is about to be handed to evhttp. False when memory runs out. */
-bool peers_add(struct peers *peers, struct bufferevent *stream);
+/* False, with errno, on failure. The server owns all that it makes. */
+bool peers_init(struct peers *peers, struct event_base *base, struct evhttp *server,
+                size_t request_bytes_max);
 
+/* Takes the stream over. If it is crowded, connections that have been quiet make way. */
+void peers_add(struct peers *peers, struct stream stream);
 bool peers_are_crowded(const struct peers *peers);
-/* Close the strangers that have been quiet for a while, and others while it is still crowded. */
-void peers_make_room(struct peers *peers);
 
 void peers_stop(struct peers *peers);
 void peers_close_all(struct peers *peers);

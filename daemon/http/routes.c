@@ -48,7 +48,7 @@ static bool guard_method(struct peer *peer, bool is_post)
 static void serve_resource(const struct http_setup *setup, struct peer *peer,
                            const struct resource *resource)
 {
-    struct visit visit = {peer, setup->service, gate_with_keyring(setup->keyring),
+    struct visit visit = {peer, setup->service, gate_with_keyring(setup->network->keyring),
                           setup->payload_bytes_max};
     if (guard_site(peer) && guard_method(peer, resource->is_post) &&
         (!resource->needs_token || guard_token(peer, &visit.gate)))
@@ -68,7 +68,7 @@ static void serve_file(struct peer *peer, const char *path)
 
 void routes_serve(const struct http_setup *setup, struct peer *peer)
 {
-    if (!guard_host(peer, &setup->settings))
+    if (!guard_host(peer, setup->hosts))
         return;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(peer_request(peer)));
     path = path ? path : "";
