@@ -39,3 +39,7 @@ $(PLAYWRIGHT): tests/http/package-lock.json
 $(patsubst tests/%.c,check/%,$(wildcard tests/http/test_*.c)): | $(SANITIZED)/delayqd
 check/http/test_metrics: | $(PROMTOOL)
 check/http/test_dashboard: | $(PLAYWRIGHT)
+
+.PHONY: screenshot
+screenshot: $(BUILD)/delayqd $(PLAYWRIGHT)
+	node tests/http/screenshot.js $< docs/images

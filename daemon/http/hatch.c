@@ -1,5 +1,6 @@
 #include "daemon/http/hatch.h"
 
+#include <event2/event.h>
 #include <fcntl.h>
 #include <unistd.h>
 

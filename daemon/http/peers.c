@@ -93,8 +93,8 @@ static void start_waiting(struct peer *peer)
 {
     peer->quiet_since_us = machine_read_clocks().uptime_us;
     list_append(&peer->peers->all, &peer->in_all);
-    event_add(&peer->timer, &(struct timeval){.tv_sec = peer->is_trusted ? TRUSTED_S_MAX
-                                                                         : STRANGER_S_MAX});
+    event_add(&peer->timer,
+              &(struct timeval){.tv_sec = peer->is_trusted ? TRUSTED_S_MAX : STRANGER_S_MAX});
 }
 
 /* Over the bound, the greediest goes: small requests get through whatever others hold. */

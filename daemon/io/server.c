@@ -72,19 +72,12 @@ static void on_signal(evutil_socket_t number, short what, void *context)
     }
 }
 
-static struct http_settings http_settings_from(const struct server *server,
-                                               const struct options *options)
-{
-    return (struct http_settings){options->http_hosts.items, options->http_hosts.count,
-                                  server->credentials.tls.server};
-}
-
 static void on_reloaded(void *context, const struct options *options)
 {
     struct server *server = context;
     server->service->refresh(server->service);
     if (server->http)
-        http_refresh(server->http, http_settings_from(server, options));
+        http_set_hosts(server->http, options->http_hosts);
 }
 
 /* Descriptors are kept for the journal's files, for webhook connections both in use and idle, and
@@ -166,16 +159,9 @@ static bool serve_http(struct server *server)
     const struct port_list *ports = &server->ports.http;
     if (!ports->count)
         return true;
-    server->http = http_create(&(struct http_setup){
-        .base = server->network.base,
-        .service = server->service,
-        .keyring = &server->keyring,
-        .payload_bytes_max = (size_t)server->options->max_payload,
-        .settings = http_settings_from(server, server->options),
-    });
-    for (size_t i = 0; server->http && i < ports->count; i++)
-        if (!http_listen(server->http, ports->items[i].fd, ports->items[i].is_tls))
-            return false;
+    struct http_setup setup = {&server->network, server->service,
+                               (size_t)server->options->max_payload, server->options->http_hosts};
+    server->http = http_create(&setup, ports->items, ports->count);
     return server->http != NULL;
 }
 

@@ -42,6 +42,11 @@ export class Plot {
     this.area.addEventListener("blur", () => point(null));
   }
 
+  /** Shown over a plot that has nothing to draw. @param {string} note */
+  setNote(note) {
+    this.area.dataset.note = note;
+  }
+
   /** @param {string[]} xLabels @param {number} top @param {(value: number) => string} format */
   setAxes(xLabels, top, format) {
     setLabels(find(this.card, ".x-axis"), xLabels);

@@ -3,7 +3,7 @@ import { messageOf, toast } from "./dom.js";
 
 const INTERVAL_MS = 1000;
 // What costs the daemon much is asked for less often.
-const REST_PER_WORK = 20;
+const REST_PER_WORK = 4;
 const REST_MS_MAX = 10_000;
 
 /**

@@ -12,7 +12,7 @@ import { action, element, find, findAs, fromTemplate, onSubmit, setText } from "
  * @property {(item: Item) => string} [href]
  */
 
-export const PAGE_SIZE = 25;
+const PAGE_SIZE = 20;
 
 /** @template Item */
 export class Table {

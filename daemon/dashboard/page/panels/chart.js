@@ -77,6 +77,8 @@ export class Chart {
       ];
     });
     this.#canvas.replaceChildren(...paths.reverse());
+    const emptyNote = this.#samples.length ? "Nothing to measure in this minute" : "Measuring…";
+    this.plot.setNote(this.#samples.some(({ values }) => values) ? "" : emptyNote);
     this.plot.setAxes(X_LABELS, top, this.format);
     this.#drawLegend();
   }

@@ -26,7 +26,7 @@ function notesOf({ next_due_ms: dueMs, oldest_ready_age_ms: ageMs, subscribers, 
     waiting: dueMs === null ? "nothing scheduled" : `next due ${relative(dueMs - now())}`,
     ready: ageMs === null ? "no backlog" : `oldest waited ${span(ageMs)}`,
     leased: counted(subscribers, "subscriber"),
-    dead: dead ? "kept until revived" : "none gave up",
+    dead: dead ? "kept until revived" : "none out of attempts",
   };
 }
 

@@ -41,6 +41,7 @@ function draw(plot, buckets) {
     return bar;
   });
   plot.area.replaceChildren(...bars);
+  plot.setNote(counts.some(Boolean) ? "" : "Nothing falls due in this range");
   plot.steps = counts.length;
   const { ticks } = RANGES[chosen];
   const tickMs = (bucketMs * counts.length) / ticks;

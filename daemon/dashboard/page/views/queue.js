@@ -24,7 +24,7 @@ export function queueView(ended, queue) {
   const summary = new Summary();
   const timeline = timelinePanel(ended, queue);
   const jobs = jobsPanel(ended, queue);
-  settings.before(summary.tiles, summary.charts, timeline.card, jobs.card);
+  settings.before(summary.tiles, jobs.card, timeline.card, summary.charts);
   let isPaused = false;
 
   const refreshCounts = poll(ended, async (signal) => {

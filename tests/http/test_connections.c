@@ -1,0 +1,197 @@
+/* The life of an HTTP connection: TLS, pipelines, bounds, hang-ups and stops. */
+
+#include "daemon/http/http.h"
+#include "tests/http/web.h"
+#include "tests/support/fake_clock.h"
+#include "tests/support/suite.h"
+
+enum { KIB = 1024, MIB = 1024 * 1024 };
+
+static struct site site;
+
+static bool has_ended(struct web *web, int64_t within_us)
+{
+    return poll_until(&(struct pollfd){web->fd, POLLRDHUP, 0}, 1, steady_now_us() + within_us);
+}
+
+static void close_all(struct web **webs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        web_close(webs[i]);
+}
+
+START_TEST(pipelined_and_large_requests_are_answered_in_order)
+{
+    struct tls_files identity = secure_make_identity("P-256");
+    site_start(&site, STRINGS("--http", "https://127.0.0.1:0", "--tls-cert", identity.cert,
+                              "--tls-key", identity.key));
+    int tls_port = rig_port_after(&site.daemon.child, "serving HTTPS on 127.0.0.1:");
+    struct web *web = _i ? web_open_tls(tls_port, identity.ca) : web_open(site.port);
+
+    g_autofree char *payload = g_strnfill(MIB, 'x');
+    g_autofree char *put = g_strconcat("PUT q id=big 1h ", payload, NULL);
+    /* More in all than one request may be. */
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(web_post(web, "", put), i ? 409 : 200);
+    web_write(web, TEXT("GET /healthz HTTP/1.1\r\n\r\nGET /metrics HTTP/1.1\r\n\r\n"));
+    web_send_post(web, "", TEXT("GET q big"));
+    web_send_post(web, "Connection: close\r\n", TEXT("CANCEL q big"));
+    for (const char *const *part = STRINGS("ok\n", "delayq_jobs", payload, "late"); *part; part++) {
+        ck_assert_int_eq(web_answer(web), 200);
+        require(strstr(web->body, *part), "%.99s is not in %.500s", *part, web->body);
+    }
+    ck_assert_int_eq(web_answer(web), 0);
+    web_close(web);
+
+    web = web_open(tls_port);
+    ck_assert_int_eq(web_post(web, "", "PUT q 1h x"), 0);
+    web_close(web);
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(a_request_has_a_largest_size)
+{
+    site_start(&site, STRINGS("--max-payload", "1000"));
+    g_autofree char *filler = g_strnfill(200 * KIB, '0');
+    static const struct {
+        const char *start;
+        int status;
+    } requests[] = {
+        {"POST /command HTTP/1.1\r\nContent-Length: 99999999\r\n\r\n", 413},
+        {"GET / HTTP/1.1\r\nLong: ", 400},
+        {"POST /command HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n", 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(requests); i++) {
+        struct web *web = web_open(site.port);
+        web_write(web, text_of(requests[i].start));
+        web_write(web, (struct text){filler, i == 0 ? 0 : i == 1 ? 17 * KIB : 200 * KIB});
+        require(has_ended(web, STRANGER_S_MAX * US_PER_S / 2), "%s stays open", requests[i].start);
+        ck_assert_int_eq(web_answer(web), requests[i].status);
+        web_close(web);
+    }
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(unfinished_uploads_share_a_bound_and_small_requests_pass)
+{
+    site_start(&site, NULL);
+    g_autofree char *filler = g_strnfill(MIB - KIB, 'x');
+    struct web *small = web_open(site.port), *uploads[34];
+    struct pollfd ends[G_N_ELEMENTS(uploads)];
+    web_write(small, TEXT("GET /healthz HTTP/1.1\r\n"));
+    for (size_t i = 0; i < G_N_ELEMENTS(uploads); i++) {
+        uploads[i] = web_open(site.port);
+        ends[i] = (struct pollfd){uploads[i]->fd, POLLRDHUP, 0};
+        web_write(uploads[i], TEXT("POST /command HTTP/1.1\r\nContent-Length: 1048576\r\n\r\n"));
+        web_write(uploads[i], text_of(filler));
+    }
+    ck_assert(
+        poll_until(ends, G_N_ELEMENTS(ends), steady_now_us() + STRANGER_S_MAX * US_PER_S / 2));
+    web_write(small, TEXT("\r\n"));
+    ck_assert_int_eq(web_answer(small), 200);
+    web_close(small);
+    close_all(uploads, G_N_ELEMENTS(uploads));
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(silent_connections_make_way)
+{
+    site_start(&site, NULL);
+    struct web *silent[HTTP_CONNECTIONS_MAX + 10];
+    for (size_t i = 0; i < G_N_ELEMENTS(silent); i++)
+        silent[i] = web_open(site.port);
+    struct web *web = web_open(site.port);
+    ck_assert_int_eq(web_post(web, "", "PUT q 1h x"), 200);
+    ck_assert(has_ended(silent[0], 0));
+    web_close(web);
+    close_all(silent, G_N_ELEMENTS(silent));
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(a_trickle_does_not_buy_time)
+{
+    struct fake_clock clock = fake_clock_create(FAKE_ALL_CLOCKS);
+    site.daemon.variables = clock.variables;
+    site_start(&site, NULL);
+    struct web *stranger = web_open(site.port), *trusted = web_open(site.port);
+    web_write(stranger, TEXT("GET / HTTP/1.1\r\nSlow: "));
+    ck_assert_int_eq(web_post(trusted, "", "PING"), 200);
+    for (int step = 0; step < 2; step++) {
+        ck_assert(!has_ended(stranger, 0));
+        fake_clock_step(&clock, STRANGER_S_MAX * 6 / 10);
+        web_write(stranger, TEXT("x"));
+        wire_ask(site.wire, "OK", "PING");
+    }
+    ck_assert(has_ended(stranger, US_PER_S));
+    ck_assert_int_eq(web_post(trusted, "", "PING"), 200);
+    fake_clock_step(&clock, 80);
+    wire_ask(site.wire, "OK", "PING");
+    ck_assert(has_ended(trusted, PATIENCE_US));
+    web_close(stranger);
+    web_close(trusted);
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(clients_that_vanish_leave_nothing_behind)
+{
+    site_start(&site, NULL);
+    for (int i = 0; i < 40; i++) {
+        struct web *web = web_open(site.port);
+        if (i % 4 == 0)
+            web_write(web, TEXT("GET /metrics HTTP/1.1\r\n\r\n"));
+        if (i % 4 == 1)
+            web_send_post(web, "", TEXT("PUT q 1h x"));
+        if (i % 4 == 2)
+            web_write(web, TEXT("nonsense\r\n\r\n"));
+        struct linger reset = {.l_onoff = i % 3 == 0};
+        setsockopt(web->fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+        web_close(web);
+    }
+    struct web *web = web_open(site.port);
+    ck_assert_int_eq(web_get(web, "/healthz", ""), 200);
+    wire_await(site.wire, "OK *\"connections\":1,*", "STATS");
+    web_close(web);
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(a_stop_answers_exactly_the_commands_that_it_took)
+{
+    site_start(&site, STRINGS("--stop-grace", "1h"));
+    struct web *idle = web_open(site.port), *webs[16];
+    ck_assert_int_eq(web_post(idle, "", "PING"), 200);
+    for (size_t i = 0; i < G_N_ELEMENTS(webs); i++) {
+        webs[i] = web_open(site.port);
+        for (int put = 0; put < 50; put++)
+            web_send_post(webs[i], "", TEXT("PUT q 1h x"));
+    }
+    ck_assert_int_eq(web_answer(webs[0]), 200);
+    site_stop(&site);
+
+    long answered = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(webs); i++)
+        while (web_answer(webs[i]) == 200)
+            answered++;
+    close_all(webs, G_N_ELEMENTS(webs));
+    web_close(idle);
+    site_start(&site, NULL);
+    ck_assert_int_eq(member_number(wire_json(site.wire, "STATS"), "waiting"), answered);
+    site_stop(&site);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, pipelined_and_large_requests_are_answered_in_order, 0, 2);
+    tcase_add_test(tests, a_request_has_a_largest_size);
+    tcase_add_test(tests, unfinished_uploads_share_a_bound_and_small_requests_pass);
+    tcase_add_test(tests, silent_connections_make_way);
+    tcase_add_test(tests, a_trickle_does_not_buy_time);
+    tcase_add_test(tests, clients_that_vanish_leave_nothing_behind);
+    tcase_add_test(tests, a_stop_answers_exactly_the_commands_that_it_took);
+}

@@ -1,0 +1,97 @@
+/* Who may use the HTTP port. tests/net has the table of commands and rights. */
+
+#include "tests/http/web.h"
+#include "tests/support/suite.h"
+
+#define BEARER(token) "Authorization: Bearer " token "\r\n"
+
+static const struct {
+    const char *headers;
+    int status;
+} visitors[] = {
+    {"", 200},
+    {"Host: 127.0.0.1:80\r\n", 200},
+    {"Host: [::1]:80\r\n", 200},
+    {"Host: LocalHost\r\n", 200},
+    {"Host: Queue.Example:8443\r\n", 200},
+    {"Host: localhost:1\r\nOrigin: http://localhost:1\r\n", 200},
+    {"Origin: https://behind-a-proxy.example\r\nSec-Fetch-Site: same-origin\r\n", 200},
+    {"Sec-Fetch-Site: none\r\n", 200},
+
+    {"Origin: http://other.example\r\n", 403},
+    {"Origin: null\r\n", 403},
+    {"Host: localhost:1\r\nOrigin: http://localhost:12\r\n", 403},
+    {"Origin: http://localhost.other.example\r\n", 403},
+    {"Sec-Fetch-Site: cross-site\r\n", 403},
+    {"Sec-Fetch-Site: same-site\r\n", 403},
+
+    {"Host: other.example\r\nOrigin: http://other.example\r\nSec-Fetch-Site: same-origin\r\n", 421},
+    {"Host: localhost.other.example\r\n", 421},
+    {"Host: 127.0.0.1.other.example\r\n", 421},
+    {"Host: my.queue.example\r\n", 421},
+    {"Host: [other.example]\r\n", 421},
+    {"Host: \xff\x01\r\n", 421},
+};
+
+START_TEST(no_other_site_gets_in_with_or_without_a_token)
+{
+    bool has_tokens = _i;
+    struct site site = {0};
+    site_start(&site, STRINGS("--http-host", "queue.example", has_tokens ? "--token-file" : NULL,
+                              rig_write(NULL, TOKEN_A " all\n")));
+    struct web *web = web_open(site.port);
+    long admitted = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(visitors); i++) {
+        g_autofree char *headers =
+            g_strconcat(visitors[i].headers, has_tokens ? BEARER(TOKEN_A) : "", NULL);
+        int put = web_post(web, headers, "PUT q 1h x"), scrape = web_get(web, "/metrics", headers);
+        require(put == visitors[i].status && scrape == put, "%s gave %d and %d", headers, put,
+                scrape);
+        require(!strstr(web->head->str, "Access-Control"), "%s", web->head->str);
+        admitted += put == 200;
+    }
+    if (has_tokens)
+        wire_ask(site.wire, "OK", "AUTH " TOKEN_A);
+    ck_assert_int_eq(member_number(wire_json(site.wire, "STATS"), "put"), admitted);
+
+    ck_assert_int_eq(web_get(web, "/", "Host: other.example\r\n"), 421);
+    require_match(web->body, "*other.example*--http-host*");
+    ck_assert_int_eq(web_get(web, "/", "Sec-Fetch-Site: cross-site\r\n"), 200);
+    require_match(web->head->str, "*Policy: default-src 'none';*frame-ancestors 'none'*nosniff*");
+    web_close(web);
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(each_request_shows_its_own_token)
+{
+    struct site site = {0};
+    const char *tokens = rig_write(NULL, TOKEN_A " all\n" TOKEN_B " put\n");
+    const char *config = rig_write(NULL, "http-host = old.example\n");
+    site_start(&site, STRINGS("--token-file", tokens, "--config", config));
+    struct web *web = web_open(site.port);
+    ck_assert_int_eq(web_post(web, "authorization: bearer  " TOKEN_A "\r\n", "STATS"), 200);
+    web_expect(web, "STATS", 401, "{\"error\":\"auth\",*Authorization: Bearer <token>*");
+    require_match(web->head->str, "*WWW-Authenticate: Bearer *");
+    ck_assert_int_eq(web_post(web, "Authorization: Basic " TOKEN_A "\r\n", "STATS"), 401);
+    ck_assert_int_eq(web_post(web, "Authorization: Bearer\r\n", "STATS"), 401);
+    ck_assert_int_eq(web_get(web, "/metrics", ""), 401);
+    ck_assert_int_eq(web_get(web, "/metrics", BEARER(TOKEN_B)), 403);
+    ck_assert_int_eq(web_get(web, "/healthz", "Host: old.example\r\n"), 200);
+
+    rig_write(tokens, TOKEN_C " all\n");
+    rig_write(config, "http-host = new.example\n");
+    rig_reload(&site.daemon, RELOADED);
+    ck_assert_int_eq(web_post(web, BEARER(TOKEN_A), "STATS"), 401);
+    ck_assert_int_eq(web_post(web, "Host: new.example\r\n" BEARER(TOKEN_C), "STATS"), 200);
+    ck_assert_int_eq(web_get(web, "/healthz", "Host: old.example\r\n"), 421);
+    web_close(web);
+    site_stop(&site);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, no_other_site_gets_in_with_or_without_a_token, 0, 2);
+    tcase_add_test(tests, each_request_shows_its_own_token);
+}
