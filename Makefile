@@ -9,8 +9,10 @@ SANITIZED := $(BUILD)/sanitized
 CFLAGS ?= -O2 -g -flto=auto
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
+# Clusters need libpq; `make POSTGRES_LIBRARY=` builds without it.
+POSTGRES_LIBRARY ?= $(shell pkg-config --exists libpq 2>/dev/null && echo libpq)
 LIBRARIES := libevent_core jansson libsodium libxxhash libcurl libssl libcrypto inih glib-2.0 \
-	libsystemd libpq
+	libsystemd $(POSTGRES_LIBRARY)
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 LANGUAGE := -std=c17 -D_GNU_SOURCE -DDELAYQ_VERSION='"$(VERSION)"' -I. -pthread $(LIBRARY_CFLAGS)
 LINK = -pthread -Wl,--as-needed $(LDFLAGS) $(shell pkg-config --libs $(LIBRARIES)) -lm

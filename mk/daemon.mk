@@ -1,4 +1,4 @@
-DAEMON_SOURCES := $(call sources,daemon) $(PROTOCOL_SOURCES)
+DAEMON_SOURCES := $(filter-out $(DAEMON_LEFT_OUT),$(call sources,daemon)) $(PROTOCOL_SOURCES)
 
 all: $(BUILD)/delayqd
 TEST_NEEDS += $(SANITIZED)/delayqd

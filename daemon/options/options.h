@@ -4,6 +4,8 @@
 #include "daemon/net/tls.h"
 #include "daemon/webhook/settings.h"
 
+enum cluster_role { CLUSTER_ROLE_FULL, CLUSTER_ROLE_ROUTER };
+
 struct options {
     char *config;
     struct string_list listen, http;
@@ -20,6 +22,8 @@ struct options {
     char *postgres; /* may hold a password: never show it */
     int64_t shards;
     char *cluster_listen, *cluster_advertise;
+    int64_t cluster_lease_us;
+    enum cluster_role cluster_role;
 
     /* What to do in place of serving; at most one is set. They point into argv. */
     const char *make_token; /* its rights and prefix */

@@ -89,12 +89,18 @@ const struct option_row daemon_rows[] = {
      .standard = "16", .min = 1, .max = 1024,
      .help = "Spread a new cluster's queues over this many shards."},
     {"cluster-listen", "ADDR:PORT", VALUE_STRING, DAEMON(cluster_listen),
-     .example = "10.0.0.5:7735", .has_form = is_tcp_address, .other_forms = "tls://HOST:PORT",
-     .help = "Take the other nodes' connections on this address."},
+     .example = "10.0.0.5:7735", .has_form = is_tcp_address,
+     .help = "Take the other nodes' connections, which always use TLS, on this address. Without "
+             "it, a free port on the host of listen is used."},
     {"cluster-advertise", "ADDR:PORT", VALUE_STRING, DAEMON(cluster_advertise),
      .example = "node1.example.org:7735", .has_form = is_tcp_address,
-     .other_forms = "tls://HOST:PORT",
      .help = "Tell the other nodes to dial this address, in place of cluster-listen."},
+    {"cluster-lease", "DURATION", VALUE_DURATION, DAEMON(cluster_lease_us),
+     .standard = "3s", .min = 500 * US_PER_MS, .max = HOUR_US,
+     .help = "Let the other nodes take this one's shards once it has been silent for this long."},
+    {"cluster-role", "ROLE", VALUE_CHOICE, DAEMON(cluster_role),
+     .standard = "full", .choices = (const char *const[]){"full", "router", NULL},
+     .help = "A router takes clients as any node does, but owns no shards."},
     {0},
 };
 
