@@ -18,7 +18,7 @@ const char *rig_write(const char *path, const char *format, ...)
     return path;
 }
 
-int rig_number_after(const struct child *child, const char *words)
+int rig_port_after(const struct child *child, const char *words)
 {
     g_autofree char *log = child_await(child, child->err_path, "*listening on *\n*");
     const char *found = strstr(log, words);

@@ -13,8 +13,8 @@
 /* Write a file that only its owner can read, and return its path: a new one if `path` is NULL. */
 const char *rig_write(const char *path, const char *format, ...) PRINTF_LIKE(2);
 
-/* The number that follows these words in the log. */
-int rig_number_after(const struct child *child, const char *words);
+/* The port that follows these words in the log. */
+int rig_port_after(const struct child *child, const char *words);
 
 /* Empty the log, send SIGHUP, and wait for a log that matches. */
 void rig_reload(const struct delayqd *daemon, const char *pattern);

@@ -21,8 +21,7 @@ START_TEST(all_addresses_serve_the_same_queues)
                                          "--http", unix_address(http_path))};
     delayqd_start(&server);
     struct wire *local = rig_open_unix(path);
-    struct wire *second =
-        wire_open(rig_number_after(&server.child, "taking commands on 127.0.0.1:"));
+    struct wire *second = wire_open(rig_port_after(&server.child, "taking commands on 127.0.0.1:"));
     wire_ask(local, "OK", "SUB q prefetch=2");
     wire_ask(second, "OK *", "PUT q now by TCP");
     ck_assert_str_eq(wire_job(local)->payload, "by TCP");
@@ -52,7 +51,7 @@ START_TEST(ipv6_is_served_or_its_lack_is_named)
                                                           "[::1]:0", "--data", scratch_folder()),
                                                   NULL)};
     if (has_ipv6) {
-        address.sin6_port = htons((uint16_t)rig_number_after(&server.child, "listening on [::1]:"));
+        address.sin6_port = htons((uint16_t)rig_port_after(&server.child, "listening on [::1]:"));
         ck_assert_int_eq(connect(wire->socket, (struct sockaddr *)&address, sizeof address), 0);
         wire_ask(wire, "OK *", "PUT q 1h x");
         delayqd_stop(&server);
@@ -100,7 +99,7 @@ START_TEST(other_machines_need_tokens)
     struct delayqd server = {.arguments = STRINGS("--listen", "0.0.0.0:0", "--config", config)};
     delayqd_start(&server);
     g_free(child_await(&server.child, server.child.err_path, "*warning: 0.0.0.0:* has no TLS*"));
-    struct wire *wire = wire_open(rig_number_after(&server.child, "taking commands on 0.0.0.0:"));
+    struct wire *wire = wire_open(rig_port_after(&server.child, "taking commands on 0.0.0.0:"));
     rig_write(config, "# no tokens");
     rig_reload(&server, NOT_RELOADED "needs tokens*");
     wire_ask(wire, "ERR auth *", "STATS");
@@ -139,8 +138,9 @@ START_TEST(descriptors_are_kept_for_the_journal_and_for_webhooks)
                                      "--listen", "127.0.0.1:0", "--data", scratch_folder(),
                                      "--webhook-transfers-max", _i ? "1024" : "100"),
                              NULL)};
-    ck_assert_int_eq(rig_number_after(&server.child, "1024 open files leaves room for "),
-                     _i ? 1024 / 4 : 1024 - 1024 / 8 - 2 * 100);
+    g_autofree char *log = child_await(&server.child, server.child.err_path, "*listening on*");
+    /* A quarter at least; else 1024, less an eighth, less twice 100. */
+    require_match(log, _i ? "*room for 256 connections*" : "*room for 696 connections*");
     delayqd_stop(&server);
 }
 END_TEST

@@ -21,7 +21,7 @@ START_TEST(tokens_come_and_go)
     const char *tokens = rig_write(NULL, TOKEN_A " put\n" TOKEN_B " all\n" TOKEN_C " all\n");
     config = rig_write(NULL, "http = 127.0.0.1:0");
     start();
-    int http_port = rig_number_after(&delayqd.child, "serving HTTP on 127.0.0.1:");
+    int http_port = rig_port_after(&delayqd.child, "serving HTTP on 127.0.0.1:");
     wire_ask(wire, "OK *", "PUT q id=held now x");
     rig_write(config, "http = 127.0.0.1:0\ntoken-file = %s", tokens);
     rig_reload(&delayqd, RELOADED);

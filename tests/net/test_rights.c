@@ -75,7 +75,7 @@ static void set_up(void)
                                "127.0.0.1:0", "--webhook-allow", "127.0.0.1", "--config",
                                rig_write(NULL, "[endpoint named]\nurl = http://127.0.0.1:9/\n"));
     delayqd_start(&server);
-    http_port = rig_number_after(&server.child, "serving HTTP on 127.0.0.1:");
+    http_port = rig_port_after(&server.child, "serving HTTP on 127.0.0.1:");
 }
 
 static void tear_down(void)

@@ -15,7 +15,7 @@ static void set_up(void)
         STRINGS("--listen", "tls://127.0.0.1:0", "--tls-cert", files.cert, "--tls-key", files.key,
                 "--token-file", rig_write(NULL, TOKEN_A " all"));
     delayqd_start(&server);
-    tls_port = rig_number_after(&server.child, "taking commands on tls://127.0.0.1:");
+    tls_port = rig_port_after(&server.child, "taking commands on tls://127.0.0.1:");
 }
 
 static void tear_down(void)

@@ -168,7 +168,7 @@ START_TEST(a_passed_socket_replaces_the_default_and_obeys_the_same_rule)
 {
     int port, local = hold_socket(INADDR_LOOPBACK, &port);
     activate(&local, 1, "delayqd.socket", rig_write(NULL, "# none"));
-    ck_assert_int_eq(rig_number_after(&server.child, "listening on 127.0.0.1:"), port);
+    ck_assert_int_eq(rig_port_after(&server.child, "listening on 127.0.0.1:"), port);
     g_autofree char *log = file_contents(server.child.err_path, NULL);
     require(!strstr(log, "taking commands"), "%s", log);
     delayqd_stop(&server);

@@ -15,8 +15,8 @@ static void start(const char *curve)
     server.arguments = STRINGS("--listen", "tls://127.0.0.1:0", "--http", "https://127.0.0.1:0",
                                "--tls-cert", files.cert, "--tls-key", files.key);
     delayqd_start(&server);
-    tls_port = rig_number_after(&server.child, "taking commands on tls://127.0.0.1:");
-    https_port = rig_number_after(&server.child, "serving HTTPS on 127.0.0.1:");
+    tls_port = rig_port_after(&server.child, "taking commands on tls://127.0.0.1:");
+    https_port = rig_port_after(&server.child, "serving HTTPS on 127.0.0.1:");
 }
 
 static void require_service(const char *ca)
