@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { CAPACITY_MIN = 8 };
+enum { CAPACITY_MIN = 24, PROBES_USUAL = 6 };
 
 /* Open addressing. With the hash in the slot, a miss or a resize touches no job. */
 struct index_slot {
@@ -46,7 +46,7 @@ static void resize(struct index_shard *shard, struct memory *memory, uint32_t ca
     for (uint32_t at = 0; at < old.capacity; at++)
         if (old.slots[at].job)
             fill(shard, old.slots[at]);
-    free(old.slots);
+    memory_release(old.slots, old.capacity * sizeof *old.slots);
 }
 
 void index_deinit(struct index *index)
@@ -55,28 +55,52 @@ void index_deinit(struct index *index)
         free(index->shards[number].slots);
 }
 
+/* The first job with the digest's hash from `*at` on, or 0. */
+static job_handle next_candidate(const struct index_shard *shard, uint32_t hash, uint32_t *at)
+{
+    for (; shard->slots[*at].job; *at = next(shard, *at))
+        if (shard->slots[*at].hash == hash)
+            return shard->slots[*at].job;
+    return 0;
+}
+
 job_handle index_find(const struct index *index, const struct jobs *jobs, struct digest digest)
 {
     const struct index_shard *shard = &index->shards[shard_number(digest)];
-    if (!shard->count)
-        return 0;
-    uint32_t hash = (uint32_t)digest.low;
-    for (uint32_t at = home(shard, hash); shard->slots[at].job; at = next(shard, at)) {
-        if (shard->slots[at].hash != hash)
-            continue;
-        const struct job *job = job_at(jobs, shard->slots[at].job);
+    uint32_t at = home(shard, (uint32_t)digest.low);
+    for (job_handle found;
+         shard->count && (found = next_candidate(shard, (uint32_t)digest.low, &at));
+         at = next(shard, at)) {
+        const struct job *job = job_at(jobs, found);
         if (job->digest.low == digest.low && job->digest.high == digest.high)
-            return shard->slots[at].job;
+            return found;
     }
     return 0;
+}
+
+job_handle index_prefetch_job(const struct index *index, const struct jobs *jobs,
+                              struct digest digest)
+{
+    const struct index_shard *shard = &index->shards[shard_number(digest)];
+    uint32_t at = home(shard, (uint32_t)digest.low);
+    job_handle found = shard->count ? next_candidate(shard, (uint32_t)digest.low, &at) : 0;
+    if (found) {
+        memory_prefetch(job_at(jobs, found));
+        memory_prefetch(&job_at(jobs, found)->link);
+    }
+    return found;
 }
 
 void index_add(struct index *index, struct memory *memory, struct digest digest, job_handle job)
 {
     struct index_shard *shard = &index->shards[shard_number(digest)];
-    /* From 80% full to 57%: 10 to 14 bytes a job. */
+    /* From 80% full to 64%: 11 bytes a job. The shards get different sizes, so that they do
+     * not all grow at one time, and one can use what another has left. */
     if (++shard->count * UINT64_C(5) > shard->capacity * UINT64_C(4))
-        resize(shard, memory, shard->capacity / 5 * 7 + CAPACITY_MIN);
+        resize(shard, memory,
+               shard->capacity < CAPACITY_MIN
+                   ? CAPACITY_MIN + (uint32_t)(shard_number(digest) % (CAPACITY_MIN / 4))
+                   : shard->capacity * 5 / 4);
     fill(shard, (struct index_slot){(uint32_t)digest.low, job});
 }
 
@@ -102,8 +126,11 @@ void index_remove(struct index *index, struct memory *memory, struct digest dige
 void index_prefetch(const struct index *index, struct digest digest)
 {
     const struct index_shard *shard = &index->shards[shard_number(digest)];
-    if (shard->slots)
-        __builtin_prefetch(&shard->slots[home(shard, (uint32_t)digest.low)]);
+    if (!shard->slots)
+        return;
+    uint32_t at = home(shard, (uint32_t)digest.low);
+    memory_prefetch(&shard->slots[at]);
+    memory_prefetch(&shard->slots[at + PROBES_USUAL < shard->capacity ? at + PROBES_USUAL : 0]);
 }
 
 void index_each(const struct index *index, void (*visit)(void *context, job_handle job),

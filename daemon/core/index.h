@@ -23,6 +23,10 @@ void index_remove(struct index *index, struct memory *memory, struct digest dige
 /* Start loading the place where `digest` would be. */
 void index_prefetch(const struct index *index, struct digest digest);
 
+/* A little later: start loading the job that most likely has the digest, and return it. */
+job_handle index_prefetch_job(const struct index *index, const struct jobs *jobs,
+                              struct digest digest);
+
 /* For each job, in no order. `visit` must not change the index. */
 void index_each(const struct index *index, void (*visit)(void *context, job_handle job),
                 void *context);

@@ -1,9 +1,13 @@
 #include "daemon/core/memory.h"
 
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Never touched, so it costs address space and no RAM. */
 enum { RESERVE_BYTES = 16 * 1024 * 1024 };
+enum { RELEASED_PAGES_MIN = 4 };
 
 void memory_deinit(struct memory *memory)
 {
@@ -43,4 +47,13 @@ char *memory_string(struct memory *memory, struct text text)
     char *string = memory_resize(memory, NULL, text.size + 1);
     *text_put(string, text) = '\0';
     return string;
+}
+
+void memory_release(void *block, size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    size_t lead = -(uintptr_t)block % page;
+    if (block && size >= RELEASED_PAGES_MIN * page)
+        madvise((char *)block + lead, (size - lead) / page * page, MADV_DONTNEED);
+    free(block);
 }

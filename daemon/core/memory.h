@@ -17,3 +17,14 @@ bool memory_is_ample(struct memory *memory);
 void *memory_resize(struct memory *memory, void *old, size_t size) __attribute__((returns_nonnull));
 void *memory_zeroed(struct memory *memory, size_t size) __attribute__((returns_nonnull));
 char *memory_string(struct memory *memory, struct text text) __attribute__((returns_nonnull));
+
+/* As free, but the whole pages of a large block go back to the system at once. The allocator would
+ * keep them, and having it give up gigabytes in one go would stall the loop. */
+void memory_release(void *block, size_t size);
+
+static inline void memory_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    /* Or gcc takes a function that only prefetches for one that does nothing, and drops it. */
+    __asm__ volatile("");
+}

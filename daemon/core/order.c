@@ -4,9 +4,10 @@
 #include <wchar.h>
 
 enum { LEAF_JOBS_MIN = 4, LEAF_JOBS = 124, BRANCH_CHILDREN = 64, HEIGHT_MAX = 8 };
+enum { CACHE_LINE_BYTES = 64, PIVOT_SAMPLES = 21, RANK_STRIDE = 8 };
 
 /* Keys live in the jobs, and each one looked at is a cache miss. So a leaf takes new jobs at its
- * end, unseen, and is sorted only when it is read or split, with all its misses overlapped. */
+ * end, unseen, and is sorted only when it is read, with all its misses overlapped. */
 struct leaf {
     uint16_t count, capacity;
     uint16_t sorted; /* how many at the front are in order */
@@ -40,10 +41,16 @@ static size_t rank(const struct key *keys, size_t count, struct key key)
 {
     if (!count || !key_before(key, keys[count - 1]))
         return count;
-    /* Free of branches, which random times would mispredict at every step. */
+    /* Counting, first in strides and then within one: its loads do not wait for each other, and it
+     * has no branch for random times to mispredict. */
     size_t low = 0;
-    for (size_t span = count; span > 1; span -= span / 2)
-        low += keys[low + span / 2 - 1].time < key.time ? span / 2 : 0;
+    for (size_t at = RANK_STRIDE - 1; at < count; at += RANK_STRIDE)
+        low += keys[at].time < key.time;
+    low *= RANK_STRIDE;
+    size_t first = low;
+#pragma GCC unroll 8
+    for (size_t at = first; at < first + RANK_STRIDE - 1; at++)
+        low += keys[at < count ? at : count - 1].time < key.time;
     while (low < count && !key_before(key, keys[low]))
         low++;
     return low;
@@ -60,13 +67,21 @@ static void descend(const struct order *order, struct key key, struct path *path
     path->leaf = node;
 }
 
+static void load_keys(const struct order *order, const struct jobs *jobs, const struct leaf *leaf,
+                      struct key keys[LEAF_JOBS])
+{
+    for (size_t at = 0; at < leaf->count; at++)
+        memory_prefetch(&job_at(jobs, leaf->jobs[at])->time);
+    for (size_t at = 0; at < leaf->count; at++)
+        keys[at] = order_key(order, jobs, leaf->jobs[at]);
+}
+
 static void sort_leaf(const struct order *order, const struct jobs *jobs, struct leaf *leaf)
 {
     if (leaf->sorted == leaf->count)
         return;
     struct key keys[LEAF_JOBS];
-    for (size_t at = 0; at < leaf->count; at++)
-        keys[at] = order_key(order, jobs, leaf->jobs[at]);
+    load_keys(order, jobs, leaf, keys);
     for (size_t at = leaf->sorted; at < leaf->count; at++) {
         struct key key = keys[at];
         job_handle job = leaf->jobs[at];
@@ -155,21 +170,55 @@ static bool next_bound(const struct order *order, const struct path *path, struc
     return false;
 }
 
+static struct key median_of_samples(const struct key keys[LEAF_JOBS])
+{
+    /* The sample with as many before it as after it. Counting has no branch to mispredict. */
+    const size_t stride = LEAF_JOBS / (PIVOT_SAMPLES - 1);
+    for (size_t at = 0;; at += stride) {
+        size_t before = 0;
+        for (size_t other = 0; other < PIVOT_SAMPLES * stride; other += stride)
+            before += key_before(keys[other], keys[at]);
+        if (before == PIVOT_SAMPLES / 2)
+            return keys[at];
+    }
+}
+
+/* Move about the later half of a full leaf's jobs, without sorting them. Returns the lowest key. */
+static struct key move_later_half(const struct key keys[LEAF_JOBS], struct leaf *left,
+                                  struct leaf *right)
+{
+    struct key bound = median_of_samples(keys);
+    size_t counts[2] = {0, 0};
+    job_handle *sides[2] = {right->jobs, left->jobs};
+    size_t sorted = left->sorted;
+    for (size_t at = 0; at < LEAF_JOBS; at++) {
+        if (at <= sorted) {
+            right->sorted = (uint16_t)counts[0];
+            left->sorted = (uint16_t)counts[1];
+        }
+        bool stays = key_before(keys[at], bound);
+        sides[stays][counts[stays]++] = left->jobs[at];
+    }
+    right->count = (uint16_t)counts[0];
+    left->count = (uint16_t)counts[1];
+    if (sorted == LEAF_JOBS)
+        right->sorted = right->count;
+    return bound;
+}
+
 /* Split the path's full leaf, to make room for `key`. */
 static void split_leaf(struct order *order, struct jobs *jobs, const struct path *path,
                        struct key key)
 {
     struct leaf *left = path->leaf;
     struct leaf *right = resize_leaf(jobs, NULL, LEAF_JOBS);
-    sort_leaf(order, jobs, left);
-
     struct key bound = key;
     /* Jobs mostly come in order; at the far end, leave the old leaf full. */
-    if (next_bound(order, path, &bound) ||
+    if (next_bound(order, path, &bound) || left->sorted < LEAF_JOBS ||
         key_before(key, order_key(order, jobs, left->jobs[LEAF_JOBS - 1]))) {
-        left->count = left->sorted = right->count = right->sorted = LEAF_JOBS / 2;
-        memcpy(right->jobs, left->jobs + left->count, right->count * sizeof(job_handle));
-        bound = order_key(order, jobs, right->jobs[0]);
+        struct key keys[LEAF_JOBS];
+        load_keys(order, jobs, left, keys);
+        bound = move_later_half(keys, left, right);
     }
     attach(order, jobs, path, bound, right, right->count);
 }
@@ -321,6 +370,27 @@ size_t order_after(struct order *order, const struct jobs *jobs, struct key afte
         more = next_bound(order, &path, &bound);
     }
     return count;
+}
+
+void order_prefetch_add(const struct order *order, int64_t time)
+{
+    if (!order->height)
+        return;
+    struct path path;
+    descend(order, (struct key){time, UINT64_MAX}, &path);
+    memory_prefetch(path.leaf);
+    memory_prefetch(&path.leaf->jobs[path.branches[0]->sizes[path.places[0]]]);
+}
+
+void order_prefetch_remove(const struct order *order, const struct job *job)
+{
+    if (!order->height)
+        return;
+    struct path path;
+    descend(order, (struct key){job->time, job->sequence}, &path);
+    size_t size = sizeof *path.leaf + path.branches[0]->sizes[path.places[0]] * sizeof(job_handle);
+    for (size_t at = 0; at < size + CACHE_LINE_BYTES; at += CACHE_LINE_BYTES)
+        memory_prefetch((const char *)path.leaf + at);
 }
 
 static void free_node(void *node, size_t height)

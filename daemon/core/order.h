@@ -11,7 +11,8 @@ struct key {
 
 static inline bool key_before(struct key a, struct key b)
 {
-    return a.time < b.time || (a.time == b.time && a.sequence < b.sequence);
+    /* Arithmetic, not logic, so that there is no branch. */
+    return (a.time < b.time) + (a.time == b.time) * (a.sequence < b.sequence);
 }
 
 /* Jobs in exact (time, sequence) order, in about five bytes each: a B+tree of handles.
@@ -38,3 +39,7 @@ size_t order_after(struct order *order, const struct jobs *jobs, struct key afte
 
 /* How many jobs have a time that is not after `time`. */
 size_t order_count_until(struct order *order, const struct jobs *jobs, int64_t time);
+
+/* Start loading what an add at this time, or the removal of this job, will need. */
+void order_prefetch_add(const struct order *order, int64_t time);
+void order_prefetch_remove(const struct order *order, const struct job *job);

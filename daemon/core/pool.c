@@ -54,6 +54,8 @@ uint32_t pool_take(struct pool *pool)
     ASAN_UNPOISON_MEMORY_REGION(pool_at(pool, handle), pool->item_size);
     if (chunk->first_free)
         memcpy(&chunk->first_free, pool_at(pool, handle), sizeof handle);
+    if (chunk->first_free)
+        memory_prefetch(pool_at(pool, chunk->first_free));
     if (++chunk->live == POOL_CHUNK_ITEMS)
         pool->open = chunk->next_open;
     return handle;
@@ -62,7 +64,7 @@ uint32_t pool_take(struct pool *pool)
 static void release_if_empty(struct pool *pool, uint32_t number)
 {
     if (number && pool->chunks[number].live == 0) {
-        free(pool->items[number]);
+        memory_release(pool->items[number], POOL_CHUNK_ITEMS * pool->item_size);
         pool->items[number] = NULL;
         pool->chunks[number].touched = pool->chunks[number].first_free = 0;
     }

@@ -20,6 +20,12 @@ struct digest digest_of(const struct engine *engine, struct text queue, struct t
     return digest;
 }
 
+uint64_t take_sequence(struct engine *engine)
+{
+    uint64_t *last = &engine->mark.sequence;
+    return *last = (uint64_t)later((int64_t)*last + 1, steady_now(engine) * SEQUENCES_PER_US);
+}
+
 void log_step(const struct engine *engine, job_handle job, struct text id, const char *step)
 {
     if (engine->setup.logs_steps)
@@ -176,11 +182,10 @@ static struct queue *apply_queue(struct engine *engine, const struct record *rec
     return queue;
 }
 
-bool replay_record(void *context, const struct record *record, record_ref ref,
-                   struct text following)
+bool replay_record(void *context, const struct record *record, record_ref ref, struct text upcoming)
 {
     struct engine *engine = context;
-    index_prefetch(&engine->store.index, record_peek_digest(following));
+    index_prefetch(&engine->store.index, record_peek_digest(upcoming));
     /* A job that is not found was in a segment that is gone, and is ended or copied further on. */
     job_handle job = record->type <= RECORD_END ? find_job(engine, record->digest) : 0;
     switch (record->type) {

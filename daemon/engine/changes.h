@@ -8,8 +8,7 @@
 /* The most that a change to one job appends, beside an error that the caller gives. */
 enum { JOB_CHANGE_BYTES_MAX = RECORD_PLAIN_BYTES_MAX + 64 };
 
-bool replay_record(void *engine, const struct record *record, record_ref ref,
-                   struct text following);
+bool replay_record(void *engine, const struct record *record, record_ref ref, struct text upcoming);
 
 struct digest digest_of(const struct engine *engine, struct text queue, struct text id);
 
@@ -17,6 +16,8 @@ static inline job_handle find_job(const struct engine *engine, struct digest dig
 {
     return index_find(&engine->store.index, &engine->store.jobs, digest);
 }
+
+uint64_t take_sequence(struct engine *engine);
 
 /* The status to start a change from. */
 struct job_status status_of(const struct engine *engine, job_handle job);

@@ -2,6 +2,7 @@
 
 /* A session's insides, and how a command answers. */
 
+#include "daemon/engine/agenda.h"
 #include "daemon/engine/lease.h"
 #include "daemon/engine/session.h"
 #include "daemon/engine/sweep.h"
@@ -20,8 +21,8 @@ struct session {
     struct reader reader;
     struct buffer input;
     int64_t read_at, read_doubt_us;
-    struct request request;
-    bool has_request;
+    struct agenda *agenda; /* NULL while it has nothing to do */
+    bool has_request;      /* the agenda's next item has passed the gate */
 
     /* What a command that takes several steps has got so far. */
     struct page *page;
@@ -56,6 +57,12 @@ enum step {
 };
 
 typedef enum step command_handler(struct session *session, const struct request *request);
+
+/* The command that is running. */
+static inline struct item *session_item(const struct session *session)
+{
+    return &session->agenda->items[session->agenda->next];
+}
 
 /* output.c */
 

@@ -129,6 +129,16 @@ bool engine_run(struct engine *engine)
     return compacted || engine_has_work(engine);
 }
 
+bool engine_awaits_answers(const struct engine *engine)
+{
+    return engine->leases.count && engine->store.tally.jobs[STATE_READY];
+}
+
+bool engine_is_at_rest(const struct engine *engine)
+{
+    return !engine->leases.count && journal_last_batch(engine->journal) == engine->released_batch;
+}
+
 void engine_commit(struct engine *engine)
 {
     journal_commit(engine->journal);

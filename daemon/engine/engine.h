@@ -47,6 +47,12 @@ bool engine_has_work(struct engine *engine);
 /* Start to sync what has been decided. Call it before sleeping, and every few slices. */
 void engine_commit(struct engine *engine);
 
+/* Whether an ACK or a webhook's outcome could let another job go out. */
+bool engine_awaits_answers(const struct engine *engine);
+
+/* Whether no delivery is under way, and nothing waits for a sync. */
+bool engine_is_at_rest(const struct engine *engine);
+
 /* The uptime by which to run again, unless a socket, the storage, a webhook or a step of the wall
  * clock calls for it sooner. NEVER when idle. */
 int64_t engine_next_uptime(struct engine *engine);

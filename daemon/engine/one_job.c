@@ -5,16 +5,10 @@
 #include "daemon/engine/commands.h"
 #include "daemon/engine/describe.h"
 
-static job_handle named_job(const struct engine *engine, const struct request *request)
-{
-    return find_job(engine, digest_of(engine, request->queue, request->id));
-}
-
 /* The job to change, with room for the change. On 0 the handler returns `*step`. */
-static job_handle job_to_change(struct session *session, const struct request *request,
-                                enum step *step)
+static job_handle job_to_change(struct session *session, enum step *step)
 {
-    job_handle job = named_job(session->engine, request);
+    job_handle job = find_job(session->engine, session_item(session)->digest);
     if (job && !state_has_ended(engine_job(session->engine, job)->state))
         return find_room(session, JOB_CHANGE_BYTES_MAX, USE_CHANGE, step) ? job : 0;
     *step = answer(session, TEXT("NOT_FOUND\r\n"));
@@ -23,9 +17,10 @@ static job_handle job_to_change(struct session *session, const struct request *r
 
 enum step run_cancel(struct session *session, const struct request *request)
 {
+    (void)request;
     struct engine *engine = session->engine;
     enum step step = STEP_DONE;
-    job_handle job = job_to_change(session, request, &step);
+    job_handle job = job_to_change(session, &step);
     if (!job)
         return step;
     bool late = may_have_started(engine, engine_job(engine, job));
@@ -42,7 +37,7 @@ enum step run_move(struct session *session, const struct request *request)
     if (!when_resolve(session, request->when, NULL, &time, &refusal))
         return answer_refusal(session, &refusal);
     enum step step = STEP_DONE;
-    job_handle job = job_to_change(session, request, &step);
+    job_handle job = job_to_change(session, &step);
     if (!job)
         return step;
     struct job_status status = status_of(engine, job);
@@ -53,7 +48,8 @@ enum step run_move(struct session *session, const struct request *request)
 
 enum step run_get(struct session *session, const struct request *request)
 {
-    job_handle job = named_job(session->engine, request);
+    (void)request;
+    job_handle job = find_job(session->engine, session_item(session)->digest);
     if (!job)
         return answer(session, TEXT("NOT_FOUND\r\n"));
     struct view view;

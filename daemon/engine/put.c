@@ -8,8 +8,6 @@
 #include "daemon/engine/webhooks.h"
 #include "protocol/commands.h"
 
-enum { MADE_ID_BYTES = 12 };
-
 #define STORED_OPTIONS                                                                             \
     (OPTION_BIT(OPTION_URL) | OPTION_BIT(OPTION_ENDPOINT) | OPTION_BIT(OPTION_TYPE) |              \
      OPTION_BIT(OPTION_ATTEMPTS) | OPTION_BIT(OPTION_EXPIRES) | OPTION_BIT(OPTION_EVERY) |         \
@@ -19,7 +17,7 @@ enum { MADE_ID_BYTES = 12 };
 struct draft {
     struct record record;
     struct job_options options;
-    char id[MADE_ID_BYTES];
+
     char origin[ORIGIN_BYTES_MAX];
 };
 
@@ -114,29 +112,17 @@ static void draft_past(const struct engine *engine, const struct request *reques
     }
 }
 
-/* Crockford's base 32 of the sequence number, so ids sort as their jobs were put. */
-static struct text make_id(uint64_t sequence, char room[MADE_ID_BYTES])
-{
-    for (int at = MADE_ID_BYTES; at--; sequence /= 32)
-        room[at] = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"[sequence % 32];
-    return (struct text){room, MADE_ID_BYTES};
-}
-
 /* Give the draft its id, digest and sequence number. Returns the job that has that id now. */
-static job_handle draft_identity(const struct engine *engine, const struct request *request,
-                                 struct draft *draft)
+static job_handle draft_identity(struct engine *engine, struct item *item, struct record *record)
 {
-    struct record *record = &draft->record;
-    uint64_t *sequence = &record->status.sequence;
-    *sequence =
-        (uint64_t)later((int64_t)engine->mark.sequence + 1, steady_now(engine) * SEQUENCES_PER_US);
-    for (;; ++*sequence) {
-        record->job.id = request->id.size ? request->id : make_id(*sequence, draft->id);
-        record->digest = digest_of(engine, record->queue, record->job.id);
-        job_handle old = find_job(engine, record->digest);
-        if (!old || request->id.size)
-            return old;
-    }
+    job_handle old = 0;
+    /* A caller may have chosen, or restored, the very id that we made. */
+    while ((old = find_job(engine, item->digest)) && item->request.id.data == item->made_id)
+        item_make_id(engine, item);
+    record->job.id = item->request.id;
+    record->digest = item->digest;
+    record->status.sequence = take_sequence(engine);
+    return old;
 }
 
 static bool replaces(const struct engine *engine, const struct request *request,
@@ -169,7 +155,7 @@ enum step run_put(struct session *session, const struct request *request)
         draft_past(engine, request, &record->status);
 
     struct text outcome = TEXT("\r\n");
-    job_handle old = draft_identity(engine, request, &draft);
+    job_handle old = draft_identity(engine, session_item(session), record);
     if (old) {
         struct job_status status = status_of(engine, old);
         if (!replaces(engine, request, &status, due))

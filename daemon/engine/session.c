@@ -93,6 +93,7 @@ void session_destroy(struct session *session)
     list_remove(&session->in_attention);
     page_destroy(session->page);
     free(session->timeline);
+    agenda_destroy(session->agenda);
     output_deinit(session);
     buffer_deinit(&session->input);
     count_input(session);
@@ -183,7 +184,7 @@ bool find_room(struct session *session, size_t size, enum journal_use use, enum 
 
 static enum step run_request(struct session *session)
 {
-    const struct request *request = &session->request;
+    const struct request *request = &session_item(session)->request;
     struct queue *queue = request->queue.size && !request->queue_is_prefix
                               ? store_find_queue(&session->engine->store, request->queue)
                               : NULL;
@@ -211,25 +212,36 @@ static void await_input(struct session *session)
     }
 }
 
-/* False when the input holds no more. */
-static bool read_request(struct session *session)
+/* Come to the next command, or deal with what stands before it. False when the input holds no more.
+ */
+static bool advance(struct session *session)
 {
-    session->reader.payload_bytes_max =
-        gate_payload_bytes_max(&session->gate, session->engine->setup.payload_bytes_max);
-    enum read_result result =
-        session->input.failed ? READ_CLOSE
-                              : reader_next(&session->reader, &session->input, session->input_ended,
-                                            &session->request, reply_buffer(session));
-    struct refusal refusal;
-    session->has_request =
-        result == READ_REQUEST && gate_check(&session->gate, &session->request, &refusal);
-    if (result == READ_REQUEST && !session->has_request)
-        answer_refusal(session, &refusal);
-    else if (result == READ_CLOSE)
+    struct agenda *agenda = session->agenda;
+    if (!agenda || (agenda->next == agenda->count && agenda->then == READ_REQUEST)) {
+        agenda_fill(session);
+        agenda = session->agenda;
+    }
+    if (agenda->next < agenda->count) {
+        struct refusal refusal;
+        session->has_request =
+            gate_check(&session->gate, &session_item(session)->request, &refusal);
+        if (!session->has_request) {
+            answer_refusal(session, &refusal);
+            agenda->next++;
+        }
+        return true;
+    }
+
+    enum read_result result = agenda->reply.failed ? READ_CLOSE : agenda->then;
+    if (buffer_size(&agenda->reply))
+        answer(session, buffer_text(&agenda->reply));
+    agenda_destroy(agenda);
+    session->agenda = NULL;
+    if (result == READ_CLOSE)
         finish(session);
     else if (result == READ_MORE)
         await_input(session);
-    return result == READ_REQUEST || result == READ_HANDLED;
+    return result == READ_HANDLED;
 }
 
 static void serve(struct session *session)
@@ -242,10 +254,11 @@ static void serve(struct session *session)
         } else if (session->has_request) {
             step = run_request(session);
             session->has_request = step != STEP_DONE;
+            session->agenda->next += step == STEP_DONE;
         } else if (is_backed_up(session)) {
             session->is_clogged = true;
             break;
-        } else if (!read_request(session)) {
+        } else if (!advance(session)) {
             break;
         }
     }

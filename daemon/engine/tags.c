@@ -97,6 +97,17 @@ void tags_abandon(struct session *session)
     }
 }
 
+void tags_prefetch(const struct session *session, const struct request *request)
+{
+    uint64_t tag = 0;
+    for (struct text words = request->words; request_next_tag(&words, &tag);) {
+        const struct lease *lease = find(session, tag);
+        if (lease && lease->job)
+            index_prefetch(&session->engine->store.index,
+                           engine_job(session->engine, lease->job)->digest);
+    }
+}
+
 /* True when all the request's leases can end now. Otherwise the handler returns `*step`. */
 static bool can_end(struct session *session, const struct request *request,
                     const struct ending *ending, enum step *step)
@@ -110,11 +121,8 @@ static bool can_end(struct session *session, const struct request *request,
             *step = wait_on_queue(session, queue);
             return false;
         }
-        if (queue) {
+        if (queue)
             size += JOB_CHANGE_BYTES_MAX + ending->error.size;
-            index_prefetch(&session->engine->store.index,
-                           engine_job(session->engine, lease->job)->digest);
-        }
     }
     return !size || find_room(session, size, USE_CHANGE, step);
 }

@@ -121,7 +121,7 @@ enum step run_revive(struct session *session, const struct request *request)
     struct engine *engine = session->engine;
     if (!request->id.size)
         return run_sweep(session, request, SWEEP_REVIVE, STATE_BIT(STATE_DEAD));
-    job_handle job = find_job(engine, digest_of(engine, request->queue, request->id));
+    job_handle job = find_job(engine, session_item(session)->digest);
     if (!job || engine_job(engine, job)->state != STATE_DEAD)
         return answer_count(session, 0);
     enum step step = STEP_DONE;

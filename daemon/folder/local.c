@@ -4,6 +4,9 @@
 
 #include <errno.h>
 
+/* Behind a larger batch more commands are likely to be on their way, and can overlap its sync. */
+enum { KEPT_WRITE_BYTES_MAX = 16 * 1024 };
+
 static struct local_storage *local_of(struct storage *storage)
 {
     return (struct local_storage *)storage;
@@ -21,7 +24,11 @@ static void perform(void *folder, struct storage_task *task)
 
 static void start(struct storage *storage, struct storage_task *task)
 {
-    workers_start(local_of(storage)->workers, task);
+    struct local_storage *local = local_of(storage);
+    if (local->keeps_writes && task->kind == TASK_WRITE && task->size <= KEPT_WRITE_BYTES_MAX)
+        local->kept = task;
+    else
+        workers_start(local->workers, task);
 }
 
 static struct storage_task *finished(struct storage *storage)

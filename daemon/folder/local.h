@@ -9,6 +9,9 @@ struct local_storage {
     struct storage storage;
     struct folder *folder;
     struct workers *workers;
+    /* While this is set, a small write is left in `kept` and not handed to a thread. */
+    bool keeps_writes;
+    struct storage_task *kept;
 };
 
 /* Borrows the open folder. Deinit either way. */

@@ -76,10 +76,13 @@ static struct segment_file *open_file(const struct folder *folder, const char *n
     if (!file)
         return NULL;
     file->fd = openat(folder->fd, name, flags | O_CLOEXEC, 0600);
-    if (file->fd >= 0)
-        return file;
-    free(file);
-    return NULL;
+    if (file->fd < 0) {
+        free(file);
+        return NULL;
+    }
+    /* The journal reads ahead by itself. The kernel would do so on the loop's thread. */
+    posix_fadvise(file->fd, 0, 0, POSIX_FADV_RANDOM);
+    return file;
 }
 
 struct segment_file *segment_open(const struct folder *folder, uint32_t number, int flags,

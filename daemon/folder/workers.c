@@ -50,20 +50,24 @@ static struct storage_task *next_task(struct crew *crew)
     return task;
 }
 
+void workers_lend_hand(struct workers *workers, struct storage_task *task)
+{
+    int64_t started = uptime_us();
+    workers->perform(workers->context, task);
+    task->took_us = uptime_us() - started;
+
+    struct storage_task *others = atomic_load(&workers->finished);
+    do
+        task->next = others;
+    while (!atomic_compare_exchange_weak(&workers->finished, &others, task));
+}
+
 static void *work(void *argument)
 {
     struct crew *crew = argument;
-    struct workers *workers = crew->workers;
     for (struct storage_task *task; (task = next_task(crew));) {
-        int64_t started = uptime_us();
-        workers->perform(workers->context, task);
-        task->took_us = uptime_us() - started;
-
-        struct storage_task *others = atomic_load(&workers->finished);
-        do
-            task->next = others;
-        while (!atomic_compare_exchange_weak(&workers->finished, &others, task));
-        eventfd_write(workers->fd, 1);
+        workers_lend_hand(crew->workers, task);
+        eventfd_write(crew->workers->fd, 1);
     }
     return NULL;
 }

@@ -7,6 +7,7 @@
 #include "daemon/http/http.h"
 #include "daemon/io/alarm.h"
 #include "daemon/io/connections.h"
+#include "daemon/io/deputy.h"
 #include "daemon/io/manager.h"
 #include "daemon/io/reload.h"
 #include "daemon/machine/machine.h"
@@ -31,6 +32,7 @@ struct server {
     struct network network;
     struct event *watches[G_N_ELEMENTS(watched_signals)];
     struct alarm alarm;
+    struct deputy *deputy;
     struct folder folder;
     struct ports ports;
     struct webhook_pool *webhooks;
@@ -222,6 +224,7 @@ static void close_server(struct server *server)
     for (size_t i = 0; i < G_N_ELEMENTS(watched_signals); i++)
         if (server->watches[i])
             event_free(server->watches[i]);
+    deputy_destroy(server->deputy);
     alarm_deinit(&server->alarm);
     if (server->network.base)
         event_base_free(server->network.base);
@@ -258,20 +261,42 @@ static int64_t advance_stop(struct server *server)
     return now < end + LAST_SYNC_US ? end + LAST_SYNC_US : LONG_AGO;
 }
 
+static void await_events(struct server *server, int64_t work_at, int64_t stop_at)
+{
+    if (work_at != LONG_AGO)
+        alarm_set(&server->alarm, work_at < stop_at ? work_at : stop_at);
+    event_base_loop(server->network.base,
+                    work_at == LONG_AGO ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);
+}
+
+static void turn_as_deputy(void *context)
+{
+    struct server *server = context;
+    await_events(server, server->service->turn(server->service), NEVER);
+}
+
 static bool serve(struct server *server)
 {
     struct service *service = server->service;
+    server->deputy = deputy_create(server->network.base, turn_as_deputy, server);
+    if (!server->deputy) {
+        log_write(LOG_LEVEL_ERROR, "cannot start a thread: %s", strerror(errno));
+        return false;
+    }
     for (;;) {
         int64_t work_at = service->turn(service);
+        struct loop_errand errand;
+        if (service->take_errand && service->take_errand(service, &errand)) {
+            deputy_cover(server->deputy, &errand);
+            service->turn(service);
+            work_at = LONG_AGO;
+        }
         if (service->has_failed(service))
             return false;
         int64_t stop_at = server->grace_ends_us == NEVER ? NEVER : advance_stop(server);
         if (stop_at == LONG_AGO)
             return true;
-        if (work_at != LONG_AGO)
-            alarm_set(&server->alarm, work_at < stop_at ? work_at : stop_at);
-        event_base_loop(server->network.base,
-                        work_at == LONG_AGO ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);
+        await_events(server, work_at, stop_at);
     }
 }
 

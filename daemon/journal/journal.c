@@ -5,6 +5,7 @@
 
 /* A batch takes no more records once it has this many bytes. */
 enum { BATCH_BYTES_ENOUGH = 512 * 1024 };
+enum { REPLAY_LEAD_RECORDS = 4 };
 
 struct journal *journal_create(struct storage *storage, struct memory *memory)
 {
@@ -55,6 +56,13 @@ static void replay_segment(void *context, uint32_t number, struct segment_file *
     segments_add(journal, file);
 }
 
+static struct text take_record(struct text *records)
+{
+    struct text bytes = {records->data, record_size(*records)};
+    *records = (struct text){records->data + bytes.size, records->size - bytes.size};
+    return bytes;
+}
+
 static bool replay_batch(void *context, const char *batch, size_t offset, struct refusal *refusal)
 {
     const struct replaying *replaying = context;
@@ -68,13 +76,16 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
     segment->written = segment->used;
 
     offset += sizeof header;
-    for (struct text rest = {batch + sizeof header, header.size}; rest.size;) {
-        struct text bytes = {rest.data, record_size(rest)};
-        rest = (struct text){rest.data + bytes.size, rest.size - bytes.size};
+    struct text rest = {batch + sizeof header, header.size};
+    struct text ahead = rest;
+    for (int lead = 0; lead < REPLAY_LEAD_RECORDS; lead++)
+        take_record(&ahead);
+    while (rest.size) {
+        struct text bytes = take_record(&rest);
         struct decoded decoded;
         if (!record_decode(bytes, CHECK_NOTHING, &decoded) ||
             !replaying->visit(replaying->context, &decoded.record,
-                              ref_of(journal->head, offset, bytes.size), rest))
+                              ref_of(journal->head, offset, bytes.size), take_record(&ahead)))
             return refuse_unreadable(refusal, journal->head, offset, EBADMSG);
         offset += bytes.size;
     }

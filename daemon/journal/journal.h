@@ -8,9 +8,9 @@
 
 struct journal;
 
-/* Shown each stored record in order, with the bytes that follow it in its batch. */
+/* Shown each stored record in order, and the bytes of one that comes a little later, if any. */
 typedef bool journal_visit(void *context, const struct record *record, record_ref ref,
-                           struct text following);
+                           struct text upcoming);
 
 struct journal *journal_create(struct storage *storage, struct memory *memory);
 void journal_destroy(struct journal *journal);

@@ -12,6 +12,14 @@ struct carrier {
     void (*attend)(struct carrier *carrier);
 };
 
+/* Work that may wait for the disk, and that touches nothing of the loop's. */
+struct loop_errand {
+    void (*run)(void *context);
+    void *context;
+};
+/* The loop may stand still for this long while it runs. */
+enum { ERRAND_US_MAX = 800 };
+
 /* The service's own. */
 struct channel;
 
@@ -28,6 +36,10 @@ struct service {
     /* Work for one turn of the loop, and attend the carriers. Returns the uptime by which to turn
      * again if no event comes first: LONG_AGO for at once, NEVER when idle. */
     int64_t (*turn)(struct service *service);
+
+    /* After a turn: true if it has left an errand, to be run before the loop sleeps. May be NULL.
+     */
+    bool (*take_errand)(struct service *service, struct loop_errand *errand);
 
     /* The tokens or the endpoints have changed. */
     void (*refresh)(struct service *service);

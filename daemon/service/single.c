@@ -1,6 +1,7 @@
 #include "daemon/service/single.h"
 
 #include "daemon/folder/local.h"
+#include "daemon/machine/heap.h"
 #include "daemon/machine/machine.h"
 
 #include <errno.h>
@@ -11,6 +12,8 @@ struct single {
     struct service_setup setup;
     struct local_storage local;
     struct engine *engine;
+    struct storage_task *errand;
+    struct heap_watch heap;
     struct event *storage_news, *webhook_news;
 };
 
@@ -67,11 +70,33 @@ static int64_t turn(struct service *service)
         is_busy = engine_run(engine);
     } while (is_busy && (reading = machine_read_clocks()).uptime_us < until);
 
+    /* With nothing else to do until the sync is over, this thread may as well make it. */
+    single->local.keeps_writes = !is_busy && !engine_awaits_answers(engine) &&
+                                 engine_next_uptime(engine) > reading.uptime_us + 2 * ERRAND_US_MAX;
     engine_commit(engine);
+    single->local.keeps_writes = false;
     webhook_pool_flush(single->setup.webhooks);
     for (struct carrier *carrier; (carrier = engine_next_attention(engine));)
         carrier->attend(carrier);
-    return is_busy || engine_has_work(engine) ? LONG_AGO : engine_next_uptime(engine);
+    int64_t next = is_busy || engine_has_work(engine) ? LONG_AGO : engine_next_uptime(engine);
+    heap_watch_note(&single->heap, engine_memory_bytes(engine),
+                    next > reading.uptime_us + US_PER_S && engine_is_at_rest(engine));
+    return next;
+}
+
+static void write_kept(void *context)
+{
+    struct single *single = context;
+    workers_lend_hand(single->local.workers, single->errand);
+}
+
+static bool take_errand(struct service *service, struct loop_errand *errand)
+{
+    struct single *single = single_of(service);
+    single->errand = single->local.kept;
+    single->local.kept = NULL;
+    *errand = (struct loop_errand){write_kept, single};
+    return single->errand != NULL;
 }
 
 static void refresh(struct service *service)
@@ -186,6 +211,7 @@ struct service *single_create(const struct service_setup *setup, struct refusal 
         .output = output,
         .sent = sent,
         .turn = turn,
+        .take_errand = take_errand,
         .refresh = refresh,
         .stop = stop,
         .cut_off = cut_off,
