@@ -76,8 +76,8 @@ bool is_http_address(struct text written)
 
 bool is_tcp_address(struct text written)
 {
-    struct net_address address;
-    return net_address_parse(&address, written, &protocol_schemes) && !address.path.size;
+    struct text host, port;
+    return host_port_split(written, &host, &port);
 }
 
 bool is_host(struct text written)

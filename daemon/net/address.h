@@ -23,7 +23,7 @@ bool host_port_split(struct text written, struct text *host, struct text *port);
 
 bool is_protocol_address(struct text written);
 bool is_http_address(struct text written);
-/* As is_protocol_address, but never a Unix socket. */
+/* Only HOST:PORT or [IPV6]:PORT. */
 bool is_tcp_address(struct text written);
 /* A name or an IP address, with or without a port. */
 bool is_host(struct text written);

@@ -92,11 +92,9 @@ static void finish(struct handshake *handshake, const char *trouble)
     chute_put(&handshakes->to_loop, handshake);
 }
 
-static const char *trouble_of(const SSL *ssl)
+static const char *last_trouble(void)
 {
-    long verdict = SSL_get_verify_result(ssl);
-    const char *reason = verdict == X509_V_OK ? ERR_reason_error_string(ERR_get_error())
-                                              : X509_verify_cert_error_string(verdict);
+    const char *reason = ERR_reason_error_string(ERR_get_error());
     return reason ? reason : "the peer closed the connection";
 }
 
@@ -105,8 +103,8 @@ static bool answer_plain_text(SSL *ssl, int fd)
 {
     static const char hint[] = "ERR syntax this port speaks TLS; connect with tls://HOST:PORT\r\n";
     char first = 0;
-    if (!SSL_is_server(ssl) || BIO_number_read(SSL_get_rbio(ssl)) ||
-        recv(fd, &first, 1, MSG_PEEK) != 1 || !g_ascii_isalpha(first))
+    if (BIO_number_read(SSL_get_rbio(ssl)) || recv(fd, &first, 1, MSG_PEEK) != 1 ||
+        !g_ascii_isalpha(first))
         return false;
     send(fd, hint, strlen(hint), 0);
     recv(fd, NULL, INT32_MAX, MSG_TRUNC);
@@ -123,9 +121,9 @@ static void advance(evutil_socket_t fd, short what, void *context)
         return;
     }
     ERR_clear_error();
-    int error = SSL_get_error(ssl, SSL_do_handshake(ssl));
+    int error = SSL_get_error(ssl, SSL_accept(ssl));
     if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
-        finish(handshake, error == SSL_ERROR_NONE ? NULL : trouble_of(ssl));
+        finish(handshake, error == SSL_ERROR_NONE ? NULL : last_trouble());
         return;
     }
     event_assign(&handshake->ready, handshake->handshakes->base, fd,
@@ -159,8 +157,8 @@ static void on_request(evutil_socket_t fd, short what, void *context)
     handshakes->running_count++;
     event_assign(&handshake->deadline, handshakes->base, -1, EV_PERSIST, on_deadline, handshake);
     evtimer_add(&handshake->deadline, &(struct timeval){.tv_sec = CROWDED_HANDSHAKE_S_MAX});
-    event_assign(&handshake->ready, handshakes->base, handshake->stream.fd,
-                 SSL_is_server(handshake->stream.ssl) ? EV_READ : EV_WRITE, advance, handshake);
+    event_assign(&handshake->ready, handshakes->base, handshake->stream.fd, EV_READ, advance,
+                 handshake);
     event_add(&handshake->ready, NULL);
 }
 
@@ -232,22 +230,10 @@ void handshakes_destroy(struct handshakes *handshakes)
     g_free(handshakes);
 }
 
-static bool take_role(SSL *ssl, const char *host)
+bool handshake_start(struct handshakes *handshakes, int fd, handshake_done *done, void *context)
 {
-    if (!host) {
-        SSL_set_accept_state(ssl);
-        return true;
-    }
-    SSL_set_connect_state(ssl);
-    return SSL_set1_host(ssl, host) &&
-           (g_hostname_is_ip_address(host) || SSL_set_tlsext_host_name(ssl, host));
-}
-
-bool handshake_start(struct handshakes *handshakes, int fd, const char *host, handshake_done *done,
-                     void *context)
-{
-    struct stream stream = {fd, SSL_new(host ? handshakes->tls->client : handshakes->tls->server)};
-    if (!stream.ssl || !SSL_set_fd(stream.ssl, fd) || !take_role(stream.ssl, host)) {
+    struct stream stream = {fd, SSL_new(handshakes->tls->server)};
+    if (!stream.ssl || !SSL_set_fd(stream.ssl, fd)) {
         stream_close(&stream);
         return false;
     }

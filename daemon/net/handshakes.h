@@ -24,11 +24,9 @@ typedef void handshake_done(void *context, struct stream stream, const char *tro
 struct handshakes *handshakes_create(struct event_base *base, const struct tls *tls);
 void handshakes_destroy(struct handshakes *handshakes);
 
-/* Takes over a connected socket. `host` is the name or IP address that the server must prove, or
- * NULL when we are the server. `done` comes in a later turn. False, with the socket closed, if it
+/* Takes over an accepted socket. `done` comes in a later turn. False, with the socket closed, if it
  * cannot start. */
-bool handshake_start(struct handshakes *handshakes, int fd, const char *host, handshake_done *done,
-                     void *context);
+bool handshake_start(struct handshakes *handshakes, int fd, handshake_done *done, void *context);
 
 /* No more calls with this context: its streams are closed instead. */
 void handshakes_forget(struct handshakes *handshakes, const void *context);

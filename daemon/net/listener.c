@@ -60,7 +60,7 @@ static bool take_one(struct listener *listener)
     socket_tune(fd);
     if (!listener->port->is_tls)
         listener->arrival(listener->context, (struct stream){.fd = fd});
-    else if (handshake_start(listener->network->handshakes, fd, NULL, on_handshake, listener))
+    else if (handshake_start(listener->network->handshakes, fd, on_handshake, listener))
         listener->handshake_count++;
     return event_pending(&listener->readable, EV_READ, NULL);
 }

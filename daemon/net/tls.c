@@ -5,9 +5,9 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-static SSL_CTX *create_context(const SSL_METHOD *method)
+static SSL_CTX *create_context(void)
 {
-    SSL_CTX *context = SSL_CTX_new(method);
+    SSL_CTX *context = SSL_CTX_new(TLS_server_method());
     if (!context)
         return NULL;
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
@@ -47,32 +47,22 @@ static bool load_identity(SSL_CTX *context, const struct tls_files *files, struc
     return file_is_private(files->key, refusal);
 }
 
-static bool load_authorities(SSL_CTX *context, const char *ca, struct refusal *refusal)
-{
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-    /* The system's folder is read only as far as needed; its bundle would be parsed whole. */
-    return (ca ? SSL_CTX_load_verify_file(context, ca) : SSL_CTX_set_default_verify_dir(context)) ||
-           refuse_file("tls-ca", ca ? ca : "", "PEM certificates", refusal);
-}
-
 bool tls_init(struct tls *tls, const struct tls_files *files, struct refusal *refusal)
 {
     *tls = (struct tls){0};
     if (!files->cert != !files->key)
         return refuse(refusal, ERROR_SYNTAX,
                       "tls-cert and tls-key go together; they may name the same file");
+    if (!files->cert)
+        return true;
     ERR_clear_error();
-    tls->client = create_context(TLS_client_method());
-    tls->server = files->cert ? create_context(TLS_server_method()) : NULL;
-    if (!tls->client || (files->cert && !tls->server))
-        return refuse(refusal, ERROR_FULL, "cannot set up OpenSSL");
-    return load_authorities(tls->client, files->ca, refusal) &&
-           (!files->cert || load_identity(tls->server, files, refusal));
+    tls->server = create_context();
+    return tls->server ? load_identity(tls->server, files, refusal)
+                       : refuse(refusal, ERROR_FULL, "cannot set up OpenSSL");
 }
 
 void tls_deinit(struct tls *tls)
 {
     SSL_CTX_free(tls->server);
-    SSL_CTX_free(tls->client);
     *tls = (struct tls){0};
 }

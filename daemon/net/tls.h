@@ -4,15 +4,14 @@
 
 #include <openssl/types.h>
 
-/* PEM files; each may be NULL. */
+/* PEM files; both NULL for no TLS. */
 struct tls_files {
-    char *cert, *key, *ca;
+    char *cert, *key;
 };
 
-/* A reload replaces both, on the loop's thread: read them anew for each connection. */
+/* A reload replaces it, on the loop's thread: read it anew for each connection. */
 struct tls {
     SSL_CTX *server; /* NULL with no certificate */
-    SSL_CTX *client; /* verifies against `ca`, or the system's authorities */
 };
 
 /* From any thread. Deinit either way. */

@@ -34,10 +34,6 @@ const struct option_row daemon_rows[] = {
     {"tls-key", "FILE", VALUE_STRING, DAEMON(tls.key),
      .example = "/etc/delayq/key.pem", .reloads = true,
      .help = "Read the certificate's private key from this PEM file."},
-    {"tls-ca", "FILE", VALUE_STRING, DAEMON(tls.ca),
-     .example = "/etc/delayq/cluster-ca.pem", .reloads = true,
-     .help = "Verify the other nodes of a cluster against these PEM certificates, in place of the "
-             "system's."},
     {"data", "DIR", VALUE_STRING, DAEMON(data),
      .standard = "./delayq-data",
      .help = "Keep the journal in this folder, which is made if it is missing."},

@@ -26,7 +26,7 @@ START_TEST(pipelined_and_large_requests_are_answered_in_order)
     site_start(&site, STRINGS("--http", "https://127.0.0.1:0", "--tls-cert", identity.cert,
                               "--tls-key", identity.key));
     int tls_port = rig_port_after(&site.daemon.child, "serving HTTPS on 127.0.0.1:");
-    struct web *web = _i ? web_open_tls(tls_port, identity.ca) : web_open(site.port);
+    struct web *web = _i ? web_open_tls(tls_port, identity.cert) : web_open(site.port);
 
     g_autofree char *payload = g_strnfill(MIB, 'x');
     g_autofree char *put = g_strconcat("PUT q id=big 1h ", payload, NULL);

@@ -15,7 +15,7 @@ struct tls_files secure_make_identity(const char *curve)
                   NULL, TEXT(""));
     require(made.status == 0, "openssl failed: %s", made.err);
     outcome_deinit(&made);
-    return (struct tls_files){(char *)cert, (char *)key, (char *)cert};
+    return (struct tls_files){(char *)cert, (char *)key};
 }
 
 SSL *secure_open(int port, const char *ca, int version)

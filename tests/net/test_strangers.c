@@ -55,7 +55,7 @@ START_TEST(a_crowd_of_them_is_bounded_and_keeps_nobody_out)
     /* Each is let in only when those before it have made room, and long before their time is up. */
     struct wire *newcomer = rig_open_with(server.port, TOKEN_A);
     ck_assert_int_ge(steady_now_us() - start_us, CROWDED_STRANGER_S_MAX * US_PER_S);
-    SSL *secure = secure_open(tls_port, files.ca, 0);
+    SSL *secure = secure_open(tls_port, files.cert, 0);
     ck_assert_ptr_nonnull(secure);
     ck_assert_int_ge(steady_now_us() - start_us, (CROWDED_HANDSHAKE_S_MAX - 0.1) * US_PER_S);
     ck_assert_int_lt(steady_now_us() - start_us, (STRANGER_S_MAX - 1) * US_PER_S);

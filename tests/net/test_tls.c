@@ -38,7 +38,7 @@ START_TEST(large_payloads_pass_whole)
     for (size_t i = 0; i < BYTES; i++)
         payload[i] = (char)(i % 251);
     start("P-256");
-    SSL *ssl = secure_open(tls_port, files.ca, 0);
+    SSL *ssl = secure_open(tls_port, files.cert, 0);
     for (int i = 0; i < JOBS; i++) {
         secure_write(ssl, TEXT("PUT q bytes=1000003 now\n"));
         secure_write(ssl, (struct text){payload, BYTES});
@@ -63,7 +63,7 @@ START_TEST(a_client_that_stops_sending_gets_what_it_is_owed)
 {
     start("P-256");
     for (int way = 0; way < 4; way++) {
-        SSL *ssl = secure_open(tls_port, files.ca, way & 1 ? TLS1_2_VERSION : TLS1_3_VERSION);
+        SSL *ssl = secure_open(tls_port, files.cert, way & 1 ? TLS1_2_VERSION : TLS1_3_VERSION);
         secure_write(ssl, TEXT("PUT q id=a 1h x\nCANCEL q a\nPUT q id=a 1h cut sho"));
         if (way & 2)
             SSL_shutdown(ssl);
@@ -83,7 +83,7 @@ END_TEST
 START_TEST(plain_text_and_old_versions_are_turned_away)
 {
     start("P-256");
-    ck_assert_ptr_null(secure_open(tls_port, files.ca, TLS1_1_VERSION));
+    ck_assert_ptr_null(secure_open(tls_port, files.cert, TLS1_1_VERSION));
     struct wire *plain = wire_open(tls_port);
     wire_ask(plain, "ERR syntax *tls://*", "PING");
     wire_expect_end(plain);
@@ -92,7 +92,7 @@ START_TEST(plain_text_and_old_versions_are_turned_away)
 
     /* Nor does one that is under way hold up a stop. */
     struct wire *silent = wire_open(tls_port);
-    require_service(files.ca);
+    require_service(files.cert);
     delayqd_stop(&server);
     wire_close(silent);
 }
@@ -114,7 +114,7 @@ START_TEST(handshakes_cost_the_loop_little)
     clock_gettime(clock, &before);
     long long loop_ns = -processor_ns(process);
     for (int i = 0; i < 20; i++)
-        secure_close(secure_open(tls_port, files.ca, 0));
+        secure_close(secure_open(tls_port, files.cert, 0));
     loop_ns += processor_ns(process);
     clock_gettime(clock, &after);
     long long all_ns = (after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec;
@@ -126,7 +126,7 @@ END_TEST
 START_TEST(a_reload_changes_the_certificate_under_open_connections)
 {
     start("P-256");
-    SSL *old = secure_open(tls_port, files.ca, 0);
+    SSL *old = secure_open(tls_port, files.cert, 0);
     struct tls_files next = secure_make_identity("P-256");
     g_autofree char *old_cert = file_contents(files.cert, NULL);
     g_autofree char *next_cert = file_contents(next.cert, NULL);
@@ -138,7 +138,7 @@ START_TEST(a_reload_changes_the_certificate_under_open_connections)
 
     ck_assert_int_eq(rename(next.key, files.key), 0);
     rig_reload(&server, RELOADED);
-    require_service(next.ca);
+    require_service(next.cert);
     ck_assert_ptr_null(secure_open(tls_port, old_ca, 0));
     secure_write(old, TEXT("PING\n"));
     secure_expect(old, "OK");
@@ -156,10 +156,9 @@ START_TEST(bad_files_are_named)
         const char *pattern;
     } cases[] = {
         {{.cert = files.cert}, "*go together*"},
-        {{"/nonexistent", files.key, NULL}, "cannot read tls-cert /nonexistent: No such file*"},
-        {{files.key, files.cert, NULL}, "tls-cert * must hold a PEM certificate*"},
-        {{files.cert, files.cert, NULL}, "tls-key * must hold the PEM key*"},
-        {{.ca = files.key}, "tls-ca * must hold PEM certificates*"},
+        {{"/nonexistent", files.key}, "cannot read tls-cert /nonexistent: No such file*"},
+        {{files.key, files.cert}, "tls-cert * must hold a PEM certificate*"},
+        {{files.cert, files.cert}, "tls-key * must hold the PEM key*"},
         {files, "*key.pem holds secrets, but is open to every user*"},
     };
     chmod(files.key, 0644);
