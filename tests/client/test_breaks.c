@@ -133,7 +133,7 @@ END_TEST
 
 static const char *const nonsense[] = {"-ERR unknown\033[2J\r\n", "OK a b c\r\n", "EXISTS\r\n",
                                        "JOB 1 q a 5 1 99999999999\r\n",
-                                       "JOB 1 q a 5 1 1\r\nxyz\r\n"};
+                                       "JOB 1 q a 5 1 1\r\nxyzOK\r\n"};
 
 START_TEST(another_kind_of_server_is_named_as_such)
 {
