@@ -1,4 +1,4 @@
-/* The library's files as users link them. It runs in the project's root. */
+/* The library's files as users link them, and its benchmark. It runs in the project's root. */
 
 #include "tests/client/cli.h"
 #include "tests/support/suite.h"
@@ -64,9 +64,20 @@ START_TEST(the_libevent_example_works_across_a_restart)
 }
 END_TEST
 
+/* At a tiny size. No figure is judged, only that each can be had. */
+START_TEST(the_benchmark_measures_every_row)
+{
+    cli_check(child_run(STRINGS(built_program("bench/bench"), "--scratch", scratch_folder(),
+                                "--only=clients", "--runs=1", "--seconds=0.005", "--jobs=500"),
+                        NULL, TEXT("")),
+              0, "*| delayq put*| delayq_send*| delayq_batch*| import*| export*| work*", "*");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, cli_setup, cli_teardown);
+    tcase_add_test(tests, the_benchmark_measures_every_row);
     tcase_add_test(tests, the_library_keeps_to_itself);
     tcase_add_test(tests, the_manuals_example_runs_as_cplusplus_linked_statically);
     tcase_add_test(tests, the_libevent_example_works_across_a_restart);

@@ -59,6 +59,7 @@ START_TEST(mistakes_are_named_and_change_nothing)
     cli_fails(2, "*30s*", "put", "q", "30", "x");
     cli_fails(2, "*'30m' would be the payload*", "put", "q", "1h", "30m");
     cli_fails(2, "*'id=A17' would be the payload*", "put", "q", "1h", "id=A17");
+    cli_fails(2, "*'url=http://...@h/' would*", "put", "q", "1h", "url=http://me:secret@h/");
     cli_fails(2, "*put it in quotes*", "put", "q", "1h", "hello", "world");
     cli_fails(2, "*a\\x0aPURGE*", "put", "a\nPURGE", "1h", "x");
     cli_fails(2, "*cannot open /nonexistent*", "put", "q", "1h", "--file", "/nonexistent");

@@ -77,10 +77,10 @@ void print_buffer(struct buffer *out)
 __attribute__((format(printf, 2, 0))) static void
 add_notice_from(struct buffer *out, const char *format, va_list arguments)
 {
-    char message[NOTICE_BYTES_MAX];
+    char message[NOTICE_BYTES_MAX], room[NOTICE_BYTES_MAX];
     vsnprintf(message, sizeof message, format, arguments);
     buffer_add(out, TEXT("delayq: "));
-    buffer_add_printable(out, text_of(message));
+    buffer_add_printable(out, text_without_credentials(text_of(message), room, sizeof room));
     buffer_add(out, TEXT("\n"));
 }
 

@@ -38,7 +38,7 @@ void print_json(json_t *value);
 /* Write to stdout, and free the buffer. */
 void print_buffer(struct buffer *out);
 
-/* "delayq: ..." and a line end, with control characters escaped. */
+/* "delayq: ..." and a line end, with control characters escaped and URLs' credentials hidden. */
 void add_notice(struct buffer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The same on stderr. Returns `code`. */
