@@ -1,0 +1,255 @@
+/* A node: a router for its clients, a host for its shards, links between the two and to other
+ * nodes, and the threads that talk to the database. */
+
+#include "daemon/cluster/cluster.h"
+
+#include "daemon/cluster/host/host.h"
+#include "daemon/cluster/links/door.h"
+#include "daemon/cluster/router/router.h"
+#include "daemon/machine/machine.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    /* After it has resigned, a node waits this long for the others to hang up, so that none is left
+     * in doubt about a command. */
+    FAREWELL_US = 500 * 1000,
+    IDLE_TURNS_PER_LEASE = 12,
+};
+
+struct node {
+    struct service service;
+    struct service_setup setup;
+    struct charter charter;
+    struct database database;
+    struct door door;
+    int news_fd;
+    struct event *news, *webhook_news;
+    struct keeper *keeper;
+    struct standing standing;
+    struct writer *writer;
+    struct host *host;
+    struct router *router;
+    struct links links;
+    bool is_stopping;
+    int64_t resigned_us; /* 0 until then */
+};
+
+static struct node *node_of(const struct service *service)
+{
+    return (struct node *)service;
+}
+
+static struct channel *open_channel(struct service *service, struct carrier *carrier,
+                                    struct gate gate)
+{
+    return channel_open(node_of(service)->router, carrier, gate);
+}
+
+static void follow_standing(struct node *node)
+{
+    host_follow_plan(node->host);
+    router_follow_census(node->router);
+    g_autofree int64_t *lags = g_new(int64_t, node->charter.shard_count);
+    host_measure_lags(node->host, lags);
+    struct figures figures = router_figures(node->router);
+    keeper_report(node->keeper, figures_encode(&figures, lags, node->charter.shard_count));
+}
+
+static void advance_stop(struct node *node, int64_t now_us)
+{
+    if (router_is_at_work(node->router))
+        return;
+    host_part(node->host, PARTING_UNWANTED);
+    if (!host_is_empty(node->host))
+        return;
+    host_part(node->host, PARTING_ALL);
+    keeper_resign(node->keeper);
+    if (node->standing.has_resigned && !node->resigned_us)
+        node->resigned_us = now_us;
+}
+
+static int64_t turn(struct service *service)
+{
+    struct node *node = node_of(service);
+    if (keeper_update(node->keeper, &node->standing))
+        follow_standing(node);
+    int64_t now_us = machine_read_clocks().uptime_us;
+    int64_t until_us = now_us + TURN_US;
+    bool is_busy = false;
+    do {
+        router_run(node->router, now_us);
+        links_deliver(&node->links);
+        is_busy = host_run(node->host, now_us);
+        links_deliver(&node->links);
+        is_busy = router_run(node->router, now_us) || is_busy || links_have_mail(&node->links);
+    } while (is_busy && (now_us = machine_read_clocks().uptime_us) < until_us);
+
+    int64_t next_us = host_commit(node->host);
+    router_attend_carriers(node->router);
+    if (node->is_stopping)
+        advance_stop(node, now_us);
+    links_flush(&node->links, now_us);
+    if (is_busy || links_have_mail(&node->links) || host_has_work(node->host))
+        return LONG_AGO;
+    next_us = MIN(next_us, router_next_uptime(node->router));
+    return MIN(next_us, now_us + node->setup.options->cluster_lease_us / IDLE_TURNS_PER_LEASE);
+}
+
+static void refresh(struct service *service)
+{
+    router_refresh(node_of(service)->router);
+    host_refresh(node_of(service)->host);
+}
+
+static void stop(struct service *service)
+{
+    struct node *node = node_of(service);
+    node->is_stopping = true;
+    keeper_retire(node->keeper);
+    router_stop(node->router);
+}
+
+static void cut_off(struct service *service)
+{
+    host_part(node_of(service)->host, PARTING_ALL);
+}
+
+static bool has_stopped(const struct service *service)
+{
+    const struct node *node = node_of(service);
+    return node->resigned_us && (!links_have_callers(&node->links) ||
+                                 machine_read_clocks().uptime_us > node->resigned_us + FAREWELL_US);
+}
+
+static bool has_failed(const struct service *service)
+{
+    if (!host_found_loss(node_of(service)->host))
+        return false;
+    log_write(LOG_LEVEL_ERROR,
+              "the database has lost writes that it had confirmed, as when a standby that was not "
+              "synchronous is promoted; stopping. A new start goes on from what it has");
+    return true;
+}
+
+static void destroy(struct service *service)
+{
+    struct node *node = node_of(service);
+    atomic_store(&node->database.is_closing, true);
+    links_deinit(&node->links);
+    g_clear_pointer(&node->router, router_destroy);
+    g_clear_pointer(&node->host, host_destroy);
+    g_clear_pointer(&node->writer, writer_destroy);
+    g_clear_pointer(&node->keeper, keeper_destroy);
+    census_release(node->standing.census);
+    g_clear_pointer(&node->news, event_free);
+    g_clear_pointer(&node->webhook_news, event_free);
+    if (node->news_fd >= 0)
+        close(node->news_fd);
+    port_close(&node->door.port);
+    database_deinit(&node->database);
+    g_free(node);
+}
+
+static void on_news(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct node *node = context;
+    /* For the other threads' news, the turn that follows does the rest. */
+    if (fd != node->news_fd)
+        host_collect_webhooks(node->host);
+}
+
+static bool watch(struct node *node, struct event **event, int fd, short what,
+                  struct refusal *refusal)
+{
+    if (fd >= 0)
+        *event = event_new(node->setup.base, fd, (short)(what | EV_PERSIST), on_news, node);
+    return (*event && event_add(*event, NULL) == 0) ||
+           refuse(refusal, ERROR_IO, "%s", strerror(errno));
+}
+
+static bool join(struct node *node, struct refusal *refusal)
+{
+    const struct options *options = node->setup.options;
+    g_autofree char *own_host = NULL;
+    if (!schema_read_charter(&node->database, &node->charter, refusal) ||
+        !schema_inspect_server(&node->database, &own_host, refusal) ||
+        !door_open(&node->door, options, own_host, refusal))
+        return false;
+    if (node->charter.shard_count != options->shards)
+        log_write(LOG_LEVEL_INFO, "the cluster has %u shards; --shards counts only for a new one",
+                  node->charter.shard_count);
+    struct keeper_setup setup = {
+        .conninfo = options->postgres,
+        .address = node->door.address,
+        .lease_us = options->cluster_lease_us,
+        .shard_count = node->charter.shard_count,
+        .takes_shards = options->cluster_role == CLUSTER_ROLE_FULL,
+        .news_fd = node->news_fd,
+    };
+    node->keeper = keeper_create(&setup, refusal);
+    return node->keeper && keeper_update(node->keeper, &node->standing);
+}
+
+static bool start(struct node *node, struct refusal *refusal)
+{
+    const struct options *options = node->setup.options;
+    if (!watch(node, &node->news, node->news_fd, EV_READ | EV_ET, refusal) ||
+        !watch(node, &node->webhook_news, webhook_pool_fd(node->setup.webhooks), EV_READ,
+               refusal) ||
+        !join(node, refusal))
+        return false;
+    node->writer = writer_create(options->postgres, options->cluster_lease_us, node->news_fd);
+    struct replica_setup replicas = {
+        .charter = &node->charter,
+        .folder = options->data,
+        .bytes_max = (uint64_t)options->max_disk,
+        .database = &node->database,
+        .writer = node->writer,
+        .keeper = node->keeper,
+        .news_fd = node->news_fd,
+    };
+    node->host = host_create(&node->setup, &replicas, &node->standing);
+    node->router = router_create(
+        &(struct router_setup){&node->links, &node->standing, (size_t)options->max_payload});
+    node->links = (struct links){
+        .network.base = node->setup.base,
+        .router = router_link_user(node->router),
+        .host = host_link_user(node->host),
+        .key = node->charter.link_key,
+        .silence_us_max = options->cluster_lease_us,
+    };
+    return links_init(&node->links, &node->door.port, refusal);
+}
+
+struct service *cluster_create(const struct service_setup *setup, struct refusal *refusal)
+{
+    struct node *node = g_new0(struct node, 1);
+    node->service = (struct service){
+        .open = open_channel,
+        .close = channel_close,
+        .phase = channel_phase,
+        .is_admitted = channel_is_admitted,
+        .receive = channel_receive,
+        .output = channel_output,
+        .sent = channel_sent,
+        .turn = turn,
+        .refresh = refresh,
+        .stop = stop,
+        .cut_off = cut_off,
+        .has_stopped = has_stopped,
+        .has_failed = has_failed,
+        .destroy = destroy,
+    };
+    node->setup = *setup;
+    node->door.port.fd = -1;
+    node->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    database_init(&node->database, setup->options->postgres, setup->options->cluster_lease_us);
+    if (start(node, refusal))
+        return &node->service;
+    destroy(&node->service);
+    return NULL;
+}

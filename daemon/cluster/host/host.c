@@ -1,0 +1,264 @@
+#include "daemon/cluster/host/internal.h"
+
+#include <errno.h>
+
+/* A shard that changes hands waits this long for its webhook calls and for clients that do not
+ * read; nothing of it is delivered meanwhile. */
+enum { HANDOVER_GRACE_US = 250 * 1000, HANDOVER_LOOK_US = 10 * 1000 };
+
+struct host *host_create(const struct service_setup *service, const struct replica_setup *replicas,
+                         const struct standing *standing)
+{
+    struct host *host = g_new(struct host, 1);
+    *host = (struct host){
+        .service = service,
+        .standing = standing,
+        .writer = replicas->writer,
+        .shard_count = replicas->charter->shard_count,
+        .shards = g_new0(struct shard, replicas->charter->shard_count),
+    };
+    struct engine_setup setup = engine_setup_from(service);
+    host->courier = setup.courier;
+    memcpy(setup.boot_id, replicas->charter->clock_id, sizeof setup.boot_id);
+    for (uint32_t number = 0; number < host->shard_count; number++) {
+        struct shard *shard = &host->shards[number];
+        shard->host = host;
+        shard->number = number;
+        setup.courier = calls_courier(shard);
+        shard->replica = replica_create(replicas, number, &setup);
+    }
+    return host;
+}
+
+#define EACH_SHARD(shard, host)                                                                    \
+    for (struct shard *shard = (host)->shards; (shard) < (host)->shards + (host)->shard_count;     \
+         (shard)++)
+
+static void let_go(struct shard *shard, bool releases)
+{
+    seats_cut(shard, false);
+    calls_orphan(shard);
+    shard->engine = NULL;
+    shard->is_leaving = false;
+    replica_take_back(shard->replica, releases);
+}
+
+static void drop(struct shard *shard, const char *cause)
+{
+    log_write(LOG_LEVEL_WARNING, "dropped shard %u: %s", shard->number, cause);
+    let_go(shard, false);
+}
+
+void host_destroy(struct host *host)
+{
+    EACH_SHARD (shard, host)
+        if (shard->engine)
+            let_go(shard, false);
+    EACH_SHARD (shard, host)
+        replica_destroy(shard->replica);
+    calls_free_orphans(host);
+    g_free(host->shards);
+    g_free(host);
+}
+
+static const struct shard_state *state_of(const struct shard *shard)
+{
+    return &shard->host->standing->census->shards[shard->number];
+}
+
+void host_follow_plan(struct host *host)
+{
+    const struct standing *standing = host->standing;
+    bool may_act = host->has_lease && !standing->is_away && !standing->has_resigned;
+    uint64_t memory_bytes = 0;
+    EACH_SHARD (shard, host) {
+        replica_order(shard->replica,
+                      &(struct orders){may_act ? standing->node : 0, *state_of(shard)});
+        memory_bytes += shard->engine ? engine_memory_bytes(shard->engine) : 0;
+    }
+    EACH_SHARD (shard, host)
+        if (shard->engine)
+            engine_set_memory_elsewhere(shard->engine,
+                                        memory_bytes - engine_memory_bytes(shard->engine));
+}
+
+void host_measure_lags(const struct host *host, int64_t *lags)
+{
+    EACH_SHARD (shard, host)
+        lags[shard->number] = MAX(0, state_of(shard)->head - replica_head(shard->replica));
+}
+
+/* Only for a census that was read after the claim. */
+static bool is_still_ours(const struct shard *shard)
+{
+    int64_t node = shard->host->standing->node;
+    return shard->claim.node == node && state_of(shard)->owner == node &&
+           state_of(shard)->epoch == shard->claim.epoch;
+}
+
+/* A clock that was read after the claim is past every time on which the last owner acted. */
+static void take_up(struct shard *shard)
+{
+    const struct host *host = shard->host;
+    struct engine *engine = replica_offer(shard->replica, &shard->claim);
+    if (!engine || host->standing->clock.last.asked_us < shard->claim.confirmed_us)
+        return;
+    if (!is_still_ours(shard) || host->parting == PARTING_ALL) {
+        replica_take_back(shard->replica, true);
+        return;
+    }
+    shard->engine = engine;
+    engine_start(engine, host->reading);
+    log_write(LOG_LEVEL_INFO, "took shard %u in epoch %lld, with %llu jobs", shard->number,
+              (long long)shard->claim.epoch, (unsigned long long)engine_job_count(engine));
+}
+
+static bool should_leave(const struct shard *shard)
+{
+    const struct shard_state *state = state_of(shard);
+    enum parting parting = shard->host->parting;
+    if (!state->target)
+        return parting != PARTING_NONE;
+    return parting == PARTING_ALL ||
+           (state->target != shard->claim.node && state->heir == state->target);
+}
+
+static void advance_leaving(struct shard *shard)
+{
+    const struct host *host = shard->host;
+    if (!shard->is_leaving) {
+        shard->is_leaving = true;
+        shard->leaving_since_us = host->now_us;
+        engine_stop(shard->engine);
+    }
+    bool is_awaited = state_of(shard)->target || host->parting != PARTING_UNWANTED;
+    if (is_awaited && host->now_us - shard->leaving_since_us > HANDOVER_GRACE_US) {
+        calls_orphan(shard);
+        engine_forget_calls(shard->engine);
+        seats_cut(shard, true);
+    }
+    if (engine_has_stopped(shard->engine) && list_is_empty(&shard->seats)) {
+        log_write(LOG_LEVEL_INFO, "handed shard %u over", shard->number);
+        let_go(shard, true);
+    }
+}
+
+static const char *describe_failure(int error)
+{
+    if (error == ESTALE)
+        return "the database refused its write, as it has been claimed again";
+    return error == ETIMEDOUT ? "the database did not confirm its write" : strerror(error);
+}
+
+static bool run_shard(struct shard *shard)
+{
+    struct engine *engine = shard->engine;
+    if (!is_still_ours(shard) || engine_failure(engine)) {
+        drop(shard, engine_failure(engine) ? describe_failure(engine_failure(engine))
+                                           : "it has been taken from this node");
+        return false;
+    }
+    engine_set_time(engine, shard->host->reading);
+    seats_attend(shard);
+    bool is_busy = engine_run(engine);
+    seats_attend(shard);
+    is_busy = is_busy || engine_has_work(engine);
+    seats_return_slots(shard, is_busy);
+    if (shard->is_leaving || should_leave(shard)) {
+        advance_leaving(shard);
+        is_busy = shard->engine && (is_busy || engine_has_work(engine));
+    }
+    return is_busy;
+}
+
+/* The fence: one reading of the clock decides both whether engines run and at what time. */
+static bool check_lease(struct host *host, int64_t now_us)
+{
+    const struct standing *standing = host->standing;
+    bool had_lease = host->has_lease;
+    host->now_us = now_us;
+    host->has_lease = standing_holds(standing, now_us);
+    if (!host->has_lease || host->era != standing->clock.era) {
+        EACH_SHARD (shard, host)
+            if (shard->engine)
+                drop(shard, host->has_lease ? "the cluster's time went back"
+                                            : "this node's lease ran out");
+    }
+    if (host->era != standing->clock.era)
+        host->reading = (struct reading){0};
+    host->era = standing->clock.era;
+    if (host->has_lease)
+        host->reading = clock_read(&standing->clock, now_us, host->reading);
+    if (host->has_lease != had_lease)
+        host_follow_plan(host);
+    return host->has_lease;
+}
+
+bool host_run(struct host *host, int64_t now_us)
+{
+    if (!check_lease(host, now_us))
+        return false;
+    bool is_busy = false;
+    EACH_SHARD (shard, host) {
+        if (!shard->engine)
+            take_up(shard);
+        if (shard->engine && run_shard(shard))
+            is_busy = true;
+    }
+    return is_busy;
+}
+
+int64_t host_commit(struct host *host)
+{
+    int64_t next_us = host->has_lease ? host->standing->serves_until_us : NEVER;
+    EACH_SHARD (shard, host) {
+        if (!shard->engine)
+            continue;
+        engine_commit(shard->engine);
+        int64_t due = engine_next_uptime(shard->engine);
+        if (due != NEVER)
+            next_us = MIN(next_us, clock_uptime_at(&host->standing->clock, due));
+        if (shard->is_leaving || engine_failure(shard->engine))
+            next_us = MIN(next_us, host->now_us + HANDOVER_LOOK_US);
+    }
+    writer_flush(host->writer);
+    webhook_pool_flush(host->service->webhooks);
+    return next_us;
+}
+
+bool host_has_work(const struct host *host)
+{
+    EACH_SHARD (shard, host)
+        if (shard->engine &&
+            (engine_has_work(shard->engine) || (!shard->is_leaving && should_leave(shard))))
+            return true;
+    return false;
+}
+
+void host_refresh(struct host *host)
+{
+    EACH_SHARD (shard, host)
+        if (shard->engine)
+            engine_refresh(shard->engine, log_is_on(LOG_LEVEL_DEBUG));
+}
+
+void host_part(struct host *host, enum parting parting)
+{
+    host->parting = MAX(host->parting, parting);
+}
+
+bool host_is_empty(const struct host *host)
+{
+    EACH_SHARD (shard, host)
+        if (shard->engine)
+            return false;
+    return true;
+}
+
+bool host_found_loss(const struct host *host)
+{
+    EACH_SHARD (shard, host)
+        if (replica_found_loss(shard->replica))
+            return true;
+    return false;
+}

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "daemon/cluster/host/host.h"
+
+struct shard {
+    struct host *host;
+    uint32_t number;
+    struct replica *replica;
+    struct engine *engine; /* NULL unless we serve it */
+    struct claim claim;
+    bool is_leaving;
+    int64_t leaving_since_us;
+    struct list seats, calls;
+    struct list stirred_seats, borrowing_seats;
+};
+
+struct host {
+    const struct service_setup *service;
+    const struct standing *standing;
+    struct writer *writer;
+    struct courier courier;
+    struct list orphaned_calls;
+    enum parting parting;
+
+    int64_t now_us;         /* our uptime */
+    struct reading reading; /* the cluster's time then */
+    uint32_t era;
+    bool has_lease;
+
+    size_t shard_count;
+    struct shard *shards;
+};
+
+/* seat.c */
+
+/* Carry bytes to and from the sessions that have any. */
+void seats_attend(struct shard *shard);
+/* Give back the slots that were lent to no use. */
+void seats_return_slots(struct shard *shard, bool is_busy);
+/* Close seats with no word on their commands: all, or those whose client does not read. */
+void seats_cut(struct shard *shard, bool only_clogged);
+
+/* calls.c */
+
+/* The pool's courier, with tickets that also name the shard. */
+struct courier calls_courier(struct shard *shard);
+/* The engine is to hear no more of the calls under way. */
+void calls_orphan(struct shard *shard);
+void calls_free_orphans(struct host *host);

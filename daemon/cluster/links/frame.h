@@ -1,0 +1,39 @@
+#pragma once
+
+/* What nodes say to each other. A router opens a leg for each shard that a client uses; at the
+ * shard's owner the leg ends in a seat, which holds a session. Many legs share a link. */
+
+#include "protocol/text.h"
+
+#include <stdint.h>
+
+enum frame_kind {
+    FRAME_PULSE, /* on a quiet link */
+
+    /* From a leg to its seat. */
+    FRAME_OPEN,     /* number: the shard; body: the grant */
+    FRAME_GRANT,    /* body: a wider grant */
+    FRAME_COMMANDS, /* body: the next bytes for the session */
+    FRAME_TAKEN,    /* number: bytes of output that no longer count against the window */
+    FRAME_LEND,     /* number: slots of the prefetch; body: the pattern */
+    FRAME_CLOSE,    /* number: 1 if the jobs that it holds are to cost no attempt */
+
+    /* From a seat to its leg. */
+    FRAME_OUTPUT, /* body: the session's next bytes */
+    FRAME_WANT,   /* body: a pattern that has a job, and no slot */
+    FRAME_RETURN, /* number: slots that are free again; body: the pattern */
+    FRAME_ENDED,  /* number: a tag whose lease is over; it may overtake its JOB */
+    FRAME_CLOSED, /* number: 1 if no command that is still unanswered has run, or will */
+};
+
+struct frame {
+    enum frame_kind kind;
+    uint64_t leg, number;
+    struct text body;
+};
+
+enum {
+    FRAME_BODY_BYTES_MAX = 256 * 1024,
+    /* A seat sends no more output while this much has not been taken. */
+    LEG_WINDOW_BYTES = 256 * 1024,
+};

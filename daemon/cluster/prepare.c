@@ -1,0 +1,70 @@
+/* What comes before a node starts: the tables, and the secret that all nodes sign webhooks with. */
+
+#include "daemon/cluster/cluster.h"
+#include "daemon/cluster/database/schema.h"
+#include "daemon/folder/segment.h"
+#include "daemon/webhook/signer.h"
+
+#include <sodium.h>
+
+enum { NEW_KEY_BYTES = 32 };
+
+/* Its jobs would seem to be gone. */
+static bool check_folder(const char *path, struct refusal *refusal)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        if (segment_number(name))
+            return refuse(
+                refusal, ERROR_IO,
+                "%s holds the journal of a daemon that ran alone; give this node a --data "
+                "of its own, and move the jobs with delayq export and import",
+                path);
+    return true;
+}
+
+static char *make_secret(void)
+{
+    unsigned char key[NEW_KEY_BYTES];
+    randombytes_buf(key, sizeof key);
+    g_autofree char *encoded = g_base64_encode(key, sizeof key);
+    return g_strconcat(SECRET_PREFIX, encoded, "\n", NULL);
+}
+
+static bool read_or_found(const struct options *options, const char *secrets,
+                          struct charter *charter, struct refusal *refusal)
+{
+    struct database database;
+    database_init(&database, options->postgres, options->cluster_lease_us);
+    bool has_read = schema_create(&database, options->shards, secrets, refusal) &&
+                    schema_read_charter(&database, charter, refusal);
+    database_deinit(&database);
+    return has_read;
+}
+
+bool cluster_prepare(const struct options *options, struct refusal *refusal)
+{
+    /* A secret that is in the first node's folder becomes the cluster's. */
+    g_autofree char *path = g_build_filename(options->data, "webhook-secret", NULL);
+    g_autofree char *secrets = NULL;
+    bool has_file = g_file_get_contents(path, &secrets, NULL, NULL);
+    if (!has_file)
+        secrets = make_secret();
+    g_autofree struct charter *charter = g_new0(struct charter, 1);
+    if (!conninfo_check(options->postgres, refusal) || !check_folder(options->data, refusal) ||
+        !read_or_found(options, secrets, charter, refusal))
+        return false;
+    if (options->webhooks.secret_file)
+        return true;
+    if (has_file)
+        return g_str_equal(secrets, charter->webhook_secrets) ||
+               refuse(refusal, ERROR_IO,
+                      "%s is not the cluster's webhook secret; remove it, or give every node the "
+                      "same --webhook-secret-file",
+                      path);
+    g_autoptr(GError) error = NULL;
+    return g_file_set_contents_full(path, charter->webhook_secrets, -1,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                    0600, &error) ||
+           refuse(refusal, ERROR_IO, "cannot write %s: %s", path, error->message);
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+/* A replica's insides, for replica.c and storage.c. */
+
+#include "daemon/cluster/shards/replica.h"
+
+struct replica {
+    struct storage storage;
+    struct replica_setup setup;
+    struct engine_setup engine_setup;
+    struct shard_log log;
+    GThread *thread;
+    struct append append;
+
+    GMutex lock;
+    GCond changed;
+    struct orders orders;
+    bool has_new_orders, is_quitting;
+    _Atomic(struct engine *) offered;
+    bool releases_shard;
+    GQueue tasks;
+
+    _Atomic(struct storage_task *) finished;
+    atomic_bool found_loss;
+
+    /* The thread's own, but that the writer adds to the cache and the loop reads the claim. */
+    struct cache cache;
+    struct claim claim;
+    int64_t confirmed_head; /* at the end of our last tenure */
+};
+
+/* storage.c: all of the storage but its replay. */
+void storage_init(struct replica *replica);
+void storage_perform(struct replica *replica, struct storage_task *task);

@@ -1,0 +1,41 @@
+#pragma once
+
+/* What is asked of the database about one shard, apart from appending. All of it waits. */
+
+#include "daemon/cluster/database/database.h"
+#include "daemon/cluster/shards/cache.h"
+
+struct shard_log {
+    struct database *database;
+    uint32_t shard;
+};
+
+enum fetch_result {
+    FETCH_DONE,
+    FETCH_FAILED,
+    FETCH_USELESS, /* the log has been trimmed past the cache's end, or has gone another way */
+};
+
+/* Check the cache against the log, and add some megabytes of what it lacks. */
+enum fetch_result shard_fetch(const struct shard_log *log, struct cache *cache,
+                              struct refusal *refusal);
+
+/* The right to append. No earlier one can append again. */
+struct claim {
+    int64_t node, epoch, head;
+    int64_t confirmed_us; /* our uptime */
+};
+
+/* Claim it if nobody else owns it and `epoch` is still its epoch, so that an attempt which arrives
+ * late does no harm. If not, the claim's epoch is 0. */
+bool shard_claim(const struct shard_log *log, int64_t node, int64_t epoch, struct claim *claim,
+                 struct refusal *refusal);
+bool shard_release(const struct shard_log *log, int64_t node, int64_t epoch,
+                   struct refusal *refusal);
+
+/* Tell the owner that `node` is ready to take over, or no longer is. */
+bool shard_set_heir(const struct shard_log *log, int64_t node, bool is_ready,
+                    struct refusal *refusal);
+
+/* Delete the oldest segment, if it is below the floor. Whole, so that the log starts with one. */
+bool shard_trim(const struct shard_log *log, bool *found_one, struct refusal *refusal);

@@ -1,0 +1,256 @@
+#include "daemon/cluster/shards/internal.h"
+
+#include <sodium.h>
+#include <sys/eventfd.h>
+
+enum { TROUBLE_PAUSE_US = 1000 * 1000 };
+
+/* False when the replica is to end. */
+static bool await_orders(struct replica *replica, struct orders *orders)
+{
+    g_mutex_lock(&replica->lock);
+    while (!replica->has_new_orders && !replica->is_quitting)
+        g_cond_wait(&replica->changed, &replica->lock);
+    replica->has_new_orders = false;
+    *orders = replica->orders;
+    bool goes_on = !replica->is_quitting;
+    g_mutex_unlock(&replica->lock);
+    return goes_on;
+}
+
+/* The keeper tells of a database that is away, and a change of plan is no trouble. */
+static bool give_up_quietly(struct refusal *refusal)
+{
+    return refuse(refusal, ERROR_UNAVAILABLE, "the plan has changed");
+}
+
+/* It fetches at least once, which checks the cache. */
+static bool catch_up(struct replica *replica, int64_t head, bool is_replaying,
+                     struct refusal *refusal)
+{
+    struct cache *cache = &replica->cache;
+    for (;;) {
+        int64_t before = cache->last.number;
+        enum fetch_result result = shard_fetch(&replica->log, cache, refusal);
+        if (result == FETCH_FAILED)
+            return false;
+        if (result == FETCH_USELESS && is_replaying)
+            return give_up_quietly(refusal);
+        if (result == FETCH_USELESS)
+            cache_clear(cache);
+        else if (cache->last.number >= head || cache->last.number == before)
+            return true;
+    }
+}
+
+static bool follow(struct replica *replica, const struct shard_state *state,
+                   struct refusal *refusal)
+{
+    if (!catch_up(replica, state->head, false, refusal))
+        return false;
+    cache_trim(&replica->cache, (uint32_t)MIN(state->floor, replica->cache.last.segment));
+    return true;
+}
+
+/* Show the log as it grows, until the shard is ours. */
+static bool replay_until_claimed(struct replica *replica, struct cache_cursor *cursor,
+                                 const struct replay *visitor, struct refusal *refusal)
+{
+    struct cache *cache = &replica->cache;
+    for (replica->claim.epoch = 0; !replica->claim.epoch;) {
+        struct orders orders;
+        if (!cache_replay(cache, cursor, visitor, refusal)) {
+            cache->last.stamp = 0; /* It matches no log now, so it is copied again. */
+            return false;
+        }
+        if (!await_orders(replica, &orders) || !orders.node || orders.state.target != orders.node)
+            return give_up_quietly(refusal);
+        const struct shard_state *state = &orders.state;
+        bool goes_on = true;
+        if (!state->owner || state->owner == orders.node)
+            goes_on =
+                shard_claim(&replica->log, orders.node, state->epoch, &replica->claim, refusal);
+        else if (state->heir != orders.node)
+            goes_on = shard_set_heir(&replica->log, orders.node, true, refusal);
+        else if (state->head > cache->last.number)
+            goes_on = catch_up(replica, state->head, true, refusal);
+        if (!goes_on)
+            return false;
+    }
+    return true;
+}
+
+static bool replay(struct storage *storage, const struct replay *visitor, struct refusal *refusal)
+{
+    struct replica *replica = OWNER(storage, struct replica, storage);
+    struct cache *cache = &replica->cache;
+    struct cache_cursor cursor = {0};
+    if (!replay_until_claimed(replica, &cursor, visitor, refusal))
+        return false;
+    keeper_wake(replica->setup.keeper);
+
+    int64_t head = replica->claim.head;
+    if (head < replica->confirmed_head) {
+        atomic_store(&replica->found_loss, true);
+        return refuse(refusal, ERROR_IO, "the database confirmed batch %lld, and now ends at %lld",
+                      (long long)replica->confirmed_head, (long long)head);
+    }
+    if (!catch_up(replica, head, true, refusal))
+        return false;
+    if (cache->last.number != head)
+        return refuse(refusal, ERROR_IO, "delayq_log ends at batch %lld, and not at %lld",
+                      (long long)cache->last.number, (long long)head);
+    struct segment_file *first = NULL;
+    int error = head ? 0 : cache_add_segment(cache, 1, &first);
+    if (error)
+        return refuse(refusal, ERROR_IO, "cannot write to %s: %s", cache->folder, strerror(error));
+    return cache_replay(cache, &cursor, visitor, refusal);
+}
+
+/* Do the engine's reads and chores, and trim the log between them, until it is handed back. */
+static void attend(struct replica *replica)
+{
+    int64_t trimmed_floor = 0;
+    g_mutex_lock(&replica->lock);
+    while (atomic_load(&replica->offered) && !replica->is_quitting) {
+        struct storage_task *task = g_queue_pop_head(&replica->tasks);
+        int64_t floor = replica->orders.node ? replica->orders.state.floor : 0;
+        if (!task && floor <= trimmed_floor) {
+            g_cond_wait(&replica->changed, &replica->lock);
+            continue;
+        }
+        g_mutex_unlock(&replica->lock);
+        struct refusal refusal;
+        bool found_one = false;
+        if (task)
+            storage_perform(replica, task);
+        else if (!shard_trim(&replica->log, &found_one, &refusal) || !found_one)
+            trimmed_floor = floor;
+        g_mutex_lock(&replica->lock);
+    }
+    g_mutex_unlock(&replica->lock);
+}
+
+static bool own(struct replica *replica, const struct orders *orders, struct refusal *refusal)
+{
+    if (!follow(replica, &orders->state, refusal))
+        return false;
+    /* The replay starts from the orders that stand, without waiting for newer ones. */
+    g_mutex_lock(&replica->lock);
+    replica->has_new_orders = true;
+    g_mutex_unlock(&replica->lock);
+    struct engine *engine = engine_create(&replica->engine_setup, refusal);
+    if (!engine)
+        return false;
+
+    replica->append.epoch = replica->claim.epoch;
+    replica->append.stamp = 1 + (int64_t)randombytes_uniform(UINT32_MAX);
+    replica->releases_shard = false;
+    atomic_store(&replica->offered, engine);
+    eventfd_write(replica->setup.news_fd, 1);
+    attend(replica);
+
+    if (replica->releases_shard)
+        shard_release(&replica->log, replica->claim.node, replica->claim.epoch, refusal);
+    engine_destroy(engine);
+    replica->confirmed_head = replica->cache.last.number;
+    return true;
+}
+
+static bool obey(struct replica *replica, const struct orders *orders, struct refusal *refusal)
+{
+    const struct shard_state *state = &orders->state;
+    cache_drop_spares(&replica->cache);
+    if (state->target == orders->node)
+        return own(replica, orders, refusal);
+    if (state->owner == orders->node &&
+        !shard_release(&replica->log, orders->node, state->epoch, refusal))
+        return false;
+    if (state->heir == orders->node && !shard_set_heir(&replica->log, orders->node, false, refusal))
+        return false;
+    if (state->standby == orders->node)
+        return state->head == replica->cache.last.number || follow(replica, state, refusal);
+    cache_clear(&replica->cache);
+    return true;
+}
+
+static void *run(void *context)
+{
+    struct replica *replica = context;
+    for (struct orders orders; await_orders(replica, &orders);) {
+        struct refusal refusal;
+        if (!orders.node || obey(replica, &orders, &refusal) || refusal.code == ERROR_UNAVAILABLE)
+            continue;
+        log_write(LOG_LEVEL_ERROR, "cannot load shard %u: %s", replica->log.shard, refusal.message);
+        eventfd_write(replica->setup.news_fd, 1);
+        g_usleep(TROUBLE_PAUSE_US);
+    }
+    cache_clear(&replica->cache);
+    return NULL;
+}
+
+struct replica *replica_create(const struct replica_setup *setup, uint32_t shard,
+                               const struct engine_setup *engine_setup)
+{
+    struct replica *replica = g_new0(struct replica, 1);
+    replica->setup = *setup;
+    replica->log = (struct shard_log){setup->database, shard};
+    replica->cache.folder = setup->folder;
+    replica->cache.salt = setup->charter->salt + ((uint64_t)shard << 32);
+    storage_init(replica);
+    replica->storage.replay = replay;
+    replica->engine_setup = *engine_setup;
+    replica->engine_setup.storage = &replica->storage;
+    g_mutex_init(&replica->lock);
+    g_cond_init(&replica->changed);
+    replica->thread = g_thread_new("replica", run, replica);
+    return replica;
+}
+
+void replica_destroy(struct replica *replica)
+{
+    g_mutex_lock(&replica->lock);
+    replica->is_quitting = true;
+    g_mutex_unlock(&replica->lock);
+    g_cond_signal(&replica->changed);
+    g_thread_join(replica->thread);
+    g_cond_clear(&replica->changed);
+    g_mutex_clear(&replica->lock);
+    g_free(replica);
+}
+
+void replica_order(struct replica *replica, const struct orders *orders)
+{
+    g_mutex_lock(&replica->lock);
+    replica->orders = *orders;
+    replica->has_new_orders = true;
+    g_mutex_unlock(&replica->lock);
+    g_cond_signal(&replica->changed);
+}
+
+struct engine *replica_offer(struct replica *replica, struct claim *claim)
+{
+    struct engine *engine = atomic_load(&replica->offered);
+    if (engine)
+        *claim = replica->claim;
+    return engine;
+}
+
+void replica_take_back(struct replica *replica, bool releases_shard)
+{
+    g_mutex_lock(&replica->lock);
+    replica->releases_shard = releases_shard;
+    atomic_store(&replica->offered, NULL);
+    g_mutex_unlock(&replica->lock);
+    g_cond_signal(&replica->changed);
+}
+
+int64_t replica_head(const struct replica *replica)
+{
+    return atomic_load(&replica->cache.head);
+}
+
+bool replica_found_loss(const struct replica *replica)
+{
+    return atomic_load(&replica->found_loss);
+}

@@ -1,0 +1,99 @@
+/* A replica as its engine's storage: writes go to the writer, and the rest to its own thread. */
+
+#include "daemon/cluster/shards/internal.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+
+static struct replica *replica_of(struct storage *storage)
+{
+    return OWNER(storage, struct replica, storage);
+}
+
+static void add_finished(struct replica *replica, struct storage_task *task)
+{
+    struct storage_task *others = atomic_load(&replica->finished);
+    do
+        task->next = others;
+    while (!atomic_compare_exchange_weak(&replica->finished, &others, task));
+}
+
+static void finish_append(struct append *append)
+{
+    add_finished(OWNER(append, struct replica, append), append->task);
+}
+
+static void start(struct storage *storage, struct storage_task *task)
+{
+    struct replica *replica = replica_of(storage);
+    if (task->kind == TASK_WRITE) {
+        replica->append.task = task;
+        writer_add(replica->setup.writer, &replica->append);
+        return;
+    }
+    g_mutex_lock(&replica->lock);
+    g_queue_push_tail(&replica->tasks, task);
+    g_mutex_unlock(&replica->lock);
+    g_cond_signal(&replica->changed);
+}
+
+void storage_perform(struct replica *replica, struct storage_task *task)
+{
+    if (task->kind == TASK_READ || task->kind == TASK_SCAN) {
+        folder_perform(NULL, task);
+    } else {
+        if (task->file)
+            cache_trim(&replica->cache, task->file->number + 1);
+        task->file = NULL;
+        if (task->kind == TASK_PREPARE &&
+            cache_add_segment(&replica->cache, task->segment, &task->file) != 0)
+            task->error = ENOSPC;
+    }
+    add_finished(replica, task);
+    eventfd_write(replica->setup.news_fd, 1);
+}
+
+static struct storage_task *finished(struct storage *storage)
+{
+    struct replica *replica = replica_of(storage);
+    return atomic_load(&replica->finished) ? atomic_exchange(&replica->finished, NULL) : NULL;
+}
+
+static bool read_now(struct storage *storage, struct segment_file *file, size_t offset, char *data,
+                     size_t size)
+{
+    (void)storage;
+    return folder_read_now(file, offset, data, size);
+}
+
+/* Engines are destroyed on the replica's thread, so none of its tasks is under way. */
+static void halt(struct storage *storage)
+{
+    struct replica *replica = replica_of(storage);
+    writer_withdraw(replica->setup.writer, &replica->append);
+    g_queue_clear(&replica->tasks);
+    atomic_store(&replica->finished, NULL);
+}
+
+/* The cache outlives the engine. */
+static void keep_open(struct storage *storage, struct segment_file *file)
+{
+    (void)storage;
+    (void)file;
+}
+
+void storage_init(struct replica *replica)
+{
+    replica->append = (struct append){
+        .shard = replica->log.shard, .cache = &replica->cache, .finish = finish_append};
+    replica->storage = (struct storage){
+        .segment_bytes = SEGMENT_BYTES_MAX,
+        .bytes_max = replica->setup.bytes_max,
+        .digest_key = replica->setup.charter->digest_key,
+        .start = start,
+        .finished = finished,
+        .read_now = read_now,
+        .halt = halt,
+        .close = keep_open,
+    };
+}
