@@ -12,6 +12,22 @@ TEST_PACKAGES += $(POSTGRES_PACKAGES)
 cluster:
 	@scripts/need-packages $(BUILD_PACKAGES) $(POSTGRES_PACKAGES)
 	@$(MAKE) -s $(JOBS) all
-	@scripts/try-cluster $(BUILD)
+	@scripts/with-postgres scripts/try-cluster $(BUILD) $(or $(PORT),7733)
 
 $(patsubst tests/%.c,check/%,$(wildcard tests/cluster/test_*.c)): | $(SANITIZED)/delayqd
+
+# The daemon's own tests, unchanged, through a router: see tests/support/delayqd.h. The others are
+# about the local disk, the local clock or the one process.
+ROUTED_TESTS := first_uses jobs delivery listing settings steering repeats connections crashes
+ROUTED_TESTS_SHORT := delivery
+
+routed_programs = $(1:%=$(SANITIZED)/tests/daemon/test_%)
+run_routed = DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) scripts/with-postgres \
+	sh -c 'status=0; for program; do $$program || status=1; done; exit $$status' - \
+	$(call routed_programs,$(1))
+
+routed/%: $(SANITIZED)/delayqd $(call routed_programs,%)
+	$(call run_routed,$*)
+
+soak-cluster: $(SANITIZED)/delayqd $(call routed_programs,$(ROUTED_TESTS))
+	$(call run_routed,$(ROUTED_TESTS))

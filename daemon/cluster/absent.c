@@ -10,8 +10,10 @@ bool cluster_prepare(const struct options *options, struct refusal *refusal)
                   "make again");
 }
 
-struct service *cluster_create(const struct service_setup *setup, struct refusal *refusal)
+struct service *cluster_create(const struct service_setup *setup, const struct network *network,
+                               struct refusal *refusal)
 {
+    (void)network;
     cluster_prepare(setup->options, refusal);
     return NULL;
 }

@@ -194,7 +194,7 @@ static bool join(struct node *node, struct refusal *refusal)
     return node->keeper && keeper_update(node->keeper, &node->standing);
 }
 
-static bool start(struct node *node, struct refusal *refusal)
+static bool start(struct node *node, const struct network *network, struct refusal *refusal)
 {
     const struct options *options = node->setup.options;
     if (!watch(node, &node->news, node->news_fd, EV_READ | EV_ET, refusal) ||
@@ -216,7 +216,7 @@ static bool start(struct node *node, struct refusal *refusal)
     node->router = router_create(
         &(struct router_setup){&node->links, &node->standing, (size_t)options->max_payload});
     node->links = (struct links){
-        .network.base = node->setup.base,
+        .network = network,
         .router = router_link_user(node->router),
         .host = host_link_user(node->host),
         .key = node->charter.link_key,
@@ -225,7 +225,8 @@ static bool start(struct node *node, struct refusal *refusal)
     return links_init(&node->links, &node->door.port, refusal);
 }
 
-struct service *cluster_create(const struct service_setup *setup, struct refusal *refusal)
+struct service *cluster_create(const struct service_setup *setup, const struct network *network,
+                               struct refusal *refusal)
 {
     struct node *node = g_new0(struct node, 1);
     node->service = (struct service){
@@ -248,7 +249,7 @@ struct service *cluster_create(const struct service_setup *setup, struct refusal
     node->door.port.fd = -1;
     node->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     database_init(&node->database, setup->options->postgres, setup->options->cluster_lease_us);
-    if (start(node, refusal))
+    if (start(node, network, refusal))
         return &node->service;
     destroy(&node->service);
     return NULL;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/net/network.h"
 #include "daemon/service/service.h"
 #include "daemon/service/setup.h"
 
@@ -8,4 +9,5 @@
 bool cluster_prepare(const struct options *options, struct refusal *refusal);
 
 /* This node's part of the cluster in `options->postgres`. NULL, with the cause, on failure. */
-struct service *cluster_create(const struct service_setup *setup, struct refusal *refusal);
+struct service *cluster_create(const struct service_setup *setup, const struct network *network,
+                               struct refusal *refusal);

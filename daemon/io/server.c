@@ -140,7 +140,7 @@ static bool open_service(struct server *server)
         return fail("set up webhooks", "", refusal.message);
     struct service_setup setup = {options, server->network.base, &server->folder, server->webhooks};
     if (options->postgres) {
-        server->service = cluster_create(&setup, &refusal);
+        server->service = cluster_create(&setup, &server->network, &refusal);
         return server->service || fail("join the cluster", "", refusal.message);
     }
     server->service = single_create(&setup, &refusal);

@@ -9,7 +9,10 @@
  *     ...
  *     delayqd_stop(&daemon);
  *
- * If the test ends while it runs, it is killed and its log is printed. */
+ * If the test ends while it runs, it is killed and its log is printed.
+ *
+ * Where DELAYQ_TEST_POSTGRES holds a connection string, it is a router in a cluster of its own,
+ * and a second node, which starts and ends with it, owns every shard. */
 struct delayqd {
     const char *const *arguments; /* besides --listen and --data */
     const char *const *variables; /* NAME=value */
@@ -17,6 +20,7 @@ struct delayqd {
     int port;                     /* by default a free one, which later starts use again */
     const char *address;          /* set by the start: "127.0.0.1:PORT" */
     struct child child;           /* its log is child.err_path */
+    struct child owner;           /* that second node */
 };
 
 /* Returns once it is listening. */

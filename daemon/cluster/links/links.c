@@ -53,7 +53,7 @@ static struct link *add(struct links *links, const struct link_user *user, int f
         SSL_set_connect_state(ssl);
         SSL_set_verify(ssl, SSL_VERIFY_PEER, NULL);
     }
-    struct link *link = link_create_on(user, links->network.base, (struct stream){fd, ssl});
+    struct link *link = link_create_on(user, links->network->base, (struct stream){fd, ssl});
     list_append(&links->all, &link->in_links);
     return link;
 }
@@ -75,7 +75,7 @@ bool links_init(struct links *links, const struct port *port, struct refusal *re
     links->to_self->twin = link_create(&links->host);
     links->to_self->twin->twin = links->to_self;
     links->tls = create_tls(links);
-    links->listener = links->tls ? listener_create(&links->network, port, on_arrival, links) : NULL;
+    links->listener = links->tls ? listener_create(links->network, port, on_arrival, links) : NULL;
     return links->listener || refuse(refusal, ERROR_IO, "cannot set up TLS between the nodes");
 }
 

@@ -7,7 +7,7 @@
 #include "daemon/net/listener.h"
 
 struct links {
-    struct network network;
+    const struct network *network;
     struct link_user router, host;
     const uint8_t *key; /* LINK_KEY_BYTES */
     int64_t silence_us_max;
