@@ -1,5 +1,19 @@
 #include "daemon/core/job.h"
 
+void jobs_init(struct jobs *jobs, struct memory *memory)
+{
+    pool_init(&jobs->records, memory, sizeof(struct job));
+    pool_init(&jobs->details, memory, sizeof(struct detail));
+    pool_init(&jobs->leaves, memory, ORDER_LEAF_BYTES);
+}
+
+void jobs_deinit(struct jobs *jobs)
+{
+    pool_deinit(&jobs->leaves);
+    pool_deinit(&jobs->details);
+    pool_deinit(&jobs->records);
+}
+
 struct detail *job_need_detail(struct jobs *jobs, struct job *job)
 {
     if (!job->has_detail) {

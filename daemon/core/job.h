@@ -71,9 +71,15 @@ struct detail {
     uint32_t lease;
 };
 
+enum { ORDER_LEAF_BYTES = 512 };
+
 struct jobs {
     struct pool records, details;
+    struct pool leaves; /* of the orders that they are in */
 };
+
+void jobs_init(struct jobs *jobs, struct memory *memory);
+void jobs_deinit(struct jobs *jobs);
 
 static inline struct job *job_at(const struct jobs *jobs, job_handle handle)
 {

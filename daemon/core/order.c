@@ -9,10 +9,13 @@ enum { CACHE_LINE_BYTES = 64, PIVOT_SAMPLES = 21, RANK_STRIDE = 8 };
 /* Keys live in the jobs, and each one looked at is a cache miss. So a leaf takes new jobs at its
  * end, unseen, and is sorted only when it is read, with all its misses overlapped. */
 struct leaf {
+    uint32_t handle; /* 0 unless it is from the pool */
     uint16_t count, capacity;
     uint16_t sorted; /* how many at the front are in order */
     job_handle jobs[];
 };
+
+static_assert(sizeof(struct leaf) + LEAF_JOBS * sizeof(job_handle) <= ORDER_LEAF_BYTES, "it fits");
 
 /* Child i holds the keys from bounds[i] up to bounds[i + 1]. bounds[0] is not used. */
 struct branch {
@@ -94,13 +97,34 @@ static void sort_leaf(const struct order *order, const struct jobs *jobs, struct
     leaf->sorted = leaf->count;
 }
 
-static struct leaf *resize_leaf(struct jobs *jobs, struct leaf *old, uint16_t capacity)
+/* Full-sized leaves have a pool. Among the index's tables they would pin the holes that those
+ * leave. */
+static struct leaf *create_leaf(struct jobs *jobs, uint16_t capacity)
 {
-    struct leaf *leaf =
-        memory_resize(jobs->records.memory, old, sizeof *leaf + capacity * sizeof(job_handle));
-    if (!old)
-        leaf->count = leaf->sorted = 0;
-    leaf->capacity = capacity;
+    uint32_t handle = capacity == LEAF_JOBS ? pool_take(&jobs->leaves) : 0;
+    struct leaf *leaf = handle ? pool_at(&jobs->leaves, handle)
+                               : memory_resize(jobs->leaves.memory, NULL,
+                                               sizeof *leaf + capacity * sizeof(job_handle));
+    *leaf = (struct leaf){.handle = handle, .capacity = capacity};
+    return leaf;
+}
+
+static void destroy_leaf(struct jobs *jobs, struct leaf *leaf)
+{
+    if (leaf->handle)
+        pool_give(&jobs->leaves, leaf->handle);
+    else
+        free(leaf);
+}
+
+/* Only a lone leaf is small, so that a queue with few jobs costs little. */
+static struct leaf *grow_leaf(struct jobs *jobs, struct leaf *old)
+{
+    struct leaf *leaf = create_leaf(jobs, (uint16_t)(old->capacity * 2 + LEAF_JOBS_MIN));
+    leaf->count = old->count;
+    leaf->sorted = old->sorted;
+    memcpy(leaf->jobs, old->jobs, old->count * sizeof(job_handle));
+    destroy_leaf(jobs, old);
     return leaf;
 }
 
@@ -211,7 +235,7 @@ static void split_leaf(struct order *order, struct jobs *jobs, const struct path
                        struct key key)
 {
     struct leaf *left = path->leaf;
-    struct leaf *right = resize_leaf(jobs, NULL, LEAF_JOBS);
+    struct leaf *right = create_leaf(jobs, LEAF_JOBS);
     struct key bound = key;
     /* Jobs mostly come in order; at the far end, leave the old leaf full. */
     if (next_bound(order, path, &bound) || left->sorted < LEAF_JOBS ||
@@ -226,7 +250,7 @@ static void split_leaf(struct order *order, struct jobs *jobs, const struct path
 void order_add(struct order *order, struct jobs *jobs, job_handle job)
 {
     if (!order->root)
-        order->root = resize_leaf(jobs, NULL, LEAF_JOBS_MIN);
+        order->root = create_leaf(jobs, LEAF_JOBS_MIN);
     struct key key = order_key(order, jobs, job);
     struct path path;
     descend(order, key, &path);
@@ -237,9 +261,7 @@ void order_add(struct order *order, struct jobs *jobs, job_handle job)
         descend(order, key, &path);
         leaf = path.leaf;
     } else if (leaf->count == leaf->capacity) {
-        /* Only a lone leaf is small, so that a queue with few jobs costs little. */
-        uint16_t capacity = (uint16_t)(leaf->capacity * 2 + LEAF_JOBS_MIN);
-        order->root = leaf = resize_leaf(jobs, leaf, capacity);
+        order->root = leaf = grow_leaf(jobs, leaf);
     }
     if (leaf->sorted == leaf->count &&
         (!leaf->count || key_before(order_key(order, jobs, leaf->jobs[leaf->count - 1]), key)))
@@ -253,16 +275,16 @@ void order_add(struct order *order, struct jobs *jobs, job_handle job)
 static void branch_remove(struct branch *branch, size_t place)
 {
     size_t moved = --branch->count - place;
-    free(branch->children[place]);
+
     memmove(branch->sizes + place, branch->sizes + place + 1, moved * sizeof(uint32_t));
     memmove(branch->bounds + place, branch->bounds + place + 1, moved * sizeof(struct key));
     memmove(branch->children + place, branch->children + place + 1, moved * sizeof(void *));
 }
 
-static void merge_if_sparse(struct branch *parent, size_t left_place)
+static void merge_if_sparse(struct jobs *jobs, struct branch *parent, size_t left_place)
 {
     struct leaf *left = parent->children[left_place];
-    const struct leaf *right = parent->children[left_place + 1];
+    struct leaf *right = parent->children[left_place + 1];
     if (left->count + right->count > LEAF_JOBS * 3 / 4)
         return;
     memcpy(left->jobs + left->count, right->jobs, right->count * sizeof(job_handle));
@@ -270,19 +292,22 @@ static void merge_if_sparse(struct branch *parent, size_t left_place)
         left->sorted = (uint16_t)(left->sorted + right->sorted);
     left->count = (uint16_t)(left->count + right->count);
     parent->sizes[left_place] = left->count;
+    destroy_leaf(jobs, right);
     branch_remove(parent, left_place + 1);
 }
 
-static void tidy(struct order *order, const struct path *path)
+static void tidy(struct order *order, struct jobs *jobs, const struct path *path)
 {
     if (!path->leaf->count) {
+        destroy_leaf(jobs, path->leaf);
         for (size_t level = 0; level < order->height; level++) {
             branch_remove(path->branches[level], path->places[level]);
             if (path->branches[level]->count)
                 break;
+            free(path->branches[level]);
         }
     } else if (path->branches[0]->count > 1) {
-        merge_if_sparse(path->branches[0], path->places[0] ? path->places[0] - 1 : 0);
+        merge_if_sparse(jobs, path->branches[0], path->places[0] ? path->places[0] - 1 : 0);
     }
     while (order->height && ((struct branch *)order->root)->count == 1) {
         struct branch *root = order->root;
@@ -309,9 +334,9 @@ void order_remove(struct order *order, struct jobs *jobs, job_handle job)
         path.branches[level]->sizes[path.places[level]]--;
 
     if (--order->count == 0)
-        order_deinit(order);
+        order_deinit(order, jobs);
     else if (order->height && leaf->count < LEAF_JOBS / 4)
-        tidy(order, &path);
+        tidy(order, jobs, &path);
 }
 
 job_handle order_first(struct order *order, const struct jobs *jobs)
@@ -393,16 +418,21 @@ void order_prefetch_remove(const struct order *order, const struct job *job)
         memory_prefetch((const char *)path.leaf + at);
 }
 
-static void free_node(void *node, size_t height)
+static void destroy_node(struct jobs *jobs, void *node, size_t height)
 {
-    const struct branch *branch = node;
-    for (size_t place = 0; height && place < branch->count; place++)
-        free_node(branch->children[place], height - 1);
-    free(node);
+    if (!height) {
+        destroy_leaf(jobs, node);
+        return;
+    }
+    struct branch *branch = node;
+    for (size_t place = 0; place < branch->count; place++)
+        destroy_node(jobs, branch->children[place], height - 1);
+    free(branch);
 }
 
-void order_deinit(struct order *order)
+void order_deinit(struct order *order, struct jobs *jobs)
 {
-    free_node(order->root, order->height);
+    if (order->root)
+        destroy_node(jobs, order->root, order->height);
     *order = (struct order){.by_deadline = order->by_deadline};
 }

@@ -26,7 +26,7 @@ struct order {
 
 struct key order_key(const struct order *order, const struct jobs *jobs, job_handle handle);
 
-void order_deinit(struct order *order);
+void order_deinit(struct order *order, struct jobs *jobs);
 void order_add(struct order *order, struct jobs *jobs, job_handle job);
 void order_remove(struct order *order, struct jobs *jobs, job_handle job);
 

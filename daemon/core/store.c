@@ -5,8 +5,7 @@
 void store_init(struct store *store, uint64_t seed)
 {
     memset(store, 0, sizeof *store);
-    pool_init(&store->jobs.records, &store->memory, sizeof(struct job));
-    pool_init(&store->jobs.details, &store->memory, sizeof(struct detail));
+    jobs_init(&store->jobs, &store->memory);
     pool_init(&store->lanes, &store->memory, sizeof(struct lane));
     store->queues.seed = seed;
 }
@@ -26,8 +25,7 @@ void store_deinit(struct store *store)
     index_deinit(&store->index);
     names_deinit(&store->queues);
     pool_deinit(&store->lanes);
-    pool_deinit(&store->jobs.details);
-    pool_deinit(&store->jobs.records);
+    jobs_deinit(&store->jobs);
     free(store->tally.lateness);
     memory_deinit(&store->memory);
 }
@@ -57,7 +55,7 @@ void store_remove_lane(struct store *store, struct lane *lane)
     if (lane != lane->queue->main)
         names_remove(&lane->queue->lanes, &lane->name);
     for (int clock = 0; clock < CLOCK_COUNT; clock++)
-        order_deinit(&lane->ready[clock]);
+        order_deinit(&lane->ready[clock], &store->jobs);
     pool_give(&store->lanes, lane->handle);
 }
 
@@ -90,9 +88,9 @@ void store_remove_queue(struct store *store, struct queue *queue)
     names_deinit(&queue->lanes);
     for (int state = 0; state < STATE_COUNT; state++)
         for (int clock = 0; clock < CLOCK_COUNT; clock++)
-            order_deinit(&queue->jobs[state][clock]);
-    order_deinit(&queue->expiring);
-    order_deinit(&queue->forgetting);
+            order_deinit(&queue->jobs[state][clock], &store->jobs);
+    order_deinit(&queue->expiring, &store->jobs);
+    order_deinit(&queue->forgetting, &store->jobs);
     store_set_settings(store, queue, &(struct settings){0});
     names_remove(&store->queues, &queue->name);
     store->recent = NULL;

@@ -1,0 +1,132 @@
+#include "daemon/core/index.h"
+#include "daemon/core/order.h"
+#include "tests/support/dice.h"
+#include "tests/support/require.h"
+#include "tests/support/suite.h"
+
+#include <stdlib.h>
+
+enum { JOBS_MAX = 30000, ROUNDS = 6 };
+
+static struct memory memory;
+static struct jobs jobs;
+static job_handle held[JOBS_MAX];
+static size_t held_count;
+
+static int by_key(const void *a, const void *b)
+{
+    const struct job *left = job_at(&jobs, *(const job_handle *)a);
+    const struct job *right = job_at(&jobs, *(const job_handle *)b);
+    if (left->time != right->time)
+        return left->time < right->time ? -1 : 1;
+    return left->sequence < right->sequence ? -1 : 1;
+}
+
+static job_handle make_job(struct dice *dice, int64_t time, uint64_t sequence)
+{
+    job_handle job = pool_take(&jobs.records);
+    *job_at(&jobs, job) = (struct job){.digest = {dice_next(dice), dice_next(dice)},
+                                       .time = time,
+                                       .sequence = sequence & SEQUENCE_MASK};
+    return held[held_count++] = job;
+}
+
+static job_handle unhold(size_t at)
+{
+    job_handle job = held[at];
+    held[at] = held[--held_count];
+    return job;
+}
+
+static void expect_sorted_walk(struct order *order, struct dice *dice)
+{
+    qsort(held, held_count, sizeof *held, by_key);
+    require(order->count == held_count, "it counts %u of %zu", order->count, held_count);
+    require(order_first(order, &jobs) == (held_count ? held[0] : 0), "the first is wrong");
+    for (int probe = 0; held_count && probe < 50; probe++) {
+        size_t at = (size_t)dice_below(dice, (long)held_count);
+        int64_t time = job_at(&jobs, held[at])->time;
+        while (at < held_count && job_at(&jobs, held[at])->time == time)
+            at++;
+        require(order_count_until(order, &jobs, time) == at, "the count up to a time is wrong");
+    }
+    struct key after = KEY_FIRST;
+    size_t seen = 0;
+    job_handle page[300];
+    for (size_t count;
+         (count = order_after(order, &jobs, after, page, 1 + (size_t)dice_below(dice, 300)));) {
+        require(seen + count <= held_count && memcmp(page, held + seen, count * sizeof *page) == 0,
+                "the walk is wrong after %zu jobs", seen);
+        seen += count;
+        after = order_key(order, &jobs, page[count - 1]);
+    }
+    require(seen == held_count, "the walk ended after %zu of %zu", seen, held_count);
+}
+
+/* Random, rising, falling, all at one instant, and a few delays mixed. */
+static int64_t time_in_pattern(int pattern, struct dice *dice, int64_t number)
+{
+    int64_t times[] = {dice_below(dice, 1000000), number, -number, 7,
+                       number + dice_below(dice, 3) * 5000};
+    return times[pattern];
+}
+
+START_TEST(an_order_agrees_with_a_sort)
+{
+    struct dice dice = dice_seeded((uint64_t)_i + 1);
+    struct order order = {0};
+    jobs_init(&jobs, &memory);
+    int64_t number = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t goal = (size_t)dice_below(&dice, JOBS_MAX); held_count < goal; number++)
+            order_add(&order, &jobs,
+                      make_job(&dice, time_in_pattern(_i, &dice, number), (uint64_t)number));
+        if (round % 2)
+            expect_sorted_walk(&order, &dice);
+        for (size_t goal = round == ROUNDS - 1 ? 0 : held_count / 20; held_count > goal;) {
+            job_handle job = unhold(round % 4 == 1 ? held_count - 1
+                                                   : (size_t)dice_below(&dice, (long)held_count));
+            order_remove(&order, &jobs, job);
+            pool_give(&jobs.records, job);
+        }
+        expect_sorted_walk(&order, &dice);
+        require(jobs.leaves.count <= held_count / 8 + 8, "%zu leaves for %zu jobs",
+                jobs.leaves.count, held_count);
+    }
+    ck_assert_ptr_null(order.root);
+    jobs_deinit(&jobs);
+}
+
+START_TEST(the_index_finds_what_it_holds_and_nothing_else)
+{
+    static struct index index;
+    struct dice dice = dice_seeded(9);
+    jobs_init(&jobs, &memory);
+    for (int round = 0; round < ROUNDS; round++) {
+        while (held_count < JOBS_MAX) {
+            job_handle job = make_job(&dice, 0, 0);
+            /* Crowd a few shards, with hashes that often are the same. */
+            struct digest *digest = &job_at(&jobs, job)->digest;
+            digest->high >>= INDEX_SHARD_BITS - 3;
+            digest->low &= ~UINT64_C(0x3ffff);
+            index_add(&index, &memory, *digest, job);
+        }
+        while (held_count > JOBS_MAX / 50) {
+            job_handle job = unhold((size_t)dice_below(&dice, (long)held_count));
+            struct digest digest = job_at(&jobs, job)->digest;
+            require(index_find(&index, &jobs, digest) == job, "a job is lost");
+            index_remove(&index, &memory, digest, job);
+            require(!index_find(&index, &jobs, digest), "a removed job is found");
+            pool_give(&jobs.records, job);
+        }
+        require(index.shards[0].capacity <= index.shards[0].count * 9, "it has not shrunk");
+    }
+    index_deinit(&index);
+    jobs_deinit(&jobs);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, an_order_agrees_with_a_sort, 0, 5);
+    tcase_add_test(tests, the_index_finds_what_it_holds_and_nothing_else);
+}

@@ -1,0 +1,88 @@
+#include "daemon/core/histogram.h"
+#include "daemon/core/names.h"
+#include "daemon/core/settings.h"
+#include "tests/support/dice.h"
+#include "tests/support/require.h"
+#include "tests/support/suite.h"
+
+#include <stdio.h>
+
+enum { NAMES = 2000 };
+
+static struct text name_of(long number)
+{
+    static char room[16];
+    return (struct text){room, (size_t)snprintf(room, sizeof room, "q%04ld", number)};
+}
+
+START_TEST(names_are_found_and_walked_in_order)
+{
+    static struct name nodes[NAMES];
+    static bool present[NAMES];
+    struct memory memory = {0};
+    struct names names = {.seed = 5};
+    struct dice dice = dice_seeded(4);
+    for (int step = 0; step < 10 * NAMES; step++) {
+        long number = dice_below(&dice, NAMES);
+        require(names_find(&names, name_of(number)) == (present[number] ? &nodes[number] : NULL),
+                "name %ld is wrong", number);
+        if (present[number])
+            names_remove(&names, &nodes[number]);
+        else
+            names_add(&names, &memory, &nodes[number], name_of(number));
+        present[number] = !present[number];
+    }
+    struct text after = TEXT("");
+    for (long number = 1200; number < 1300; number++) {
+        if (!present[number])
+            continue;
+        ck_assert_ptr_eq(names_next(&names, TEXT("q12"), after), &nodes[number]);
+        after = nodes[number].text;
+    }
+    ck_assert_ptr_null(names_next(&names, TEXT("q12"), after));
+    for (struct name *name; (name = names_any(&names));)
+        names_remove(&names, name);
+    ck_assert_uint_eq(names.count, 0);
+    names_deinit(&names);
+}
+
+START_TEST(the_backoff_doubles_with_jitter_up_to_its_ceiling)
+{
+    const struct settings settings = {.backoff_us = 1000, .max_backoff_us = 10000};
+    const int64_t lows[] = {1000, 2000, 4000, 8000, 8000, 8000};
+    const int64_t highs[] = {1250, 2500, 5000, 10000, 10000, 10000};
+    for (uint32_t failures = 1; failures <= 6; failures++) {
+        int64_t low = INT64_MAX;
+        int64_t high = 0;
+        for (uint64_t random = 0; random < 2000; random++) {
+            int64_t wait = settings_backoff_us(&settings, failures, random);
+            low = MIN(low, wait);
+            high = MAX(high, wait);
+        }
+        ck_assert_int_eq(low, lows[failures - 1]);
+        ck_assert_int_eq(high, highs[failures - 1] - 1);
+    }
+    ck_assert_int_le(settings_backoff_us(&(struct settings){0}, ATTEMPTS_MAX, 7),
+                     MAX_BACKOFF_US_DEFAULT);
+    struct settings daily = {.backoff_us = 86400 * US_PER_S};
+    ck_assert_int_eq(settings_backoff_us(&daily, 3, 7), daily.backoff_us);
+}
+
+START_TEST(a_histogram_is_right_to_an_eighth_and_forgets)
+{
+    struct histogram histogram = {0};
+    ck_assert_int_eq(histogram_quantile(&histogram, 500), 0);
+    for (int64_t duration = 1; duration <= 1000; duration++)
+        histogram_add(&histogram, 0, duration);
+    ck_assert_int_eq(histogram_quantile(&histogram, 500), 511);
+    ck_assert_int_eq(histogram_quantile(&histogram, 1000), 1023);
+    histogram_add(&histogram, 600 * US_PER_S, 5);
+    ck_assert_int_eq(histogram_quantile(&histogram, 1000), 5);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, names_are_found_and_walked_in_order);
+    tcase_add_test(tests, the_backoff_doubles_with_jitter_up_to_its_ceiling);
+    tcase_add_test(tests, a_histogram_is_right_to_an_eighth_and_forgets);
+}
