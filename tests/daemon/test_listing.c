@@ -173,6 +173,19 @@ START_TEST(stats_tell_how_things_stand)
 }
 END_TEST
 
+START_TEST(the_timeline_counts_waiting_jobs_by_when_they_fall_due)
+{
+    ask_many(500, "OK *", "PUT q 30m x");
+    ask_many(300, "OK *", "PUT q 150m x");
+    ask("OK *", "PUT q now x");
+    ask("OK *", "PUT q 5h x");
+    ask("OK *", "PUT r @%ld x", (long)time(NULL) + 5400);
+    ask("OK {*\"bucket_ms\":3600000,\"counts\":[500,0,300,0]}", "TIMELINE q span=4h buckets=4");
+    ask("OK {*\"counts\":[500,1,300,0]}", "TIMELINE span=4h buckets=4");
+    ask("OK {*\"counts\":[0]}", "TIMELINE none buckets=1");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
@@ -182,4 +195,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_queue_exists_while_it_has_jobs_settings_or_subscribers);
     tcase_add_test(tests, a_hundred_thousand_queues);
     tcase_add_test(tests, stats_tell_how_things_stand);
+    tcase_add_test(tests, the_timeline_counts_waiting_jobs_by_when_they_fall_due);
 }

@@ -175,6 +175,22 @@ START_TEST(restart_grace_holds_deliveries_after_a_start)
 }
 END_TEST
 
+START_TEST(a_slow_rate_keeps_its_place_over_a_restart)
+{
+    ask("OK *", "QUEUE unused rate=1/d");
+    ask("OK *", "QUEUE used rate=1/d");
+    ask("OK *", "PUT used id=a now x");
+    work("OK", "SUB used");
+    expect_jobs("a");
+    ask("OK *", "PUT used id=b now x");
+    ask("OK *", "PUT unused id=c 10ms x");
+    scene_restart(CRASH);
+    work("OK", "SUB u* prefetch=2");
+    expect_jobs("c");
+    expect_no_job();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
@@ -190,4 +206,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, retain_remembers_how_each_job_ended, 0, ENDING_COUNT);
     tcase_add_test(tests, what_is_retained_is_forgotten_in_time);
     tcase_add_loop_test(tests, restart_grace_holds_deliveries_after_a_start, 0, ENDING_COUNT);
+    tcase_add_test(tests, a_slow_rate_keeps_its_place_over_a_restart);
 }

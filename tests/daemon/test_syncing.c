@@ -3,6 +3,7 @@
 #include "tests/daemon/scene.h"
 
 #include <signal.h>
+#include <sys/socket.h>
 
 enum { SYNC_US = 100000 };
 
@@ -86,10 +87,27 @@ START_TEST(a_failed_sync_is_never_answered)
 }
 END_TEST
 
+START_TEST(a_slow_sync_makes_no_delivery_wait)
+{
+    work("OK", "SUB q");
+    struct child strace = alter_syncs("delay_enter=1s");
+    ask("OK *", "PUT q id=a 1.3s x");
+    /* The daemon is idle, so this sync starts on the loop's own thread. */
+    wire_send(producer, "PUT other 1h x");
+    ck_assert_str_eq(wire_job(worker)->id, "a");
+    char byte = 0;
+    ck_assert_msg(recv(producer->socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0,
+                  "the job waited for the sync");
+    wire_expect(producer, "OK *");
+    end_strace(&strace);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
     tcase_add_test(tests, each_change_waits_for_its_sync);
     tcase_add_test(tests, nobody_else_sees_a_change_before_its_sync);
     tcase_add_test(tests, a_failed_sync_is_never_answered);
+    tcase_add_test(tests, a_slow_sync_makes_no_delivery_wait);
 }
