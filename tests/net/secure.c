@@ -59,3 +59,15 @@ void secure_expect(SSL *ssl, const char *pattern)
     const char *got = g_strchomp(line->str);
     require_match(got, pattern);
 }
+
+void secure_require_service(int tls_port, int https_port, const char *ca)
+{
+    SSL *ssl = secure_open(tls_port, ca, 0), *https = secure_open(https_port, ca, 0);
+    ck_assert(ssl && https);
+    secure_write(ssl, TEXT("PING\n"));
+    secure_expect(ssl, "OK");
+    secure_write(https, TEXT("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"));
+    secure_expect(https, "HTTP/1.1 200 *");
+    secure_close(ssl);
+    secure_close(https);
+}

@@ -17,3 +17,6 @@ void secure_close(SSL *ssl);
 void secure_write(SSL *ssl, struct text bytes);
 /* Up to the next line end; an empty line once the daemon has closed. */
 void secure_expect(SSL *ssl, const char *pattern);
+
+/* Both ports answer, with a certificate that `ca` vouches for. */
+void secure_require_service(int tls_port, int https_port, const char *ca);

@@ -152,14 +152,7 @@ START_TEST(sockets_are_served_by_name_and_clients_wait_through_a_restart)
         wire_expect(early, run ? "EXISTS a *" : "OK a *");
         wire_close(early);
         ck_assert_int_eq(rig_post(wire_open(ports[0]), NULL, "GET q a"), 200);
-        SSL *tls = secure_open(ports[2], files.cert, 0),
-            *https = secure_open(ports[3], files.cert, 0);
-        secure_write(tls, TEXT("GET q a\n"));
-        secure_expect(tls, "OK {*");
-        secure_write(https, TEXT("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"));
-        secure_expect(https, "HTTP/1.1 200 *");
-        secure_close(tls);
-        secure_close(https);
+        secure_require_service(ports[2], ports[3], files.cert);
         delayqd_stop(&server);
     }
 }

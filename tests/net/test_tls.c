@@ -19,18 +19,6 @@ static void start(const char *curve)
     https_port = rig_port_after(&server.child, "serving HTTPS on 127.0.0.1:");
 }
 
-static void require_service(const char *ca)
-{
-    SSL *ssl = secure_open(tls_port, ca, 0), *https = secure_open(https_port, ca, 0);
-    ck_assert(ssl && https);
-    secure_write(ssl, TEXT("PING\n"));
-    secure_expect(ssl, "OK");
-    secure_write(https, TEXT("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"));
-    secure_expect(https, "HTTP/1.1 200 *");
-    secure_close(ssl);
-    secure_close(https);
-}
-
 START_TEST(large_payloads_pass_whole)
 {
     enum { JOBS = 4, BYTES = 1000003 };
@@ -92,7 +80,7 @@ START_TEST(plain_text_and_old_versions_are_turned_away)
 
     /* Nor does one that is under way hold up a stop. */
     struct wire *silent = wire_open(tls_port);
-    require_service(files.cert);
+    secure_require_service(tls_port, https_port, files.cert);
     delayqd_stop(&server);
     wire_close(silent);
 }
@@ -134,11 +122,11 @@ START_TEST(a_reload_changes_the_certificate_under_open_connections)
 
     rig_write(files.cert, "%s", next_cert);
     rig_reload(&server, NOT_RELOADED "tls-key * must hold the PEM key of tls-cert*");
-    require_service(old_ca);
+    secure_require_service(tls_port, https_port, old_ca);
 
     ck_assert_int_eq(rename(next.key, files.key), 0);
     rig_reload(&server, RELOADED);
-    require_service(next.cert);
+    secure_require_service(tls_port, https_port, next.cert);
     ck_assert_ptr_null(secure_open(tls_port, old_ca, 0));
     secure_write(old, TEXT("PING\n"));
     secure_expect(old, "OK");
