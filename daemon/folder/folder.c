@@ -12,7 +12,8 @@
 bool folder_open(struct folder *folder, const char *path, size_t segment_bytes,
                  struct refusal *refusal)
 {
-    *folder = (struct folder){.fd = -1, .lock_fd = -1, .segment_bytes = segment_bytes};
+    *folder =
+        (struct folder){.path = path, .fd = -1, .lock_fd = -1, .segment_bytes = segment_bytes};
     if (g_mkdir_with_parents(path, 0700) == 0)
         folder->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->fd >= 0)

@@ -16,6 +16,7 @@ struct segment_file {
 };
 
 struct folder {
+    const char *path; /* borrowed */
     int fd, lock_fd;
     size_t segment_bytes;
     uint8_t digest_key[DIGEST_KEY_BYTES];
@@ -25,6 +26,9 @@ struct folder {
 bool folder_open(struct folder *folder, const char *path, size_t segment_bytes,
                  struct refusal *refusal);
 void folder_close(struct folder *folder);
+
+/* Make the names of the folder, and of those above it, durable. */
+void folder_sync_parents(const struct folder *folder);
 
 /* As the storage's replay. A torn last batch is left out; any other damage is refused. */
 bool folder_replay(struct folder *folder, const struct replay *replay, struct refusal *refusal);

@@ -51,23 +51,25 @@ uint32_t segment_number(const char *name)
     return strcmp(name, segment_name(number).string) == 0 ? number : 0;
 }
 
-static bool check_header(const struct segment_header *header, uint32_t number,
-                         struct refusal *refusal)
+static bool check_header(struct segment_header header, uint32_t number, struct refusal *refusal)
 {
-    bool ours = memcmp(header->magic, MAGIC, sizeof header->magic) == 0;
-    if (ours && header->version != FORMAT_VERSION)
-        return refuse(refusal, ERROR_IO,
+    uint32_t version = header.version;
+    header.version = FORMAT_VERSION;
+    bool ours = memcmp(header.magic, MAGIC, sizeof header.magic) == 0;
+    /* If it is whole but for the version, then that is what was damaged. */
+    bool is_whole = header.checksum == header_checksum(&header);
+    if (ours && !is_whole && version != FORMAT_VERSION)
+        return refuse(refusal, ERROR_UNKNOWN,
                       SEGMENT_NAME_FORMAT
                       " is in format version %u, and this release knows only "
                       "version %d; run the release that wrote it, or a later one",
-                      number, header->version, FORMAT_VERSION);
-    if (!ours || header->checksum != header_checksum(header))
-        return refuse_unreadable(refusal, number, 0, EBADMSG);
-    if (header->number != number)
+                      number, version, FORMAT_VERSION);
+    if (ours && is_whole && version != FORMAT_VERSION)
         return refuse(refusal, ERROR_IO,
-                      SEGMENT_NAME_FORMAT " was renamed; its name was " SEGMENT_NAME_FORMAT, number,
-                      header->number);
-    return true;
+                      SEGMENT_NAME_FORMAT
+                      " is damaged at offset %zu, where it claims format version %u",
+                      number, offsetof(struct segment_header, version), version);
+    return (ours && is_whole) || refuse_unreadable(refusal, number, 0, EBADMSG);
 }
 
 static struct segment_file *open_file(const struct folder *folder, const char *name, int flags)
@@ -85,24 +87,54 @@ static struct segment_file *open_file(const struct folder *folder, const char *n
     return file;
 }
 
-struct segment_file *segment_open(const struct folder *folder, uint32_t number, int flags,
-                                  uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal)
+static struct segment_file *open_labelled(const struct folder *folder, uint32_t number, int flags,
+                                          struct segment_label *label, struct refusal *refusal)
 {
     struct segment_file *file = open_file(folder, segment_name(number).string, flags);
     struct segment_header header = {0};
-    if (!file || pread(file->fd, &header, sizeof header, 0) < 0) {
-        if (errno == ENOENT)
-            refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", number);
-        else
-            refuse_unreadable(refusal, number, 0, errno);
-    } else if (check_header(&header, number, refusal)) {
-        file->number = number;
-        file->salt = header.salt;
-        memcpy(digest_key, header.digest_key, DIGEST_KEY_BYTES);
+    if (!file && errno == ENOENT) {
+        refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", number);
+    } else if (!file) {
+        refuse(refusal, ERROR_DENIED, "cannot open " SEGMENT_NAME_FORMAT ": %s", number,
+               strerror(errno));
+    } else if (pread(file->fd, &header, sizeof header, 0) < 0) {
+        refuse_unreadable(refusal, number, 0, errno);
+    } else if (check_header(header, number, refusal)) {
+        *label = (struct segment_label){.number = header.number, .salt = header.salt};
+        memcpy(label->digest_key, header.digest_key, DIGEST_KEY_BYTES);
         return file;
     }
     segment_close(file);
     return NULL;
+}
+
+bool segment_read_label(const struct folder *folder, uint32_t number, struct segment_label *label,
+                        struct refusal *refusal)
+{
+    struct segment_file *file = open_labelled(folder, number, O_RDONLY, label, refusal);
+    bool is_whole = file != NULL;
+    segment_close(file);
+    return is_whole;
+}
+
+struct segment_file *segment_open(const struct folder *folder, uint32_t number, int flags,
+                                  uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal)
+{
+    struct segment_label label;
+    struct segment_file *file = open_labelled(folder, number, flags, &label, refusal);
+    if (!file)
+        return NULL;
+    if (label.number != number) {
+        refuse(refusal, ERROR_IO,
+               SEGMENT_NAME_FORMAT " was renamed; its name was " SEGMENT_NAME_FORMAT, number,
+               label.number);
+        segment_close(file);
+        return NULL;
+    }
+    file->number = number;
+    file->salt = label.salt;
+    memcpy(digest_key, label.digest_key, DIGEST_KEY_BYTES);
+    return file;
 }
 
 void segment_close(struct segment_file *file)

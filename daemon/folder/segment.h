@@ -12,6 +12,19 @@ struct segment_name segment_name(uint32_t number);
 /* The number in a segment's file name; 0 for any other name. */
 uint32_t segment_number(const char *name);
 
+/* What a segment's header says. */
+struct segment_label {
+    uint32_t number;
+    uint64_t salt;
+    uint8_t digest_key[DIGEST_KEY_BYTES];
+};
+
+/* Read the header of the file that is named for `number`. In these two, a refusal's code is
+ * ERROR_IO for damage, ERROR_UNKNOWN for another format, and ERROR_DENIED for a file that is there
+ * and cannot be opened. */
+bool segment_read_label(const struct folder *folder, uint32_t number, struct segment_label *label,
+                        struct refusal *refusal);
+
 /* Open a stored segment and check its header, which gives the digest key. NULL on failure. */
 struct segment_file *segment_open(const struct folder *folder, uint32_t number, int flags,
                                   uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal);

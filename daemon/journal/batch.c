@@ -8,10 +8,15 @@ static uint64_t header_checksum(const struct batch_header *header, uint64_t salt
                                 salt + offset);
 }
 
+uint64_t batch_records_checksum(const char *batch)
+{
+    return XXH3_64bits(batch + sizeof(struct batch_header), batch_header_at(batch).size);
+}
+
 void batch_seal(char *batch, uint64_t salt, size_t offset)
 {
     struct batch_header header = batch_header_at(batch);
-    header.records_checksum = XXH3_64bits(batch + sizeof header, header.size);
+    header.records_checksum = batch_records_checksum(batch);
     header.header_checksum = header_checksum(&header, salt, offset);
     memcpy(batch, &header, sizeof header);
 }
@@ -32,5 +37,5 @@ bool batch_is_whole(struct text segment, uint64_t salt, size_t offset)
     struct batch_header header = batch_header_at(segment.data + offset);
     size_t records = offset + sizeof header;
     return records + header.size <= segment.size &&
-           header.records_checksum == XXH3_64bits(segment.data + records, header.size);
+           header.records_checksum == batch_records_checksum(segment.data + offset);
 }

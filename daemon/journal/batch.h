@@ -37,6 +37,9 @@ static inline struct batch_header batch_header_at(const char *batch)
     return header;
 }
 
+/* Of the records behind a header, as many bytes as that says. */
+uint64_t batch_records_checksum(const char *batch);
+
 /* Fill in the checksums of a batch that goes to `offset` in a segment. */
 void batch_seal(char *batch, uint64_t salt, size_t offset);
 

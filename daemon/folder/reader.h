@@ -1,0 +1,66 @@
+#pragma once
+
+/* Reads a folder's segments in order and checks them, for a start, a check and a backup alike.
+ * It writes nothing. A refusal's code is ERROR_IO when, and only when, the folder is damaged. */
+
+#include "daemon/folder/segment.h"
+
+#include <glib.h>
+
+/* A backup or a salvage keeps this file in its new folder until that is whole. */
+#define UNFINISHED_NAME "UNFINISHED"
+
+/* The numbers (uint32_t) of the segments that are there, in order. NULL on failure. */
+GArray *folder_list(const struct folder *folder, struct refusal *refusal);
+
+/* Both are 0 when there is no segment. */
+struct segment_range {
+    uint32_t first, last;
+};
+bool folder_find_range(const struct folder *folder, struct segment_range *range,
+                       struct refusal *refusal);
+
+struct reading_place {
+    uint32_t first;      /* the first segment taken; 0 before that */
+    uint32_t floor;      /* the first one that is needed, as the last batch has it */
+    uint64_t next_batch; /* 0 before the first */
+    /* The last whole batch. `file` is the replay's. */
+    struct {
+        struct segment_file *file;
+        uint32_t segment;
+        size_t start, end;
+    } tail;
+};
+
+struct reader {
+    struct folder *folder; /* gets its digest key from the first segment */
+    const struct replay *replay;
+    int open_flags;
+    char *room;
+    struct text whole; /* in `room`: the header and the whole batches of the last segment taken */
+    bool is_torn;      /* a batch was begun after the last whole one */
+    struct reading_place place; /* set it back to take a segment again */
+};
+
+/* Deinit it either way. */
+bool reader_init(struct reader *reader, struct folder *folder, const struct replay *replay,
+                 int open_flags, struct refusal *refusal);
+void reader_deinit(struct reader *reader);
+
+/* Show the next segment, and its batches, to the replay. */
+bool reader_take(struct reader *reader, uint32_t number, struct refusal *refusal);
+
+/* Whether the segments taken reach back as far as the last batch needs. */
+bool reader_has_enough(const struct reader *reader, struct refusal *refusal);
+
+/* Take them all. A refusal for damage also says what to do about it. */
+bool reader_take_all(struct reader *reader, struct segment_range range, struct refusal *refusal);
+
+/* Read all that has ever been written to the file into `room`. Returns 0 or an errno. */
+int segment_load(struct segment_file *file, char *room, struct text *bytes);
+
+/* The offset of the first batch header from `offset` on; the size of `bytes` if there is none. */
+size_t segment_find_batch(struct text bytes, uint64_t salt, size_t offset);
+
+/* Add the salvage command to a refusal, if that is for damage. Always false. */
+bool refusal_add_remedy(struct refusal *refusal, const struct folder *folder);
