@@ -1,4 +1,5 @@
 #include "daemon/io/server.h"
+#include "daemon/offline/offline.h"
 
 #include <signal.h>
 #include <sodium.h>
@@ -23,6 +24,8 @@ int main(int argc, char **argv)
         log_set_level(options.log_level);
         status = server_run(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
+    if (result == OPTIONS_OFFLINE)
+        status = offline_run(&options);
     options_deinit(&options);
     return status;
 }

@@ -88,7 +88,7 @@ static bool generate(const char *path, struct refusal *refusal)
 bool secret_file_read_default(const char *data_folder, struct signer *signer,
                               struct refusal *refusal)
 {
-    char *path = g_build_filename(data_folder, "webhook-secret", NULL);
+    char *path = g_build_filename(data_folder, DEFAULT_SECRET_NAME, NULL);
     bool is_missing = access(path, F_OK) != 0 && errno == ENOENT;
     bool added =
         (!is_missing || generate(path, refusal)) && secret_file_read(path, signer, refusal);

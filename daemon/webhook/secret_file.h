@@ -2,6 +2,8 @@
 
 #include "daemon/webhook/signer.h"
 
+#define DEFAULT_SECRET_NAME "webhook-secret"
+
 /* Add the file's secrets, one to a line. A file with none is refused. */
 bool secret_file_read(const char *path, struct signer *signer, struct refusal *refusal);
 
