@@ -23,6 +23,15 @@ static char *export_all(void)
     return outcome.out;
 }
 
+static void expect_export(const char *expected)
+{
+    g_autofree char *found = export_all();
+    g_auto(GStrv) wanted = g_strsplit(expected, "\n", 0), lines = g_strsplit(found, "\n", 0);
+    for (size_t i = 0; wanted[i] || lines[i]; i++)
+        require(g_strcmp0(wanted[i], lines[i]) == 0, "line %zu was\n%.900s\nand is\n%.900s", i + 1,
+                wanted[i], lines[i]);
+}
+
 static void answer_new_job(const char *id, const char *verb, const char *rest)
 {
     wire_ask(cli_wire, "OK *", "PUT worked id=%s now x", id);
@@ -45,7 +54,7 @@ static void put_one_of_everything(void)
     wire_ask(cli_wire, "OK *",
              "PUT hooked url=" HOOK "2 type=text/plain attempts=2 expires=1h 1h x");
     wire_ask(cli_wire, "OK *",
-             "PUT \"odd\\ id=\"\\\"}\" every=90m 1.000001s {\"a\":[\"\\\\\"]}\t\033é");
+             "PUT \"odd\\ id=\"\\\"}\" every=90m 3600.000001s {\"a\":[\"\\\\\"]}\t\033é");
     wire_ask(cli_wire, "OK *", "PUT plain cron=\"0 9 * * mon\" tz=Asia/Tokyo 2090-01-01T00:00 x");
     for (const char *const *id = STRINGS("9", "10", "2"); *id; id++)
         wire_ask(cli_wire, "OK *", "PUT plain id=%s @1000.000001", *id);
@@ -61,11 +70,9 @@ START_TEST(a_round_trip_keeps_everything_and_a_second_import_changes_nothing)
     cli_teardown();
     cli_setup();
     import(text_of(before), 0, "Imported 12 jobs and the settings of 2 queues\n", "");
-    g_autofree char *after = export_all();
-    ck_assert_str_eq(after, before);
+    expect_export(before);
     import(text_of(before), 0, "Imported 0 jobs; 12 existed already\n", "");
-    g_autofree char *again = export_all();
-    ck_assert_str_eq(again, before);
+    expect_export(before);
 }
 END_TEST
 
