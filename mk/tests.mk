@@ -18,7 +18,7 @@ test:
 
 test-programs: $(TEST_NEEDS) $(patsubst %.c,$(SANITIZED)/%,$(TEST_MAINS))
 
-check/%: $(SANITIZED)/tests/%
+check/%: $(SANITIZED)/tests/% $(SANITIZED)/delayqd
 	DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) $<
 
 $(SANITIZED)/daemon.a: $(call sanitized_objects,$(filter-out daemon/main.c,$(DAEMON_SOURCES)))
