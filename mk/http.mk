@@ -40,6 +40,8 @@ $(patsubst tests/%.c,check/%,$(wildcard tests/http/test_*.c)): | $(SANITIZED)/de
 check/http/test_metrics: | $(PROMTOOL)
 check/http/test_dashboard: | $(PLAYWRIGHT)
 
+BENCH_PACKAGES += openssl
+
 .PHONY: screenshot
 screenshot: $(BUILD)/delayqd $(PLAYWRIGHT)
 	node tests/http/screenshot.js $< docs/images

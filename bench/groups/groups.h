@@ -14,6 +14,7 @@
     GROUP(webhooks, "signed POSTs to nginx, beside wrk and BullMQ")                                \
     GROUP(commands, "LIST, PURGE and the rest, and how late another queue is meanwhile")           \
     GROUP(clients, "the delayq command and libdelayq")                                             \
+    GROUP(ports, "PUT through TLS and HTTP; lateness under a dashboard and scrapes")               \
     GROUP(queues, "putting and firing across 100,000 queues")
 
 #define DECLARE_GROUP(name, summary) void group_##name(struct bench *bench);

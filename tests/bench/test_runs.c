@@ -37,6 +37,8 @@ static const struct {
     {"--only=replace,cancel,deliver,restart", "--peers=redis-sync,beanstalkd", 0,
      "*| redis-sync | beanstalkd-sync | beanstalkd-lazy |*| replace*| CANCEL*| deliver*| restart*"},
     {"--only=commands", "--peers=none", 0, "*| small | large |*| expiry of all | us | *"},
+    {"--only=ports", "--peers=none", 0,
+     "*| TLS | HTTP | HTTPS |*| a scrape of 100 queues | us | *"},
     {"--only=putt", NULL, 2, "*\"putt\" is not one of the choices*  put *"},
     {"--peers=red", NULL, 2, "*\"red\" is not one of the choices*redis-sync*"},
     {"--runs=0", NULL, 2, "*--runs must be from 1 to*"},

@@ -222,8 +222,8 @@ const steps = {
 
   // The replies to CLUSTER and STATS are doctored here.
   async "a cluster with a full disk"() {
-    const nodes = [{ id: "n1", address: "a:1", self: true }, { id: "n2", address: "b:1" }];
-    const shards = [{ owner: "n1", lag: 0 }, { owner: "n1", lag: 7 }, { owner: null }];
+    const nodes = [{ id: 1, address: "a:1", self: true }, { id: 2, address: "b:1", silent: true }];
+    const shards = [{ owner: 1, lag: 0 }, { owner: 1, lag: 7 }, { owner: null }];
     const doctored = { CLUSTER: { nodes, shards }, STATS: { ...(await wire.ask("STATS")), disk_full: true } };
     await page.route("**/command", (route) => {
       const json = doctored[route.request().postData()];
@@ -231,7 +231,7 @@ const steps = {
     });
     await page.goto(`${HOME}#`);
     await sees(".banner", "The disk is full");
-    await sees("[aria-label=Cluster] tbody", "n1This nodea:127n2Peerb:100–No owner10");
+    await sees("[aria-label=Cluster] tbody", "1This nodea:1272Silentb:100–No owner10");
     await page.unrouteAll({ behavior: "ignoreErrors" });
   },
 

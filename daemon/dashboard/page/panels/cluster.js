@@ -6,8 +6,8 @@ import { hideIfDenied, poll } from "../lib/poll.js";
 import { Table } from "../lib/table.js";
 
 /**
- * @typedef {{id: string | number, address: string, self: boolean}} Member
- * @typedef {{shard: number, owner: string | number | null, lag: number | null}} Shard
+ * @typedef {{id: number, address: string} & Record<"self" | "silent" | "takes_shards", boolean>} Member
+ * @typedef {{shard: number, owner: number | null, lag: number | null}} Shard
  * @typedef {{name: string, address: string, role: string, tone: string, shards: Shard[]}} Row
  */
 
@@ -20,16 +20,23 @@ const COLUMNS = [
   { heading: "Role", text: ({ role }) => role, badge: ({ tone }) => tone },
   { heading: "Address", text: ({ address }) => address },
   { heading: "Shards", style: "number", text: ({ shards }) => count(shards.length) },
-  { heading: "Most lag", style: "number", text: (row) => count(mostLag(row)) },
+  { heading: "Standby lag", style: "number", text: (row) => count(mostLag(row)) },
 ];
+
+/** @param {Member} node */
+function roleOf({ self, silent, takes_shards: takesShards }) {
+  if (silent) return { role: "Silent", tone: "danger" };
+  if (self) return { role: "This node", tone: "waiting" };
+  return { role: takesShards ? "Peer" : "Takes no shards", tone: "" };
+}
 
 /** @param {Member[]} nodes @param {Shard[]} shards @returns {Row[]} */
 function rowsOf(nodes, shards) {
-  const rows = nodes.map(({ id, address, self }) => ({
-    name: String(id),
-    address,
-    ...(self ? { role: "This node", tone: "waiting" } : { role: "Peer", tone: "" }),
-    shards: shards.filter(({ owner }) => owner === id),
+  const rows = nodes.map((node) => ({
+    name: String(node.id),
+    address: node.address,
+    ...roleOf(node),
+    shards: shards.filter(({ owner }) => owner === node.id),
   }));
   const orphans = shards.filter(({ owner }) => !nodes.some(({ id }) => id === owner));
   const nobody = { name: "–", address: "", role: "No owner", tone: "danger", shards: orphans };

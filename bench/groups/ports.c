@@ -1,0 +1,183 @@
+/* TLS and HTTP: what they cost a producer, and what being watched costs the deliveries. */
+
+#include "bench/groups/groups.h"
+#include "bench/harness/bystander.h"
+#include "bench/harness/tunnel.h"
+#include "bench/servers/http_dialect.h"
+#include "bench/servers/servers.h"
+
+#include <inttypes.h>
+
+enum { SMALL_JOBS = 1000, OTHER_QUEUES = 1000, WATCH_PER_TIMED_SECOND = 10 };
+
+/* A delayqd with a second port, through which the work goes. */
+struct doorway {
+    struct contender contender; /* first, so that a server can find its doorway */
+    const char *name, *option, *scheme;
+    bool is_tls, is_http;
+    char port[sizeof "65535"];
+};
+
+static struct doorway plain = {.name = "delayqd", "--listen", ""};
+static struct doorway tls = {.name = "TLS", "--listen", "tls://", .is_tls = true};
+static struct doorway http = {.name = "HTTP", "--http", "", .is_http = true};
+static struct doorway https = {.name = "HTTPS", "--http", "https://", true, true};
+static struct doorway small = {.name = "small", "--http", "", .is_http = true};
+static struct doorway large = {.name = "large", "--http", "", .is_http = true};
+
+static void command(struct server *server, GStrvBuilder *words)
+{
+    struct doorway *doorway = (struct doorway *)server->contender;
+    delayqd_server.command(server, words);
+    do
+        g_snprintf(doorway->port, sizeof doorway->port, "%d", free_port());
+    while (strcmp(doorway->port, server->port) == 0 && strcmp(server->port, "0") != 0);
+    g_strv_builder_add(words, doorway->option);
+    words_printf(words, "%s%s:%s", doorway->scheme, server->target.host, doorway->port);
+    if (!doorway->is_tls)
+        return;
+    /* If this fails, the daemon names the file that it misses. */
+    g_autofree char *cert = g_build_filename(server->folder, "cert.pem", NULL);
+    g_autofree char *key = g_build_filename(server->folder, "key.pem", NULL);
+    g_free(server_run_beside(server, LIST("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes",
+                                          "-subj", "/CN=bench", "-keyout", key, "-out", cert)));
+    g_strv_builder_add_many(words, "--tls-cert", cert, "--tls-key", key, NULL);
+}
+
+static const struct contender *contender_of(struct doorway *doorway)
+{
+    doorway->contender = delayqd_server;
+    doorway->contender.name = doorway->name;
+    doorway->contender.command = command;
+    return &doorway->contender;
+}
+
+static struct load_target second_port(const struct server *server)
+{
+    const struct doorway *doorway = (const struct doorway *)server->contender;
+    struct load_target target = server->target;
+    target.port = doorway->port;
+    target.dialect = doorway->is_http ? &http_dialect : &load_delayq;
+    return target;
+}
+
+static const struct shape {
+    size_t connections, depth;
+    const struct row *rows;
+} shapes[] = {
+    {1, 1, ROWS({"PUT by port, 1 x 1 in flight", .unit = "/s"})},
+    {50, 1, ROWS({"PUT by port, 50 x 1", .unit = "/s"})},
+    {8, 256, ROWS({"PUT by port, 8 x 256", .unit = "/s"})},
+};
+
+static bool measure_puts(struct server *server, const void *detail, double *figures)
+{
+    const struct shape *shape = detail;
+    struct load_plan plan = work_timed_plan(server);
+    plan.connections = shape->connections;
+    plan.depth = shape->depth;
+    struct load_target target = second_port(server);
+    struct load_rate rate;
+    if (!(((const struct doorway *)server->contender)->is_tls
+              ? tunnel_put(&target, &plan, &rate)
+              : load_send(&target, LOAD_PUT, &plan, &rate)))
+        return load_fail(&server->target, "%s", target.error);
+    server->jobs += rate.count;
+    *figures = (double)rate.count * US_PER_S / (double)rate.elapsed_us;
+    return true;
+}
+
+/* What the dashboard's overview and its view of a queue ask each second. */
+static const char *const dashboard_commands[] = {
+    "STATS",
+    "QUEUES limit=20",
+    "TIMELINE span=1d buckets=48",
+    "STATS pending",
+    "QUEUE pending",
+    "LIST pending limit=20",
+    "TIMELINE pending span=1d buckets=48",
+};
+
+static bool fetch(struct talk *talk, struct text command, struct text *body)
+{
+    http_add_request(&talk->link.output, command);
+    for (talk->driver.progressed = true; !http_take_answer(&talk->link, body);)
+        if (!load_driver_turn(&talk->driver))
+            return false;
+    return true;
+}
+
+static bool look(struct talk *talk, uint64_t pending_jobs, GArray *scrape_times)
+{
+    struct text body;
+    for (size_t i = 0; i < G_N_ELEMENTS(dashboard_commands); i++)
+        if (!fetch(talk, text_of(dashboard_commands[i]), &body))
+            return false;
+    int64_t began_us = load_steady_us();
+    if (!fetch(talk, TEXT(""), &body))
+        return false;
+    double took_us = (double)(load_steady_us() - began_us);
+    g_array_append_val(scrape_times, took_us);
+    g_autofree char *count =
+        g_strdup_printf("{queue=\"pending\",state=\"waiting\"} %" PRIu64 "\n", pending_jobs);
+    return memmem(body.data, body.size, count, strlen(count)) ||
+           load_unexpected(&talk->link, "the count of jobs", body);
+}
+
+static bool watch(struct server *server, int64_t duration_us, uint64_t pending_jobs,
+                  double *scrape_us)
+{
+    struct load_target target = second_port(server);
+    g_autoptr(talk_t) talk = talk_open(&target);
+    g_autoptr(GArray) scrape_times = g_array_new(false, false, sizeof(double));
+    int64_t end_us = load_steady_us() + duration_us;
+    for (int64_t at_us = end_us - duration_us; at_us < end_us; at_us += US_PER_S) {
+        if (!talk || !look(talk, pending_jobs, scrape_times))
+            return load_fail(&server->target, "%s", target.error);
+        if (!server_rest(server, MIN(end_us, at_us + US_PER_S) - load_steady_us()))
+            return false;
+    }
+    *scrape_us = median_of(scrape_times);
+    return true;
+}
+
+static const struct row *const watch_rows =
+    ROWS({"p99 lateness under a dashboard and a scrape each second", "us",
+          .goals = {{.bound = US_PER_MS, .column = "large"}}},
+         {"p99 lateness with neither", .unit = "us"},
+         {"a scrape of 100 queues", "us", .goals = {{"small", .times = 0.5, .column = "large"}}});
+
+static bool measure_watching(struct server *server, G_GNUC_UNUSED const void *detail,
+                             double *figures)
+{
+    struct load_plan plan = work_plan(server), others = plan;
+    plan.count =
+        server->contender == &small.contender ? SMALL_JOBS : (uint64_t)server->options->large;
+    others.queue = "tenant-";
+    others.count = others.queues = OTHER_QUEUES;
+    if (!work_send(server, LOAD_PUT, &plan, NULL) || !work_send(server, LOAD_PUT, &others, NULL))
+        return false;
+
+    int64_t duration_us = (int64_t)(server->options->seconds * WATCH_PER_TIMED_SECOND * US_PER_S);
+    struct bystander bystander;
+    bystander_start(&bystander, server);
+    server_rest(server, duration_us);
+    if (!bystander_finish(&bystander, &figures[1]))
+        return false;
+    bystander_start(&bystander, server);
+    bool good = watch(server, duration_us, plan.count, &figures[2]);
+    return bystander_finish(&bystander, &figures[0]) && good;
+}
+
+void group_ports(struct bench *bench)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+        trial_run(bench, &(struct trial){"Through TLS and `POST /command`", shapes[i].rows,
+                                         CONTENDERS(contender_of(&plain), contender_of(&tls),
+                                                    contender_of(&http), contender_of(&https)),
+                                         .measure = measure_puts, .detail = &shapes[i]});
+    trial_run(bench,
+              &(struct trial){"Being watched, with 1,000 jobs and with `--large`", watch_rows,
+                              CONTENDERS(contender_of(&small), contender_of(&large)), .once = true,
+                              .measure = measure_watching});
+}
