@@ -109,7 +109,7 @@ static bool fetch(struct talk *talk, struct text command, struct text *body)
 
 static bool look(struct talk *talk, uint64_t pending_jobs, GArray *scrape_times)
 {
-    struct text body;
+    struct text body = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(dashboard_commands); i++)
         if (!fetch(talk, text_of(dashboard_commands[i]), &body))
             return false;

@@ -41,7 +41,7 @@ static void request(struct load_link *link, enum load_action action, const struc
 static bool reply(struct load_link *link, enum load_action action, const struct load_job *job)
 {
     (void)action;
-    struct text body;
+    struct text body = {0};
     if (!http_take_answer(link, &body))
         return false;
     struct text rest = body;

@@ -224,7 +224,8 @@ const steps = {
   async "a cluster with a full disk"() {
     const nodes = [{ id: 1, address: "a:1", self: true }, { id: 2, address: "b:1", silent: true }];
     const shards = [{ owner: 1, lag: 0 }, { owner: 1, lag: 7 }, { owner: null }];
-    const doctored = { CLUSTER: { nodes, shards }, STATS: { ...(await wire.ask("STATS")), disk_full: true } };
+    const full = { ...(await wire.ask("STATS")), disk_full: true };
+    const doctored = { CLUSTER: { nodes, shards }, STATS: full };
     await page.route("**/command", (route) => {
       const json = doctored[route.request().postData()];
       return json ? route.fulfill({ json }) : route.continue();
@@ -266,7 +267,8 @@ const steps = {
     await once(site.listen(0, "127.0.0.1"), "listening");
     await page.goto(`http://127.0.0.1:${site.address().port}/`);
     const request = { method: "POST", mode: "no-cors", body: "PUT stolen 1h x" };
-    await page.evaluate(([url, how]) => fetch(url, how).catch(() => {}), [`${HOME}command`, request]);
+    const url = `${HOME}command`;
+    await page.evaluate(([to, how]) => fetch(to, how).catch(() => {}), [url, request]);
     await press("Send");
     await sees("body", "a page of another site");
     assert.equal((await page.goto(`http://${REBOUND_NAME}:${open.http}/`)).status(), 421);

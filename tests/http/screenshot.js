@@ -28,9 +28,10 @@ const reason = "550 mailbox unavailable";
 await wire.askAll(3, (n) => `RESTORE mail id=welcome-${n} state=dead tried=25 reason="${reason}"` +
   ` @${Math.floor(Date.now() / 1000) - 9000} {"to":"user${n}@example.org","template":"welcome"}`);
 
-const worker = openWire(portAfter("listening on"), ([, tag, queue, , , attempt]) =>
-  worker.ask(queue === "mail" && attempt === "1" && Math.random() < 0.2 ? `NACK ${tag}` : `ACK ${tag}`),
-);
+const worker = openWire(portAfter("listening on"), ([, tag, queue, , , attempt]) => {
+  const fails = queue === "mail" && attempt === "1" && Math.random() < 0.2;
+  worker.ask(`${fails ? "NACK" : "ACK"} ${tag}`);
+});
 for (const queue of ["orders", "mail", "reminders"]) await worker.ask(`SUB ${queue} prefetch=999`);
 const traffic = setInterval(() => {
   const wave = 1 + 0.35 * Math.sin(Date.now() / 5200) + 0.15 * Math.sin(Date.now() / 1700);
@@ -38,7 +39,8 @@ const traffic = setInterval(() => {
 }, 20);
 
 const browser = await launchBrowser();
-const page = await browser.newPage({ viewport: { width: 1180, height: 800 }, deviceScaleFactor: 1.5 });
+const viewport = { width: 1180, height: 800 };
+const page = await browser.newPage({ viewport, deviceScaleFactor: 1.5 });
 await sleep(6000);
 await page.goto(`http://127.0.0.1:${portAfter("HTTP on")}/`);
 await sleep(62_000);

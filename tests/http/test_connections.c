@@ -185,6 +185,43 @@ START_TEST(a_stop_answers_exactly_the_commands_that_it_took)
 }
 END_TEST
 
+START_TEST(an_unknown_outcome_gets_no_answer)
+{
+    site_start(&site, NULL);
+    struct web *web = web_open(site.port);
+    g_autofree char *pid = g_strdup_printf("%d", site.daemon.child.pid);
+    struct child strace = child_start(STRINGS("strace", "-f", "-p", pid, "--trace=fsync,fdatasync",
+                                              "--inject=fsync,fdatasync:error=EIO"),
+                                      NULL);
+    g_free(child_await(&strace, strace.err_path, "*attached*"));
+    ck_assert_int_eq(web_post(web, "", "PUT q 1h x"), 0);
+    struct outcome outcome = child_finish(&site.daemon.child, 0);
+    require_match(outcome.err, "*Input/output error*");
+    require(outcome.status == 1 && !strstr(outcome.err, "AddressSanitizer"), "%.3000s",
+            outcome.err);
+    remove_tree(site.daemon.child.err_path);
+    outcome_deinit(&outcome);
+    web_close(web);
+    wire_close(site.wire);
+}
+END_TEST
+
+START_TEST(a_full_daemon_says_so)
+{
+    site_start(&site, STRINGS("--max-memory", "32MiB"));
+    enum { QUEUES = 8000 };
+    for (int i = 0; i < QUEUES; i++)
+        wire_send(site.wire, "PUT q%d 1h x", i);
+    for (int i = 0; i < QUEUES; i++)
+        wire_expect(site.wire, "*");
+    struct web *web = web_open(site.port);
+    web_expect(web, "PUT q 1h x", 507, "{\"error\":\"full\",*--max-memory*");
+    ck_assert_int_eq(web_get(web, "/metrics", ""), 200);
+    web_close(web);
+    site_stop(&site);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, pipelined_and_large_requests_are_answered_in_order, 0, 2);
@@ -194,4 +231,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_trickle_does_not_buy_time);
     tcase_add_test(tests, clients_that_vanish_leave_nothing_behind);
     tcase_add_test(tests, a_stop_answers_exactly_the_commands_that_it_took);
+    tcase_add_test(tests, an_unknown_outcome_gets_no_answer);
+    tcase_add_test(tests, a_full_daemon_says_so);
 }

@@ -39,7 +39,9 @@ export class Table {
     find(this.card, "thead tr").append(...headings);
 
     onSubmit(this.form, () => this.rewind());
-    this.previousButton = action(this.card, "previous", () => this.#turn(this.#cursors.slice(0, -1)));
+    this.previousButton = action(this.card, "previous", () => {
+      this.#turn(this.#cursors.slice(0, -1));
+    });
     this.nextButton = action(this.card, "next", () => {
       if (this.#next) this.#turn([...this.#cursors, this.#next]);
     });

@@ -53,7 +53,8 @@ export class Chart {
 
   /** @param {Sample} sample */
   add(sample) {
-    this.#samples = [...this.#samples.filter(({ atMs }) => atMs >= sample.atMs - WINDOW_MS), sample];
+    this.#samples = this.#samples.filter(({ atMs }) => atMs >= sample.atMs - WINDOW_MS);
+    this.#samples.push(sample);
     this.#draw();
   }
 

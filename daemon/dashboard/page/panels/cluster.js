@@ -6,7 +6,8 @@ import { hideIfDenied, poll } from "../lib/poll.js";
 import { Table } from "../lib/table.js";
 
 /**
- * @typedef {{id: number, address: string} & Record<"self" | "silent" | "takes_shards", boolean>} Member
+ * @typedef {{id: number, address: string}
+ *   & Record<"self" | "silent" | "takes_shards", boolean>} Member
  * @typedef {{shard: number, owner: number | null, lag: number | null}} Shard
  * @typedef {{name: string, address: string, role: string, tone: string, shards: Shard[]}} Row
  */

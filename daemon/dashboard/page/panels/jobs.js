@@ -20,7 +20,10 @@ const columnsFor = (queue) => [
   { heading: "Last error", style: "wide muted", text: (job) => job.last_error ?? "" },
 ];
 
-/** @param {string} queue @param {string} id @param {AbortSignal} signal @returns {Promise<Job[]>} */
+/**
+ * @param {string} queue @param {string} id @param {AbortSignal} signal
+ * @returns {Promise<Job[]>}
+ */
 async function findExactly(queue, id, signal) {
   try {
     return [await ask(`GET ${word(queue)} ${word(id)}`, signal)];

@@ -20,7 +20,7 @@ let chosen = 1;
 /** @param {Plot} plot @param {Buckets} buckets */
 function drawLegend(plot, { from_ms: fromMs, bucket_ms: bucketMs, counts }) {
   const { pointed } = plot;
-  [...plot.area.children].forEach((bar, index) => bar.classList.toggle("pointed", index === pointed));
+  [...plot.area.children].forEach((bar, at) => bar.classList.toggle("pointed", at === pointed));
   const total = counts.reduce((sum, each) => sum + each, 0);
   setText(
     plot.legend,
