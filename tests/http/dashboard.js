@@ -139,7 +139,6 @@ const steps = {
     assert.equal((await job(ID)).state, "ready");
     await actOn(ID, "Cancel job", "Cancelled");
     assert.equal(await job(ID), "NOT_FOUND");
-    console.log("halfway");
   },
 
   async "pause and resume"() {
@@ -277,14 +276,14 @@ const steps = {
   },
 };
 
-console.log("started");
 try {
   for (const [name, step] of Object.entries(steps)) {
-    console.error(name);
+    console.log(name);
     await step();
     const folder = process.env.SCREENSHOTS;
     if (folder) await page.screenshot({ path: `${folder}/${name}.png`, fullPage: true });
   }
+  console.log("all passed");
 } finally {
   wire.close();
   await browser.close();

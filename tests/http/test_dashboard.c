@@ -14,9 +14,13 @@ START_TEST(every_action_works_in_a_browser)
                         "\"admin\":\"" TOKEN_A "\",\"reader\":\"" TOKEN_B "\"}",
                         open.daemon.port, open.port, guarded.daemon.port, guarded.port);
     struct child browser = child_start(STRINGS("node", "tests/http/dashboard.js", setup), NULL);
-    /* Each step has its own deadline; a busy machine may need more than one for them all. */
-    g_free(child_await(&browser, browser.out_path, "*started*"));
-    g_free(child_await(&browser, browser.out_path, "*halfway*"));
+    /* A line for each step, and each has its own deadline. */
+    g_autoptr(GString) lines = g_string_new("*");
+    for (bool has_passed = false; !has_passed;) {
+        g_autofree char *out =
+            child_await(&browser, browser.out_path, g_string_append(lines, "\n*")->str);
+        has_passed = g_str_has_suffix(out, "all passed\n");
+    }
     struct outcome outcome = child_finish(&browser, 0);
     require(outcome.status == 0, "%.3000s", outcome.err);
     outcome_deinit(&outcome);
