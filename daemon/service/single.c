@@ -65,10 +65,12 @@ static int64_t turn(struct service *service)
     struct reading reading = machine_read_clocks();
     int64_t until = reading.uptime_us + TURN_US;
     bool is_busy = false;
+    /* A lone command takes two slices: one to run, and one for its queue to set its timers. */
+    int slices = 0;
     do {
         engine_set_time(engine, reading);
         is_busy = engine_run(engine);
-    } while (is_busy && (reading = machine_read_clocks()).uptime_us < until);
+    } while (is_busy && ((reading = machine_read_clocks()).uptime_us < until || ++slices < 2));
 
     /* With nothing else to do until the sync is over, this thread may as well make it. */
     single->local.keeps_writes = !is_busy && !engine_awaits_answers(engine) &&
