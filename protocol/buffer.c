@@ -83,6 +83,19 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     buffer->end += size;
 }
 
+void buffer_move(struct buffer *buffer, struct buffer *from)
+{
+    if (!buffer_size(buffer) && !buffer->failed) {
+        struct buffer spare = *buffer;
+        *buffer = *from;
+        *from = spare;
+        return;
+    }
+    buffer_add(buffer, buffer_text(from));
+    buffer->failed = buffer->failed || from->failed;
+    buffer_deinit(from);
+}
+
 void buffer_take(struct buffer *buffer, size_t size)
 {
     buffer->start += size;

@@ -22,6 +22,9 @@ void buffer_add_number(struct buffer *buffer, int64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Add all of `from`, which is left empty. Into an empty buffer this copies nothing. */
+void buffer_move(struct buffer *buffer, struct buffer *from);
+
 /* Drop `size` bytes from the front. They stay readable until the next add. */
 void buffer_take(struct buffer *buffer, size_t size);
 

@@ -5,9 +5,6 @@
 #include "protocol/names.h"
 #include "protocol/times.h"
 
-#include <sodium.h>
-#include <stdlib.h>
-
 /* Writing a job as JSON costs about as much as this many PUTs. */
 enum { STEPS_PER_DESCRIPTION = 12 };
 
@@ -70,18 +67,6 @@ static json_t *json_url(const struct engine *engine, struct route route, enum vi
 static json_t *json_endpoint(struct route route)
 {
     return route.url.size ? json_null() : json_text(route.destination);
-}
-
-static json_t *json_base64(struct text bytes)
-{
-    size_t size = sodium_base64_encoded_len(bytes.size, sodium_base64_VARIANT_ORIGINAL);
-    char *text = malloc(size);
-    json_t *string =
-        text ? json_string_nocheck(sodium_bin2base64(text, size, (const unsigned char *)bytes.data,
-                                                     bytes.size, sodium_base64_VARIANT_ORIGINAL))
-             : NULL;
-    free(text);
-    return string;
 }
 
 /* An object that is dropped as soon as a part of it cannot be made. */
@@ -156,15 +141,6 @@ json_t *describe_job(struct engine *engine, const struct view *view)
             set(&object, "late", json_true());
         set(&object, "clock", json_string_nocheck(due.clock == WALL_CLOCK ? "wall" : "steady"));
     }
-    if (view->kind == VIEW_LIST)
-        return object;
-
-    struct text payload = body->job.payload;
-    spend_bytes(engine, payload.size * STEPS_PER_DESCRIPTION);
-    if (text_is_utf8(payload))
-        set(&object, "payload", json_stringn_nocheck(payload.data, payload.size));
-    else
-        set(&object, "payload_base64", json_base64(payload));
     return object;
 }
 

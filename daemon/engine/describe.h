@@ -25,7 +25,7 @@ struct view {
 enum journal_answer view_read(struct engine *engine, job_handle job, enum view_kind kind,
                               struct view *view, struct refusal *refusal);
 
-/* These give NULL when memory runs out. */
+/* These give NULL when memory runs out. The payload is left to page_add_job. */
 json_t *describe_job(struct engine *engine, const struct view *view);
 json_t *describe_settings(struct engine *engine, const struct settings *settings,
                           enum view_kind kind);

@@ -3,7 +3,7 @@
 #include "daemon/engine/changes.h"
 #include "daemon/engine/clocks.h"
 #include "daemon/engine/commands.h"
-#include "daemon/engine/describe.h"
+#include "daemon/engine/page.h"
 
 /* The job to change, with room for the change. On 0 the handler returns `*step`. */
 static job_handle job_to_change(struct session *session, enum step *step)
@@ -46,20 +46,24 @@ enum step run_move(struct session *session, const struct request *request)
                       status.late ? TEXT(" late\r\n") : TEXT("\r\n"));
 }
 
+static enum step send_job(struct session *session)
+{
+    return page_catch_up(session->engine, session->page) ? page_send(session) : STEP_AGAIN;
+}
+
 enum step run_get(struct session *session, const struct request *request)
 {
     (void)request;
+    if (session->page)
+        return send_job(session);
     job_handle job = find_job(session->engine, session_item(session)->digest);
     if (!job)
         return answer(session, TEXT("NOT_FOUND\r\n"));
     struct view view;
     struct refusal refusal;
-    switch (view_read(session->engine, job, VIEW_GET, &view, &refusal)) {
-    case JOURNAL_LATER:
-        return wait_on_disk(session);
-    case JOURNAL_NO:
-        return answer_refusal(session, &refusal);
-    default:
-        return answer_json(session, describe_job(session->engine, &view));
-    }
+    enum journal_answer read = view_read(session->engine, job, VIEW_GET, &view, &refusal);
+    if (read != JOURNAL_YES)
+        return read == JOURNAL_LATER ? wait_on_disk(session) : answer_refusal(session, &refusal);
+    page_add_job(session->engine, page_open(session, TEXT("OK ")), &view);
+    return send_job(session);
 }

@@ -64,16 +64,7 @@ void output_deinit(struct session *session)
 static void release(struct held *held)
 {
     struct session *session = held->session;
-    struct buffer *output = &session->output;
-    if (!buffer_size(output) && !output->failed) {
-        struct buffer spare = *output;
-        *output = held->bytes;
-        held->bytes = spare;
-    } else {
-        buffer_add(output, buffer_text(&held->bytes));
-        output->failed = output->failed || held->bytes.failed;
-        buffer_deinit(&held->bytes);
-    }
+    buffer_move(&session->output, &held->bytes);
     list_join(&session->engine->attention, &session->in_attention);
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/engine/audience.h"
 #include "daemon/engine/commands.h"
 #include "daemon/engine/limits.h"
+#include "daemon/engine/page.h"
 #include "daemon/engine/tags.h"
 
 #include <stdlib.h>

@@ -241,6 +241,28 @@ START_TEST(the_longest_names_and_odd_ones_come_back_whole)
 }
 END_TEST
 
+START_TEST(a_large_payload_is_shown_whole)
+{
+    static const char *const units[] = {"第0次\"\\\x01", "\xff\xfe!!!"};
+    for (int binary = 0; binary < 2; binary++) {
+        g_autoptr(GString) payload = g_string_new("");
+        while (payload->len < 100000)
+            g_string_append(payload, units[binary]);
+        send_counted_put(producer, "q id=a if-exists=replace", "1h",
+                         (struct text){payload->str, payload->len});
+        wire_expect(producer, "OK a *");
+        g_autofree char *base64 = g_base64_encode((guchar *)payload->str, payload->len);
+        const char *field = binary ? "payload_base64" : "payload";
+        const char *expected = binary ? base64 : payload->str;
+        require(strcmp(member_string(wire_json(producer, "GET q a"), field), expected) == 0,
+                "GET differs");
+        json_t *jobs = json_object_get(wire_json(producer, "DUMP q"), "jobs");
+        require(strcmp(member_string(json_array_get(jobs, 0), field), expected) == 0,
+                "DUMP differs");
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
@@ -260,4 +282,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_clean_stop_remembers_what_had_gone_out);
     tcase_add_test(tests, any_bytes_make_a_payload);
     tcase_add_test(tests, the_longest_names_and_odd_ones_come_back_whole);
+    tcase_add_test(tests, a_large_payload_is_shown_whole);
 }

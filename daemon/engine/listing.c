@@ -2,10 +2,9 @@
 
 #include "daemon/engine/audience.h"
 #include "daemon/engine/commands.h"
-#include "daemon/engine/describe.h"
+#include "daemon/engine/page.h"
 
 #include <sodium.h>
-#include <stdlib.h>
 
 enum {
     /* A page ends early once it has this many bytes. */
@@ -15,31 +14,6 @@ enum {
     STEPS_PER_QUEUE = 8,
     CURSOR_ENCODING = sodium_base64_VARIANT_URLSAFE_NO_PADDING,
 };
-
-/* What a cursor stands for: the last job or queue that was looked at. */
-struct position {
-    size_t size;
-    union {
-        struct {
-            int64_t offset;
-            struct key key;
-        } job;
-        char name[QUEUE_NAME_BYTES_MAX];
-    };
-};
-
-struct page {
-    struct buffer text;
-    int64_t count;
-    struct position position;
-};
-
-void page_destroy(struct page *page)
-{
-    if (page)
-        buffer_deinit(&page->text);
-    free(page);
-}
 
 static bool position_is_sane(const struct position *position, enum verb verb)
 {
@@ -66,40 +40,20 @@ static bool open_page(struct session *session, const struct request *request, st
         answer_refusal(session, &refusal);
         return false;
     }
-    session->page = memory_zeroed(&engine->store.memory, sizeof *session->page);
-    session->page->position = position;
-    buffer_add(&session->page->text, opening);
+    page_open(session, opening)->position = position;
     return true;
-}
-
-static void add_entry(struct page *page, json_t *entry)
-{
-    if (page->count++)
-        buffer_add(&page->text, TEXT(","));
-    buffer_add_json(&page->text, entry);
-}
-
-static enum step drop_page(struct session *session)
-{
-    page_destroy(session->page);
-    session->page = NULL;
-    return STEP_DONE;
 }
 
 static enum step close_page(struct session *session, bool has_more)
 {
-    const struct page *page = session->page;
+    struct page *page = session->page;
     char cursor[sodium_base64_ENCODED_LEN(sizeof page->position.name, CURSOR_ENCODING)];
     sodium_bin2base64(cursor, sizeof cursor, (const unsigned char *)page->position.name,
                       page->position.size, CURSOR_ENCODING);
-    struct buffer *out = reply_buffer(session);
-    out->failed = out->failed || page->text.failed;
-    buffer_add(out, buffer_text(&page->text));
-    buffer_add(out, TEXT("],\"next\":"));
-    buffer_add_json(out, has_more ? json_string(cursor) : json_null());
-    buffer_add(out, TEXT("}\r\n"));
-    spend_bytes(session->engine, buffer_size(&page->text));
-    return drop_page(session);
+    buffer_add(&page->text, TEXT("],\"next\":"));
+    buffer_add_json(&page->text, has_more ? json_string(cursor) : json_null());
+    buffer_add(&page->text, TEXT("}"));
+    return page_send(session);
 }
 
 static bool page_is_full(const struct page *page, const struct request *request)
@@ -133,6 +87,8 @@ enum step run_list(struct session *session, const struct request *request)
     if (!session->page && !open_job_page(session, request, queue))
         return STEP_DONE;
     struct page *page = session->page;
+    if (!page_catch_up(engine, page))
+        return STEP_AGAIN;
     struct walk walk = {
         .states = request_has(request, OPTION_STATE)
                       ? STATE_BIT(request_number(request, OPTION_STATE, 0))
@@ -158,15 +114,18 @@ enum step run_list(struct session *session, const struct request *request)
             return wait_on_disk(session);
         }
         if (read == JOURNAL_NO) {
-            drop_page(session);
+            page_destroy(page);
+            session->page = NULL;
             return answer_refusal(session, &refusal);
         }
         if (text_starts_with(view.body.record.job.id, request_text(request, OPTION_PREFIX))) {
             if (page_is_full(page, request))
                 return close_page(session, true);
-            add_entry(page, describe_job(engine, &view));
+            page_add_job(engine, page, &view);
         }
         page->position.job.key = steady_key(engine_job(engine, jobs[at]), walk.offset);
+        if (!page_catch_up(engine, page))
+            return STEP_AGAIN;
     }
     return count == WALK_STEP_MAX ? STEP_AGAIN : close_page(session, false);
 }
@@ -197,7 +156,7 @@ enum step run_queues(struct session *session, const struct request *request)
         if (queue_is_in_use(queue)) {
             if (page_is_full(page, request))
                 return close_page(session, true);
-            add_entry(page, describe_queue(engine, queue));
+            page_add(page, describe_queue(engine, queue));
         }
         text_put(position->name, name->text);
         position->size = name->text.size;
