@@ -6,7 +6,7 @@ DAEMON_LEFT_OUT += $(if $(POSTGRES_LIBRARY),$(CLUSTER_STAND_IN),\
 	$(filter-out $(CLUSTER_STAND_IN),$(call sources,daemon/cluster)))
 
 POSTGRES_PACKAGES := postgresql util-linux
-TEST_PACKAGES += $(POSTGRES_PACKAGES)
+TEST_PACKAGES += $(POSTGRES_PACKAGES) openssl
 
 .PHONY: cluster soak-cluster
 cluster:
@@ -31,3 +31,6 @@ routed/%: $(SANITIZED)/delayqd $(call routed_programs,%)
 
 soak-cluster: $(SANITIZED)/delayqd $(call routed_programs,$(ROUTED_TESTS))
 	$(call run_routed,$(ROUTED_TESTS))
+
+check/cluster/test_routing: | $(ROUTED_TESTS_SHORT:%=routed/%)
+check/cluster/test_takeover: | tests/webhook/node_modules/.package-lock.json

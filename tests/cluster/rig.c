@@ -11,6 +11,14 @@ static bool is_running(const struct rig *rig, int node)
     return rig->nodes[node].child.pid != 0;
 }
 
+static struct wire *dial(const struct rig *rig, int node)
+{
+    struct wire *wire = wire_open(rig->nodes[node].port);
+    if (rig->token)
+        wire_ask(wire, "OK", "AUTH %s", rig->token);
+    return wire;
+}
+
 void rig_start_node(struct rig *rig, int node)
 {
     if (!rig->nodes[node].arguments) {
@@ -76,7 +84,7 @@ void rig_settle(struct rig *rig)
     for (int node = 0; node < RIG_NODES_MAX; node++) {
         if (!is_running(rig, node))
             continue;
-        struct wire *wire = wire_open(rig->nodes[node].port);
+        struct wire *wire = dial(rig, node);
         while (!looks_settled(wire_json(wire, "CLUSTER"), running)) {
             require(steady_now_us() < deadline_us, "it does not settle: %.3000s", wire->reply);
             pass_time_until(steady_now_us() + LOOK_AGAIN_US);
@@ -105,7 +113,7 @@ int rig_owner_of(struct rig *rig, const char *queue)
     for (int node = 0; owner < 0 && node < RIG_NODES_MAX; node++) {
         if (!is_running(rig, node))
             continue;
-        struct wire *wire = wire_open(rig->nodes[node].port);
+        struct wire *wire = dial(rig, node);
         owner = owns(wire_json(wire, "CLUSTER"), queue) ? node : -1;
         wire_close(wire);
     }
@@ -124,7 +132,7 @@ int rig_other_than(const struct rig *rig, int node)
 
 const char *rig_queue_on(struct rig *rig, int node, const char *prefix)
 {
-    struct wire *wire = wire_open(rig->nodes[node].port);
+    struct wire *wire = dial(rig, node);
     const json_t *cluster = wire_json(wire, "CLUSTER");
     const char *found = NULL;
     for (int number = 0; !found && number < QUEUE_TRIES_MAX; number++) {

@@ -21,6 +21,7 @@ struct rig {
     struct postgres postgres;
     const char *const *arguments; /* for every node */
     const char *const *own_arguments[RIG_NODES_MAX];
+    const char *token; /* if the nodes need one */
     struct delayqd nodes[RIG_NODES_MAX];
 };
 

@@ -1,11 +1,14 @@
 /* One cluster goes through each kind of fault in turn, as starting it is most of the cost. */
 
 #include "tests/cluster/rig.h"
+#include "tests/support/fake_clock.h"
 #include "tests/support/suite.h"
+#include "tests/webhook/receiver.h"
 
 #include <signal.h>
 
 static struct rig rig;
+static struct receiver receiver;
 
 static struct wire *dial(int node)
 {
@@ -33,11 +36,17 @@ static void a_subscription_follows_its_shard_after_a_kill(void)
     wire_ask(wire, "OK", "CANCEL %s gone", queue);
     g_autofree char *far = g_strdup(wire_ask(wire, "OK {*", "GET %s far", queue));
     wire_ask(wire, "OK soon *", "PUT %s id=soon 2s x", queue);
+    wire_ask(wire, "OK later *", "PUT %s id=later 30s x", queue);
+    wire_ask(wire, "OK *", "PUT %s url=http://127.0.0.1:%d/hold,204 every=1h now x", queue,
+             receiver.http);
+    g_autofree char *webhook_id = g_strdup(member_string(receiver_next(&receiver), "webhook-id"));
 
     delayqd_kill(&rig.nodes[0]);
     wire_ask(wire, "ERR unavailable shard *", "GET %s far", queue);
     require(expect_job(wire, "held")->tag != old_tag, "a tag was used twice");
     expect_job(wire, "soon");
+    ck_assert_str_eq(member_string(receiver_next(&receiver), "webhook-id"), webhook_id);
+    wire_ask(wire, "OK", "CANCEL %s later", queue);
     wire_ask(wire, "NOT_FOUND *", "ACK %ld", old_tag);
     wire_ask(wire, "OK late", "CANCEL %s held", queue);
     wire_ask(wire, far, "GET %s far", queue);
@@ -111,13 +120,20 @@ static void the_standby_database_takes_over(void)
 
 START_TEST(the_promises_hold_through_each_fault)
 {
-    rig = (struct rig){.postgres.has_standby = true, .arguments = STRINGS("--shards", "6")};
+    rig = (struct rig){.postgres.has_standby = true,
+                       .arguments = STRINGS("--shards", "6", "--webhook-allow", "127.0.0.1")};
+    /* Whichever node takes over from the first believes that it is a minute later. */
+    struct fake_clock ahead = fake_clock_create(FAKE_WALL_CLOCK);
+    fake_clock_step(&ahead, 60);
+    rig.nodes[1].variables = rig.nodes[2].variables = ahead.variables;
+    receiver_start(&receiver, STRINGS(SECRET_A));
     rig_start(&rig, 3);
     a_subscription_follows_its_shard_after_a_kill();
     a_thawed_owner_delivers_and_answers_nothing_stale();
     a_planned_stop_refuses_nothing_and_keeps_cancel_plain();
     the_standby_database_takes_over();
     rig_stop(&rig);
+    receiver_stop(&receiver);
 }
 END_TEST
 

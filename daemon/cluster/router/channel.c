@@ -140,11 +140,14 @@ void channel_sent(struct channel *channel, size_t size)
         channel_wake(channel);
 }
 
-void channel_share_grant(struct channel *channel)
+void channel_share_grant(struct channel *channel, const struct grant *before)
 {
+    const struct grant *grant = &channel->gate.grant;
+    if (grant->rights == before->rights && grant->prefix_size == before->prefix_size)
+        return;
     for (size_t shard = 0; channel->legs && shard < channel->router->shard_count; shard++)
         if (channel->legs[shard])
-            leg_tell(channel->legs[shard], FRAME_GRANT, 0, BYTES_OF(channel->gate.grant));
+            leg_tell(channel->legs[shard], FRAME_GRANT, 0, BYTES_OF(*grant));
 }
 
 /* It has read all that it can, and keeps the start of a command. */

@@ -45,18 +45,26 @@ static bool send_to_owners(struct channel *channel, const struct request *reques
     return true;
 }
 
+static bool check_rights(struct channel *channel, struct request *request, struct refusal *refusal)
+{
+    if (request->verb != VERB_AUTH)
+        return gate_check(&channel->gate, request, refusal);
+    struct grant before = channel->gate.grant;
+    bool is_allowed = gate_check(&channel->gate, request, refusal);
+    channel_share_grant(channel, &before);
+    return is_allowed;
+}
+
 /* `line` is the command as it was sent, and `start` is where it starts in the request's texts. */
 static bool dispatch(struct channel *channel, struct request *request, struct text line,
                      const char *start, struct refusal *refusal)
 {
-    if (!gate_check(&channel->gate, request, refusal))
+    if (!check_rights(channel, request, refusal))
         return false;
     switch (request->verb) {
     case VERB_AUTH:
     case VERB_PING:
     case VERB_QUIT:
-        if (request->verb == VERB_AUTH)
-            channel_share_grant(channel);
         channel->reads_no_more = request->verb == VERB_QUIT;
         dues_add_reply(channel, TEXT("OK\r\n"));
         return true;

@@ -93,8 +93,8 @@ struct leg {
 void channel_wake(struct channel *channel);
 /* Close it once the replies that are known have been sent. */
 void channel_abandon(struct channel *channel);
-/* Tell its seats that its rights have grown. */
-void channel_share_grant(struct channel *channel);
+/* Tell its seats if its rights have grown. They never shrink while it is open. */
+void channel_share_grant(struct channel *channel, const struct grant *before);
 bool channel_takes_output(const struct channel *channel, bool awaits_replies);
 void channel_serve(struct channel *channel);
 

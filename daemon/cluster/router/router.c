@@ -76,10 +76,11 @@ void router_refresh(struct router *router)
 {
     LIST_EACH (node, &router->channels) {
         struct channel *channel = OWNER(node, struct channel, in_router);
+        struct grant before = channel->gate.grant;
         if (!gate_refresh(&channel->gate))
             channel_abandon(channel);
         else
-            channel_share_grant(channel);
+            channel_share_grant(channel, &before);
     }
 }
 

@@ -46,6 +46,12 @@ void cache_trim(struct cache *cache, uint32_t floor)
         segment_close(g_queue_pop_head(&cache->files));
 }
 
+uint32_t cache_first_segment(const struct cache *cache)
+{
+    const GList *first = cache->files.head;
+    return first ? ((const struct segment_file *)first->data)->number : 0;
+}
+
 void cache_drop_spares(struct cache *cache)
 {
     for (struct segment_file *file;
@@ -82,8 +88,16 @@ int cache_extend(struct cache *cache, struct log_place place, struct text batch)
     return cache_write(cache, file, place, batch);
 }
 
-static bool replay_rest(struct cache_cursor *cursor, const struct replay *replay,
-                        struct refusal *refusal)
+/* An owner whose cache began before the log did has written a floor below what the log holds. */
+static void raise_floor(char *batch, uint32_t floor)
+{
+    struct batch_header header = batch_header_at(batch);
+    header.floor = MAX(header.floor, floor);
+    memcpy(batch, &header, sizeof header);
+}
+
+static bool replay_rest(const struct cache *cache, struct cache_cursor *cursor,
+                        const struct replay *replay, struct refusal *refusal)
 {
     const struct segment_file *file = cursor->file->data;
     size_t size = file->written - cursor->offset;
@@ -93,6 +107,7 @@ static bool replay_rest(struct cache_cursor *cursor, const struct replay *replay
         if (error || !batch_is_whole(rest, file->salt + cursor->offset, 0))
             return refuse_unreadable(refusal, file->number, cursor->offset,
                                      error ? error : EBADMSG);
+        raise_floor(bytes + (size - rest.size), cache_first_segment(cache));
         if (!replay->batch(replay->context, rest.data, cursor->offset, refusal))
             return false;
         size_t span = batch_span(batch_header_at(rest.data).size);
@@ -106,7 +121,7 @@ bool cache_replay(struct cache *cache, struct cache_cursor *cursor, const struct
                   struct refusal *refusal)
 {
     for (;;) {
-        if (cursor->file && !replay_rest(cursor, replay, refusal))
+        if (cursor->file && !replay_rest(cache, cursor, replay, refusal))
             return false;
         GList *next = cursor->file ? cursor->file->next : cache->files.head;
         if (!next)

@@ -24,6 +24,9 @@ struct cache {
 
 void cache_clear(struct cache *cache);
 
+/* 0 if it has none. */
+uint32_t cache_first_segment(const struct cache *cache);
+
 int cache_add_segment(struct cache *cache, uint32_t number, struct segment_file **file);
 /* Drop the segments before this one. */
 void cache_trim(struct cache *cache, uint32_t floor);

@@ -49,12 +49,12 @@ bool shard_claim(const struct shard_log *log, int64_t node, int64_t epoch, struc
         database_ask(log->database, refusal,
                      "UPDATE delayq_shard SET epoch = epoch + 1, owner = $2, heir = NULL "
                      "WHERE shard = $1 AND epoch = $3 AND (owner IS NULL OR owner = $2) "
-                     "RETURNING epoch, head, " NOTIFY_NODES,
+                     "RETURNING epoch, head, floor, " NOTIFY_NODES,
                      NUMBER(log->shard), NUMBER(node), NUMBER(epoch));
     *claim = (struct claim){0};
     if (row && PQntuples(row))
         *claim = (struct claim){node, result_number(row, 0, 0), result_number(row, 0, 1),
-                                machine_read_clocks().uptime_us};
+                                result_number(row, 0, 2), machine_read_clocks().uptime_us};
     return row != NULL;
 }
 

@@ -22,7 +22,7 @@ enum fetch_result shard_fetch(const struct shard_log *log, struct cache *cache,
 
 /* The right to append. No earlier one can append again. */
 struct claim {
-    int64_t node, epoch, head;
+    int64_t node, epoch, head, floor;
     int64_t confirmed_us; /* our uptime */
 };
 

@@ -52,6 +52,19 @@ static bool follow(struct replica *replica, const struct shard_state *state,
     return true;
 }
 
+/* The less that is left to replay when the owner lets go, the shorter the pause. */
+static bool stand_ready(struct replica *replica, const struct orders *orders,
+                        struct cache_cursor *cursor, const struct replay *visitor,
+                        struct refusal *refusal)
+{
+    if (orders->state.head > replica->cache.last.number &&
+        !(catch_up(replica, orders->state.head, true, refusal) &&
+          cache_replay(&replica->cache, cursor, visitor, refusal)))
+        return false;
+    return orders->state.heir == orders->node ||
+           shard_set_heir(&replica->log, orders->node, true, refusal);
+}
+
 /* Show the log as it grows, until the shard is ours. */
 static bool replay_until_claimed(struct replica *replica, struct cache_cursor *cursor,
                                  const struct replay *visitor, struct refusal *refusal)
@@ -59,10 +72,8 @@ static bool replay_until_claimed(struct replica *replica, struct cache_cursor *c
     struct cache *cache = &replica->cache;
     for (replica->claim.epoch = 0; !replica->claim.epoch;) {
         struct orders orders;
-        if (!cache_replay(cache, cursor, visitor, refusal)) {
-            cache->last.stamp = 0; /* It matches no log now, so it is copied again. */
+        if (!cache_replay(cache, cursor, visitor, refusal))
             return false;
-        }
         if (!await_orders(replica, &orders) || !orders.node || orders.state.target != orders.node)
             return give_up_quietly(refusal);
         const struct shard_state *state = &orders.state;
@@ -70,10 +81,8 @@ static bool replay_until_claimed(struct replica *replica, struct cache_cursor *c
         if (!state->owner || state->owner == orders.node)
             goes_on =
                 shard_claim(&replica->log, orders.node, state->epoch, &replica->claim, refusal);
-        else if (state->heir != orders.node)
-            goes_on = shard_set_heir(&replica->log, orders.node, true, refusal);
-        else if (state->head > cache->last.number)
-            goes_on = catch_up(replica, state->head, true, refusal);
+        else
+            goes_on = stand_ready(replica, &orders, cursor, visitor, refusal);
         if (!goes_on)
             return false;
     }
@@ -100,6 +109,9 @@ static bool replay(struct storage *storage, const struct replay *visitor, struct
     if (cache->last.number != head)
         return refuse(refusal, ERROR_IO, "delayq_log ends at batch %lld, and not at %lld",
                       (long long)cache->last.number, (long long)head);
+    if (cache_first_segment(cache) > MAX(replica->claim.floor, 1))
+        return refuse(refusal, ERROR_IO, "delayq_log lacks the segments before %u",
+                      cache_first_segment(cache));
     struct segment_file *first = NULL;
     int error = head ? 0 : cache_add_segment(cache, 1, &first);
     if (error)
@@ -182,6 +194,7 @@ static void *run(void *context)
         if (!orders.node || obey(replica, &orders, &refusal) || refusal.code == ERROR_UNAVAILABLE)
             continue;
         log_write(LOG_LEVEL_ERROR, "cannot load shard %u: %s", replica->log.shard, refusal.message);
+        cache_clear(&replica->cache);
         eventfd_write(replica->setup.news_fd, 1);
         g_usleep(TROUBLE_PAUSE_US);
     }
