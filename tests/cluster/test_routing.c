@@ -73,7 +73,7 @@ static void a_wildcard_has_one_prefetch_and_one_series_of_tags(void)
         ck_assert_ptr_null(wire_job_by(wire, steady_now_us() + QUIET_US));
         ck_assert_int_eq(member_number(wire_json(wire, "STATS"), "leased"), 3);
         g_autofree char *unknown = g_strdup_printf("NOT_FOUND 99 %ld", first);
-        wire_ask(wire, unknown, "ACK %ld 99 %ld %ld %ld", first, first + 1, first + 2, first);
+        wire_ask(wire, unknown, "ACK 99 %ld %ld %ld %ld", first, first + 1, first + 2, first);
     }
     ck_assert_int_eq(member_number(wire_json(wire, "STATS"), "subscribers"), 1);
 

@@ -123,12 +123,14 @@ static bool replay(struct storage *storage, const struct replay *visitor, struct
 static void attend(struct replica *replica)
 {
     int64_t trimmed_floor = 0;
+    bool has_failed = false;
     g_mutex_lock(&replica->lock);
     while (atomic_load(&replica->offered) && !replica->is_quitting) {
         struct storage_task *task = g_queue_pop_head(&replica->tasks);
         int64_t floor = replica->orders.node ? replica->orders.state.floor : 0;
-        if (!task && floor <= trimmed_floor) {
+        if (!task && (floor <= trimmed_floor || has_failed)) {
             g_cond_wait(&replica->changed, &replica->lock);
+            has_failed = false;
             continue;
         }
         g_mutex_unlock(&replica->lock);
@@ -136,7 +138,9 @@ static void attend(struct replica *replica)
         bool found_one = false;
         if (task)
             storage_perform(replica, task);
-        else if (!shard_trim(&replica->log, &found_one, &refusal) || !found_one)
+        else if (!shard_trim(&replica->log, &found_one, &refusal))
+            has_failed = true;
+        else if (!found_one)
             trimmed_floor = floor;
         g_mutex_lock(&replica->lock);
     }
