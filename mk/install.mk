@@ -1,0 +1,78 @@
+#   make install [PREFIX=/usr/local] [DESTDIR=]    and `make uninstall`, with the same two
+#   make deb                                       Debian packages, in build/deb
+
+PREFIX ?= /usr/local
+IS_SYSTEM_WIDE = $(filter /usr /usr/local,$(PREFIX))
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+CONFDIR ?= $(if $(IS_SYSTEM_WIDE),,$(PREFIX))/etc/delayq
+STATEDIR = $(if $(IS_SYSTEM_WIDE),,$(PREFIX))/var/lib/delayq
+
+MAN_PAGES := $(BUILD)/man/delayq.1 $(BUILD)/man/delayqd.8
+UNITS := delayqd.service delayqd.socket delayq-work@.service
+
+# Each is `source:destination`.
+INSTALLED_PROGRAMS = $(BUILD)/delayqd:$(BINDIR)/delayqd $(BUILD)/delayq:$(BINDIR)/delayq
+INSTALLED_FILES = \
+	$(BUILD)/$(SONAME):$(LIBDIR)/$(SONAME) \
+	$(BUILD)/libdelayq.a:$(LIBDIR)/libdelayq.a \
+	client/delayq.h:$(PREFIX)/include/delayq.h \
+	$(BUILD)/man/delayq.1:$(DATADIR)/man/man1/delayq.1 \
+	$(BUILD)/man/delayqd.8:$(DATADIR)/man/man8/delayqd.8 \
+	client/completions/delayq.bash:$(DATADIR)/bash-completion/completions/delayq \
+	client/completions/_delayq:$(ZSHDIR)/_delayq \
+	systemd/sysusers.conf:$(PREFIX)/lib/sysusers.d/delayq.conf \
+	conf/alerts.yml:$(DATADIR)/doc/delayq/examples/alerts.yml \
+	$(foreach page,$(wildcard README.md docs/*.md docs/*.png),$(page):$(DATADIR)/doc/delayq/$(page))
+# These get the real paths written into them.
+INSTALLED_TEMPLATES = \
+	$(foreach unit,$(UNITS),systemd/$(unit):$(UNITDIR)/$(unit)) \
+	systemd/tmpfiles.conf:$(PREFIX)/lib/tmpfiles.d/delayq.conf \
+	client/lib/delayq.pc.in:$(LIBDIR)/pkgconfig/delayq.pc
+FILL_IN = sed -e 's|/usr/bin/|$(BINDIR)/|; s|/etc/delayq|$(CONFDIR)|g' \
+	-e 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|^\#data =.*|data = $(STATEDIR)|' \
+	-e 's|^libdir=.*|libdir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))|'
+CONFIG = "$(DESTDIR)$(CONFDIR)/delayqd.conf"
+
+# A loop over such a list, with the shell variables `from` and `to`.
+for_each_file = set -e; for pair in $(1); do from=$${pair%%:*} to="$(DESTDIR)$${pair\#*:}"; $(2); done
+refresh_libraries = $(if $(DESTDIR),,$(if $(IS_SYSTEM_WIDE),ldconfig))
+
+.PHONY: man install install-files uninstall deb
+man: $(MAN_PAGES)
+
+# A page gets its lists from the program in the folder above it.
+%/man/delayq.1: packaging/man/delayq.1.scd %/delayq packaging/man/fill-in packaging/man/help.awk
+	$(make_page)
+%/man/delayqd.8: packaging/man/delayqd.8.scd %/delayqd packaging/man/fill-in packaging/man/help.awk
+	$(make_page)
+make_page = mkdir -p $(@D) && packaging/man/fill-in $(word 2,$^) <$< >$@.scd && scdoc <$@.scd >$@
+
+install:
+	@scripts/need-packages $(BUILD_PACKAGES) scdoc
+	@$(MAKE) -s $(JOBS) all man
+	@$(MAKE) -s install-files
+	@echo "Installed in $(DESTDIR)$(PREFIX). docs/operations.md says how to start the service."
+
+install-files:
+	$(call for_each_file,$(INSTALLED_PROGRAMS),install -D -m 755 "$$from" "$$to")
+	$(call for_each_file,$(INSTALLED_FILES),install -D -m 644 "$$from" "$$to")
+	$(call for_each_file,$(INSTALLED_TEMPLATES),$(FILL_IN) "$$from" | install -D -m 644 /dev/stdin "$$to")
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libdelayq.so"
+	test -e $(CONFIG) || $(FILL_IN) conf/delayqd.conf | install -D -m 644 /dev/stdin $(CONFIG)
+	$(refresh_libraries)
+
+# The data stays, and so does a config file that has been edited.
+uninstall:
+	@$(call for_each_file,$(INSTALLED_PROGRAMS) $(INSTALLED_FILES) $(INSTALLED_TEMPLATES),rm -f "$$to")
+	@rm -rf "$(DESTDIR)$(LIBDIR)/libdelayq.so" "$(DESTDIR)$(DATADIR)/doc/delayq"
+	@if $(FILL_IN) conf/delayqd.conf | cmp -s - $(CONFIG); then \
+		rm $(CONFIG) && rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(CONFDIR)"; fi
+	@$(refresh_libraries)
+
+deb:
+	@scripts/need-packages $(BUILD_PACKAGES) scdoc build-essential debhelper
+	packaging/build-deb $(VERSION) $(BUILD)/deb $(filter-out $(BUILD) build delayq-data,$(wildcard *))
