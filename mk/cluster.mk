@@ -14,8 +14,6 @@ cluster:
 	@$(MAKE) -s $(JOBS) all
 	@scripts/with-postgres scripts/try-cluster $(BUILD) $(or $(PORT),7733)
 
-$(patsubst tests/%.c,check/%,$(wildcard tests/cluster/test_*.c)): | $(SANITIZED)/delayqd
-
 # The daemon's own tests, unchanged, through a router: see tests/support/delayqd.h. The others are
 # about the local disk, the local clock or the one process.
 ROUTED_TESTS := first_uses jobs delivery listing settings steering repeats connections crashes
@@ -34,3 +32,4 @@ soak-cluster: $(SANITIZED)/delayqd $(call routed_programs,$(ROUTED_TESTS))
 
 check/cluster/test_routing: | $(ROUTED_TESTS_SHORT:%=routed/%)
 check/cluster/test_takeover: | tests/webhook/node_modules/.package-lock.json
+check/cluster/test_moving: | $(SANITIZED)/delayq

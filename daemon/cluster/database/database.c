@@ -89,7 +89,8 @@ static bool await_result(struct database *database, int64_t until_us, struct ref
             return true;
         struct pollfd watched = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0};
         if (poll(&watched, 1, ms_until(until_us)) == 0)
-            return fail(database, "no answer came in time", refusal);
+            return fail(database, "no answer came in time, from it or from its synchronous standby",
+                        refusal);
         if (!PQconsumeInput(connection))
             return fail(database, PQerrorMessage(connection), refusal);
     }
@@ -140,9 +141,10 @@ static bool connect_if_needed(struct database *database, struct refusal *refusal
     if (database->connection)
         return true;
     /* What stands before dbname is a default, and what follows it is not. */
-    const char *keys[] = {"connect_timeout", "fallback_application_name", "dbname",
-                          "target_session_attrs", NULL};
-    const char *values[] = {"2", "delayqd", database->conninfo, "read-write", NULL};
+    const char *keys[] = {
+        "connect_timeout",           "keepalives_idle", "keepalives_interval",  "keepalives_count",
+        "fallback_application_name", "dbname",          "target_session_attrs", NULL};
+    const char *values[] = {"2", "5", "1", "5", "delayqd", database->conninfo, "read-write", NULL};
     PGconn *connection = database->connection = PQconnectdbParams(keys, values, true);
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0)
         return fail(database, PQerrorMessage(connection), refusal);

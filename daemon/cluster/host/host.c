@@ -17,6 +17,7 @@ struct host *host_create(const struct service_setup *service, const struct repli
         .shard_count = replicas->charter->shard_count,
         .shards = g_new0(struct shard, replicas->charter->shard_count),
     };
+    host->shards_end = host->shards + host->shard_count;
     struct engine_setup setup = engine_setup_from(service);
     host->courier = setup.courier;
     memcpy(setup.boot_id, replicas->charter->clock_id, sizeof setup.boot_id);
@@ -29,10 +30,6 @@ struct host *host_create(const struct service_setup *service, const struct repli
     }
     return host;
 }
-
-#define EACH_SHARD(shard, host)                                                                    \
-    for (struct shard *shard = (host)->shards; (shard) < (host)->shards + (host)->shard_count;     \
-         (shard)++)
 
 static void let_go(struct shard *shard, bool releases)
 {
@@ -51,11 +48,11 @@ static void drop(struct shard *shard, const char *cause)
 
 void host_destroy(struct host *host)
 {
-    EACH_SHARD(shard, host)
-    if (shard->engine)
-        let_go(shard, false);
-    EACH_SHARD(shard, host)
-    replica_destroy(shard->replica);
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        if (shard->engine)
+            let_go(shard, false);
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        replica_destroy(shard->replica);
     calls_free_orphans(host);
     g_free(host->shards);
     g_free(host);
@@ -71,22 +68,21 @@ void host_follow_plan(struct host *host)
     const struct standing *standing = host->standing;
     bool may_act = host->has_lease && !standing->is_away && !standing->has_resigned;
     uint64_t memory_bytes = 0;
-    EACH_SHARD(shard, host)
-    {
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
         replica_order(shard->replica,
                       &(struct orders){may_act ? standing->node : 0, *state_of(shard)});
         memory_bytes += shard->engine ? engine_memory_bytes(shard->engine) : 0;
     }
-    EACH_SHARD(shard, host)
-    if (shard->engine)
-        engine_set_memory_elsewhere(shard->engine,
-                                    memory_bytes - engine_memory_bytes(shard->engine));
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        if (shard->engine)
+            engine_set_memory_elsewhere(shard->engine,
+                                        memory_bytes - engine_memory_bytes(shard->engine));
 }
 
 void host_measure_lags(const struct host *host, int64_t *lags)
 {
-    EACH_SHARD(shard, host)
-    lags[shard->number] = MAX(0, state_of(shard)->head - replica_head(shard->replica));
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        lags[shard->number] = MAX(0, state_of(shard)->head - replica_head(shard->replica));
 }
 
 /* Only for a census that was read after the claim. */
@@ -180,10 +176,10 @@ static bool check_lease(struct host *host, int64_t now_us)
     host->now_us = now_us;
     host->has_lease = standing_holds(standing, now_us);
     if (!host->has_lease || host->era != standing->clock.era) {
-        EACH_SHARD(shard, host)
-        if (shard->engine)
-            drop(shard,
-                 host->has_lease ? "the cluster's time went back" : "this node's lease ran out");
+        for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+            if (shard->engine)
+                drop(shard, host->has_lease ? "the cluster's time went back"
+                                            : "this node's lease ran out");
     }
     if (host->era != standing->clock.era)
         host->reading = (struct reading){0};
@@ -200,8 +196,7 @@ bool host_run(struct host *host, int64_t now_us)
     if (!check_lease(host, now_us))
         return false;
     bool is_busy = false;
-    EACH_SHARD(shard, host)
-    {
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
         if (!shard->engine)
             take_up(shard);
         if (shard->engine && run_shard(shard))
@@ -213,8 +208,7 @@ bool host_run(struct host *host, int64_t now_us)
 int64_t host_commit(struct host *host)
 {
     int64_t next_us = host->has_lease ? host->standing->serves_until_us : NEVER;
-    EACH_SHARD(shard, host)
-    {
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
         if (!shard->engine)
             continue;
         engine_commit(shard->engine);
@@ -231,18 +225,18 @@ int64_t host_commit(struct host *host)
 
 bool host_has_work(const struct host *host)
 {
-    EACH_SHARD(shard, host)
-    if (shard->engine &&
-        (engine_has_work(shard->engine) || (!shard->is_leaving && should_leave(shard))))
-        return true;
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        if (shard->engine &&
+            (engine_has_work(shard->engine) || (!shard->is_leaving && should_leave(shard))))
+            return true;
     return false;
 }
 
 void host_refresh(struct host *host)
 {
-    EACH_SHARD(shard, host)
-    if (shard->engine)
-        engine_refresh(shard->engine, log_is_on(LOG_LEVEL_DEBUG));
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        if (shard->engine)
+            engine_refresh(shard->engine, log_is_on(LOG_LEVEL_DEBUG));
 }
 
 void host_part(struct host *host, enum parting parting)
@@ -252,16 +246,16 @@ void host_part(struct host *host, enum parting parting)
 
 bool host_is_empty(const struct host *host)
 {
-    EACH_SHARD(shard, host)
-    if (shard->engine)
-        return false;
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        if (shard->engine)
+            return false;
     return true;
 }
 
 bool host_found_loss(const struct host *host)
 {
-    EACH_SHARD(shard, host)
-    if (replica_found_loss(shard->replica))
-        return true;
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        if (replica_found_loss(shard->replica))
+            return true;
     return false;
 }

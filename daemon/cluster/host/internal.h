@@ -28,7 +28,7 @@ struct host {
     bool has_lease;
 
     size_t shard_count;
-    struct shard *shards;
+    struct shard *shards, *shards_end;
 };
 
 /* seat.c */

@@ -20,12 +20,13 @@ struct keeper {
     struct standing published;
     _Atomic uint64_t version;
     char *figures;
+    _Atomic int64_t reported_us;
 
     /* The thread's own. */
     struct standing standing;
     bool is_member, announced_taking;
     int failures;
-    int64_t next_beat_us;
+    int64_t next_beat_us, published_us;
 };
 
 static void copy_standing(struct standing *to, const struct standing *from)
@@ -38,6 +39,7 @@ static void copy_standing(struct standing *to, const struct standing *from)
 static void publish(struct keeper *keeper)
 {
     keeper->standing.version++;
+    keeper->published_us = machine_read_clocks().uptime_us;
     g_mutex_lock(&keeper->lock);
     copy_standing(&keeper->published, &keeper->standing);
     g_mutex_unlock(&keeper->lock);
@@ -155,12 +157,16 @@ static bool make_round(struct keeper *keeper, struct refusal *refusal)
     int64_t lease_us = keeper->setup.lease_us;
     int64_t sent_us = machine_read_clocks().uptime_us;
     bool takes_shards = atomic_load(&keeper->takes_shards);
-    bool beats = sent_us >= keeper->next_beat_us || takes_shards != keeper->announced_taking;
+    bool is_due = sent_us >= keeper->next_beat_us;
+    if (is_due)
+        keeper->next_beat_us = sent_us + MIN(lease_us / BEATS_PER_LEASE, BEAT_US_MAX);
+    /* The loop answers each standing with a report. One that hangs must not keep its shards. */
+    bool is_loop_alive = keeper->published_us - atomic_load(&keeper->reported_us) < lease_us;
+    bool beats = is_loop_alive && (is_due || takes_shards != keeper->announced_taking);
     if ((beats && !beat(keeper, takes_shards, refusal)) || !look(keeper, refusal))
         return false;
     if (beats) {
         keeper->announced_taking = takes_shards;
-        keeper->next_beat_us = sent_us + MIN(lease_us / BEATS_PER_LEASE, BEAT_US_MAX);
         keeper->standing.serves_until_us = sent_us + lease_us / 3 * 2;
     }
     if (keeper->standing.is_away)
@@ -214,6 +220,7 @@ struct keeper *keeper_create(const struct keeper_setup *setup, struct refusal *r
     struct keeper *keeper = g_new0(struct keeper, 1);
     keeper->setup = *setup;
     keeper->takes_shards = setup->takes_shards;
+    keeper->reported_us = machine_read_clocks().uptime_us;
     g_mutex_init(&keeper->lock);
     database_init(&keeper->database, setup->conninfo, setup->lease_us);
     keeper->database.listens = true;
@@ -261,6 +268,7 @@ void keeper_report(struct keeper *keeper, char *figures)
     g_free(keeper->figures);
     keeper->figures = figures;
     g_mutex_unlock(&keeper->lock);
+    atomic_store(&keeper->reported_us, machine_read_clocks().uptime_us);
 }
 
 void keeper_wake(struct keeper *keeper)

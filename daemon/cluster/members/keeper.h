@@ -40,7 +40,7 @@ void keeper_destroy(struct keeper *keeper);
 /* Bring a copy, zeroed at first, up to date. True if it changed. Release its census at the end. */
 bool keeper_update(struct keeper *keeper, struct standing *standing);
 
-/* For the next beat. Takes the string over. */
+/* For the next beat, after each update; with no reports the beats stop. Takes the string over. */
 void keeper_report(struct keeper *keeper, char *figures);
 /* Read the census again now. From any thread. */
 void keeper_wake(struct keeper *keeper);

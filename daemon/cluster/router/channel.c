@@ -83,10 +83,12 @@ static size_t backlog_max(const struct channel *channel)
                                                              : BACKLOG_BYTES_MAX;
 }
 
+/* A backlog stays with the owners, but where taking it makes room for commands that wait here. */
 bool channel_takes_output(const struct channel *channel, bool awaits_replies)
 {
+    bool makes_room = awaits_replies && channel->has_input;
     return buffer_size(&channel->output) <=
-           MIN(backlog_max(channel), awaits_replies ? SIZE_MAX : DELIVERY_BACKLOG_BYTES_MAX);
+           MIN(backlog_max(channel), makes_room ? SIZE_MAX : DELIVERY_BACKLOG_BYTES_MAX);
 }
 
 static bool takes_commands(const struct channel *channel)
@@ -169,8 +171,8 @@ static void await_input(struct channel *channel)
 
 void channel_serve(struct channel *channel)
 {
-    for (int left = COMMANDS_PER_SLICE; left && channel->has_input && takes_commands(channel);
-         left--)
+    channel->steps_left = COMMANDS_PER_SLICE;
+    while (channel->steps_left-- > 0 && channel->has_input && takes_commands(channel))
         if (!dispatch_next(channel))
             await_input(channel);
 

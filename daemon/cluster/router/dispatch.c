@@ -13,6 +13,7 @@ static void send_everywhere(struct channel *channel, const struct request *reque
 {
     for (uint32_t shard = 0; shard < channel->router->shard_count; shard++)
         leg_add_command(leg_for(channel, shard), request->verb, line);
+    channel->steps_left = 0;
     uint32_t limit = (uint32_t)request_number(request, OPTION_LIMIT, PAGE_SIZE_DEFAULT);
     dues_add(channel, (struct due){.kind = DUE_MERGED, .verb = request->verb, .number = limit},
              pattern);
@@ -75,6 +76,7 @@ static bool dispatch(struct channel *channel, struct request *request, struct te
         else
             report_cluster(channel->router, clean_scratch(channel));
         dues_add_reply(channel, buffer_text(&channel->router->scratch));
+        channel->steps_left = 0;
         return true;
     case VERB_ACK:
     case VERB_NACK:

@@ -85,6 +85,11 @@ void dues_pay(struct channel *channel)
             return;
         buffer_take(&channel->dues, sizeof due);
         buffer_take(&channel->notes, due.note_size);
+        if (due.kind == DUE_MERGED && buffer_size(&channel->dues)) {
+            /* That was a slice's worth of work. */
+            channel_wake(channel);
+            return;
+        }
     }
     bytes_shrink(&channel->dues);
     bytes_shrink(&channel->notes);

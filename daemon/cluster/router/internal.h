@@ -28,6 +28,7 @@ struct channel {
     struct buffer input;
     struct buffer verbatim; /* the same bytes, which the reader does not rewrite */
     bool has_input, input_ended;
+    int steps_left; /* of its slice; a plain command is one */
     bool reads_no_more, is_finished;
 
     struct buffer dues;  /* of struct due: the replies that are owed, in order */

@@ -5,6 +5,8 @@
 
 #include <sodium.h>
 
+#define ENTRY_OPENING TEXT("{\"name\":")
+
 enum { CURSOR_ENCODING = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
 
 static struct text json_of(const struct channel *channel, size_t shard)
@@ -73,27 +75,29 @@ static void merge_figures(const struct channel *channel, enum verb verb, struct 
     buffer_add_json(out, totals);
 }
 
-/* One shard's page, of which only the entries that are needed get parsed. */
+/* One shard's page. Only names are parsed, so that a long one holds nobody up. */
 struct page {
     struct text rest, entry;
-    json_t *parsed; /* NULL after the last */
+    json_t *parsed; /* the name; NULL after the last */
     const char *name;
 };
 
 /* `rest` is at the bracket or the comma before an entry, or at the closing bracket. */
 static void advance(struct page *page)
 {
-    json_error_t read;
     json_decref(page->parsed);
     page->parsed = NULL;
-    if (page->rest.data[0] == ']')
+    if (!text_starts_with(text_after(page->rest, 1), ENTRY_OPENING))
         return;
     page->rest = text_after(page->rest, 1);
-    page->parsed = json_loadb(page->rest.data, page->rest.size, JSON_DISABLE_EOF_CHECK, &read);
-    if (!page->parsed)
-        return;
-    page->name = json_string_value(json_object_get(page->parsed, "name"));
-    page->entry = (struct text){page->rest.data, (size_t)read.position};
+    struct text name = text_after(page->rest, ENTRY_OPENING.size);
+    json_error_t read;
+    page->parsed =
+        json_loadb(name.data, name.size, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &read);
+    page->name = json_string_value(page->parsed);
+    /* Only numbers and booleans follow it. */
+    const char *end = rawmemchr(name.data + read.position, '}');
+    page->entry = (struct text){page->rest.data, (size_t)(end + 1 - page->rest.data)};
     page->rest = text_after(page->rest, page->entry.size);
 }
 
