@@ -1,0 +1,186 @@
+#include "tests/fuzz/jig.h"
+
+#include "protocol/names.h"
+#include "protocol/words.h"
+#include "tests/fuzz/targets.h"
+
+#include <jansson.h>
+
+enum { TURNS_MAX = 20000, JOB_LINE_WORDS = 7 };
+#define WALL_AT_BOOT_US (INT64_C(1800000000) * US_PER_S)
+
+static bool check_url(void *context, struct text url, char origin[ORIGIN_BYTES_MAX],
+                      struct refusal *refusal)
+{
+    (void)context;
+    snprintf(origin, ORIGIN_BYTES_MAX, "http://host:%zu", url.size % 3);
+    return text_is_printable(url) || refuse(refusal, ERROR_SYNTAX, "not a URL");
+}
+
+static void show_url(void *context, struct text url, struct buffer *out)
+{
+    (void)context;
+    buffer_add_printable(out, url);
+}
+
+static uint32_t concurrency(void *context, struct text endpoint)
+{
+    (void)context;
+    return text_equal(endpoint, TEXT("absent")) ? 0 : 2;
+}
+
+static bool send_call(void *context, const struct webhook_call *call)
+{
+    struct jig *jig = context;
+    struct refusal refusal;
+    must(jig->ticket_count < JIG_TRANSFERS_MAX);
+    must(queue_name_check(call->queue, &refusal) && job_id_check(call->id, &refusal));
+    must(text_is_printable(call->type));
+    jig->tickets[jig->ticket_count++] = call->ticket;
+    return true;
+}
+
+static void log_nothing(enum log_level level, const char *format, ...)
+{
+    (void)level;
+    (void)format;
+}
+
+static uint64_t no_bytes(void)
+{
+    return 0;
+}
+
+static struct engine *replay(struct jig *jig)
+{
+    struct engine_setup setup = {
+        .storage = &jig->disk.storage,
+        .courier = {jig, check_url, show_url, concurrency, send_call},
+        .payload_bytes_max = JIG_PAYLOAD_BYTES_MAX,
+        .transfers_max = JIG_TRANSFERS_MAX,
+        .memory_bytes_max = UINT32_MAX,
+        .boot_id = {1},
+        .log = log_nothing,
+        .resident_bytes = no_bytes,
+    };
+    struct refusal refusal;
+    struct engine *engine = engine_create(&setup, &refusal);
+    must(engine || strstr(refusal.message, ".journal"));
+    return engine;
+}
+
+static struct reading read_clocks(const struct jig *jig)
+{
+    return (struct reading){jig->uptime_us, WALL_AT_BOOT_US + jig->uptime_us, 1};
+}
+
+/* Returns what follows the frame's payload. */
+static struct text check_frame(struct text line, struct text rest)
+{
+    struct text words[JOB_LINE_WORDS];
+    for (size_t i = 0; i < JOB_LINE_WORDS; i++)
+        words[i] = word_take(&line);
+    int64_t size = 0;
+    must(!line.size && number_read(words[JOB_LINE_WORDS - 1], &size) && (size_t)size <= rest.size);
+    must(text_starts_with(text_after(rest, (size_t)size), TEXT("\r\n")));
+    return text_after(rest, (size_t)size + 2);
+}
+
+static void check_reply(struct text line)
+{
+    struct text first = word_take(&line);
+    must(text_equal(first, TEXT("OK")) || text_equal(first, TEXT("EXISTS")) ||
+         text_equal(first, TEXT("NOT_FOUND")) || text_equal(first, TEXT("ERR")));
+    if (text_starts_with(line, TEXT(" {")) && line.data[line.size - 1] == '}') {
+        json_t *value = json_loadb(line.data, line.size, JSON_ALLOW_NUL, NULL);
+        must(value);
+        json_decref(value);
+    }
+}
+
+static void take_output(struct jig *jig)
+{
+    struct text output = session_output(jig->session);
+    for (struct text rest = output; rest.size;) {
+        const char *end = memmem(rest.data, rest.size, "\r\n", 2);
+        must(end);
+        struct text line = {rest.data, (size_t)(end - rest.data)};
+        rest = text_after(rest, line.size + 2);
+        must(text_is_utf8(line) && text_span(line, ' ', false) == line.size);
+        if (text_starts_with(line, TEXT("JOB "))) {
+            rest = check_frame(line, rest);
+        } else if (!text_starts_with(line, TEXT("#"))) {
+            check_reply(line);
+            jig->replies++;
+        }
+    }
+    session_sent(jig->session, output.size);
+}
+
+static void settle(struct jig *jig)
+{
+    bool busy = true;
+    for (int turns = 0; busy; turns++) {
+        must(turns < TURNS_MAX);
+        busy = engine_run(jig->engine);
+        engine_commit(jig->engine);
+        while (engine_next_attention(jig->engine))
+            take_output(jig);
+        busy = busy || jig->disk.finished || engine_has_work(jig->engine);
+    }
+    must(!engine_failure(jig->engine));
+}
+
+void jig_init(struct jig *jig)
+{
+    *jig = (struct jig){.uptime_us = US_PER_S};
+    ram_disk_init(&jig->disk);
+}
+
+bool jig_start(struct jig *jig)
+{
+    jig->engine = replay(jig);
+    if (!jig->engine)
+        return false;
+    engine_start(jig->engine, read_clocks(jig));
+    jig->session = session_create(jig->engine, jig, gate_with_grant(GRANT_ALL));
+    settle(jig);
+    return true;
+}
+
+void jig_send(struct jig *jig, struct text bytes, bool ended)
+{
+    enum session_phase phase = session_phase(jig->session);
+    must(phase == SESSION_READING || phase == SESSION_FINISHED);
+    if (phase == SESSION_READING)
+        session_receive(jig->session, bytes, ended, read_clocks(jig));
+    settle(jig);
+}
+
+void jig_pass_time(struct jig *jig, int64_t us)
+{
+    jig->uptime_us += us;
+    engine_set_time(jig->engine, read_clocks(jig));
+    while (jig->ticket_count) {
+        struct webhook_outcome outcome = {.verdict = (WEBHOOK_OUTAGE + jig->calls++) % 4,
+                                          .error = TEXT("failed")};
+        engine_webhook_finished(jig->engine, jig->tickets[--jig->ticket_count], &outcome);
+    }
+    settle(jig);
+}
+
+void jig_finish(struct jig *jig)
+{
+    engine_stop(jig->engine);
+    engine_forget_calls(jig->engine);
+    settle(jig);
+    must(engine_has_stopped(jig->engine));
+    uint64_t jobs = engine_job_count(jig->engine);
+    session_destroy(jig->session);
+    engine_destroy(jig->engine);
+
+    struct engine *restarted = replay(jig);
+    must(restarted && engine_job_count(restarted) == jobs);
+    engine_destroy(restarted);
+    ram_disk_deinit(&jig->disk);
+}
