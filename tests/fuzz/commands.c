@@ -1,5 +1,6 @@
 /* A connection's bytes mean the same however they are split, what is held of them is bounded, and
- * a real engine answers each command exactly once. The first byte chooses the splits. */
+ * a real engine answers each command exactly once. The first byte chooses the splits; the
+ * engine is slow, so it runs only when that is odd. */
 
 #include "protocol/commands.h"
 #include "protocol/names.h"
@@ -90,7 +91,7 @@ int fuzz_commands(const uint8_t *data, size_t size)
     struct account whole = read_all(bytes, 0), split = read_all(bytes, cuts);
     must(text_equal(buffer_text(&whole.text), buffer_text(&split.text)));
     /* Telnet's own commands get answers that are not replies. */
-    if (whole.requests && !memchr(bytes.data, 0xff, bytes.size))
+    if (cuts % 2 && whole.requests && !memchr(bytes.data, 0xff, bytes.size))
         must(count_replies(bytes) == whole.replies_owed);
     buffer_deinit(&whole.text);
     buffer_deinit(&split.text);

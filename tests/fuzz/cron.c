@@ -9,8 +9,9 @@
 
 static const struct zone *zone_numbered(uint64_t number)
 {
-    static const char *const names[] = {"America/New_York", "Australia/Lord_Howe", "Pacific/Apia",
-                                        "Africa/Casablanca", "America/Havana",     "Europe/Dublin"};
+    static const char *const names[] = {"America/New_York", "Australia/Lord_Howe",
+                                        "Pacific/Apia",     "Africa/Casablanca",
+                                        "America/Havana",   "Europe/Dublin"};
     static struct zones *zones;
     if (!zones)
         zones = zones_create();

@@ -71,7 +71,8 @@ static struct engine *replay(struct jig *jig)
 
 static struct reading read_clocks(const struct jig *jig)
 {
-    return (struct reading){jig->uptime_us, WALL_AT_BOOT_US + jig->uptime_us, 1};
+    return (struct reading){
+        .uptime_us = jig->uptime_us, .wall_us = WALL_AT_BOOT_US + jig->uptime_us, .gap_us = 1};
 }
 
 /* Returns what follows the frame's payload. */

@@ -11,9 +11,9 @@ typedef int fuzz_target(const uint8_t *data, size_t size);
 fuzz_target fuzz_commands, fuzz_times, fuzz_cron, fuzz_journal, fuzz_replies;
 
 #define must(condition)                                                                            \
-    ((condition) ? (void)0                                                                         \
-                 : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition),        \
-                    abort()))
+    ((condition)                                                                                   \
+         ? (void)0                                                                                 \
+         : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 /* Take a little-endian number off the front of the input. Past its end, bytes are 0. */
 static inline uint64_t input_number(struct text *input, size_t size)
