@@ -13,7 +13,7 @@ START_TEST(threads_share_nothing_unguarded)
     struct tls_files identity = secure_make_identity("P-256");
     traffic_begin(STRINGS("--listen", "tls://127.0.0.1:0", "--tls-cert", identity.cert, "--tls-key",
                           identity.key));
-    int tls_port = rig_number_after(&server.child, "tls://127.0.0.1:");
+    int tls_port = rig_port_after(&server.child, "tls://127.0.0.1:");
     for (int round = 0; round < ROUNDS; round++) {
         for (int step = 0; step < STEPS; step++) {
             traffic_churn(CHURN_BYTES);

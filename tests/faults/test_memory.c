@@ -43,7 +43,7 @@ static long put_until_full(const char *form)
 
 static void expect_work_to_go_on(void)
 {
-    ask("OK", "CANCEL first b");
+    ask("OK late", "CANCEL first b");
     work("OK", "SUB first");
     expect_jobs("a");
     ask("OK *", "PURGE ballast");

@@ -1,5 +1,6 @@
 #include "tests/fuzz/jig.h"
 
+#include "daemon/engine/state.h"
 #include "protocol/names.h"
 #include "protocol/words.h"
 #include "tests/fuzz/targets.h"
@@ -7,6 +8,7 @@
 #include <jansson.h>
 
 enum { TURNS_MAX = 20000, JOB_LINE_WORDS = 7 };
+#define LAST_SEQUENCED_US ((int64_t)SEQUENCE_MASK / SEQUENCES_PER_US - 86400 * US_PER_S)
 #define WALL_AT_BOOT_US (INT64_C(1800000000) * US_PER_S)
 
 static bool check_url(void *context, struct text url, char origin[ORIGIN_BYTES_MAX],
@@ -144,6 +146,11 @@ bool jig_start(struct jig *jig)
     if (!jig->engine)
         return false;
     engine_start(jig->engine, read_clocks(jig));
+    if (later(steady_now(jig->engine), (int64_t)jig->engine->mark.sequence / SEQUENCES_PER_US) >
+        LAST_SEQUENCED_US) {
+        engine_destroy(jig->engine);
+        return false;
+    }
     jig->session = session_create(jig->engine, jig, gate_with_grant(GRANT_ALL));
     settle(jig);
     return true;
@@ -181,7 +188,8 @@ void jig_finish(struct jig *jig)
     engine_destroy(jig->engine);
 
     struct engine *restarted = replay(jig);
-    must(restarted && engine_job_count(restarted) == jobs);
+    must(restarted);
+    must(engine_job_count(restarted) == jobs);
     engine_destroy(restarted);
     ram_disk_deinit(&jig->disk);
 }

@@ -19,7 +19,8 @@ struct jig {
 
 void jig_init(struct jig *jig);
 
-/* False if the journal is refused. */
+/* False if the journal is refused, or if its clock is past the year 2255, where sequence numbers
+ * end. */
 bool jig_start(struct jig *jig);
 
 /* Each of these works until nothing is left to do. */
