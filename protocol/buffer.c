@@ -96,6 +96,19 @@ void buffer_move(struct buffer *buffer, struct buffer *from)
     buffer_deinit(from);
 }
 
+void buffer_shrink(struct buffer *buffer)
+{
+    if (buffer->failed || buffer->capacity <= 4 * (buffer_size(buffer) + CAPACITY_MIN))
+        return;
+    struct buffer smaller = {0};
+    if (buffer_size(buffer))
+        buffer_add(&smaller, buffer_text(buffer));
+    if (smaller.failed)
+        return;
+    buffer_deinit(buffer);
+    *buffer = smaller;
+}
+
 void buffer_take(struct buffer *buffer, size_t size)
 {
     buffer->start += size;

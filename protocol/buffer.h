@@ -25,6 +25,9 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 /* Add all of `from`, which is left empty. Into an empty buffer this copies nothing. */
 void buffer_move(struct buffer *buffer, struct buffer *from);
 
+/* Give back memory that is far more than it holds. Its bytes may move. */
+void buffer_shrink(struct buffer *buffer);
+
 /* Drop `size` bytes from the front. They stay readable until the next add. */
 void buffer_take(struct buffer *buffer, size_t size);
 

@@ -1,6 +1,7 @@
 #include "daemon/engine/audience.h"
 
 #include "daemon/engine/commands.h"
+#include "daemon/engine/crowd.h"
 #include "daemon/engine/limits.h"
 #include "daemon/engine/tags.h"
 #include "daemon/engine/upkeep.h"
@@ -8,9 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    /* A subscriber gets no more jobs while it has this much output to read; or any, while all
-     * connections together are over their limit. */
-    DELIVERY_BACKLOG_BYTES_MAX = 256 * 1024,
+    SUBSCRIPTIONS_SURE = 16,
     SUBSCRIPTIONS_MAX = 10000, /* of one connection */
     PREFIXES_MAX = 1024,       /* a lane is held against each when it is offered */
 };
@@ -74,13 +73,6 @@ static void discover(struct engine *engine, struct audience *audience)
     outlet_wake(engine, &audience->outlet);
 }
 
-static bool is_clogged(const struct session *session)
-{
-    const struct engine *engine = session->engine;
-    return output_backlog(session) >
-           (engine->output_bytes > limits_buffered_bytes(engine) ? 0 : DELIVERY_BACKLOG_BYTES_MAX);
-}
-
 static bool has_slot(const struct subscription *subscription)
 {
     return subscription->held < subscription->prefetch &&
@@ -93,7 +85,7 @@ static void line_up(struct subscription *subscription)
     struct session *session = subscription->session;
     if (!subscription->audience || !has_slot(subscription))
         list_remove(&subscription->in_open);
-    else if (is_clogged(session))
+    else if (crowd_holds_back_deliveries(session))
         list_append(&session->clogged_subscriptions, &subscription->in_open);
     else
         list_append(&subscription->audience->open, &subscription->in_open);
@@ -167,7 +159,7 @@ static void run_audience(struct engine *engine, struct outlet *outlet)
         struct subscription *subscription = OWNER(node, struct subscription, in_open);
         struct session *session = subscription->session;
         struct delivery delivery;
-        if (!is_clogged(session)) {
+        if (!crowd_holds_back_deliveries(session)) {
             if (is_metered(subscription) &&
                 !session->meter->may_deliver(session->owner, subscription->name.text)) {
                 list_append(&session->metered_subscriptions, node);
@@ -192,8 +184,8 @@ void subscription_free_slot(struct subscription *subscription)
 
 void audiences_unclog(struct session *session)
 {
-    for (struct list *node;
-         !is_clogged(session) && (node = list_pop(&session->clogged_subscriptions));)
+    for (struct list *node; !crowd_holds_back_deliveries(session) &&
+                            (node = list_pop(&session->clogged_subscriptions));)
         reconsider(OWNER(node, struct subscription, in_open));
 }
 
@@ -270,10 +262,13 @@ static bool may_subscribe(const struct session *session, const struct request *r
         return refuse(refusal, ERROR_FULL,
                       "a connection can have %d subscriptions; use a prefix, as in SUB orders*",
                       SUBSCRIPTIONS_MAX);
-    /* A full daemon needs subscribers most of all, so one for a queue that is there always fits. */
+    /* A full daemon needs subscribers most of all, so a connection's first few always fit. */
+    bool is_sure = session->subscriptions.count < SUBSCRIPTIONS_SURE &&
+                   (request->queue_is_prefix || store_find_queue(&engine->store, request->queue));
+    if (!is_sure && !limits_allow(engine, request->queue, TEXT(""), refusal))
+        return false;
     if (!request->queue_is_prefix)
-        return store_find_queue(&engine->store, request->queue) ||
-               limits_allow(engine, request->queue, TEXT(""), refusal);
+        return true;
     return engine->prefix_audiences.count < PREFIXES_MAX ||
            names_find(&engine->prefix_audiences, request->queue) ||
            refuse(refusal, ERROR_FULL,

@@ -37,6 +37,7 @@ struct session {
         struct session *session;
     } held[2]; /* by the parity of the batch that it waits for */
     size_t counted_output, counted_input;
+    int64_t moved_at; /* when its peer last sent or took bytes, or it held none */
 
     struct names subscriptions;
     struct list clogged_subscriptions, metered_subscriptions;
@@ -89,6 +90,8 @@ enum step answer_job(struct session *session, struct text word, struct text id, 
 
 void sessions_run(struct engine *engine);
 void session_wake(struct session *session);
+/* Finish it, and throw away all that it holds. */
+void session_drop(struct session *session);
 /* Close it if its token no longer allows what it did. */
 void session_refresh(struct session *session);
 /* Go on with what a backlog of output had stopped. */

@@ -3,8 +3,9 @@
 /* Memory is reckoned from counts, not measured, so that room comes back as soon as jobs end. These
  * are upper bounds, with each thing's share of the indexes. */
 enum {
-    BYTES_PER_JOB = 72,
-    BYTES_PER_DETAIL = 144,
+    /* With room for a detail, which any job gains by failing or by a new `expires`. */
+    BYTES_PER_JOB = 72 + 80,
+    BYTES_PER_DETAIL = 48, /* more, as it may be a series */
     BYTES_PER_LANE = 2800,
     BYTES_PER_SUBSCRIPTION = 700,
     BYTES_PER_LEASE = 128,

@@ -88,7 +88,7 @@ enum step run_list(struct session *session, const struct request *request)
         return STEP_DONE;
     struct page *page = session->page;
     if (!page_catch_up(engine, page))
-        return STEP_AGAIN;
+        return page_again(session);
     struct walk walk = {
         .states = request_has(request, OPTION_STATE)
                       ? STATE_BIT(request_number(request, OPTION_STATE, 0))
@@ -102,7 +102,7 @@ enum step run_list(struct session *session, const struct request *request)
 
     for (size_t at = 0; at < count; at++) {
         if (at && engine->steps_left <= 0)
-            return STEP_AGAIN;
+            return page_again(session);
         engine->steps_left -= STEPS_PER_READ;
         struct view view;
         struct refusal refusal;
@@ -113,11 +113,8 @@ enum step run_list(struct session *session, const struct request *request)
                 journal_read_ahead(engine->journal, engine_job(engine, jobs[at])->body);
             return wait_on_disk(session);
         }
-        if (read == JOURNAL_NO) {
-            page_destroy(page);
-            session->page = NULL;
-            return answer_refusal(session, &refusal);
-        }
+        if (read == JOURNAL_NO)
+            return page_refuse(session, &refusal);
         if (text_starts_with(view.body.record.job.id, request_text(request, OPTION_PREFIX))) {
             if (page_is_full(page, request))
                 return close_page(session, true);
@@ -125,9 +122,9 @@ enum step run_list(struct session *session, const struct request *request)
         }
         page->position.job.key = steady_key(engine_job(engine, jobs[at]), walk.offset);
         if (!page_catch_up(engine, page))
-            return STEP_AGAIN;
+            return page_again(session);
     }
-    return count == WALK_STEP_MAX ? STEP_AGAIN : close_page(session, false);
+    return count == WALK_STEP_MAX ? page_again(session) : close_page(session, false);
 }
 
 static json_t *describe_queue(const struct engine *engine, const struct queue *queue)
@@ -162,5 +159,5 @@ enum step run_queues(struct session *session, const struct request *request)
         position->size = name->text.size;
         engine->steps_left -= STEPS_PER_QUEUE;
     } while (engine->steps_left > 0);
-    return STEP_AGAIN;
+    return page_again(session);
 }

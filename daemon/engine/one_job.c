@@ -48,7 +48,7 @@ enum step run_move(struct session *session, const struct request *request)
 
 static enum step send_job(struct session *session)
 {
-    return page_catch_up(session->engine, session->page) ? page_send(session) : STEP_AGAIN;
+    return page_catch_up(session->engine, session->page) ? page_send(session) : page_again(session);
 }
 
 enum step run_get(struct session *session, const struct request *request)

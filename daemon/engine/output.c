@@ -1,9 +1,6 @@
 /* A session's output, and the rule that nothing goes out before what it shows is on disk. */
 
-#include "daemon/engine/client.h"
-
-/* An empty buffer larger than this is given back. */
-enum { IDLE_BUFFER_BYTES_MAX = 1024 };
+#include "daemon/engine/crowd.h"
 
 static struct buffer *buffer_after(struct session *session, uint64_t batch)
 {
@@ -32,16 +29,9 @@ size_t output_backlog(const struct session *session)
            buffer_size(&session->held[1].bytes);
 }
 
-static void count_output(struct session *session)
-{
-    session->engine->output_bytes -= session->counted_output;
-    session->counted_output = output_backlog(session);
-    session->engine->output_bytes += session->counted_output;
-}
-
 void output_added(struct session *session)
 {
-    count_output(session);
+    crowd_count(session);
     if (buffer_size(&session->output) || session->output.failed)
         list_join(&session->engine->attention, &session->in_attention);
 }
@@ -58,13 +48,14 @@ void output_deinit(struct session *session)
         buffer_deinit(&session->held[parity].bytes);
     }
     buffer_deinit(&session->output);
-    count_output(session);
+    crowd_count(session);
 }
 
 static void release(struct held *held)
 {
     struct session *session = held->session;
     buffer_move(&session->output, &held->bytes);
+    buffer_shrink(&held->bytes);
     list_join(&session->engine->attention, &session->in_attention);
 }
 
@@ -86,10 +77,9 @@ struct text session_output(const struct session *session)
 void session_sent(struct session *session, size_t size)
 {
     buffer_take(&session->output, size);
-    if (!buffer_size(&session->output) && session->output.capacity > IDLE_BUFFER_BYTES_MAX &&
-        !session->output.failed)
-        buffer_deinit(&session->output);
-    count_output(session);
+    buffer_shrink(&session->output);
+    session->moved_at = steady_now(session->engine);
+    crowd_count(session);
     session_unclog(session);
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/engine/page.h"
 
+#include "daemon/engine/crowd.h"
 #include "protocol/names.h"
 
 #include <sodium.h>
@@ -85,12 +86,38 @@ bool page_catch_up(struct engine *engine, struct page *page)
     return !buffer_size(&page->payload);
 }
 
-enum step page_send(struct session *session)
+size_t page_size(const struct page *page)
 {
-    struct page *page = session->page;
-    buffer_add(&page->text, TEXT("\r\n"));
-    buffer_move(reply_buffer(session), &page->text);
-    page_destroy(page);
+    return buffer_size(&page->text) + buffer_size(&page->payload);
+}
+
+static enum step page_close(struct session *session)
+{
+    page_destroy(session->page);
     session->page = NULL;
     return STEP_DONE;
+}
+
+enum step page_refuse(struct session *session, const struct refusal *refusal)
+{
+    answer_refusal(session, refusal);
+    return page_close(session);
+}
+
+enum step page_again(struct session *session)
+{
+    if (!crowd_refuses_page(session, page_size(session->page)))
+        return STEP_AGAIN;
+    struct refusal refusal;
+    refuse(&refusal, ERROR_FULL, "too many large answers are waiting to be read; try again");
+    return page_refuse(session, &refusal);
+}
+
+enum step page_send(struct session *session)
+{
+    if (page_again(session) == STEP_DONE)
+        return STEP_DONE;
+    buffer_add(&session->page->text, TEXT("\r\n"));
+    buffer_move(reply_buffer(session), &session->page->text);
+    return page_close(session);
 }

@@ -33,5 +33,10 @@ void page_add(struct page *page, json_t *entry);
 void page_add_job(struct engine *engine, struct page *page, const struct view *view);
 bool page_catch_up(struct engine *engine, struct page *page);
 
+size_t page_size(const struct page *page);
+/* What a handler returns to go on with its page later. With no memory for it, that is a refusal. */
+enum step page_again(struct session *session);
+
 /* Answer with the session's page, and destroy it. */
 enum step page_send(struct session *session);
+enum step page_refuse(struct session *session, const struct refusal *refusal);

@@ -1,19 +1,10 @@
 #include "daemon/engine/audience.h"
 #include "daemon/engine/commands.h"
-#include "daemon/engine/limits.h"
+#include "daemon/engine/crowd.h"
 #include "daemon/engine/page.h"
 #include "daemon/engine/tags.h"
 
 #include <stdlib.h>
-
-/* A client may send many commands before it reads a reply: its commands wait once it is this far
- * behind. While all connections together are over their limit, each is held to the smaller bounds.
- */
-enum {
-    BACKLOG_BYTES_MAX = 32 * 1024 * 1024,
-    BACKLOG_BYTES_MAX_CROWDED = 4 * 1024,
-    INPUT_BYTES_MAX_CROWDED = 2 * LINE_BYTES_MAX,
-};
 
 static enum step run_ping(struct session *session, const struct request *request)
 {
@@ -25,13 +16,6 @@ static enum step run_cluster(struct session *session, const struct request *requ
 {
     (void)request;
     return answer(session, TEXT("OK {\"nodes\":[],\"shards\":[]}\r\n"));
-}
-
-static void count_input(struct session *session)
-{
-    session->engine->input_bytes -= session->counted_input;
-    session->counted_input = buffer_size(&session->input);
-    session->engine->input_bytes += session->counted_input;
 }
 
 static enum step run_help(struct session *session, const struct request *request)
@@ -86,18 +70,24 @@ struct session *session_create(struct engine *engine, void *owner, struct gate g
     return session;
 }
 
-void session_destroy(struct session *session)
+void session_drop(struct session *session)
 {
     finish(session);
+    list_join(&session->engine->attention, &session->in_attention);
+    page_destroy(session->page);
+    session->page = NULL;
+    buffer_deinit(&session->input);
+    output_deinit(session);
+}
+
+void session_destroy(struct session *session)
+{
+    session_drop(session);
     session->engine->session_count--;
     list_remove(&session->in_engine);
     list_remove(&session->in_attention);
-    page_destroy(session->page);
     free(session->timeline);
     agenda_destroy(session->agenda);
-    output_deinit(session);
-    buffer_deinit(&session->input);
-    count_input(session);
     names_deinit(&session->subscriptions);
     free(session->leases_by_tag);
     free(session);
@@ -132,25 +122,17 @@ void session_wake(struct session *session)
 void session_receive(struct session *session, struct text bytes, bool ended, struct reading reading)
 {
     buffer_add(&session->input, bytes);
-    count_input(session);
     engine_set_time(session->engine, reading);
-    session->read_at = steady_now(session->engine);
+    crowd_count(session);
+    session->moved_at = session->read_at = steady_now(session->engine);
     session->read_doubt_us = reading.doubt_us;
     session->input_ended = ended;
     session_wake(session);
 }
 
-static bool is_backed_up(const struct session *session)
-{
-    size_t backlog = output_backlog(session);
-    return backlog > BACKLOG_BYTES_MAX_CROWDED &&
-           (backlog > BACKLOG_BYTES_MAX || !session->gate.is_admitted ||
-            session->engine->output_bytes > limits_buffered_bytes(session->engine));
-}
-
 void session_unclog(struct session *session)
 {
-    if (session->is_clogged && !is_backed_up(session)) {
+    if (session->is_clogged && !crowd_holds_back_commands(session)) {
         session->is_clogged = false;
         session_wake(session);
     }
@@ -177,7 +159,8 @@ bool find_room(struct session *session, size_t size, enum journal_use use, enum 
     } else if (room == JOURNAL_NO) {
         struct refusal refusal;
         refuse(&refusal, ERROR_FULL,
-               "the daemon's disk is full; free some space, or let jobs finish, and try again");
+               "the daemon's disk is full, or its journal is at --max-disk or at the limit on open "
+               "files; make room, or let jobs finish, and try again");
         *step = answer_refusal(session, &refusal);
     }
     return room == JOURNAL_YES;
@@ -197,19 +180,16 @@ static enum step run_request(struct session *session)
 /* It has read all that it can, and keeps the start of a command. */
 static void await_input(struct session *session)
 {
-    struct engine *engine = session->engine;
-    size_t size = buffer_size(&session->input);
-    if (engine->phase != ENGINE_RUNNING) {
+    if (session->engine->phase != ENGINE_RUNNING) {
         finish(session);
-    } else if (!size) {
-        buffer_deinit(&session->input);
-    } else if (size > INPUT_BYTES_MAX_CROWDED &&
-               engine->input_bytes > limits_buffered_bytes(engine)) {
+    } else if (crowd_refuses_input(session)) {
         struct refusal refusal;
         refuse(&refusal, ERROR_FULL,
                "too many large payloads are on their way in at once; connect and try again");
         answer_refusal(session, &refusal);
         finish(session);
+    } else {
+        buffer_shrink(&session->input);
     }
 }
 
@@ -256,7 +236,7 @@ static void serve(struct session *session)
             step = run_request(session);
             session->has_request = step != STEP_DONE;
             session->agenda->next += step == STEP_DONE;
-        } else if (is_backed_up(session)) {
+        } else if (crowd_holds_back_commands(session)) {
             session->is_clogged = true;
             break;
         } else if (!advance(session)) {
@@ -268,7 +248,7 @@ static void serve(struct session *session)
     session->is_waiting = step == STEP_WAIT;
     if (session->is_finished)
         buffer_deinit(&session->input);
-    count_input(session);
+
     output_added(session);
     if (step == STEP_DONE)
         list_join(&engine->attention, &session->in_attention);

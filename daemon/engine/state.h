@@ -48,6 +48,7 @@ struct engine {
     uint64_t released_batch;
     size_t session_count, sessions_at_work;
     size_t input_bytes, output_bytes;
+    struct timer crowd_timer;
     uint64_t memory_elsewhere;
 
     struct pool leases;

@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+enum { FILES_FEW = 256 };
+
 struct single {
     struct service service;
     struct service_setup setup;
@@ -171,11 +173,19 @@ static void on_webhook_news(evutil_socket_t fd, short what, void *context)
     webhook_pool_collect(single->setup.webhooks, finish_webhook, single->engine);
 }
 
+/* Each segment keeps a file open. Some must be left, or no worker could connect to drain them. */
+static uint64_t disk_bytes_max(const struct options *options)
+{
+    uint64_t files = machine_raise_file_limit();
+    uint64_t most = (files > FILES_FEW ? files / 4 * 3 : files / 4) * SEGMENT_BYTES_MAX;
+    return options->max_disk && (uint64_t)options->max_disk < most ? (uint64_t)options->max_disk
+                                                                   : most;
+}
+
 static bool start(struct single *single, struct refusal *refusal)
 {
     const struct service_setup *setup = &single->setup;
-    if (!local_storage_init(&single->local, setup->folder, (uint64_t)setup->options->max_disk,
-                            refusal))
+    if (!local_storage_init(&single->local, setup->folder, disk_bytes_max(setup->options), refusal))
         return false;
     struct engine_setup engine_setup = engine_setup_from(setup);
     engine_setup.storage = &single->local.storage;
