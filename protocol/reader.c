@@ -237,7 +237,7 @@ static void refuse_remainder(struct reading *reading)
            reader->awaited ? "the input ended before the payload and its line end did"
                            : "the last line has no line end",
            reader->awaited ? "send all that bytes= counts, then a newline"
-                           : "end every command with a newline");
+                           : "end every command with a newline (LF or CRLF; a lone CR is not one)");
     reply_error(reading->replies, &refusal);
 }
 

@@ -1,4 +1,5 @@
 #include "daemon/journal/internal.h"
+#include "daemon/journal/soundness.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
     while (rest.size) {
         struct text bytes = take_record(&rest);
         struct decoded decoded;
-        if (!record_decode(bytes, CHECK_NOTHING, &decoded) ||
+        if (!record_decode(bytes, CHECK_NOTHING, &decoded) || !record_is_sound(&decoded.record) ||
             !replaying->visit(replaying->context, &decoded.record,
                               ref_of(journal->head, offset, bytes.size), take_record(&ahead)))
             return refuse_unreadable(refusal, journal->head, offset, EBADMSG);
