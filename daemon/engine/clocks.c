@@ -39,6 +39,10 @@ void engine_start(struct engine *engine, struct reading reading)
             later(reading.wall_us - WALL_MARGIN_US - mark->offset, reached) - reading.uptime_us;
         memcpy(mark->boot_id, engine->setup.boot_id, BOOT_ID_BYTES);
     }
+    /* The wall clock may have been set back since a crash, and after jobs went out by it. */
+    if (mark->running)
+        mark->reached[WALL_CLOCK] =
+            later(mark->reached[WALL_CLOCK], reading.uptime_us + mark->bias + mark->offset);
     engine_set_time(engine, reading);
     engine->started_at = steady_now(engine);
 

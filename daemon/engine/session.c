@@ -214,7 +214,7 @@ static bool advance(struct session *session)
     }
 
     enum read_result result = agenda->reply.failed ? READ_CLOSE : agenda->then;
-    if (buffer_size(&agenda->reply))
+    if (buffer_size(&agenda->reply) && !agenda->reply.failed)
         answer(session, buffer_text(&agenda->reply));
     agenda_destroy(agenda);
     session->agenda = NULL;

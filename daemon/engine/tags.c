@@ -151,6 +151,8 @@ static enum step answer_tags(struct session *session, const struct request *requ
     }
     if (!buffer_size(&unknown) && !unknown.failed)
         return answer(session, TEXT("OK\r\n"));
+    if (unknown.failed)
+        reply_buffer(session)->failed = true;
     answer(session, TEXT("NOT_FOUND"));
     if (request->verb != VERB_NACK)
         answer(session, buffer_text(&unknown));
