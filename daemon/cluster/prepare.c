@@ -50,20 +50,20 @@ bool cluster_prepare(const struct options *options, struct refusal *refusal)
     bool has_file = g_file_get_contents(path, &secrets, NULL, NULL);
     if (!has_file)
         secrets = make_secret();
-    g_autofree struct charter *charter = g_new0(struct charter, 1);
+    struct charter charter;
     if (!conninfo_check(options->postgres, refusal) || !check_folder(options->data, refusal) ||
-        !read_or_found(options, secrets, charter, refusal))
+        !read_or_found(options, secrets, &charter, refusal))
         return false;
     if (options->webhooks.secret_file)
         return true;
     if (has_file)
-        return g_str_equal(secrets, charter->webhook_secrets) ||
+        return g_str_equal(secrets, charter.webhook_secrets) ||
                refuse(refusal, ERROR_IO,
                       "%s is not the cluster's webhook secret; remove it, or give every node the "
                       "same --webhook-secret-file",
                       path);
     g_autoptr(GError) error = NULL;
-    return g_file_set_contents_full(path, charter->webhook_secrets, -1,
+    return g_file_set_contents_full(path, charter.webhook_secrets, -1,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0600, &error) ||
            refuse(refusal, ERROR_IO, "cannot write %s: %s", path, error->message);

@@ -33,7 +33,7 @@ static void carry_out(GRand *random)
     struct shard_state planned[SHARDS_MAX];
     memcpy(planned, shards, sizeof planned);
     for (int step = 0; step < 2 * SHARDS_MAX; step++) {
-        struct shard_state *moved = &shards[g_rand_int(random) % census.shard_count];
+        struct shard_state *moved = &shards[g_rand_int_range(random, 0, (int)census.shard_count)];
         if (moved->owner != moved->target)
             moved->owner = moved->owner ? 0 : moved->target;
         plan_shards(&census);

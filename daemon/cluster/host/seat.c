@@ -8,8 +8,8 @@
 enum { LOAN_US_MAX = 5000 };
 
 struct seat {
+    struct list in_stirred, in_shard, in_borrowing;
     struct shard *shard;
-    struct list in_shard, in_stirred, in_borrowing;
     struct link *link; /* NULL once the client has gone, while its last commands run */
     uint64_t leg;
     struct session *session;
@@ -190,9 +190,8 @@ struct link_user host_link_user(struct host *host)
     return (struct link_user){host, receive, lose};
 }
 
-static void attend(struct seat *seat)
+static void attend(struct shard *shard, struct seat *seat)
 {
-    struct shard *shard = seat->shard;
     struct text output = session_output(seat->session);
     if (seat->link)
         output.size = MIN(output.size, LEG_WINDOW_BYTES - seat->untaken);
@@ -217,9 +216,9 @@ static void attend(struct seat *seat)
 void seats_attend(struct shard *shard)
 {
     for (struct list *node; (node = list_pop(&shard->stirred_seats));)
-        attend(OWNER(node, struct seat, in_stirred));
+        attend(shard, OWNER(node, struct seat, in_stirred));
     for (struct seat *seat; (seat = engine_next_attention(shard->engine));)
-        attend(seat);
+        attend(shard, seat);
 }
 
 void seats_cut(struct shard *shard, bool only_clogged)

@@ -13,7 +13,7 @@ static void share_out(const struct census *census, int64_t left_out, int64_t *no
         candidates += is_candidate(&census->members[at], left_out);
 
     /* The odd ones go to the oldest, so that a newcomer only takes, and a loss only gives. */
-    g_autofree size_t *room = g_new0(size_t, census->member_count + 1);
+    size_t *room = g_new0(size_t, census->member_count + 1);
     for (size_t at = 0, rank = 0; candidates && at < census->member_count; at++)
         if (is_candidate(&census->members[at], left_out))
             room[at] =
@@ -34,11 +34,12 @@ static void share_out(const struct census *census, int64_t left_out, int64_t *no
             room[at]--;
         }
     }
+    g_free(room);
 }
 
 void plan_shards(struct census *census)
 {
-    g_autofree int64_t *nodes = g_new(int64_t, census->shard_count);
+    int64_t *nodes = g_new(int64_t, census->shard_count);
     for (size_t shard = 0; shard < census->shard_count; shard++)
         nodes[shard] = census->shards[shard].owner;
     share_out(census, 0, nodes);
@@ -53,4 +54,5 @@ void plan_shards(struct census *census)
             if (census->shards[shard].target == census->members[at].id)
                 census->shards[shard].standby = nodes[shard];
     }
+    g_free(nodes);
 }

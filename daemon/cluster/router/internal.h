@@ -19,9 +19,9 @@ struct router {
 };
 
 struct channel {
+    struct list in_attention, in_router, turn;
     struct router *router;
     struct carrier *carrier;
-    struct list in_router, turn, in_attention;
     struct gate gate;
 
     struct reader reader;

@@ -105,7 +105,7 @@ static void merge_queues(const struct channel *channel, uint32_t limit, struct b
 {
     const struct text opening = TEXT("{\"queues\":[");
     size_t count = channel->router->shard_count;
-    g_autofree struct page *pages = g_new0(struct page, count);
+    struct page *pages = g_new0(struct page, count);
     bool has_more = false;
     for (size_t shard = 0; shard < count; shard++) {
         struct text text = json_of(channel, shard);
@@ -132,6 +132,7 @@ static void merge_queues(const struct channel *channel, uint32_t limit, struct b
         has_more = has_more || pages[shard].parsed;
         json_decref(pages[shard].parsed);
     }
+    g_free(pages);
 
     char cursor[sodium_base64_ENCODED_LEN(sizeof last, CURSOR_ENCODING)];
     sodium_bin2base64(cursor, sizeof cursor, (const unsigned char *)last, strlen(last),

@@ -59,8 +59,9 @@ bool router_run(struct router *router, int64_t now_us)
 
 void router_attend_carriers(struct router *router)
 {
-    for (struct list *node; (node = list_pop(&router->attention));) {
+    for (struct list *node; (node = list_first(&router->attention));) {
         struct carrier *carrier = OWNER(node, struct channel, in_attention)->carrier;
+        list_remove(node);
         carrier->attend(carrier);
     }
 }

@@ -15,18 +15,19 @@ void cache_clear(struct cache *cache)
     atomic_store(&cache->head, 0);
 }
 
-static int add_file(struct cache *cache, uint32_t number, struct segment_file **file)
+/* NULL, with errno set, on failure. */
+static struct segment_file *add_file(struct cache *cache, uint32_t number)
 {
     g_autofree char *path = g_build_filename(cache->folder, "cache-XXXXXX", NULL);
     int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (fd < 0)
-        return errno;
+        return NULL;
     unlink(path);
-    *file = g_new(struct segment_file, 1);
-    **file = (struct segment_file){
+    struct segment_file *file = g_new(struct segment_file, 1);
+    *file = (struct segment_file){
         .fd = fd, .number = number, .salt = cache->salt + number, .written = SEGMENT_HEADER_BYTES};
-    g_queue_push_tail(&cache->files, *file);
-    return 0;
+    g_queue_push_tail(&cache->files, file);
+    return file;
 }
 
 int cache_add_segment(struct cache *cache, uint32_t number, struct segment_file **file)
@@ -34,9 +35,10 @@ int cache_add_segment(struct cache *cache, uint32_t number, struct segment_file 
     struct statvfs disk;
     if (statvfs(cache->folder, &disk) != 0)
         return errno;
-    return disk.f_bavail * disk.f_frsize < FREE_BYTES_MIN && number > 1
-               ? ENOSPC
-               : add_file(cache, number, file);
+    if (disk.f_bavail * disk.f_frsize < FREE_BYTES_MIN && number > 1)
+        return ENOSPC;
+    *file = add_file(cache, number);
+    return *file ? 0 : errno;
 }
 
 void cache_trim(struct cache *cache, uint32_t floor)
@@ -76,11 +78,10 @@ int cache_extend(struct cache *cache, struct log_place place, struct text batch)
     if (cache->last.number && place.number != cache->last.number + 1)
         return EBADMSG;
     struct segment_file *file = g_queue_peek_tail(&cache->files);
-    if (!file || file->number != place.segment) {
-        int error = add_file(cache, (uint32_t)place.segment, &file);
-        if (error)
-            return error;
-    }
+    if (!file || file->number != place.segment)
+        file = add_file(cache, (uint32_t)place.segment);
+    if (!file)
+        return errno;
     /* A checksum is seeded with the sum of the salt and the offset. */
     if (!batch_is_whole(batch, file->salt + file->written, 0) ||
         batch.size != batch_span(batch_header_at(batch.data).size))

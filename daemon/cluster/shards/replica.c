@@ -1,9 +1,14 @@
 #include "daemon/cluster/shards/internal.h"
 
+#include <malloc.h>
 #include <sodium.h>
 #include <sys/eventfd.h>
 
-enum { TROUBLE_PAUSE_US = 1000 * 1000 };
+enum {
+    TROUBLE_PAUSE_US = 1000 * 1000,
+    /* The memory of an engine this large is given back to the system. */
+    TRIM_BYTES_MIN = 4 * 1024 * 1024,
+};
 
 /* False when the replica is to end. */
 static bool await_orders(struct replica *replica, struct orders *orders)
@@ -168,7 +173,10 @@ static bool own(struct replica *replica, const struct orders *orders, struct ref
 
     if (replica->releases_shard)
         shard_release(&replica->log, replica->claim.node, replica->claim.epoch, refusal);
+    bool is_large = engine_memory_bytes(engine) > TRIM_BYTES_MIN;
     engine_destroy(engine);
+    if (is_large)
+        malloc_trim(0);
     replica->confirmed_head = replica->cache.last.number;
     return true;
 }

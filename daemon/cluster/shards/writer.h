@@ -9,6 +9,7 @@ struct writer;
 
 /* A shard's one batch under way. */
 struct append {
+    struct list in_writer;
     uint32_t shard;
     int64_t epoch, stamp;
     struct cache *cache;
@@ -18,7 +19,6 @@ struct append {
     void (*finish)(struct append *append);
 
     /* The writer's own. */
-    struct list in_writer;
     bool is_flying;
     int64_t started_us;
 };
