@@ -25,16 +25,18 @@ $(SANITIZED)/client.a: $(call sanitized_objects,$(filter-out %/main.c,$(CLI_SOUR
 	rm -f $@ && $(AR) qcs $@ $^
 
 # The library is one object: what its delayq_ functions need, with every other name made local.
+LIBDELAYQ_CFLAGS = $(CFLAGS) -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections
 $(BUILD)/libdelayq/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-lto -fPIC -fno-semantic-interposition \
-		-ffunction-sections -fdata-sections -MMD -MP -c $< -o $@
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(LIBDELAYQ_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/libdelayq/all.a: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(LIBDELAYQ_SOURCES))
+$(BUILD)/libdelayq/protocol.a: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(PROTOCOL_SOURCES))
 	rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/libdelayq.o: $(BUILD)/libdelayq/all.a
-	$(LD) -r --gc-sections $$(nm -gj --defined-only $< | sed -n 's/^delayq_/-u &/p') $< -o $@
+$(BUILD)/libdelayq.o: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(call sources,client/lib)) \
+		$(BUILD)/libdelayq/protocol.a
+	$(CC) $(LIBDELAYQ_CFLAGS) -r -flinker-output=nolto-rel -Wl,--gc-sections \
+		$$(nm -gj --defined-only $(filter %.o,$^) | sed -n 's/^delayq_/-u &/p') $^ -o $@
 	$(OBJCOPY) --wildcard --keep-global-symbol='delayq_*' $@
 
 $(BUILD)/libdelayq.a: $(BUILD)/libdelayq.o

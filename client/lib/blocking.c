@@ -2,7 +2,7 @@
 #include "client/lib/decode.h"
 #include "client/lib/system.h"
 
-/* A batch starts to send after this many commands, so that the server works while more are made. */
+/* A batch reads replies as it goes, or the server would stop reading its commands. */
 enum { COMMANDS_PER_STEP = 512 };
 
 struct batch {

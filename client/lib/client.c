@@ -109,7 +109,10 @@ enum delayq_status delayq_send(struct delayq *client, const struct delayq_comman
     if (delayq_pending(client) >= DELAYQ_BACKLOG_COMMANDS_MAX ||
         buffer_size(out) >= DELAYQ_BACKLOG_BYTES_MAX)
         return fail(client, DELAYQ_BUSY);
-    return commit(client, encode_command(out, command, &client->refusal), handler, context);
+    enum delayq_status status =
+        commit(client, encode_command(out, command, &client->refusal), handler, context);
+    exchange_push(&client->exchange);
+    return status;
 }
 
 enum delayq_status delayq_subscribe(struct delayq *client,

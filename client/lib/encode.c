@@ -3,9 +3,11 @@
 #include "protocol/names.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+static bool is_letter(char byte)
+{
+    return ascii_lower(byte) >= 'a' && ascii_lower(byte) <= 'z';
+}
 
 static void add_word(struct buffer *out, struct text word)
 {
@@ -41,12 +43,12 @@ static void add_value(struct buffer *out, const char *value)
 static bool add_option(struct buffer *out, const char *option, struct refusal *refusal)
 {
     size_t name_size = 0;
-    while (option[name_size] == '-' || (unsigned)((option[name_size] | 0x20) - 'a') < 26)
+    while (option[name_size] == '-' || is_letter(option[name_size]))
         name_size++;
     if (name_size == 0 || option[name_size] != '=' || strpbrk(option, "\r\n"))
         return refuse(refusal, ERROR_SYNTAX, "the option '%s' is not name=value on one line",
                       EXCERPT(text_of(option)));
-    if (name_size == strlen("bytes") && strncasecmp(option, "bytes", name_size) == 0)
+    if (text_equal_nocase((struct text){option, name_size}, TEXT("bytes")))
         return refuse(refusal, ERROR_SYNTAX, "give payload_size in place of the option bytes=");
     add_word(out, (struct text){option, name_size + 1});
     add_value(out, option + name_size + 1);
@@ -77,17 +79,21 @@ static bool add_time(struct buffer *out, const struct delayq_command *command,
     return true;
 }
 
-static bool add_verb(struct buffer *out, const char *verb, struct refusal *refusal)
+static bool add_verb(struct buffer *out, struct text verb, struct refusal *refusal)
 {
     static const char *const managed[] = {"SUB", "UNSUB", "ACK", "NACK", "TOUCH", "RELEASE"};
-    if (!verb || !*verb || verb[strspn(verb, LETTERS)])
+    size_t letters = 0;
+    while (letters < verb.size && is_letter(verb.data[letters]))
+        letters++;
+    if (!letters || letters < verb.size)
         return refuse(refusal, ERROR_SYNTAX, "the verb must be one word, such as PUT");
     for (size_t i = 0; i < sizeof managed / sizeof *managed; i++)
-        if (strcasecmp(verb, managed[i]) == 0)
+        if (ascii_lower(*verb.data) == ascii_lower(*managed[i]) &&
+            text_equal_nocase(verb, text_of(managed[i])))
             return refuse(refusal, ERROR_SYNTAX,
                           "the library sends %s itself: use a subscriber, or delayq_subscribe",
                           managed[i]);
-    buffer_add(out, text_of(verb));
+    buffer_add(out, verb);
     return true;
 }
 
@@ -141,9 +147,10 @@ bool encode_command(struct buffer *out, const struct delayq_command *command,
                     struct refusal *refusal)
 {
     size_t start = buffer_size(out);
-    if (!add_verb(out, command->verb, refusal))
+    struct text verb = text_of(command->verb ? command->verb : "");
+    if (!add_verb(out, verb, refusal))
         return false;
-    bool is_job = !strcasecmp(command->verb, "PUT") || !strcasecmp(command->verb, "RESTORE");
+    bool is_job = text_equal_nocase(verb, TEXT("PUT")) || text_equal_nocase(verb, TEXT("RESTORE"));
     if (!add_names(out, command, is_job, refusal))
         return false;
     for (const char *const *option = command->options; option && *option; option++)
@@ -155,7 +162,7 @@ bool encode_command(struct buffer *out, const struct delayq_command *command,
     if (command->payload_size)
         return refuse(refusal, ERROR_SYNTAX, "only PUT and RESTORE take a payload");
     bool timed = command->when || command->delay_ms || command->at_unix_ms ||
-                 !strcasecmp(command->verb, "MOVE");
+                 text_equal_nocase(verb, TEXT("MOVE"));
     if (timed && !command->id)
         return refuse(refusal, ERROR_SYNTAX, "a time needs the id of the job that it is for");
     return (!timed || add_time(out, command, refusal)) && end_line(out, start, refusal);

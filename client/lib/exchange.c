@@ -8,6 +8,7 @@
 
 /* More than the longest page of LIST or DUMP, with every byte escaped. */
 enum { REPLY_BYTES_MAX = 256 * 1024 * 1024 };
+enum { PUSH_EVERY_BYTES = 48 * 1024 };
 
 struct pending {
     delayq_handler *handler;
@@ -144,14 +145,29 @@ bool exchange_receive(struct exchange *exchange, job_receiver *receiver, void *c
     return dispatch_input(exchange, receiver, context);
 }
 
+static bool write_output(struct exchange *exchange)
+{
+    bool works = transport_write(&exchange->transport, &exchange->output);
+    exchange->written = exchange->committed - buffer_size(&exchange->output);
+    exchange->pushed = exchange->committed;
+    return works;
+}
+
+/* A failure is left for the next step to find, and so is a connection that died while idle. */
+void exchange_push(struct exchange *exchange)
+{
+    if (exchange->committed - exchange->pushed < PUSH_EVERY_BYTES ||
+        exchange->transport.state != TRANSPORT_OPEN)
+        return;
+    exchange->pushed = exchange->committed;
+    if (is_in_flight(exchange) || transport_is_quiet(&exchange->transport))
+        write_output(exchange);
+}
+
 bool exchange_transmit(struct exchange *exchange, int64_t now_ms)
 {
-    struct transport *transport = &exchange->transport;
-    if (transport->state == TRANSPORT_OPEN) {
-        if (!transport_write(transport, &exchange->output))
-            return fail(exchange, "%s", transport->trouble);
-        exchange->written = exchange->committed - buffer_size(&exchange->output);
-    }
+    if (exchange->transport.state == TRANSPORT_OPEN && !write_output(exchange))
+        return fail(exchange, "%s", exchange->transport.trouble);
     if (exchange_pending(exchange) && !exchange->deadline_ms)
         exchange->deadline_ms = now_ms + exchange->timeout_ms + 1;
     if (!exchange->deadline_ms || now_ms < exchange->deadline_ms)
@@ -165,7 +181,7 @@ static void close_connection(struct exchange *exchange)
     transport_close(&exchange->transport);
     buffer_deinit(&exchange->input);
     exchange->committed = buffer_size(&exchange->output);
-    exchange->written = exchange->settled = exchange->scanned = 0;
+    exchange->written = exchange->pushed = exchange->settled = exchange->scanned = 0;
     exchange->answered = false;
 }
 

@@ -12,6 +12,7 @@ struct exchange {
     uint64_t written;      /* bytes sent on this connection */
     uint64_t committed;    /* the same, and whole commands in `output` */
     uint64_t settled;      /* bytes of the commands that have been answered */
+    uint64_t pushed;       /* what `committed` was at the last write */
     size_t scanned;        /* bytes of input known to hold no line end */
     bool answered;         /* this connection has brought a reply */
     int timeout_ms;
@@ -31,6 +32,9 @@ void exchange_deinit(struct exchange *exchange);
  * discards, only for lack of memory. */
 bool exchange_commit(struct exchange *exchange, delayq_handler *handler, void *context);
 void exchange_discard(struct exchange *exchange);
+
+/* Between steps, send what a burst of commands has piled up, so that the server works meanwhile. */
+void exchange_push(struct exchange *exchange);
 
 size_t exchange_pending(const struct exchange *exchange);
 

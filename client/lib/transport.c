@@ -184,6 +184,11 @@ bool transport_write(struct transport *transport, struct buffer *output)
            fail_with_errno(transport, errno);
 }
 
+bool transport_is_quiet(const struct transport *transport)
+{
+    return poll(&(struct pollfd){.fd = transport->fd, .events = POLLIN}, 1, 0) == 0;
+}
+
 struct delayq_wait transport_wait_for(const struct transport *transport, bool has_output)
 {
     bool open = transport->state == TRANSPORT_OPEN;

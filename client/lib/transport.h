@@ -42,5 +42,8 @@ bool transport_connect(struct transport *transport);
 bool transport_read(struct transport *transport, struct buffer *input);
 bool transport_write(struct transport *transport, struct buffer *output);
 
+/* Whether nothing, not even the end of the connection, waits to be read. */
+bool transport_is_quiet(const struct transport *transport);
+
 /* The descriptor and events that let it go on. No timeout. */
 struct delayq_wait transport_wait_for(const struct transport *transport, bool has_output);

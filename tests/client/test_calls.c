@@ -176,7 +176,10 @@ START_TEST(a_restart_between_calls_goes_unnoticed)
 {
     ck_assert_int_eq(delayq_put(client, JOB(.queue = "q", .when = "1h"), NULL), DELAYQ_OK);
     cli_restart_daemon();
-    ck_assert_int_eq(delayq_put(client, JOB(.queue = "q", .when = "1h"), NULL), DELAYQ_OK);
+    static const char large[100000]; /* enough to be sent without waiting for a step */
+    ck_assert_int_eq(
+        delayq_put(client, JOB("PUT", "q", .when = "1h", .payload = large, sizeof large), NULL),
+        DELAYQ_OK);
     ck_assert_int_eq(member_number(wire_json(cli_wire, "STATS q"), "waiting"), 2);
     delayqd_kill(&cli_daemon);
     ck_assert_int_eq(delayq_put(client, JOB(.queue = "q"), &reply), DELAYQ_UNREACHABLE);
