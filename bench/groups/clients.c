@@ -114,9 +114,11 @@ static void count_stored(void *server, const struct delayq_reply *reply)
     ((struct server *)server)->jobs += reply->status == DELAYQ_OK;
 }
 
-static void put_by_sending(struct server *server, struct delayq *client, struct load_maker *maker,
-                           uint64_t count)
+/* Both ways of putting return how long they took. */
+static int64_t put_by_sending(struct server *server, struct delayq *client,
+                              struct load_maker *maker, uint64_t count)
 {
+    int64_t began_us = load_steady_us();
     for (uint64_t number = 0; !bench_interrupted && (number < count || delayq_pending(client));) {
         for (; number < count && delayq_pending(client) < IN_FLIGHT; number++) {
             char id[JOB_ID_BYTES_MAX + 1];
@@ -127,12 +129,15 @@ static void put_by_sending(struct server *server, struct delayq *client, struct 
         if (delayq_pending(client))
             delayq_poll(client, -1);
     }
+    return load_steady_us() - began_us;
 }
 
-/* The jobs of a batch share one payload. */
-static void put_in_batches(struct server *server, struct delayq *client, struct load_maker *maker,
-                           uint64_t count)
+/* Only the calls are timed, since a blocking caller cannot make up its next jobs meanwhile. The
+ * jobs of a batch share one payload. */
+static int64_t put_in_batches(struct server *server, struct delayq *client,
+                              struct load_maker *maker, uint64_t count)
 {
+    int64_t took_us = 0;
     size_t id_room = (size_t)server->options->id_bytes + 1;
     char *ids = g_malloc(BATCH_SIZE * id_room);
     struct delayq_command *puts = g_new(struct delayq_command, BATCH_SIZE);
@@ -141,16 +146,19 @@ static void put_in_batches(struct server *server, struct delayq *client, struct 
         size_t size = MIN(count - first, BATCH_SIZE);
         for (size_t i = 0; i < size; i++)
             puts[i] = put_of(maker, first + i, ids + i * id_room);
+        int64_t began_us = load_steady_us();
         server->jobs += delayq_batch(client, puts, size, replies) == DELAYQ_OK ? size : 0;
+        took_us += load_steady_us() - began_us;
     }
     g_free(replies);
     g_free(puts);
     g_free(ids);
+    return took_us;
 }
 
 static const struct pipeline {
     size_t depth;
-    void (*put)(struct server *, struct delayq *, struct load_maker *, uint64_t count);
+    int64_t (*put)(struct server *, struct delayq *, struct load_maker *, uint64_t count);
     const struct row *rows;
 } pipelines[] = {
     {IN_FLIGHT, put_by_sending,
@@ -171,10 +179,9 @@ static bool measure_pipeline(struct server *server, const void *detail, double *
     struct load_maker maker;
     struct delayq *client =
         delayq_create(&(struct delayq_options){.server = ADDRESS_OF(server)}, NULL);
-    int64_t began_us = load_steady_us();
     if (load_maker_init(&maker, &server->target, &plan) && client)
-        pipeline->put(server, client, &maker, plan.count);
-    *figures = (double)plan.count * US_PER_S / (double)(load_steady_us() - began_us);
+        *figures = (double)plan.count * US_PER_S /
+                   (double)pipeline->put(server, client, &maker, plan.count);
     delayq_destroy(client);
     load_maker_deinit(&maker);
     return server->jobs == plan.count || load_fail(&server->target, "not every PUT was stored");

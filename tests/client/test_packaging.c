@@ -68,7 +68,8 @@ END_TEST
 START_TEST(the_benchmark_measures_every_row)
 {
     cli_check(child_run(STRINGS(built_program("bench/bench"), "--scratch", scratch_folder(),
-                                "--only=clients", "--runs=1", "--seconds=0.01", "--jobs=500"),
+                                "--only=clients", "--peers=none", "--runs=1", "--seconds=0.01",
+                                "--jobs=500"),
                         NULL, TEXT("")),
               0, "*| delayq put*| delayq_send*| delayq_batch*| import*| export*| work*", "*");
 }
