@@ -5,7 +5,7 @@ BENCH_PACKAGES = redis-server beanstalkd nginx libnginx-mod-http-echo wrk \
 	$(NODE_PACKAGES) $(call package_unless,npm,npm)
 FLOOR_SOURCES := $(call sources,bench/floor)
 BENCH_SOURCES := $(filter-out $(FLOOR_SOURCES),$(call sources,bench client/load)) protocol/buffer.c
-BULLMQ_FILES := $(addprefix $(BUILD)/bench/bullmq/,package.json package-lock.json worker.js)
+BULLMQ_FILES := $(addprefix $(BUILD)/bench/bullmq/,package.json package-lock.json worker.js queue.js)
 
 .PHONY: bench bench-programs
 bench:

@@ -310,7 +310,7 @@ void group_clients(struct bench *bench)
                                   .measure = measure_pipeline, .detail = &pipelines[i]});
     trial_run(bench, &(struct trial){TABLE, transfer_rows,
                                      CONTENDERS(&delayqd_server, &redis_sync, &redis_lazy),
-                                     .measure = measure_transfer});
+                                     .once = true, .measure = measure_transfer});
     trial_run(bench, &(struct trial){TABLE, work_rows, CONTENDERS(&delayqd_server, &xargs),
                                      .measure = measure_work});
 }

@@ -12,8 +12,6 @@ enum {
     SPREAD_DAYS = 365,
     MARKERS = 2,
     REPEAT_US = 200 * US_PER_MS,
-    CROWD_TRIES_MAX = 4,
-    CROWD_MARGIN_US = 200 * US_PER_MS,
     CROWD_WATCH_AHEAD_US = 50 * US_PER_MS,
 };
 
@@ -116,7 +114,6 @@ static bool pause_and_resume(struct scene *scene)
            talk_ask(scene->talk, "OK", "RESUME %s", scene->plan.queue);
 }
 
-/* The instant must be chosen before it is known how long the putting takes. */
 static bool gather_crowd(struct scene *scene)
 {
     struct server *server = scene->server;
@@ -124,19 +121,8 @@ static bool gather_crowd(struct scene *scene)
     *crowd = scene->plan;
     crowd->first = scene->plan.count;
     crowd->count = MIN(scene->plan.count, (uint64_t)server->options->jobs);
-    int64_t allowed_us = (int64_t)((double)crowd->count * US_PER_S / scene->put_per_second);
-    for (int tries = 0; tries < CROWD_TRIES_MAX; tries++) {
-        allowed_us = 2 * allowed_us + CROWD_MARGIN_US;
-        crowd->due_us = load_wall_us() + allowed_us;
-        if (!work_send(server, LOAD_PUT, crowd, NULL))
-            return false;
-        int64_t spare_us = crowd->due_us - CROWD_WATCH_AHEAD_US - load_wall_us();
-        if (spare_us > 0)
-            return server_rest(server, spare_us);
-        if (!work_drain(server, *crowd, NULL))
-            return false;
-    }
-    return load_fail(&server->target, "the jobs fell due before all were put");
+    return work_gather(server, crowd, scene->put_per_second, CROWD_WATCH_AHEAD_US) &&
+           server_rest(server, crowd->due_us - CROWD_WATCH_AHEAD_US - load_wall_us());
 }
 
 static bool drain_crowd(struct scene *scene)

@@ -11,16 +11,29 @@
     GROUP(lateness, "how late jobs arrive")                                                        \
     GROUP(ram, "memory for each pending job")                                                      \
     GROUP(restart, "from kill -9 to the first reply")                                              \
+    GROUP(scale, "costs with --large jobs pending beside those with --jobs, and the tail")         \
+    GROUP(drain, "whether memory goes back after a backlog")                                       \
+    GROUP(cold, "lateness with payloads that are not in the page cache")                           \
+    GROUP(width, "other ids, payloads, times and subscribers, beside the syncing peers")           \
+    GROUP(bullmq, "PUT, delivery and lateness beside BullMQ")                                      \
     GROUP(webhooks, "signed POSTs to nginx, beside wrk and BullMQ")                                \
     GROUP(commands, "LIST, PURGE and the rest, and how late another queue is meanwhile")           \
     GROUP(clients, "the delayq command and libdelayq")                                             \
     GROUP(ports, "PUT through TLS and HTTP; lateness under a dashboard and scrapes")               \
     GROUP(queues, "putting and firing across 100,000 queues")
 
+/* These run only when --only names them. */
+#define EACH_GROUP_ON_REQUEST(GROUP) GROUP(huge, "ten times --large jobs; only when named")
+
 #define DECLARE_GROUP(name, summary) void group_##name(struct bench *bench);
 EACH_GROUP(DECLARE_GROUP)
+EACH_GROUP_ON_REQUEST(DECLARE_GROUP)
 
 #define PEERS_TABLE "Against other delay queues"
+#define NOT_BEHIND                                                                                 \
+    {                                                                                              \
+        SYNCING_PEERS, .times = 1                                                                  \
+    }
 #define NO_SLOWER_THAN_REDIS                                                                       \
     {                                                                                              \
         .versus = "redis-sync", .times = 1                                                         \

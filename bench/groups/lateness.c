@@ -1,19 +1,35 @@
 #include "bench/groups/groups.h"
 #include "bench/servers/servers.h"
 
-static const struct row *const rows =
+static const struct row *const exact_rows =
     ROWS({"lateness p99, 10,000 due a second", "us",
           .goals = {NO_SLOWER_THAN_REDIS, {LAZY_PEERS, .times = 4}}},
          {"lateness p50", .unit = "us"}, {"lateness p99.9", .unit = "us"},
          {"lateness, worst", .unit = "us"});
 
-static bool measure(struct server *server, G_GNUC_UNUSED const void *detail, double *figures)
+static const struct row *const polled_rows =
+    ROWS({"lateness p99, peers polled each ms", "us", .goals = {{LAZY_PEERS, .times = 4}}},
+         {"lateness p50, polled", .unit = "us"}, {"lateness p99.9, polled", .unit = "us"},
+         {"lateness, worst, polled", .unit = "us"});
+
+struct manner {
+    struct plots *plots;
+    bool polled;
+};
+
+static bool measure(struct server *server, const void *detail, double *figures)
 {
+    const struct manner *manner = detail;
     struct load_plan plan = work_plan(server);
     /* In the queue where the others are pending. */
     plan.first = plan.count;
+    bool polled = manner->polled && !server->contender->subject;
+    if (polled)
+        plan.poll_us = US_PER_MS;
+    g_autofree char *name = g_strconcat(server->contender->name, polled ? ", polled" : "", NULL);
     struct load_lateness lateness;
-    if (!work_lateness(server, plan, &lateness))
+    if (!work_lateness_at(server, plan, WORK_DUE_PER_SECOND, &lateness,
+                          plots_lateness(manner->plots, name)))
         return false;
     figures[0] = (double)lateness.p99_us;
     figures[1] = (double)lateness.p50_us;
@@ -24,6 +40,12 @@ static bool measure(struct server *server, G_GNUC_UNUSED const void *detail, dou
 
 void group_lateness(struct bench *bench)
 {
-    trial_run(bench, &(struct trial){PEERS_TABLE, rows, CONTENDERS(&delayqd_server, EVERY_PEER),
-                                     START_STOCKED, .measure = measure});
+    trial_run(bench,
+              &(struct trial){PEERS_TABLE, exact_rows, CONTENDERS(&delayqd_server, EVERY_PEER),
+                              START_STOCKED, .measure = measure,
+                              .detail = &(struct manner){bench->plots, false}});
+    trial_run(bench, &(struct trial){PEERS_TABLE, polled_rows,
+                                     CONTENDERS(&delayqd_server, &redis_lazy, &valkey_lazy),
+                                     START_STOCKED, .once = true, .measure = measure,
+                                     .detail = &(struct manner){bench->plots, true}});
 }

@@ -172,10 +172,11 @@ static bool measure_watching(struct server *server, G_GNUC_UNUSED const void *de
 void group_ports(struct bench *bench)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
-        trial_run(bench, &(struct trial){"Through TLS and `POST /command`", shapes[i].rows,
-                                         CONTENDERS(contender_of(&plain), contender_of(&tls),
-                                                    contender_of(&http), contender_of(&https)),
-                                         .measure = measure_puts, .detail = &shapes[i]});
+        trial_run(bench,
+                  &(struct trial){"Through TLS and `POST /command`", shapes[i].rows,
+                                  CONTENDERS(contender_of(&plain), contender_of(&tls),
+                                             contender_of(&http), contender_of(&https)),
+                                  .once = true, .measure = measure_puts, .detail = &shapes[i]});
     trial_run(bench,
               &(struct trial){"Being watched, with 1,000 jobs and with `--large`", watch_rows,
                               CONTENDERS(contender_of(&small), contender_of(&large)), .once = true,

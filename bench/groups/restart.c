@@ -5,12 +5,13 @@ static const struct row *const rows =
     ROWS({"restart after kill -9, to first reply", "ms",
           .goals = {NO_SLOWER_THAN_REDIS, {ALL_PEERS, .times = 5}}});
 
-static bool measure(struct server *server, G_GNUC_UNUSED const void *detail, double *figures)
+static bool measure(struct server *server, const void *bench, double *figures)
 {
-    server_kill(server);
-    if (!server_start(server))
+    if (!server_restart(server, figures))
         return false;
-    *figures = (double)server->start_took_us / US_PER_MS;
+    if (!server->contender->subject)
+        plots_cost(((const struct bench *)bench)->plots, COST_RESTART_MS, server->contender->name,
+                   server->jobs, *figures);
     return true;
 }
 
@@ -18,5 +19,5 @@ void group_restart(struct bench *bench)
 {
     trial_run(bench,
               &(struct trial){PEERS_TABLE, rows, CONTENDERS(&delayqd_server, ONE_MODE_OF_EACH_PEER),
-                              START_TO_RESTART, .measure = measure});
+                              START_TO_RESTART, .once = true, .measure = measure, .detail = bench});
 }

@@ -112,10 +112,10 @@ static void add_goal(GString *out, const struct result *result, const struct goa
     g_string_append(out, met ? " | met |\n" : " | **missed** |\n");
 }
 
-static void add_goals(GString *out, const GPtrArray *results)
+static void add_goals(GString *out, const GPtrArray *results, size_t first_row)
 {
     g_autoptr(GString) lines = g_string_new("");
-    for (guint i = 0; i < results->len; i++) {
+    for (size_t i = first_row; i < results->len; i++) {
         const struct result *result = results->pdata[i];
         for (size_t k = 0; k < GOALS_MAX; k++)
             if (result->row->goals[k].versus || result->row->goals[k].bound > 0)
@@ -138,17 +138,24 @@ static void add_list(GString *out, const char *title, const GPtrArray *lines)
     g_string_append_c(out, '\n');
 }
 
-char *report_markdown(const struct report *report)
+char *report_tables(const struct report *report, size_t first_row)
 {
     GString *out = g_string_new("");
     struct result *const *results = (struct result *const *)report->results->pdata;
-    for (guint first = 0, end = 0; first < report->results->len; first = end) {
+    for (size_t first = first_row, end = first; first < report->results->len; first = end) {
         while (end < report->results->len &&
                g_str_equal(results[end]->table, results[first]->table))
             end++;
         add_table(out, results + first, end - first);
     }
-    add_goals(out, report->results);
+    add_goals(out, report->results, first_row);
+    return g_string_free(out, false);
+}
+
+char *report_markdown(const struct report *report)
+{
+    g_autofree char *tables = report_tables(report, 0);
+    GString *out = g_string_new(tables);
     add_list(out, "Failures", report->failures);
     add_list(out, "Versions and settings", report->notes);
     return g_string_free(out, false);

@@ -56,7 +56,7 @@ bool bench_options_parse(struct bench_options *options, char **arguments, const 
         {"jobs", 0, 0, G_OPTION_ARG_INT64, &options->jobs,
          "Jobs pending, and the most that one run handles (1000000)", "N"},
         {"large", 0, 0, G_OPTION_ARG_INT64, &options->large,
-         "Jobs in the large queue of the commands group (10000000)", "N"},
+         "Jobs in a large queue; huge has ten times as many (10000000)", "N"},
         {"payload", 0, 0, G_OPTION_ARG_INT, &options->payload_bytes, "Bytes in a payload (100)",
          "N"},
         {"id-bytes", 0, 0, G_OPTION_ARG_INT, &options->id_bytes, "Bytes in an id (36)", "N"},
@@ -69,6 +69,8 @@ bool bench_options_parse(struct bench_options *options, char **arguments, const 
          "Before each run of delayqd, print its pid and wait for a profiler", "S"},
         {"scratch", 0, 0, G_OPTION_ARG_FILENAME, &options->scratch,
          "Keep the servers' data in this folder (this program's)", "DIR"},
+        {"plots", 0, 0, G_OPTION_ARG_FILENAME, &options->plots,
+         "Draw lateness.svg and cost.svg in this folder", "DIR"},
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("- compare delayqd with its peers");
@@ -94,5 +96,6 @@ void bench_options_deinit(struct bench_options *options)
     g_free(options->rows);
     g_free(options->daemon);
     g_free(options->scratch);
+    g_free(options->plots);
     g_free(options->home);
 }

@@ -18,7 +18,8 @@ struct bench_options {
     char **daemon_arguments;
     double wait_s;
     char *scratch;
-    char *home; /* the folder of this program */
+    char *plots; /* NULL: none */
+    char *home;  /* the folder of this program */
 };
 
 /* Prints the cause when it fails. Call bench_options_deinit whatever the outcome. */

@@ -44,11 +44,31 @@ bool process_ended(GPid pid, bool *succeeded)
     return end.si_pid != 0;
 }
 
+static int64_t read_field(GPid pid, const char *file, const char *label)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, file), *text = NULL;
+    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    return line ? g_ascii_strtoll(line + strlen(label), NULL, 10) : -1;
+}
+
 int64_t process_resident_bytes(GPid pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/smaps_rollup", pid), *sums = NULL;
-    const char *line = g_file_get_contents(path, &sums, NULL, NULL) ? strstr(sums, "Rss:") : NULL;
-    return line ? g_ascii_strtoll(line + strlen("Rss:"), NULL, 10) * 1024 : 0;
+    int64_t kibibytes = read_field(pid, "smaps_rollup", "Rss:");
+    return MAX(kibibytes, 0) * 1024;
+}
+
+int64_t process_disk_read_bytes(GPid pid)
+{
+    return read_field(pid, "io", "read_bytes:");
+}
+
+int64_t process_cpu_us(GPid pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return -1;
+    return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
 }
 
 char *process_first_line(const char *const *arguments)
@@ -84,18 +104,35 @@ void remove_folder(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
 }
 
-static int sync_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                      G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
+static int settle(const char *path, int advice)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file >= 0) {
         fsync(file);
+        posix_fadvise(file, 0, 0, advice);
         close(file);
     }
     return 0;
 }
 
+static int sync_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                      G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
+{
+    return settle(path, POSIX_FADV_NORMAL);
+}
+
+static int evict_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                       G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
+{
+    return settle(path, POSIX_FADV_DONTNEED);
+}
+
 void sync_folder(const char *path)
 {
     nftw(path, sync_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+}
+
+void evict_folder(const char *path)
+{
+    nftw(path, evict_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
 }

@@ -17,6 +17,10 @@ bool process_ended(GPid pid, bool *succeeded);
 /* 0 if it cannot be read. */
 int64_t process_resident_bytes(GPid pid);
 
+/* Each since its start, or -1 if it cannot be read. */
+int64_t process_cpu_us(GPid pid);
+int64_t process_disk_read_bytes(GPid pid);
+
 /* The first line that a program prints, such as its version. The caller frees it. */
 char *process_first_line(const char *const *arguments);
 
@@ -25,3 +29,6 @@ int free_port(void);
 
 void remove_folder(const char *path);
 void sync_folder(const char *path);
+
+/* Take its files, and no others, out of the page cache. */
+void evict_folder(const char *path);

@@ -40,11 +40,14 @@ void report_failure(struct report *report, const char *table, const struct row *
 /* A line on versions and settings. Repeats are dropped. */
 void report_note(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-bool report_is_empty(const struct report *report);
+size_t report_row_count(const struct report *report);
 bool report_has_failures(const struct report *report);
 
 /* The caller frees it. */
 char *report_markdown(const struct report *report);
+
+/* Only the tables and goals, from the row with this number on. The caller frees it. */
+char *report_tables(const struct report *report, size_t first_row);
 
 /* Of at least one value. */
 double median_of(const GArray *values);

@@ -90,9 +90,9 @@ void report_note(struct report *report, const char *format, ...)
     va_end(arguments);
 }
 
-bool report_is_empty(const struct report *report)
+size_t report_row_count(const struct report *report)
 {
-    return report->results->len == 0;
+    return report->results->len;
 }
 
 bool report_has_failures(const struct report *report)

@@ -123,6 +123,14 @@ bool server_start(struct server *server)
     return count_is_right(server, jobs);
 }
 
+bool server_restart(struct server *server, double *took_ms)
+{
+    server_kill(server);
+    bool started = server_start(server);
+    *took_ms = (double)server->start_took_us / US_PER_MS;
+    return started;
+}
+
 bool server_check_count(struct server *server)
 {
     if (!server->contender->count)

@@ -55,6 +55,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(server_t, server_destroy)
 /* Returns at its first answer, which must show the right number of jobs. */
 bool server_start(struct server *server);
 void server_kill(struct server *server);
+
+/* kill -9, and start again. */
+bool server_restart(struct server *server, double *took_ms);
 bool server_check_count(struct server *server);
 
 /* Run another program to its successful end. Returns its output, to be freed, or NULL. */

@@ -4,10 +4,12 @@
 
 #include "bench/harness/report.h"
 #include "bench/harness/work.h"
+#include "bench/plots/plots.h"
 
 struct bench {
     struct bench_options options;
     struct report *report;
+    struct plots *plots;
     GHashTable *stock; /* from stock_create */
 };
 

@@ -2,7 +2,13 @@
 
 #include <math.h>
 
-enum { CONNECTIONS = 8, DEPTH = 256, PREFETCH = 1024, DUE_PER_SECOND = 10000 };
+enum {
+    CONNECTIONS = 8,
+    DEPTH = 256,
+    PREFETCH = 1024,
+    GATHER_TRIES_MAX = 4,
+    GATHER_MARGIN_US = 100 * US_PER_MS
+};
 
 struct load_plan work_plan(const struct server *server)
 {
@@ -20,10 +26,15 @@ struct load_plan work_plan(const struct server *server)
     };
 }
 
+int64_t work_duration_us(const struct server *server, double times)
+{
+    return (int64_t)(server->options->seconds * times * US_PER_S);
+}
+
 struct load_plan work_timed_plan(const struct server *server)
 {
     struct load_plan plan = work_plan(server);
-    plan.limit_us = (int64_t)(server->options->seconds * US_PER_S);
+    plan.limit_us = work_duration_us(server, 1);
     return plan;
 }
 
@@ -46,16 +57,48 @@ bool work_send(struct server *server, enum load_action action, struct load_plan 
     return true;
 }
 
-bool work_drain(struct server *server, struct load_plan plan, double *per_second)
+bool work_grow(struct server *server, struct load_plan *plan, uint64_t jobs, double *per_second)
+{
+    struct load_plan more = *plan;
+    more.first = plan->count;
+    more.count = jobs - plan->count;
+    plan->count = jobs;
+    return work_send(server, LOAD_PUT, &more, per_second);
+}
+
+bool work_drain_as_planned(struct server *server, const struct load_plan *plan, double *per_second)
 {
     struct load_rate rate;
-    plan.connections = 1;
-    plan.depth = PREFETCH;
-    if (!load_drain(&server->target, &plan, &rate))
+    if (!load_drain(&server->target, plan, &rate))
         return false;
     server->jobs -= rate.count;
     take_rate(rate, per_second);
     return true;
+}
+
+bool work_drain(struct server *server, struct load_plan plan, double *per_second)
+{
+    plan.connections = 1;
+    plan.depth = PREFETCH;
+    return work_drain_as_planned(server, &plan, per_second);
+}
+
+/* The instant must be chosen before it is known how long the putting takes. */
+bool work_gather(struct server *server, struct load_plan *crowd, double put_per_second,
+                 int64_t spare_us)
+{
+    int64_t allowed_us = (int64_t)((double)crowd->count * US_PER_S / put_per_second);
+    for (int tries = 0; tries < GATHER_TRIES_MAX; tries++) {
+        allowed_us = 2 * allowed_us + GATHER_MARGIN_US;
+        crowd->due_us = load_wall_us() + allowed_us + spare_us;
+        if (!work_send(server, LOAD_PUT, crowd, NULL))
+            return false;
+        if (crowd->due_us - load_wall_us() > spare_us)
+            return true;
+        if (!work_drain(server, *crowd, NULL))
+            return false;
+    }
+    return load_fail(&server->target, "the jobs fell due before all were put");
 }
 
 bool work_deliver(struct server *server, struct load_plan plan, double *per_second)
@@ -74,16 +117,24 @@ struct load_plan work_probe_plan(struct load_plan plan, int64_t lead_us, int64_t
     return plan;
 }
 
-bool work_lateness(struct server *server, struct load_plan plan, struct load_lateness *lateness)
+bool work_lateness_at(struct server *server, struct load_plan plan, int64_t per_second,
+                      struct load_lateness *lateness, GArray *samples)
 {
     /* beanstalkd takes a delay only in whole seconds. */
     int64_t seconds = (int64_t)ceil(server->options->seconds);
-    plan = work_probe_plan(plan, seconds * US_PER_S, seconds * DUE_PER_SECOND);
-    struct load_probe probe = {.per_second = DUE_PER_SECOND};
+    plan = work_probe_plan(plan, seconds * US_PER_S, seconds * per_second);
+    struct load_probe probe = {.per_second = per_second};
     bool good = load_probe_run(&server->target, &plan, &probe) &&
                 load_probe_lateness(&probe, 0, INT64_MAX, lateness);
+    if (good && samples)
+        g_array_append_vals(samples, probe.late_us, (guint)probe.count);
     load_probe_deinit(&probe);
     return good;
+}
+
+bool work_lateness(struct server *server, struct load_plan plan, struct load_lateness *lateness)
+{
+    return work_lateness_at(server, plan, WORK_DUE_PER_SECOND, lateness, NULL);
 }
 
 static bool start_for_filling(struct server *server)

@@ -22,8 +22,10 @@ static void add_put(struct buffer *out, enum load_action action, const struct lo
     buffer_add(out, job->plan->verb ? text_of(job->plan->verb) : TEXT("PUT"));
     buffer_add(out, TEXT(" "));
     buffer_add(out, job->queue);
-    buffer_add(out, TEXT(" id="));
-    buffer_add(out, job->id);
+    if (!job->plan->unnamed) {
+        buffer_add(out, TEXT(" id="));
+        buffer_add(out, job->id);
+    }
     if (action == LOAD_REPLACE)
         buffer_add(out, TEXT(" if-exists=replace"));
     if (job->plan->options) {
@@ -58,15 +60,20 @@ static bool reply(struct load_link *link, enum load_action action, const struct 
     if (!scan_line(&rest, &line))
         return false;
     scan_commit(&link->input, rest);
+    size_t late_size = TEXT(" late").size;
+    if (job->plan->crashed && line.size > late_size &&
+        text_equal((struct text){line.data + line.size - late_size, late_size}, TEXT(" late")))
+        line.size -= late_size;
     if (action == LOAD_CANCEL)
         return text_equal(line, TEXT("OK")) || load_unexpected(link, "OK", line);
 
     bool replacing = action == LOAD_REPLACE;
     uint64_t due_ms;
+    struct text id;
     rest = line;
-    if (scan_prefix(&rest, TEXT("OK ")) && scan_prefix(&rest, job->id) &&
-        scan_prefix(&rest, TEXT(" ")) && scan_number(&rest, &due_ms) &&
-        text_equal(rest, replacing ? TEXT(" replaced") : TEXT("")))
+    if (scan_prefix(&rest, TEXT("OK ")) && scan_until(&rest, ' ', &id) &&
+        (job->plan->unnamed ? id.size > 0 : text_equal(id, job->id)) &&
+        scan_number(&rest, &due_ms) && text_equal(rest, replacing ? TEXT(" replaced") : TEXT("")))
         return true;
     return load_unexpected(link, replacing ? "OK <its id> <due> replaced" : "OK <its id> <due>",
                            line);
@@ -91,7 +98,8 @@ static bool take_job(struct load_consumer *consumer, struct text line, struct te
         !scan_until(&fields, ' ', &due) || !scan_prefix(&fields, TEXT("1 ")) ||
         !scan_number(&fields, &size) || fields.size)
         return load_unexpected(&consumer->link, "a job's first delivery, or OK", line);
-    return scan_block(rest, size, &payload) && load_accept(consumer, id, payload);
+    return scan_block(rest, size, &payload) &&
+           load_accept(consumer, consumer->plan->unnamed ? TEXT("") : id, payload);
 }
 
 static void consume(struct load_consumer *consumer)

@@ -11,14 +11,24 @@ enum { QUEUE_NUMBER_BYTES_MAX = 20 };
 
 /* A prime above any count of jobs, so that stepping by it visits each number once. */
 #define SHUFFLE_STEP UINT64_C(2654435761)
+#define FIRST_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+#define FIRST_INVERSE UINT64_C(0xf1de83e19937733d)
+#define SECOND_FACTOR UINT64_C(0xd6e8feb86659fd93)
+#define SECOND_INVERSE UINT64_C(0xcfee444d8b59a89b)
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
 /* One to one, so that different numbers never share an id. */
 static uint64_t scramble(uint64_t value)
 {
-    value = (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    value = (value ^ value >> 31) * UINT64_C(0xd6e8feb86659fd93);
+    value = (value + 1) * FIRST_FACTOR;
+    value = (value ^ value >> 31) * SECOND_FACTOR;
     return value ^ value >> 32;
+}
+
+static uint64_t unscramble(uint64_t value)
+{
+    value = (value ^ value >> 32) * SECOND_INVERSE;
+    return (value ^ value >> 31 ^ value >> 62) * FIRST_INVERSE - 1;
 }
 
 /* Sixteen letters from a to p, one for each four bits: hexadecimal without its branches. */
@@ -52,7 +62,7 @@ static bool check_plan(struct load_target *target, const struct load_plan *plan)
 bool load_maker_init(struct load_maker *maker, struct load_target *target,
                      const struct load_plan *plan)
 {
-    *maker = (struct load_maker){.prefix_bytes = strlen(plan->queue)};
+    *maker = (struct load_maker){.prefix_bytes = strlen(plan->queue), .began_us = load_wall_us()};
     if (!check_plan(target, plan))
         return false;
     maker->payload = malloc(plan->payload_bytes + LOAD_STAMP_BYTES);
@@ -103,6 +113,8 @@ struct load_job *load_make(struct load_maker *maker, uint64_t number)
     job->delay_us = plan->delay_us;
     if (plan->spread_us)
         job->delay_us += (int64_t)(scramble(~number) % (uint64_t)plan->spread_us);
+    if (plan->absolute)
+        job->due_us = maker->began_us + job->delay_us;
     if (plan->queues > 1)
         job->queue.size = maker->prefix_bytes + (size_t)snprintf(maker->queue + maker->prefix_bytes,
                                                                  QUEUE_NUMBER_BYTES_MAX + 1,
@@ -112,9 +124,10 @@ struct load_job *load_make(struct load_maker *maker, uint64_t number)
 
 bool load_recognise(struct load_maker *maker, struct text id, struct text payload, uint64_t *number)
 {
-    if (payload.size < LOAD_STAMP_BYTES)
-        return false;
-    *number = read_stamp(payload.data);
+    if (payload.size >= LOAD_STAMP_BYTES)
+        *number = read_stamp(payload.data);
+    else if (id.size >= LOAD_STAMP_BYTES)
+        *number = unscramble(read_stamp(id.data));
     write_stamp(maker->payload, *number);
     return text_equal(payload, maker->job.payload) &&
            (!id.size || text_equal(id, load_make_id(maker, *number)->id));

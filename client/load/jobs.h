@@ -18,6 +18,7 @@ struct load_job {
 struct load_maker {
     struct load_job job;
     size_t prefix_bytes;
+    int64_t began_us;
     char queue[QUEUE_NAME_BYTES_MAX + 1];
     char id[JOB_ID_BYTES_MAX + 1];
     char *payload;
@@ -35,6 +36,7 @@ uint64_t load_number(const struct load_plan *plan, uint64_t place);
 struct load_job *load_make_id(struct load_maker *maker, uint64_t number);
 struct load_job *load_make(struct load_maker *maker, uint64_t number);
 
-/* False unless the payload, and the id if there is one, are byte for byte those of a job. */
+/* False unless the payload, and the id if there is one, are byte for byte those of a job. Where
+ * neither can tell which job it is, `number` is left as it was. */
 bool load_recognise(struct load_maker *maker, struct text id, struct text payload,
                     uint64_t *number);

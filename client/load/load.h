@@ -33,10 +33,13 @@ struct load_plan {
     const char *queue;
     uint64_t queues;      /* above 1, jobs go in turn to `queue` followed by 0, 1, ... */
     size_t id_bytes;      /* LOAD_STAMP_BYTES to JOB_ID_BYTES_MAX */
-    size_t payload_bytes; /* at least LOAD_STAMP_BYTES, if the jobs are to be received */
+    size_t payload_bytes; /* under LOAD_STAMP_BYTES, a received job is known by its id alone */
     int64_t delay_us;
     int64_t spread_us;   /* each delay is longer by a random part of this */
     int64_t due_us;      /* if not 0, a Unix time in place of the delay */
+    bool absolute;       /* each delay is sent as the Unix time that it leads to */
+    bool unnamed;        /* delayq only: the server makes the ids */
+    bool crashed;        /* delayq only: some may have been due at a crash, so "late" is right */
     const char *verb;    /* delayq only: in place of "PUT", or NULL */
     const char *options; /* delayq only: more options for PUT, or NULL */
 

@@ -7,7 +7,7 @@ bool load_accept(struct load_consumer *consumer, struct text id, struct text pay
 {
     struct load_receipts *receipts = consumer->receipts;
     struct load_link *link = &consumer->link;
-    uint64_t number;
+    uint64_t number = receipts->plan->first + receipts->received;
     if (!load_recognise(&receipts->maker, id, payload, &number) ||
         number - receipts->plan->first >= receipts->plan->count)
         return load_unexpected(link, "the id and payload of a job that was put", payload);
@@ -51,8 +51,6 @@ bool load_receipts_start(struct load_receipts *receipts, struct load_driver *dri
     struct load_target *target = driver->target;
     if (!load_maker_init(&receipts->maker, target, plan))
         return false;
-    if (plan->payload_bytes < LOAD_STAMP_BYTES)
-        return load_fail(target, "payloads to be received need %d bytes or more", LOAD_STAMP_BYTES);
     receipts->consumers = calloc(plan->connections, sizeof *receipts->consumers);
     receipts->seen = calloc(plan->count / CHAR_BIT + 1, 1);
     if (!receipts->consumers || !receipts->seen)

@@ -122,6 +122,28 @@ START_TEST(a_wrong_delivery_fails)
 }
 END_TEST
 
+START_TEST(a_job_without_a_payload_is_known_by_its_id)
+{
+    struct load_plan plan = two_jobs;
+    plan.payload_bytes = 0;
+    struct load_rate rate;
+    mock_start("OK\nJOB 1 q <id1> 1 1 0\n\nJOB 2 q <id1> 1 1 0\n\n", NULL);
+    mock_finish(load_drain(&mock.target, &plan, &rate), "only once");
+    ck_assert_uint_eq(rate.count, 1);
+}
+END_TEST
+
+START_TEST(after_a_crash_late_is_right)
+{
+    struct load_plan plan = two_jobs;
+    plan.crashed = true;
+    struct load_rate rate;
+    mock_start("OK late\nNOT_FOUND late\n", NULL);
+    mock_finish(load_send(&mock.target, LOAD_CANCEL, &plan, &rate), "NOT_FOUND");
+    ck_assert_uint_eq(rate.count, 1);
+}
+END_TEST
+
 START_TEST(an_early_job_fails)
 {
     struct load_plan plan = two_jobs;
@@ -155,6 +177,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, only_right_replies_count, 0, G_N_ELEMENTS(sends));
     tcase_add_loop_test(tests, a_wrong_delivery_fails, 0, G_N_ELEMENTS(drains));
+    tcase_add_test(tests, a_job_without_a_payload_is_known_by_its_id);
+    tcase_add_test(tests, after_a_crash_late_is_right);
     tcase_add_test(tests, an_early_job_fails);
     tcase_add_test(tests, percentiles_are_of_the_chosen_stretch);
 }
