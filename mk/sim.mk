@@ -1,0 +1,43 @@
+# The simulator (docs/guarantees.md).
+#   make simulate [SEED=1] [SEEDS=1]   replay a seed, with its trace
+#   make soak [SOAK_SEEDS=N]           all the long runs; other files in mk/ add to SOAK_TARGETS
+
+SIM := $(BUILD)/sim
+SIM_TESTS := $(basename $(notdir $(wildcard tests/sim/test_*.c)))
+SIM_SOURCES := $(filter-out tests/sim/test_%,$(call sources,tests/sim)) \
+	tests/support/dice.c tests/support/suite.c $(PROTOCOL_SOURCES) \
+	$(filter-out %/local.c %/workers.c,$(call sources,daemon/core daemon/journal daemon/folder \
+		daemon/engine daemon/calendar)) daemon/access/gate.c daemon/access/grant.c
+# Each function that the simulator defines with WRAP or HEAR takes the real one's place.
+SIM_LINK = $$(sed -nE 's/^(WRAP\([^,]*, |HEAR\()(\w+).*/-Wl,--wrap=\2/p' \
+	tests/sim/tap.c tests/sim/fakes/kernel.c) $(shell pkg-config --libs check) $(LINK)
+
+$(SIM_TESTS:%=$(SANITIZED)/tests/sim/%): $(SANITIZED)/%: $(SANITIZED)/objects/%.o \
+		$(call sanitized_objects,$(SIM_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) $^ $(SIM_LINK) -o $@
+
+# Optimised, but not at link time, which would go round the wrappers.
+SIM_CFLAGS ?= -O2 -g
+$(SIM)/objects/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SIM_CFLAGS) -MMD -MP -c $< -o $@
+
+$(SIM)/test_%: $(SIM)/objects/tests/sim/test_%.o $(SIM_SOURCES:%.c=$(SIM)/objects/%.o)
+	$(CC) $(SIM_CFLAGS) $^ $(SIM_LINK) -o $@
+
+SEED ?= 1
+SEEDS ?= 1
+SOAK_SEEDS ?= 50000
+SOAK_TARGETS += soak-sim
+
+.PHONY: simulate soak soak-sim
+simulate: $(SANITIZED)/tests/sim/test_simulation
+	@CK_FORK=no DELAYQ_SIM_SEED=$(SEED) DELAYQ_SIM_SEEDS=$(SEEDS) DELAYQ_SIM_TRACE=1 $<
+
+soak:
+	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) -s $(SOAK_TARGETS)
+
+soak-sim: $(SIM)/test_simulation
+	CK_FORK=no DELAYQ_SIM_SEED=$(SEED) DELAYQ_SIM_SEEDS=$(SOAK_SEEDS) $<

@@ -1,0 +1,366 @@
+#include "tests/sim/host.h"
+
+#include "tests/sim/fakes/drive.h"
+#include "tests/sim/fakes/endpoints.h"
+#include "tests/sim/fakes/kernel.h"
+#include "tests/sim/fakes/platter.h"
+#include "tests/sim/tap.h"
+
+enum {
+    TRANSFERS_MAX = 4,
+    SETTLE_ROUNDS_MAX = 2000000,
+    IDLE_ROUNDS_MAX = 20000,
+    DISK_RETRIES_MAX = 20,
+    SPARE_SEGMENTS_MAX = 14,
+};
+
+static struct {
+    struct engine *engine;
+    bool is_woken, stopped_cleanly, compaction_has_failed;
+    int64_t wake_at; /* uptime */
+    long slices;
+} host;
+
+void host_begin(uint64_t seed, bool is_traced)
+{
+    world_begin(seed, is_traced);
+    memset(&host, 0, sizeof host);
+    fake_kernel = (struct kernel){.disk_bytes = SIZE_MAX};
+    platter_format();
+    drive_forget();
+    model_begin();
+    tap_begin();
+}
+
+struct engine *host_engine(void)
+{
+    return host.engine;
+}
+
+static struct reading read_clocks(void)
+{
+    return (struct reading){
+        .uptime_us = world.true_us - world.booted_at_us, .wall_us = world_wall_us(), .gap_us = 1};
+}
+
+static void set_time(void)
+{
+    engine_set_time(host.engine, read_clocks());
+    model_clocks_read(tap_clocks(host.engine));
+}
+
+__attribute__((format(printf, 2, 3))) static void log_line(enum log_level level, const char *format,
+                                                           ...)
+{
+    if (level == LOG_LEVEL_DEBUG)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    trace("log: %s", line);
+    insist(level != LOG_LEVEL_ERROR || fake_kernel.read_failed, "the log has an error: %s", line);
+    host.compaction_has_failed = host.compaction_has_failed || strstr(line, "compaction");
+}
+
+static uint64_t resident_bytes(void)
+{
+    return 0;
+}
+
+void host_start(void)
+{
+    struct engine_setup setup = {
+        .storage = drive_open(),
+        .courier = endpoints_courier(),
+        .payload_bytes_max = world.weather.payload_bytes_max,
+        .transfers_max = TRANSFERS_MAX,
+        .memory_bytes_max = world.weather.memory_bytes_max,
+        .logs_steps = one_in(8),
+        .seed = dice_next(&world.dice),
+        .log = log_line,
+        .resident_bytes = resident_bytes,
+    };
+    memcpy(setup.boot_id, &(uint64_t){world.boots + 1}, sizeof world.boots);
+    kernel_begin_process();
+    if (mishap(true, 8))
+        fake_kernel.calls_to_live = 1 + roll(4 + 2 * platter_inode_count());
+
+    struct refusal refusal;
+    fake_kernel.is_in_daemon = true;
+    host.engine = engine_create(&setup, &refusal);
+    fake_kernel.is_in_daemon = false;
+    if (!host.engine) {
+        trace("the daemon does not start: %s", refusal.message);
+        world_totals.crashes_in_recovery += fake_kernel.has_killed;
+        insist(fake_kernel.has_killed || fake_kernel.read_failed || fake_kernel.write_failed ||
+                   fake_kernel.memory_failed || (world.weather.disk_fills && !drive_synced_batch()),
+               "the daemon does not start: %s", refusal.message);
+        return;
+    }
+    trace("the daemon starts after batch %llu", (unsigned long long)drive_synced_batch());
+    model_restart(drive_synced_batch(), host.stopped_cleanly);
+    engine_start(host.engine, read_clocks());
+    model_clocks_start(tap_clocks(host.engine));
+    host.is_woken = true;
+    host.stopped_cleanly = host.compaction_has_failed = false;
+}
+
+static void destroy_engine(void)
+{
+    bool was_listening = model.is_listening;
+    model.is_listening = false;
+    for (struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
+        if (peer->session)
+            peer_close(peer);
+    engine_destroy(host.engine);
+    host.engine = NULL;
+    model.is_listening = was_listening;
+    for (int number = 0; number < platter_inode_count(); number++)
+        insist(!platter_inode(number)->open_count, "a segment is left open");
+    if (one_in(2))
+        platter_evict();
+}
+
+void host_end(void)
+{
+    if (host.engine)
+        destroy_engine();
+    tap_end();
+    model_end();
+    world_totals.seeds++;
+}
+
+void host_kill(void)
+{
+    trace("the daemon dies");
+    do {
+        fake_kernel.has_killed = false;
+        fake_kernel.calls_to_live = 1 + roll(8);
+    } while (!world.is_calm && one_in(2) && drive_perform_one());
+    model_synced(drive_synced_batch());
+    world_totals.kills++;
+    destroy_engine();
+}
+
+void host_cut_power(void)
+{
+    if (host.engine)
+        host_kill();
+    trace("the power is cut");
+    world_totals.power_cuts++;
+    platter_cut_power();
+    world.boots++;
+    world.booted_at_us = world.true_us - roll(US_PER_S);
+    model_reboots();
+}
+
+void host_pass_time(int64_t us)
+{
+    world.true_us += us;
+}
+
+int64_t host_sleep_us(void)
+{
+    if (host.is_woken)
+        return 0;
+    return host.wake_at == NEVER ? NEVER : later(0, host.wake_at - read_clocks().uptime_us);
+}
+
+void host_step_wall(int64_t us)
+{
+    trace("the wall clock steps by %lld us", (long long)us);
+    if (host.engine)
+        tap_wall_steps(host.engine);
+    world.wall_offset_us += us;
+    model_wall_steps(us);
+    host.is_woken = true;
+}
+
+bool host_turn(long slices)
+{
+    if (host_sleep_us())
+        return false;
+    set_time();
+    fake_kernel.is_in_daemon = true;
+    bool is_busy = true;
+    for (; is_busy && slices > 0; slices--, host.slices++)
+        is_busy = engine_run(host.engine);
+    engine_commit(host.engine);
+    fake_kernel.is_in_daemon = false;
+    for (struct peer *peer; (peer = engine_next_attention(host.engine));)
+        peer_attend(peer);
+    host.is_woken = is_busy || engine_has_work(host.engine);
+    host.wake_at = engine_next_uptime(host.engine);
+
+    if (engine_failure(host.engine)) {
+        insist(fake_kernel.write_failed || fake_kernel.memory_failed,
+               "the journal has failed for no reason: %s", strerror(engine_failure(host.engine)));
+        world_totals.failed_writes++;
+        /* Whatever it has to send by now must be true. */
+        for (struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
+            if (peer->session)
+                peer_read(peer, SIZE_MAX);
+        host_kill();
+    }
+    return true;
+}
+
+static bool wake_if(bool has_news)
+{
+    host.is_woken = host.is_woken || has_news;
+    return has_news;
+}
+
+bool host_send(struct peer *peer, size_t size)
+{
+    if (!peer->session || !wake_if(peer_send(peer, size, read_clocks())))
+        return false;
+    model_clocks_read(tap_clocks(host.engine));
+    peer->client->read_at = model.now[STEADY_CLOCK];
+    return true;
+}
+
+bool host_read(struct peer *peer, size_t size)
+{
+    return peer->session && wake_if(peer_read(peer, size));
+}
+
+void host_close(struct peer *peer)
+{
+    peer_close(peer);
+    host.is_woken = true;
+}
+
+bool host_perform_task(void)
+{
+    if (!drive_perform_one())
+        return false;
+    model_synced(drive_synced_batch());
+    if (fake_kernel.has_killed)
+        host_kill();
+    return true;
+}
+
+bool host_report_task(void)
+{
+    return wake_if(drive_report_one());
+}
+
+bool host_answer_call(void)
+{
+    if (!model.calls->len)
+        return false;
+    set_time();
+    return wake_if(endpoints_answer_one(host.engine));
+}
+
+long host_settle(void)
+{
+    long first_slice = host.slices;
+    for (long round = 0, idle = 0; host.engine; round++) {
+        uint64_t work = world_totals.commands + world_totals.deliveries;
+        bool has_moved = host_turn(1);
+        for (struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++) {
+            has_moved |= host_read(peer, SIZE_MAX);
+            has_moved |= host_send(peer, 64 * 1024);
+        }
+        has_moved |= host.engine && host_perform_task();
+        has_moved |= host.engine && host_report_task();
+        if (!has_moved)
+            break;
+        idle = work == world_totals.commands + world_totals.deliveries ? idle + 1 : 0;
+        insist(round < SETTLE_ROUNDS_MAX && idle < IDLE_ROUNDS_MAX,
+               "spinning: the engine never comes to rest");
+    }
+    return host.slices - first_slice;
+}
+
+static bool disk_is_full(void)
+{
+    size_t wanted = platter_used_bytes() + world.weather.segment_bytes;
+    return wanted > fake_kernel.disk_bytes ||
+           (world.weather.disk_bytes_max && wanted > world.weather.disk_bytes_max);
+}
+
+static bool disk_is_bloated(void)
+{
+    size_t most = model_live_bytes() / 2 * 3 + SPARE_SEGMENTS_MAX * world.weather.segment_bytes;
+    /* A record does not span segments, so the end of each may go unused. */
+    return model.is_listening && !host.compaction_has_failed &&
+           platter_used_bytes() > most + most / 3;
+}
+
+static const char *neglect(void)
+{
+    if (disk_is_bloated())
+        return "its disk use is out of proportion to the live jobs";
+    for (const struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
+        if (peer->session && !peer->client->is_stalled && (peer->owed || peer->has_ended))
+            return "a client waits for a reply, or for the end of its connection";
+    return model.is_stopping ? NULL : model_neglect();
+}
+
+/* Settle, and let what waits for the disk try again by its timer. */
+static const char *settle_patiently(const char *(*undone)(void))
+{
+    for (int tries = 0;; tries++) {
+        host_settle();
+        if (!host.engine)
+            return NULL;
+        set_time();
+        const char *left = undone();
+        if (!left || !tap_will_retry(host.engine) || tries == DISK_RETRIES_MAX)
+            return left;
+        host_pass_time(JOURNAL_RETRY_US);
+    }
+}
+
+void host_check_quiet(void)
+{
+    bool was_calm = world.is_calm;
+    world.is_calm = true;
+    trace("all settles");
+    const char *left = settle_patiently(neglect);
+    world.is_calm = was_calm;
+    if (!host.engine)
+        return;
+    insist(!left || disk_is_full(), "promise 6: the engine sleeps, but %s", left);
+}
+
+void host_begin_stop(void)
+{
+    trace("the daemon is asked to stop");
+    model.is_stopping = host.is_woken = true;
+    engine_stop(host.engine);
+}
+
+static const char *not_stopped(void)
+{
+    return engine_has_stopped(host.engine) ? NULL : "it has not stopped";
+}
+
+void host_finish_stop(void)
+{
+    host_settle();
+    if (!host.engine)
+        return;
+    endpoints_hang_up();
+    engine_forget_calls(host.engine);
+    for (struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
+        if (peer->session)
+            peer_close(peer);
+    host.is_woken = true;
+    const char *left = settle_patiently(not_stopped);
+    if (!host.engine)
+        return;
+    insist(!left || world.weather.disk_fills || disk_is_full(), "the engine sleeps, but %s", left);
+    if (left) {
+        host_kill();
+        return;
+    }
+    trace("the daemon has stopped");
+    world_totals.stops++;
+    host.stopped_cleanly = true;
+    destroy_engine();
+}

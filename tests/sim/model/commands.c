@@ -1,0 +1,178 @@
+/* What all commands share, and those that change a queue as a whole. */
+
+#include "tests/sim/fakes/kernel.h"
+#include "tests/sim/model/model.h"
+
+void model_expect(const struct outcome *outcome, const char *format, ...)
+{
+    char expected[512];
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(expected, sizeof expected, format, arguments);
+    va_end(arguments);
+    insist(!outcome->reply || strcmp(outcome->reply, expected) == 0,
+           "the reply is \"%s\", and should be \"%s\"", outcome->reply, expected);
+}
+
+/* The clock was rounded down when the command was read, and a due time is rounded up. */
+struct instant model_when(const struct model_client *client, const struct request *request)
+{
+    int64_t us = request->when.us;
+    return request->when.kind == WHEN_DELAY
+               ? (struct instant){client->read_at + (us ? us + 1 : 0), STEADY_CLOCK}
+               : (struct instant){us, WALL_CLOCK};
+}
+
+struct model_route model_route_of(const struct request *request)
+{
+    const char *url = model_intern(request_text(request, OPTION_URL));
+    return (struct model_route){
+        url, model_intern(url ? (struct text){url, (size_t)(strrchr(url, '/') - url)}
+                              : request_text(request, OPTION_ENDPOINT))};
+}
+
+static void take(const struct request *request, enum option_name option, int64_t *setting)
+{
+    if (request_has(request, option))
+        *setting = request_number(request, option, 0);
+}
+
+static void set_up_queue(struct model_client *client, const struct request *request,
+                         const struct outcome *outcome)
+{
+    (void)client;
+    struct model_queue *queue = model_queue(request->queue);
+    struct model_settings *settings = &queue->settings;
+    if (outcome->was_stored)
+        model_touch_settings(queue);
+    take(request, OPTION_ATTEMPTS, &settings->attempts);
+    take(request, OPTION_BACKOFF, &settings->backoff_us);
+    take(request, OPTION_MAX_BACKOFF, &settings->max_backoff_us);
+    take(request, OPTION_EXPIRES, &settings->expires_us);
+    take(request, OPTION_RETAIN, &settings->retain_us);
+    take(request, OPTION_RESTART_GRACE, &settings->grace_us);
+    if (request_has(request, OPTION_RATE)) {
+        bool is_cleared = request->cleared >> OPTION_RATE & 1;
+        settings->rate = is_cleared ? (struct rate){0} : request->options[OPTION_RATE].rate;
+        queue->rate_set_at = model.now[STEADY_CLOCK];
+        queue->delivered_at = 0;
+    }
+    struct model_route route = model_route_of(request);
+    if (route.destination ||
+        request_has(request, settings->route.url ? OPTION_URL : OPTION_ENDPOINT))
+        settings->route = route;
+
+    if (request->verb != VERB_QUEUE) {
+        settings->paused = request->verb == VERB_PAUSE;
+        model_expect(outcome, "OK");
+    } else if (outcome->reply) {
+        model_check_settings(settings, outcome->reply);
+    }
+}
+
+static bool sweep_takes(const struct request *request, const struct model_job *job)
+{
+    if (!job->exists || !text_starts_with(text_of(job->id), request_text(request, OPTION_PREFIX)))
+        return false;
+    if (request->verb == VERB_REVIVE)
+        return job->state == STATE_DEAD;
+    return request_has(request, OPTION_STATE)
+               ? model_state(job) == request_number(request, OPTION_STATE, 0)
+               : !state_has_ended(job->state);
+}
+
+void model_sweep_begins(struct model_client *client, const struct request *request)
+{
+    uint64_t batch = model.batch;
+    model.batch = BATCH_TO_COME;
+    client->swept = 0;
+    struct model_queue *queue = model_queue(request->queue);
+    EACH (struct model_job, job, queue->jobs) {
+        if (!sweep_takes(request, job))
+            continue;
+        client->swept++;
+        if (request->verb == VERB_REVIVE) {
+            model_revive(job);
+            continue;
+        }
+        model_touch_job(job);
+        if (state_has_ended(job->state))
+            job->exists = false;
+        else
+            model_end_job(job, STATE_PURGED);
+    }
+    model.batch = batch;
+}
+
+static void sweep(struct model_client *client, const struct request *request,
+                  const struct outcome *outcome)
+{
+    if (request->id.size) {
+        struct model_job *job = model_job(model_queue(request->queue), request->id);
+        client->swept = job->exists && job->state == STATE_DEAD;
+        if (client->swept)
+            model_revive(job);
+    } else if (client->swept < 0) {
+        model_sweep_begins(client, request);
+    }
+    model_expect(outcome, "OK %lld", (long long)client->swept);
+}
+
+void model_command_begins(struct model_client *client, const struct request *request)
+{
+    client->swept = -1;
+    client->began_version =
+        request->queue.size && !request->queue_is_prefix ? model_queue(request->queue)->version : 0;
+    memcpy(client->began_at, model.now, sizeof model.now);
+}
+
+static void check_refusal(const struct request *request, const struct outcome *outcome)
+{
+    const struct weather *weather = &world.weather;
+    bool is_new_work = request->verb == VERB_PUT || request->verb == VERB_RESTORE ||
+                       request->verb == VERB_SUB || request->verb == VERB_QUEUE ||
+                       request->verb == VERB_PAUSE;
+    bool lacks_memory = weather->memory_bytes_max < UINT32_MAX || fake_kernel.memory_failed;
+    const char *reply = outcome->reply;
+    insist(!outcome->was_stored, "\"%s\", yet something is stored", reply);
+    if (g_str_has_prefix(reply, "ERR full"))
+        insist(weather->disk_fills || weather->disk_bytes_max || weather->writes_fail ||
+                   fake_kernel.memory_failed || (is_new_work && lacks_memory),
+               "\"%s\", though there is room", reply);
+    else if (g_str_has_prefix(reply, "ERR io"))
+        insist(fake_kernel.read_failed, "\"%s\", though no read has failed", reply);
+    else
+        insist(text_equal(request_text(request, OPTION_ENDPOINT), TEXT("unknown")) ||
+                   text_starts_with(request_text(request, OPTION_URL), TEXT("ftp:")) ||
+                   request->when.us - model.now[WALL_CLOCK] > DURATION_US_MAX,
+               "a good command is refused: %s", reply);
+}
+
+void model_command(struct model_client *client, const struct request *request,
+                   const struct outcome *outcome)
+{
+    static model_rule *const rules[VERB_COUNT] = {
+        [VERB_PUT] = model_put,       [VERB_RESTORE] = model_put,
+        [VERB_CANCEL] = model_cancel, [VERB_MOVE] = model_move,
+        [VERB_GET] = model_get,       [VERB_LIST] = model_list,
+        [VERB_DUMP] = model_list,     [VERB_QUEUES] = model_queues,
+        [VERB_STATS] = model_stats,   [VERB_TIMELINE] = model_timeline,
+        [VERB_SUB] = model_sub,       [VERB_UNSUB] = model_unsub,
+        [VERB_ACK] = model_tags,      [VERB_NACK] = model_tags,
+        [VERB_TOUCH] = model_tags,    [VERB_RELEASE] = model_tags,
+        [VERB_QUEUE] = set_up_queue,  [VERB_PAUSE] = set_up_queue,
+        [VERB_RESUME] = set_up_queue, [VERB_REVIVE] = sweep,
+        [VERB_PURGE] = sweep,
+    };
+    bool is_about_queue = request->queue.size && request->verb != VERB_SUB &&
+                          request->verb != VERB_UNSUB && !request->queue_is_prefix;
+    uint64_t batch = outcome->was_stored ? model.batch : 0;
+    if (outcome->reply && g_str_has_prefix(outcome->reply, "ERR ")) {
+        check_refusal(request, outcome);
+    } else if (outcome->reply || outcome->was_stored || request->verb == VERB_SUB) {
+        rules[request->verb](client, request, outcome);
+        if (is_about_queue)
+            batch = model_queue(request->queue)->batch;
+    }
+    model_reply_decided(client, outcome->reply, batch);
+}

@@ -1,0 +1,134 @@
+/* PUT, RESTORE, CANCEL and MOVE. */
+
+#include "tests/sim/model/model.h"
+
+/* Many PUTs at one instant take the sequence numbers of the instants after it. */
+enum { SEQUENCE_LEAD_US_MAX = 10000 };
+
+static bool says_late(const struct model_job *job, const struct outcome *outcome)
+{
+    bool is_late = outcome->reply && g_str_has_suffix(outcome->reply, " late");
+    if (outcome->reply)
+        model_check_late(job, is_late);
+    return is_late;
+}
+
+static void draft_past(const struct request *request, struct model_job *job)
+{
+    enum job_state state = (enum job_state)request_number(request, OPTION_STATE, STATE_WAITING);
+    job->attempts = request_number(request, OPTION_TRIED, 0);
+    job->error = model_intern(request_text(request, OPTION_REASON));
+    job->was_leased = request_number(request, OPTION_LATE, 0) || job->attempts ||
+                      state == STATE_LEASED || state == STATE_DEAD;
+    job->attempts -= state == STATE_LEASED && job->attempts;
+    if (state >= STATE_DEAD) {
+        job->state = state;
+        job->since = state == STATE_DEAD ? 0 : model.now[STEADY_CLOCK];
+    } else if (request_has(request, OPTION_RETRY_AT)) {
+        job->is_retrying = true;
+        job->time = (struct instant){request_number(request, OPTION_RETRY_AT, 0), WALL_CLOCK};
+    }
+}
+
+static struct model_job draft(const struct model_client *client, const struct request *request)
+{
+    struct model_job job = {
+        .exists = true,
+        .payload_hash = model_hash(request->payload),
+        .payload_size = request->payload.size,
+        .route = model_route_of(request),
+        .attempts_max = request_number(request, OPTION_ATTEMPTS, 0),
+        .expires_us = request_number(request, OPTION_EXPIRES, 0),
+        .every_us = request_number(request, OPTION_EVERY, 0),
+        .cron = model_intern(request_text(request, OPTION_CRON)),
+        .zone = model_intern(request_text(request, OPTION_TZ)),
+        .due = model_when(client, request),
+        .timed_batch = model.batch,
+    };
+    if (request_number(request, OPTION_CLOCK, WALL_CLOCK) == STEADY_CLOCK)
+        job.due = (struct instant){model_steady(job.due), STEADY_CLOCK};
+    if (job.cron && request->verb == VERB_PUT)
+        job.due = (struct instant){model_cron_after(&job, model_wall(job.due) - 1), WALL_CLOCK};
+    job.time = job.anchor = job.due;
+    if (request->verb == VERB_RESTORE)
+        draft_past(request, &job);
+    return job;
+}
+
+static bool replaces(const struct request *request, const struct model_job *old, struct instant due)
+{
+    int64_t rule = request_number(request, OPTION_IF_EXISTS, IF_EXISTS_KEEP);
+    return request->verb == VERB_PUT &&
+           (old->state == STATE_DEAD || rule == IF_EXISTS_REPLACE ||
+            (rule == IF_EXISTS_LATER && model_steady(due) > model_steady(old->due)));
+}
+
+void model_put(struct model_client *client, const struct request *request,
+               const struct outcome *outcome)
+{
+    struct model_queue *queue = model_queue(request->queue);
+    struct model_job *job = model_job(queue, request->id);
+    insist(request_has(request, OPTION_ID) || !job->put_number, "the made id %s is used again",
+           job->id);
+    struct model_job new = draft(client, request);
+    if (job->exists && !replaces(request, job, new.due)) {
+        model_expect(outcome, "EXISTS %s %lld", job->id, model_wall_ms(job->due));
+        return;
+    }
+    const char *rest = "";
+    new.lineage = job->exists ? job->lineage : model_allocate(sizeof *new.lineage);
+    if (job->exists) {
+        rest = says_late(job, outcome) ? " replaced late" : " replaced";
+        new.was_leased = job->was_leased;
+        new.was_in_crash = job->was_in_crash;
+    }
+    model_expect(outcome, "OK %s %lld%s", job->id, model_wall_ms(new.due), rest);
+
+    new.queue = queue;
+    new.id = job->id;
+    new.put_number = ++model.puts;
+    new.put_at = (int64_t)(outcome->status.sequence / SEQUENCES_PER_US);
+    insist(ABS(new.put_at - model.now[STEADY_CLOCK]) <= SEQUENCE_LEAD_US_MAX,
+           "a job's sequence number is not the time of its PUT");
+    new.firing = model_allocate(sizeof *new.firing);
+    new.put_by = client;
+    new.put_reply = client->replies_decided + 1;
+    model_touch_job(job);
+    *job = new;
+    model_clocks_stored();
+}
+
+static struct model_job *pending_job(const struct request *request, const struct outcome *outcome)
+{
+    struct model_job *job = model_job(model_queue(request->queue), request->id);
+    if (job->exists && !state_has_ended(job->state))
+        return job;
+    model_expect(outcome, "NOT_FOUND");
+    return NULL;
+}
+
+void model_cancel(struct model_client *client, const struct request *request,
+                  const struct outcome *outcome)
+{
+    (void)client;
+    struct model_job *job = pending_job(request, outcome);
+    if (!job)
+        return;
+    model_expect(outcome, "OK%s", says_late(job, outcome) ? " late" : "");
+    model_touch_job(job);
+    model_end_job(job, STATE_CANCELLED);
+}
+
+void model_move(struct model_client *client, const struct request *request,
+                const struct outcome *outcome)
+{
+    struct model_job *job = pending_job(request, outcome);
+    if (!job)
+        return;
+    struct instant time = model_when(client, request);
+    model_expect(outcome, "OK %s %lld%s", job->id, model_wall_ms(time),
+                 says_late(job, outcome) ? " late" : "");
+    model_touch_job(job);
+    model_refire(job, time);
+    job->error = NULL;
+}

@@ -1,0 +1,245 @@
+#pragma once
+
+/* What the daemon should hold and say, in plain arrays. It is told when the engine acts and what it
+ * chose where it has a choice, works out the rest by itself, and ends the run at a difference. */
+
+#include "daemon/engine/lease.h"
+#include "tests/sim/world.h"
+
+#include <glib.h>
+
+/* A job and those that it replaced. What a client has seen cannot be undone by a crash. */
+struct lineage {
+    bool was_seen;
+    struct firing *last_firing; /* that went out by webhook */
+};
+
+/* One due time of one job. */
+struct firing {
+    bool went_out;
+    const char *webhook_id;
+};
+
+/* Texts in the model are interned, so they compare as pointers. NULL is none. */
+struct model_route {
+    const char *url, *destination;
+};
+
+/* Stands for any text that the daemon words itself. */
+extern const char *const model_some_error;
+
+struct model_job {
+    struct model_queue *queue;
+    const char *id;
+
+    bool exists;
+    enum job_state state; /* WAITING also for a job that is ready or leased */
+    uint64_t put_number, payload_hash;
+    size_t payload_size;
+    struct model_route route;
+    int64_t attempts_max, expires_us, every_us;
+    struct instant anchor;
+    const char *cron, *zone;
+
+    struct instant due, time; /* they differ while it is retrying */
+    bool is_retrying, has_lapsed;
+    int64_t attempts, put_at, since;
+    const char *error;
+    struct firing *firing;
+    struct lineage *lineage;
+    uint64_t timed_batch; /* holds the time that a user gave it */
+
+    struct model_lease *lease;
+    bool was_leased, was_in_crash;
+    bool stays_ready; /* it was ready when the wall clock went back */
+    bool was_in_step; /* its expiry may count on the wall clock as it was, or as it is */
+    struct model_client *put_by;
+    uint64_t put_reply;
+};
+
+struct model_settings {
+    int64_t attempts, backoff_us, max_backoff_us, expires_us, retain_us, grace_us;
+    struct rate rate;
+    struct model_route route;
+    bool paused;
+    uint64_t batch;
+};
+
+struct model_queue {
+    const char *name;
+    GPtrArray *jobs;
+    struct model_settings settings;
+    uint64_t batch;   /* holds its last change */
+    uint64_t version; /* counts its changes, stored or not */
+    int64_t delivered_at, rate_set_at;
+};
+
+struct model_subscription {
+    const char *name;
+    bool is_prefix, is_auto;
+    int64_t prefetch, lease_us;
+    uint64_t reply;
+};
+
+struct model_lease {
+    struct model_job *job; /* it is stale unless the job points back */
+    struct model_client *client;
+    struct model_subscription *subscription;
+    uint64_t tag;
+    int64_t deadline;
+    const char *destination;
+    bool has_ending, is_over;
+    struct ending ending; /* its error is interned */
+};
+
+/* A reply or a frame that has been decided, and has not reached its client. */
+struct parcel {
+    char *line; /* NULL for any reply that starts with OK */
+    uint64_t batch, after_reply, payload_hash;
+    struct lineage *lineage;
+};
+
+struct model_client {
+    int number;
+    GPtrArray *subscriptions, *leases;
+    GQueue replies, frames;
+    uint64_t replies_decided, replies_seen, last_tag;
+    int64_t read_at;
+    bool is_leaving, is_stalled;
+    int64_t swept;
+
+    /* How things stood when the command at hand began. */
+    uint64_t began_version;
+    int64_t began_at[CLOCK_COUNT];
+    /* The last page that it got. */
+    struct {
+        const char *cursor;
+        uint64_t version;
+        int64_t at[CLOCK_COUNT];
+        size_t shown;
+    } page;
+};
+
+struct model {
+    int64_t now[CLOCK_COUNT]; /* the engine's, which clocks.c holds against the true time */
+    int64_t started_at;
+    uint64_t batch; /* holds the last record */
+    uint64_t puts;
+    bool is_stopping;
+    bool is_listening; /* a test with more jobs than plain arrays can hold turns this off */
+    GPtrArray *queues, *clients, *calls;
+    GHashTable *failing_destinations;
+};
+
+extern struct model model;
+
+/* What came of a command. */
+struct outcome {
+    const char *reply; /* NULL if it was lost for lack of memory */
+    bool was_stored;
+    struct job_status status; /* the last that it stored, for the engine's own choices */
+};
+
+/* state.c */
+
+void model_begin(void);
+void model_end(void);
+/* Zeroed, and freed by model_end. */
+void *model_allocate(size_t size);
+const char *model_intern(struct text text);
+uint64_t model_hash(struct text text);
+struct model_queue *model_queue(struct text name);
+struct model_job *model_job(struct model_queue *queue, struct text id);
+struct model_client *model_connect(void);
+void model_disconnect(struct model_client *client);
+
+/* Call these before a change, so that a crash can undo it. */
+void model_touch_job(struct model_job *job);
+void model_touch_settings(struct model_queue *queue);
+/* The changes of a sweep are made in this batch, until its plan is stored. */
+#define BATCH_TO_COME UINT64_MAX
+void model_plan_stored(struct model_queue *queue);
+void model_synced(uint64_t batch);
+/* A new process has found the journal up to this batch. */
+void model_restart(uint64_t batch, bool stopped_cleanly);
+
+#define EACH(type, item, array)                                                                    \
+    for (guint item##_at = 0; item##_at < (array)->len; item##_at++)                               \
+        for (type *item = (array)->pdata[item##_at]; item; item = NULL)
+
+/* clocks.c */
+
+void model_clocks_begin(void);
+void model_wall_steps(int64_t step_us);
+void model_reboots(void);
+void model_clocks_start(const int64_t now[CLOCK_COUNT]);
+void model_clocks_read(const int64_t now[CLOCK_COUNT]);
+/* What is stored after the engine has read the clocks also stores how they stand. */
+void model_clocks_stored(void);
+void model_clocks_synced(uint64_t batch);
+int64_t model_steady(struct instant instant);
+int64_t model_wall(struct instant instant);
+long long model_wall_ms(struct instant instant);
+bool model_has_come(struct instant instant);
+
+/* rules.c: the life of a job */
+
+enum job_state model_state(const struct model_job *job);
+const char *model_destination(const struct model_job *job);
+/* NEVER for a job that does not expire. */
+int64_t model_expiry(const struct model_job *job);
+bool model_is_before(const struct model_job *a, const struct model_job *b);
+/* Check that the daemon may call the job late, or not late. */
+void model_check_late(const struct model_job *job, bool is_late);
+int64_t model_cron_after(const struct model_job *job, int64_t wall);
+void model_refire(struct model_job *job, struct instant time);
+void model_revive(struct model_job *job);
+void model_end_job(struct model_job *job, enum job_state state);
+/* `chosen` is the time that the engine picked for a retry. */
+void model_settle(struct model_job *job, const struct ending *ending, struct instant chosen);
+/* The engine has changed a job unasked. `status` is NULL if it has dropped it. */
+void model_job_changes(struct model_job *job, const struct job_status *status);
+
+/* commands.c */
+
+void model_command_begins(struct model_client *client, const struct request *request);
+void model_sweep_begins(struct model_client *client, const struct request *request);
+void model_command(struct model_client *client, const struct request *request,
+                   const struct outcome *outcome);
+struct instant model_when(const struct model_client *client, const struct request *request);
+struct model_route model_route_of(const struct request *request);
+void model_expect(const struct outcome *outcome, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+typedef void model_rule(struct model_client *client, const struct request *request,
+                        const struct outcome *outcome);
+model_rule model_put, model_cancel, model_move;                              /* jobs.c */
+model_rule model_get, model_list, model_stats, model_queues, model_timeline; /* views.c */
+model_rule model_sub, model_unsub, model_tags;                               /* leases.c */
+void model_check_settings(const struct model_settings *settings, const char *reply);
+
+/* leases.c */
+
+struct model_subscription *model_subscription_to(const struct model_client *client,
+                                                 const struct model_queue *queue);
+int64_t model_held(const struct model_client *client,
+                   const struct model_subscription *subscription);
+/* The engine has taken the lease from its holder. */
+void model_lease_ends(struct model_job *job, const struct ending *ending, bool is_frozen);
+
+/* deliveries.c */
+
+void model_frame(struct model_client *client, const struct job_frame *frame);
+struct model_lease *model_call(const struct webhook_call *call);
+/* With no outcome, it is given up at a stop. */
+void model_call_ends(struct model_lease *call, const struct webhook_outcome *outcome);
+void model_reply_decided(struct model_client *client, const char *line, uint64_t batch);
+/* False if no such reply is on its way. */
+bool model_reply_arrives(struct model_client *client, const char *line);
+void model_frame_arrives(struct model_client *client, const char *line, struct text payload);
+
+/* quiet.c */
+
+/* With the engine at rest: what it should have done by now, or NULL. */
+const char *model_neglect(void);
+size_t model_live_bytes(void);

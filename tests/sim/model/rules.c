@@ -1,0 +1,180 @@
+/* The life of a job, as docs/protocol.md tells it. */
+
+#include "daemon/calendar/calendar.h"
+#include "protocol/names.h"
+#include "tests/sim/model/model.h"
+
+enum job_state model_state(const struct model_job *job)
+{
+    if (job->state != STATE_WAITING)
+        return job->state;
+    if (job->lease)
+        return STATE_LEASED;
+    return job->stays_ready || model_has_come(job->time) ? STATE_READY : STATE_WAITING;
+}
+
+const char *model_destination(const struct model_job *job)
+{
+    return job->route.destination ? job->route.destination : job->queue->settings.route.destination;
+}
+
+int64_t model_expiry(const struct model_job *job)
+{
+    int64_t expires_us = job->expires_us ? job->expires_us : job->queue->settings.expires_us;
+    return expires_us ? later(model_steady(job->due), later(job->put_at, job->since)) + expires_us
+                      : NEVER;
+}
+
+bool model_is_before(const struct model_job *a, const struct model_job *b)
+{
+    int64_t gap = model_steady(b->time) - model_steady(a->time);
+    return gap ? gap > 0 : a->put_number < b->put_number;
+}
+
+void model_check_late(const struct model_job *job, bool is_late)
+{
+    if (is_late)
+        insist(job->was_leased || job->was_in_crash, "%s %s is called late, but never went out",
+               job->queue->name, job->id);
+    else
+        insist(!job->was_leased && !job->lineage->was_seen,
+               "promise 5: %s %s has gone out, but is not called late", job->queue->name, job->id);
+}
+
+/* The calendar has its own tests. */
+int64_t model_cron_after(const struct model_job *job, int64_t wall)
+{
+    const struct zone *zone = NULL;
+    struct cron cron;
+    struct refusal refusal;
+    insist(cron_parse(text_of(job->cron), &cron, &refusal) &&
+               (!job->zone || zones_find(zones_create(), text_of(job->zone), &zone, &refusal)),
+           "%s", refusal.message);
+    return cron_next(&cron, zone, wall);
+}
+
+static void start_over(struct model_job *job)
+{
+    job->state = STATE_WAITING;
+    job->attempts = 0;
+    job->has_lapsed = job->is_retrying = job->was_in_step = false;
+    job->timed_batch = model.batch;
+}
+
+void model_refire(struct model_job *job, struct instant time)
+{
+    start_over(job);
+    job->due = job->time = time;
+    job->firing = model_allocate(sizeof *job->firing);
+    bool is_past = time.clock == WALL_CLOCK && time.us < model.now[WALL_CLOCK];
+    job->since = is_past ? model.now[STEADY_CLOCK] : 0;
+}
+
+void model_revive(struct model_job *job)
+{
+    model_touch_job(job);
+    start_over(job);
+    job->since = model.now[STEADY_CLOCK];
+}
+
+void model_end_job(struct model_job *job, enum job_state state)
+{
+    job->state = state;
+    job->time = job->due;
+    job->is_retrying = false;
+    if (state == STATE_DEAD)
+        return;
+    job->since = model.now[STEADY_CLOCK];
+    job->exists = job->queue->settings.retain_us != 0;
+}
+
+/* Firings that were missed are skipped. */
+static struct instant next_firing(const struct model_job *job)
+{
+    enum clock_kind clock = job->cron ? WALL_CLOCK : job->anchor.clock;
+    int64_t after = later(model.now[clock], job->due.clock == clock ? job->due.us : LONG_AGO);
+    if (job->cron)
+        return (struct instant){model_cron_after(job, after), clock};
+    int64_t count = after < job->anchor.us ? 0 : (after - job->anchor.us) / job->every_us + 1;
+    return (struct instant){job->anchor.us + count * job->every_us, clock};
+}
+
+static void end_firing_as(struct model_job *job, enum job_state state)
+{
+    if (!job->every_us && !job->cron) {
+        model_end_job(job, state);
+        return;
+    }
+    if (state == STATE_EXPIRED)
+        job->error = model_some_error;
+    model_refire(job, next_firing(job));
+}
+
+static void check_backoff(const struct model_job *job, struct instant chosen, int64_t asked_us)
+{
+    const struct model_settings *settings = &job->queue->settings;
+    int64_t first = setting_or(settings->backoff_us, BACKOFF_US_DEFAULT);
+    int64_t most = setting_or(settings->max_backoff_us, later(first, MAX_BACKOFF_US_DEFAULT));
+    int64_t usual = first;
+    for (int64_t attempt = 1; attempt < job->attempts && usual < most; attempt++)
+        usual *= 2;
+    int64_t low = later(asked_us, earlier(usual, most / 5 * 4));
+    int64_t high = later(asked_us, earlier(usual + usual / 4, most));
+    int64_t wait = chosen.us - model.now[STEADY_CLOCK];
+    insist(chosen.clock == STEADY_CLOCK && wait >= low - 5 && wait <= high,
+           "%s %s is to be retried after %lld us, not %lld to %lld", job->queue->name, job->id,
+           (long long)wait, (long long)low, (long long)high);
+}
+
+void model_settle(struct model_job *job, const struct ending *ending, struct instant chosen)
+{
+    model_touch_job(job);
+    if (ending->kind == ENDING_RELEASED)
+        return;
+    job->attempts++;
+    if (ending->kind == ENDING_DONE) {
+        end_firing_as(job, STATE_DONE);
+        return;
+    }
+    job->error = ending->error.size ? ending->error.data : model_some_error;
+    int64_t most =
+        setting_or(job->attempts_max, setting_or(job->queue->settings.attempts, ATTEMPTS_DEFAULT));
+    if (ending->kind == ENDING_FATAL || job->attempts >= most) {
+        end_firing_as(job, STATE_DEAD);
+    } else if (ending->kind == ENDING_LAPSED && !job->has_lapsed) {
+        job->has_lapsed = true;
+    } else {
+        if (ending->kind != ENDING_DEFERRED)
+            check_backoff(job, chosen, ending->retry.us);
+        job->time = ending->kind == ENDING_DEFERRED ? ending->retry : chosen;
+        job->is_retrying = true;
+    }
+}
+
+void model_job_changes(struct model_job *job, const struct job_status *status)
+{
+    const char *queue = job->queue->name;
+    int64_t now = model.now[STEADY_CLOCK];
+    insist(job->exists, "promise 5: %s %s is gone, yet the engine changes it", queue, job->id);
+    if (job->lease) {
+        insist(job->lease->is_over, "promise 4: %s %s is taken from its holder", queue, job->id);
+        model_settle(job, &job->lease->ending, status ? status->time : job->time);
+    } else if (state_has_ended(job->state)) {
+        insist(job->since + job->queue->settings.retain_us <= now, "%s %s is forgotten early",
+               queue, job->id);
+        model_touch_job(job);
+        job->exists = false;
+    } else {
+        insist(job->state == STATE_WAITING && model_expiry(job) <= now,
+               "promise 4: %s %s is ended or changed for no reason", queue, job->id);
+        model_touch_job(job);
+        end_firing_as(job, STATE_EXPIRED);
+    }
+    const char *expected = job->exists ? state_name(job->state) : "gone";
+    const char *stored = status ? state_name(status->state) : "gone";
+    if (status && status->state == STATE_READY)
+        stored = state_name(STATE_WAITING);
+    trace("engine: %s %s is now %s", queue, job->id, stored);
+    insist(strcmp(expected, stored) == 0, "promise 4: %s %s is %s, and should be %s", queue,
+           job->id, stored, expected);
+}

@@ -1,0 +1,291 @@
+#include "tests/sim/workload.h"
+
+#include "protocol/names.h"
+
+#define PICK(...)                                                                                  \
+    ((const char *const[]){                                                                        \
+        __VA_ARGS__})[roll(sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))]
+
+static const char *const queue_names[] = {"a1", "b1", "a2", "b2"};
+
+/* The command being written. Words are added one statement at a time, so that the order of the
+ * dice does not depend on the compiler. */
+static GString *line;
+#define add(...) g_string_append_printf(line, __VA_ARGS__)
+
+int64_t workload_duration_us(void)
+{
+    int64_t span_us = world.weather.span_us;
+    return one_in(2) ? roll(5) * span_us / 2 : roll(2 * span_us);
+}
+
+static void add_duration(const char *name)
+{
+    add(" %s=%lldus", name, (long long)(US_PER_MS + workload_duration_us()));
+}
+
+static void add_queue(const char *verb)
+{
+    add("%s %s", verb, queue_names[roll(world.weather.queue_count)]);
+}
+
+static void add_id(const char *before)
+{
+    add(" %sj%ld", before, roll(world.weather.id_count));
+}
+
+static void add_instant(const char *before)
+{
+    int64_t span_us = world.weather.span_us;
+    int64_t us = world_wall_us() / span_us * span_us + workload_duration_us();
+    add(" %s@%lld.%06lld", before, (long long)(us / US_PER_S), (long long)(us % US_PER_S));
+}
+
+static void add_when(void)
+{
+    if (one_in(5))
+        add(" now");
+    else if (one_in(3))
+        add_instant("");
+    else if (one_in(15))
+        add(" %s", PICK("400d", "3w", "1us", "@99999999999", "@1700000000"));
+    else
+        add(" %lldus", (long long)workload_duration_us());
+}
+
+static void add_route(bool may_be_unknown)
+{
+    if (one_in(30) && may_be_unknown)
+        add(" %s", PICK("endpoint=unknown", "url=ftp://one:21/x"));
+    else
+        add(" %s", PICK("endpoint=named", "url=http://one:80/x", "url=http://one:80/y",
+                        "url=http://two:80/x"));
+}
+
+static void add_reason(void)
+{
+    add(" reason=\"%0*d\"", one_in(8) ? 600 : 5, (int)roll(100));
+}
+
+static void add_job(bool is_restored)
+{
+    if (world.weather.has_webhooks && one_in(3))
+        add_route(!is_restored);
+    if (one_in(5))
+        add(" attempts=%ld", 1 + roll(3));
+    if (one_in(10))
+        add_duration("expires");
+    if (one_in(15))
+        add_duration("every");
+    else if (one_in(40))
+        add(" cron=\"%s\"", PICK("* * * * *", "*/20 * * * *"));
+    long size = roll(one_in(3) ? (long)world.weather.payload_bytes_max + 1 : 30);
+    add(" bytes=%ld", size);
+    add_when();
+    add("\n");
+    for (uint64_t letters = dice_next(&world.dice); size--; letters += letters >> 7 | 1)
+        g_string_append_c(line, "abcdefghijklm \r\n"[letters % 16]);
+}
+
+static void put(struct peer *peer)
+{
+    (void)peer;
+    add_queue("PUT");
+    if (!one_in(12)) {
+        add_id("id=");
+        add(" if-exists=%s", PICK("keep", "replace", "replace", "later"));
+    }
+    add_job(false);
+}
+
+static void restore(struct peer *peer)
+{
+    (void)peer;
+    add_queue("RESTORE");
+    add_id("id=");
+    add(" state=%s", state_name((enum job_state)roll(STATE_COUNT)));
+    add(" tried=%ld", roll(3));
+    add(" %s", PICK("clock=steady", "clock=wall", "late=yes"));
+    if (one_in(2))
+        add_reason();
+    if (one_in(3))
+        add_instant("retry-at=");
+    add_job(true);
+}
+
+static void name_job(struct peer *peer)
+{
+    (void)peer;
+    add_queue(PICK("CANCEL", "CANCEL", "GET", "GET", "REVIVE"));
+    add_id("");
+}
+
+static void move(struct peer *peer)
+{
+    (void)peer;
+    add_queue("MOVE");
+    add_id("");
+    add_when();
+}
+
+static void add_filters(bool may_read_ids)
+{
+    if (one_in(2))
+        add(" state=%s", state_name((enum job_state)roll(one_in(2) ? STATE_COUNT : STATE_DEAD)));
+    if (may_read_ids && one_in(3))
+        add(" prefix=j%ld", roll(3));
+}
+
+static void list(struct peer *peer)
+{
+    const char *cursor = peer->client->page.cursor;
+    if (cursor && peer->paging && !peer->owed) {
+        add("%s after=%s", peer->paging, cursor);
+        return;
+    }
+    bool is_dump = one_in(3);
+    add_queue(is_dump ? "DUMP" : "LIST");
+    if (!is_dump)
+        add_filters(true);
+    add(" limit=%ld", 1 + roll(one_in(2) ? 4 : 50));
+    g_free(peer->paging);
+    peer->paging = g_strdup(line->str);
+}
+
+static void look(struct peer *peer)
+{
+    if (one_in(2)) {
+        add_queue(one_in(3) ? "TIMELINE" : "STATS");
+        if (*line->str == 'T')
+            add(" buckets=5 span=%lldus", 2 * (long long)world.weather.span_us);
+    } else if (one_in(5)) {
+        add("%s", PICK("PUT a1 30 x", "CANCEL a1", "PUT a1 106752d x", "FROB"));
+        peer->slips++;
+    } else {
+        add("%s", PICK("STATS", "QUEUES", "QUEUES prefix=a limit=1", "TIMELINE buckets=3", "PING",
+                       "HELP ack", "CLUSTER"));
+    }
+}
+
+static void subscribe(struct peer *peer)
+{
+    const char *verb = one_in(5) ? "UNSUB" : "SUB";
+    if (peer->pattern_style >= 2)
+        add_queue(verb);
+    else
+        add("%s %s", verb, peer->pattern_style ? PICK("a*", "b*") : "*");
+    if (*verb == 'U')
+        return;
+    add(" prefetch=%s", PICK("1", "1", "3", "10", "100"));
+    add_duration("lease");
+    if (one_in(10))
+        add(" ack=auto");
+}
+
+static void add_tag(struct peer *peer, bool is_kept)
+{
+    if (!peer->tags->len || one_in(15)) {
+        add(" %ld", 1 + roll((long)peer->client->last_tag + 2));
+        return;
+    }
+    guint at = (guint)roll(peer->tags->len);
+    add(" %llu", (unsigned long long)g_array_index(peer->tags, uint64_t, at));
+    if (!is_kept)
+        g_array_remove_index_fast(peer->tags, at);
+}
+
+static void answer_tags(struct peer *peer)
+{
+    const char *verb = PICK("ACK", "ACK", "ACK", "NACK", "NACK", "TOUCH", "RELEASE");
+    add("%s", verb);
+    for (long count = *verb == 'N' || one_in(2) ? 1 : 1 + roll(6); count > 0; count--)
+        add_tag(peer, *verb == 'T');
+    if (*verb != 'N')
+        return;
+    if (one_in(4))
+        add(" dead");
+    else if (one_in(2))
+        add_when();
+    if (one_in(2))
+        add_reason();
+}
+
+static void set_up(struct peer *peer)
+{
+    (void)peer;
+    if (one_in(4)) {
+        add_queue(one_in(3) ? "PAUSE" : "RESUME");
+        return;
+    }
+    add_queue("QUEUE");
+    if (one_in(2))
+        add(" %s=", PICK("rate", "expires", "retain", "restart-grace", "url", "endpoint"));
+    else if (world.weather.has_webhooks && one_in(5))
+        add_route(true);
+    else if (one_in(6))
+        add(" rate=%ld/%lldus", 2 + roll(20), (long long)world.weather.span_us);
+    else if (one_in(6))
+        add(" attempts=%ld", 1 + roll(4));
+    else
+        add_duration(
+            PICK("backoff", "max-backoff", "expires", "retain", "retain", "restart-grace"));
+}
+
+static void sweep(struct peer *peer)
+{
+    (void)peer;
+    bool is_purge = !one_in(3);
+    add_queue(is_purge ? "PURGE" : "REVIVE");
+    /* A purge by prefix leaves a job whose id cannot be read. */
+    if (is_purge)
+        add_filters(!world.weather.reads_fail);
+}
+
+static struct topic {
+    void (*write)(struct peer *peer);
+    long usual_weight, weight;
+} topics[] = {
+    {put, 30, 0}, {restore, 2, 0},   {name_job, 10, 0},   {move, 8, 0},   {list, 3, 0},
+    {look, 3, 0}, {subscribe, 8, 0}, {answer_tags, 8, 0}, {set_up, 6, 0}, {sweep, 2, 0},
+};
+static long total_weight;
+
+void workload_begin(void)
+{
+    if (!line)
+        line = g_string_new("");
+    total_weight = 0;
+    for (size_t at = 0; at < G_N_ELEMENTS(topics); at++)
+        total_weight += topics[at].weight = topics[at].usual_weight * (!at + roll(4));
+}
+
+static const struct topic *pick_topic(void)
+{
+    const struct topic *topic = topics;
+    for (long left = roll(total_weight); left >= topic->weight; topic++)
+        left -= topic->weight;
+    return topic;
+}
+
+void workload_speak(struct peer *peer)
+{
+    void (*write)(struct peer * peer) = pick_topic()->write;
+    if (peer->tags->len && one_in(2))
+        write = answer_tags;
+    else if (!peer->owed && !peer->client->replies_seen && one_in(2))
+        write = subscribe;
+    else if (write == answer_tags && !peer->client->last_tag && !one_in(10))
+        write = put;
+    bool is_run = one_in(25) && (write == put || write == move || write == name_job);
+    for (long count = is_run ? roll(world.weather.id_count + 20) : 1; count > 0; count--) {
+        g_string_truncate(line, 0);
+        write(peer);
+        peer_say(peer, "%s", line->str);
+    }
+}
+
+void workload_audit(struct peer *peer)
+{
+    for (long queue = 0; queue < world.weather.queue_count; queue++)
+        peer_say(peer, "DUMP %s limit=%d", queue_names[queue], PAGE_SIZE_MAX);
+}
