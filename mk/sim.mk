@@ -39,5 +39,6 @@ soak:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s $(SOAK_TARGETS)
 
-soak-sim: $(SIM)/test_simulation
+soak-sim: $(SIM)/test_simulation $(SIM)/test_cases
 	CK_FORK=no DELAYQ_SIM_SEED=$(SEED) DELAYQ_SIM_SEEDS=$(SOAK_SEEDS) $<
+	DELAYQ_SIM_ROUNDS=10000 CK_FORK=no $(SIM)/test_cases

@@ -39,8 +39,8 @@ struct engine *host_engine(void)
 
 static struct reading read_clocks(void)
 {
-    return (struct reading){
-        .uptime_us = world.true_us - world.booted_at_us, .wall_us = world_wall_us(), .gap_us = 1};
+    return (struct reading){.uptime_us = world.true_us - world.booted_at_us,
+                            .wall_us = world_wall_us()};
 }
 
 static void set_time(void)

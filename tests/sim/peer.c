@@ -112,7 +112,7 @@ void peer_attend(struct peer *peer)
         peer->is_listened_to = true;
     if (phase != SESSION_FINISHED || peer->has_output)
         return;
-    bool is_excused = fake_kernel.memory_failed || model.is_stopping;
+    bool is_excused = fake_kernel.memory_failed || model.is_stopping || peer->was_dropped;
     insist(is_excused || (peer->client->is_leaving && !peer->owed),
            "client %d is cut off, and is owed %ld replies", peer->client->number, peer->owed);
     peer_close(peer);

@@ -12,7 +12,7 @@ struct peer {
     struct model_client *client;
     GString *unsent, *unread;
     bool is_listened_to, has_output;
-    bool wants_to_end, has_ended;
+    bool wants_to_end, has_ended, was_dropped;
     long owed, slips; /* replies to come, and how many of them the parser gives */
     bool has_begun;   /* the command at hand */
 

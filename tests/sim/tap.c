@@ -44,7 +44,7 @@ const int64_t *tap_clocks(const struct engine *engine)
 
 bool tap_will_retry(const struct engine *engine)
 {
-    return timer_is_set(&engine->on_disk.retry);
+    return timer_is_set(&engine->on_disk.retry) || timer_is_set(&engine->crowd_timer);
 }
 
 void tap_wall_steps(const struct engine *engine)
@@ -119,6 +119,15 @@ WRAP(void, lease_end_soon, struct engine *engine, struct lease *lease, const str
         model_lease_ends(job_of(engine_job(engine, lease->job)->digest), ending,
                          queue_is_frozen(lease_queue(engine, lease)));
     __real_lease_end_soon(engine, lease, ending);
+}
+
+WRAP(void, session_drop, struct session *session)
+{
+    struct peer *peer = session->owner;
+    trace("engine: drops client %d", peer->client->number);
+    insist(world_lacks_memory(), "client %d is dropped with memory to spare", peer->client->number);
+    peer->was_dropped = peer->client->is_leaving = true;
+    __real_session_drop(session);
 }
 
 WRAP(struct buffer *, frame_buffer, struct session *session)

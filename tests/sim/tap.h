@@ -10,7 +10,7 @@ void tap_begin(void);
 void tap_end(void);
 
 const int64_t *tap_clocks(const struct engine *engine);
-/* Whether something waits for the disk, and will try again by a timer. */
+/* Whether something waits for the disk or for memory, and will try again by a timer. */
 bool tap_will_retry(const struct engine *engine);
 /* Just before the wall clock steps. */
 void tap_wall_steps(const struct engine *engine);

@@ -55,6 +55,11 @@ static inline bool mishap(bool is_allowed, long one_in_count)
     return is_allowed && !world.is_calm && one_in(one_in_count);
 }
 
+static inline bool world_lacks_memory(void)
+{
+    return world.weather.memory_bytes_max < UINT32_MAX;
+}
+
 static inline int64_t world_wall_us(void)
 {
     return world.true_us + world.wall_offset_us;

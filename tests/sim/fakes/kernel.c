@@ -105,10 +105,13 @@ WRAP(ssize_t, pwritev, int fd, const struct iovec *parts, int count, off_t offse
 {
     if (fake_kernel.has_killed)
         return fail_with(EIO);
+    fake_kernel.has_killed = fake_kernel.bytes_to_live != 0;
     bool is_cut = is_killed() || write_fails("a write");
     size_t size = 0;
     for (int at = 0; at < count; at++) {
         size_t part = is_cut ? (size_t)roll((long)parts[at].iov_len + 1) : parts[at].iov_len;
+        if (fake_kernel.bytes_to_live)
+            part = MIN(parts[at].iov_len, fake_kernel.bytes_to_live - size);
         platter_write(inode_of(fd), (size_t)offset + size, (struct text){parts[at].iov_base, part});
         size += part;
         if (part < parts[at].iov_len)

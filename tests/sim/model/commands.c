@@ -129,15 +129,15 @@ void model_command_begins(struct model_client *client, const struct request *req
 static void check_refusal(const struct request *request, const struct outcome *outcome)
 {
     const struct weather *weather = &world.weather;
-    bool is_new_work = request->verb == VERB_PUT || request->verb == VERB_RESTORE ||
-                       request->verb == VERB_SUB || request->verb == VERB_QUEUE ||
-                       request->verb == VERB_PAUSE;
-    bool lacks_memory = weather->memory_bytes_max < UINT32_MAX || fake_kernel.memory_failed;
+    bool takes_memory = request->verb == VERB_GET || request->verb == VERB_LIST ||
+                        request->verb == VERB_DUMP || request->verb == VERB_PUT ||
+                        request->verb == VERB_RESTORE || request->verb == VERB_SUB ||
+                        request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
     const char *reply = outcome->reply;
     insist(!outcome->was_stored, "\"%s\", yet something is stored", reply);
     if (g_str_has_prefix(reply, "ERR full"))
         insist(weather->disk_fills || weather->disk_bytes_max || weather->writes_fail ||
-                   fake_kernel.memory_failed || (is_new_work && lacks_memory),
+                   fake_kernel.memory_failed || (takes_memory && world_lacks_memory()),
                "\"%s\", though there is room", reply);
     else if (g_str_has_prefix(reply, "ERR io"))
         insist(fake_kernel.read_failed, "\"%s\", though no read has failed", reply);

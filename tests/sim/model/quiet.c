@@ -14,7 +14,11 @@ static bool queue_is_open(const struct model_queue *queue)
 
 static bool has_free_subscriber(const struct model_queue *queue)
 {
-    bool has_memory = world.weather.memory_bytes_max >= UINT32_MAX;
+    bool has_memory = !world_lacks_memory();
+    /* So little memory is filled by what any connection may hold. */
+    EACH (struct model_client, client, model.clients)
+        if (client->is_stalled && !has_memory)
+            return false;
     EACH (struct model_client, client, model.clients) {
         const struct model_subscription *subscription = model_subscription_to(client, queue);
         if (subscription && !client->is_stalled && !client->is_leaving &&
