@@ -15,16 +15,25 @@ enum { READ_BYTES = 64 * 1024, ASK_AGAIN_US = 2000, JOB_WORDS = 7 };
     g_autofree char *(name) = g_strdup_vprintf(format, arguments);                                 \
     va_end(arguments)
 
-struct wire *wire_open(int port)
+struct wire *wire_try_open(int port)
 {
     struct wire *wire = g_new0(struct wire, 1);
     wire->socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)port),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    require(connect(wire->socket, (struct sockaddr *)&address, sizeof address) == 0,
-            "cannot connect to port %d: %s", port, g_strerror(errno));
+    if (connect(wire->socket, (struct sockaddr *)&address, sizeof address) != 0) {
+        wire_close(wire);
+        return NULL;
+    }
     setsockopt(wire->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    return wire;
+}
+
+struct wire *wire_open(int port)
+{
+    struct wire *wire = wire_try_open(port);
+    require(wire, "cannot connect to port %d: %s", port, g_strerror(errno));
     return wire;
 }
 

@@ -33,6 +33,8 @@ struct wire_job {
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 struct wire *wire_open(int port);
+/* NULL if it cannot connect. */
+struct wire *wire_try_open(int port);
 void wire_close(struct wire *wire);
 
 /* Send bytes as they are. It reads meanwhile, so a pipeline of any length is safe. */
