@@ -19,8 +19,8 @@ static const struct group {
 #define GROUP_NAME(name, summary) #name,
 static const char *const usual_groups[] = {EACH_GROUP(GROUP_NAME) NULL};
 
-static const struct contender *const peers[] = {EVERY_PEER, &floor_server, &wrk_client,
-                                                &bullmq_worker};
+static const struct contender *const peers[] = {EVERY_PEER,     &floor_server, &wrk_client,
+                                                &bullmq_worker, &bare_inserts, &graphile_worker};
 
 static char *list_choices(void)
 {

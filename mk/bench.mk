@@ -1,11 +1,13 @@
 # make bench                                        every row; bench/README.md has the method
 # make bench ONLY=put,cancel ARGS='--peers redis'   some of them; ARGS=--help lists the choices
 
-BENCH_PACKAGES = redis-server beanstalkd nginx libnginx-mod-http-echo wrk \
+BENCH_PACKAGES = redis-server beanstalkd nginx libnginx-mod-http-echo wrk postgresql util-linux \
 	$(NODE_PACKAGES) $(call package_unless,npm,npm)
 FLOOR_SOURCES := $(call sources,bench/floor)
 BENCH_SOURCES := $(filter-out $(FLOOR_SOURCES),$(call sources,bench client/load)) protocol/buffer.c
-BULLMQ_FILES := $(addprefix $(BUILD)/bench/bullmq/,package.json package-lock.json worker.js queue.js)
+NODE_PEERS := $(addprefix $(BUILD)/bench/,bullmq graphile)
+NODE_PEER_FILES := $(addprefix $(BUILD)/,$(wildcard bench/*/*.js bench/*/package*.json))
+BENCH_SCRIPTS := $(addprefix $(BUILD)/bench/,postgres with-postgres)
 
 .PHONY: bench bench-programs
 bench:
@@ -13,8 +15,8 @@ bench:
 	@$(MAKE) -s $(JOBS) $(BUILD)/delayqd bench-programs >&2
 	@$(BUILD)/bench/bench $(if $(ONLY),--only $(ONLY)) $(ARGS)
 
-bench-programs: $(BUILD)/bench/bench $(BUILD)/bench/floor $(BULLMQ_FILES) \
-	$(BUILD)/bench/bullmq/node_modules/.package-lock.json
+bench-programs: $(BUILD)/bench/bench $(BUILD)/bench/floor $(BENCH_SCRIPTS) $(NODE_PEER_FILES) \
+	$(NODE_PEERS:%=%/node_modules/.package-lock.json)
 
 $(BUILD)/bench/bench: $(call objects,$(BENCH_SOURCES))
 $(BUILD)/bench/floor: $(call objects,$(FLOOR_SOURCES))
@@ -22,11 +24,15 @@ $(BUILD)/bench/bench $(BUILD)/bench/floor:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $^ $(LINK) -o $@
 
-$(BULLMQ_FILES): $(BUILD)/%: %
+$(BENCH_SCRIPTS): $(BUILD)/bench/%: scripts/%
+	install -D $< $@
+
+$(NODE_PEER_FILES): $(BUILD)/%: %
 	install -D -m 644 $< $@
 
-$(BUILD)/bench/bullmq/node_modules/.package-lock.json: $(filter %.json,$(BULLMQ_FILES))
-	cd $(BUILD)/bench/bullmq && npm ci --silent --ignore-scripts
+$(BUILD)/bench/%/node_modules/.package-lock.json: $(BUILD)/bench/%/package.json \
+	$(BUILD)/bench/%/package-lock.json
+	cd $(<D) && npm ci --silent --ignore-scripts
 
 TEST_PACKAGES += redis-server beanstalkd
 TEST_NEEDS += $(SANITIZED)/bench/bench $(SANITIZED)/bench/floor

@@ -20,6 +20,7 @@
     GROUP(commands, "LIST, PURGE and the rest, and how late another queue is meanwhile")           \
     GROUP(clients, "the delayq command and libdelayq")                                             \
     GROUP(ports, "PUT through TLS and HTTP; lateness under a dashboard and scrapes")               \
+    GROUP(cluster, "nodes on PostgreSQL, beside Graphile Worker; the loss of an owner")            \
     GROUP(queues, "putting and firing across 100,000 queues")
 
 /* These run only when --only names them. */
