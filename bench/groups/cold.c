@@ -1,5 +1,5 @@
-/* The timed jobs are put in among a flood of others, so that each lies on a page of its own, and
- * the journal is taken out of the page cache before the first is due. */
+/* The timed jobs are put in among a flood of others, and fall due in another order. Each fills a
+ * page, so that none warms the next. The journal leaves the page cache before the first is due. */
 
 #include "bench/groups/groups.h"
 #include "bench/servers/servers.h"
@@ -9,12 +9,13 @@ enum {
     PUT_TIMES = 4,
     LEAD_TIMES = 8,
     LEAD_MARGIN_US = US_PER_S,
+    PAGE_BYTES = 4096,
     FLOOD_PAYLOAD_BYTES = 1024,
     FLOOD_TIMES_JOBS = 2
 };
 
 static const struct row *const rows = ROWS(
-    {"lateness p99, cold payloads, 10,000 due a second", "us", .goals = {{.bound = US_PER_MS}}},
+    {"lateness p99, cold 4 KB payloads, 10,000 due a second", "us", .goals = {{.bound = US_PER_MS}}},
     {"lateness p50, cold", .unit = "us"}, {"lateness p99.9, cold", .unit = "us"},
     {"worst lateness, cold", .unit = "us"}, {"read from the disk for each job", .unit = "B"});
 
@@ -52,6 +53,8 @@ static bool measure(struct server *server, G_GNUC_UNUSED const void *detail, dou
     struct timed timed = {server->target, work_probe_plan(work_plan(server), lead_us, count),
                           .probe.per_second = WORK_DUE_PER_SECOND};
     timed.plan.queue = "cold";
+    timed.plan.payload_bytes = PAGE_BYTES;
+    timed.plan.spread_us = work_duration_us(server, 1);
     int64_t read_bytes = process_disk_read_bytes(server->pid);
     GThread *thread = g_thread_new("timed", run, &timed);
     bool good = flood_and_evict(server, lead_us);

@@ -6,7 +6,7 @@ enum {
     WIDTH = 900,
     TOP = 64,
     LEFT = 64,
-    RIGHT = 24,
+    RIGHT = 32,
     X_AXIS_HEIGHT = 72,
     LEGEND_COLUMNS = 4,
     LEGEND_COLUMN_WIDTH = 205,

@@ -25,7 +25,7 @@ START_TEST(costs_lie_on_logarithmic_axes)
     plots_cost(plots, COST_PUT_US, "a<b", 100000, 100);
     g_autofree char *svg = drawn(plots, "cost.svg");
     expect_match(svg,
-                 "*>1k<*>100k<*>1 µs<*>100 µs<*' 64.0,304.0 170.0,184.0 276.0,64.0'*>a&lt;b<*");
+                 "*>1k<*>100k<*>1 µs<*>100 µs<*' 64.0,304.0 166.0,184.0 268.0,64.0'*>a&lt;b<*");
     g_autofree char *other = drawn(plots, "lateness.svg");
     ck_assert_ptr_null(other);
     plots_destroy(plots);
@@ -38,7 +38,7 @@ START_TEST(one_late_job_in_a_hundred_shows_only_at_the_end)
     for (int i = 0; i < 100; i++)
         g_array_append_vals(plots_lateness(plots, "delayqd"), &(int64_t){i == 7 ? 1000 : 10}, 1);
     g_autofree char *svg = drawn(plots, "lateness.svg");
-    expect_match(svg, "*>0%<*>99%<*>10 µs<*>1 ms<*' 64.0,424.0 * 470.0,424.0 * 876.0,64.0'*");
+    expect_match(svg, "*>0%<*>99%<*>10 µs<*>1 ms<*' 64.0,424.0 * 466.0,424.0 * 868.0,64.0'*");
     plots_destroy(plots);
 }
 END_TEST
