@@ -9,15 +9,17 @@ enum {
     PUT_TIMES = 4,
     LEAD_TIMES = 8,
     LEAD_MARGIN_US = US_PER_S,
+    POLL_US = 10 * US_PER_MS,
     PAGE_BYTES = 4096,
     FLOOD_PAYLOAD_BYTES = 1024,
     FLOOD_TIMES_JOBS = 2
 };
 
-static const struct row *const rows = ROWS(
-    {"lateness p99, cold 4 KB payloads, 10,000 due a second", "us", .goals = {{.bound = US_PER_MS}}},
-    {"lateness p50, cold", .unit = "us"}, {"lateness p99.9, cold", .unit = "us"},
-    {"worst lateness, cold", .unit = "us"}, {"read from the disk for each job", .unit = "B"});
+static const struct row *const rows =
+    ROWS({"lateness p99, cold 4 KB payloads, 10,000 due a second", "us",
+          .goals = {{.bound = US_PER_MS}}},
+         {"lateness p50, cold", .unit = "us"}, {"lateness p99.9, cold", .unit = "us"},
+         {"worst lateness, cold", .unit = "us"}, {"read from the disk for each job", .unit = "B"});
 
 struct timed {
     struct load_target target;
@@ -31,18 +33,21 @@ static void *run(void *argument)
     return load_probe_run(&timed->target, &timed->plan, &timed->probe) ? timed : NULL;
 }
 
-static bool flood_and_evict(struct server *server, int64_t lead_us)
+static bool flood_and_evict(struct server *server, const struct load_plan *timed)
 {
-    int64_t began_us = load_steady_us();
+    int64_t end_us = load_steady_us() + timed->delay_us;
     struct load_plan flood = work_plan(server);
     flood.payload_bytes = FLOOD_PAYLOAD_BYTES;
     flood.count *= FLOOD_TIMES_JOBS;
     flood.limit_us = work_duration_us(server, PUT_TIMES);
-    if (!work_send(server, LOAD_PUT, &flood, NULL) ||
-        !server_rest(server, began_us + flood.limit_us + LEAD_MARGIN_US / 4 - load_steady_us()))
+    if (!work_send(server, LOAD_PUT, &flood, NULL))
         return false;
+    g_autoptr(talk_t) talk = talk_open(&server->target);
+    for (uint64_t held = 0; held < server->jobs + timed->count && load_steady_us() < end_us;)
+        if (!talk || !server_rest(server, POLL_US) || !server->contender->count(talk, &held))
+            return false;
     evict_folder(server->folder);
-    return load_steady_us() - began_us < lead_us ||
+    return load_steady_us() < end_us ||
            load_fail(&server->target, "jobs fell due before the journal was out of the cache");
 }
 
@@ -57,7 +62,7 @@ static bool measure(struct server *server, G_GNUC_UNUSED const void *detail, dou
     timed.plan.spread_us = work_duration_us(server, 1);
     int64_t read_bytes = process_disk_read_bytes(server->pid);
     GThread *thread = g_thread_new("timed", run, &timed);
-    bool good = flood_and_evict(server, lead_us);
+    bool good = flood_and_evict(server, &timed.plan);
     struct load_lateness lateness = {0};
     if (!g_thread_join(thread) || !load_probe_lateness(&timed.probe, 0, INT64_MAX, &lateness))
         good = load_fail(&server->target, "the timed jobs: %s", timed.target.error);
@@ -69,8 +74,9 @@ static bool measure(struct server *server, G_GNUC_UNUSED const void *detail, dou
     figures[2] = (double)lateness.p999_us;
     figures[3] = (double)lateness.max_us;
     figures[4] = (double)read_bytes / (double)count;
-    return good && (read_bytes > 0 ||
-                    load_fail(&server->target, "nothing was read from a disk, so none was cold"));
+    return good &&
+           (read_bytes >= count * PAGE_BYTES / 2 ||
+            load_fail(&server->target, "most payloads were not read from a disk, so not cold"));
 }
 
 void group_cold(struct bench *bench)

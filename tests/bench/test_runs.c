@@ -47,7 +47,7 @@ static const struct {
     {"--peers=red", NULL, 2, "*\"red\" is not one of the choices*redis-sync*"},
     {"--runs=0", NULL, 2, "*--runs must be from 1 to*"},
     {"--rows=no such row", NULL, 2, "*no row to run*"},
-    {"--daemon=false", "--only=queues", 1, "*| failed |*false failed*"},
+    {"--daemon=false", "--only=drain", 1, "*| failed |*false failed*"},
 };
 
 START_TEST(it_reports_or_refuses)
