@@ -12,7 +12,7 @@ TEST_PACKAGES += $(POSTGRES_PACKAGES) openssl
 cluster:
 	@scripts/need-packages $(BUILD_PACKAGES) $(POSTGRES_PACKAGES)
 	@$(MAKE) -s $(JOBS) all
-	@scripts/with-postgres scripts/try-cluster $(BUILD) $(or $(PORT),7733)
+	@scripts/with-postgres scripts/try-cluster $(BUILD) $(or $(CLUSTER_PORT),7733)
 
 # The daemon's own tests, unchanged, through a router: see tests/support/delayqd.h. The others are
 # about the local disk, the local clock or the one process.

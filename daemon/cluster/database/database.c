@@ -7,6 +7,8 @@
 #include <poll.h>
 #include <stdio.h>
 
+#define LOCK_NOT_AVAILABLE "55P03"
+
 enum { ARGUMENTS_MAX = 8, PATIENCE_US_MIN = 3 * 1000 * 1000, BIGINT_OID = 20, BINARY = 1 };
 
 /* The locks that we wait for are held by a commit that waits for a lost standby: giving up keeps
@@ -96,6 +98,13 @@ static bool await_result(struct database *database, int64_t until_us, struct ref
     }
 }
 
+static const char *describe_error(const PGresult *result)
+{
+    if (g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), LOCK_NOT_AVAILABLE) == 0)
+        return "a row stays locked, as when commits wait for a synchronous standby that is down";
+    return PQresultErrorMessage(result);
+}
+
 /* The last result of what has just been sent. Never cancelled: a commit that is interrupted while
  * it waits for the standby reports success, with a warning. */
 static PGresult *finish(struct database *database, bool was_sent, struct refusal *refusal)
@@ -114,8 +123,7 @@ static PGresult *finish(struct database *database, bool was_sent, struct refusal
         PQclear(last);
         last = next;
         if (!next || PQresultStatus(next) == PGRES_FATAL_ERROR) {
-            fail(database, next ? PQresultErrorMessage(next) : "a commit came with a warning",
-                 refusal);
+            fail(database, next ? describe_error(next) : "a commit came with a warning", refusal);
             break;
         }
     }
