@@ -11,14 +11,16 @@ const { port, seconds, bytes, duePerSecond } = JSON.parse(process.argv[2]);
 const connection = { host: "127.0.0.1", port };
 const data = "x".repeat(bytes);
 
-/** @param {import("bullmq").JobsOptions} when */
+/** @typedef {{ delay?: number, timestamp?: number }} When */
+
+/** @param {When} when */
 function job(when) {
   return { name: "job", data, opts: { jobId: randomUUID(), removeOnComplete: true, ...when } };
 }
 
 /**
  * Close the queue, which must hold this many jobs.
- * @param {Queue} queue
+ * @param {InstanceType<typeof Queue>} queue
  * @param {number} expected
  * @returns {Promise<void>}
  */
@@ -56,12 +58,13 @@ async function put(lanes, batch, delayMs = () => Math.round((2 + 24 * Math.rando
 /**
  * Finish all of a queue's jobs, and return how many that were in a second.
  * @param {{ name: string, count: number }} backlog
- * @param {(job: import("bullmq").Job) => void} onArrival
+ * @param {(job: { opts: When }) => void} onArrival
  * @returns {Promise<number>}
  */
 async function work({ name, count }, onArrival = () => {}) {
   const settings = { connection, concurrency: CONCURRENCY, autorun: false };
-  const worker = new Worker(name, async (each) => onArrival(each), settings);
+  const handle = async (/** @type {{ opts: When }} */ each) => onArrival(each);
+  const worker = new Worker(name, handle, settings);
   await worker.waitUntilReady();
   const beganMs = performance.now();
   await new Promise((resolve, reject) => {
@@ -77,14 +80,15 @@ async function work({ name, count }, onArrival = () => {}) {
 }
 
 /**
- * How late each job of an even series arrives, in rising order. All are put before the first is due.
+ * How late each job of an even series arrives, in rising order. All are put ahead of time.
  * @returns {Promise<number[]>}
  */
 async function lateness() {
   const queue = new Queue("timely", { connection });
   const count = Math.ceil(seconds) * duePerSecond;
   const timestamp = Date.now();
-  const delay = (/** @type {number} */ i) => Math.round((Math.ceil(seconds) + i / duePerSecond) * 1000);
+  const delay = (/** @type {number} */ i) =>
+    Math.round((Math.ceil(seconds) + i / duePerSecond) * 1000);
   await queue.addBulk(Array.from({ length: count }, (_, i) => job({ timestamp, delay: delay(i) })));
   await close(queue, count);
   /** @type {number[]} */

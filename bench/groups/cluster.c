@@ -192,8 +192,7 @@ static bool measure(struct server *server, const void *detail, double *figures)
 void group_cluster(struct bench *bench)
 {
     for (const struct task *task = tasks; task < tasks + G_N_ELEMENTS(tasks); task++)
-        trial_run(bench, &(struct trial){TABLE, task->rows, task->contenders,
-                                         .once = task->by_nodes == lose_owners, .measure = measure,
-                                         .detail = task});
+        trial_run(bench, &(struct trial){TABLE, task->rows, task->contenders, .once = true,
+                                         .measure = measure, .detail = task});
     postgres_pair_stop(&database);
 }

@@ -140,6 +140,16 @@ static bool run_once(struct bench *bench, const struct trial *trial,
     return good;
 }
 
+/* A peer that no goal names is there for context, and one run gives that. */
+static bool is_worth_repeating(const struct trial *trial, const struct contender *contender)
+{
+    for (const struct row *row = trial->rows; row->name; row++)
+        for (const struct goal *goal = row->goals; goal < row->goals + GOALS_MAX; goal++)
+            if (goal->versus && g_pattern_match_simple(goal->versus, contender->name))
+                return true;
+    return contender->subject;
+}
+
 void trial_run(struct bench *bench, const struct trial *trial)
 {
     if (bench_interrupted || !is_wanted(bench, trial))
@@ -157,6 +167,7 @@ void trial_run(struct bench *bench, const struct trial *trial)
         stock_up(bench, trial, field, stock);
     for (int run = 0; run < (trial->once ? 1 : bench->options.runs); run++)
         for (guint i = 0; i < field->len && !bench_interrupted; i++)
-            if (field->pdata[i] && !run_once(bench, trial, field->pdata[i], stock))
+            if (field->pdata[i] && (!run_once(bench, trial, field->pdata[i], stock) ||
+                                    !is_worth_repeating(trial, field->pdata[i])))
                 field->pdata[i] = NULL;
 }
