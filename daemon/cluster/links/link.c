@@ -19,8 +19,11 @@ static void shake_hands(struct link *link)
 {
     ERR_clear_error();
     int error = SSL_get_error(link->stream.ssl, SSL_do_handshake(link->stream.ssl));
-    const char *reason = ERR_reason_error_string(ERR_get_error());
-    if (error == SSL_ERROR_SSL && reason && *link->address)
+    unsigned long cause = ERR_get_error();
+    const char *reason = ERR_reason_error_string(cause);
+    link->met_stranger = error == SSL_ERROR_SSL && reason && *link->address &&
+                         ERR_GET_REASON(cause) != SSL_R_UNEXPECTED_EOF_WHILE_READING;
+    if (link->met_stranger)
         log_write(LOG_LEVEL_WARNING, "what answers at %s is not a node of this cluster: %s",
                   link->address, reason);
     if (error == SSL_ERROR_NONE)

@@ -34,6 +34,7 @@ struct link {
     struct buffer input, output;
     GHashTable *ends;
     bool has_heard, has_spoken;
+    bool met_stranger; /* what we dialled does not have the key */
     int64_t heard_us, spoke_us;
 };
 

@@ -160,7 +160,8 @@ void links_flush(struct links *links, int64_t now_us)
         watch(links, link, now_us);
         link_flush(link);
         /* Until it is gone, it keeps its address from being dialled again. */
-        if (link->state == LINK_BROKEN && now_us - link->heard_us > REDIAL_US)
+        if (link->state == LINK_BROKEN &&
+            now_us - link->heard_us > (link->met_stranger ? links->silence_us_max : REDIAL_US))
             link_destroy(link);
     }
 }
