@@ -34,7 +34,8 @@ enum delayq_status {
     DELAYQ_BUSY,        /* not sent: the backlog is full until delayq_step has run */
     DELAYQ_NO_MEMORY,   /* not sent: out of memory, threads or file descriptors */
     DELAYQ_NO_JOB,      /* delayq_next: none came in time */
-    DELAYQ_STOPPED      /* delayq_next: the subscriber was stopped */
+    DELAYQ_STOPPED,     /* delayq_next: the subscriber was stopped */
+    DELAYQ_UNAVAILABLE  /* a cluster cannot serve it now; nothing changed. Safe to try again */
 };
 
 /* A few words on a status. A reply's `message` says more. */
@@ -71,8 +72,12 @@ struct delayq_command {
 
 /* Fields will be added at the end; programs built before then keep working. */
 struct delayq_options {
-    const char *server; /* "HOST:PORT", "HOST" or "[IPv6]:PORT" */
-    int timeout_ms;     /* the longest wait for the next reply, connecting included */
+    /* "HOST:PORT", "HOST", "[IPv6]:PORT", "tls://HOST:PORT" or "unix:PATH". Of several, with commas
+     * between, the first that answers is used, and the next when that one fails. */
+    const char *server;
+    int timeout_ms;      /* the longest wait for the next reply, connecting included */
+    const char *token;   /* shown on each connection */
+    const char *ca_file; /* PEM certificates that tls:// trusts, in place of the system's */
 };
 
 struct delayq;
@@ -90,7 +95,8 @@ static inline struct delayq *delayq_create(const struct delayq_options *options,
 /* Unsubscribe from everything, wait for the replies that are owed, and destroy. Takes NULL. */
 void delayq_close(struct delayq *client);
 
-/* Blocking calls. Each returns the status of its reply. `reply` may be NULL. */
+/* Blocking calls. Each returns the status of its reply. `reply` may be NULL. All but delayq_batch
+ * try again after DELAYQ_UNAVAILABLE, at the next server, until the timeout has passed. */
 
 enum delayq_status delayq_call(struct delayq *client, const struct delayq_command *command,
                                struct delayq_reply *reply);
@@ -118,8 +124,8 @@ struct delayq_subscription {
     const char *queue; /* "name*" takes every queue with that prefix */
     uint32_t prefetch; /* most jobs held at once; 1 by default */
     int64_t lease_ms;  /* 30 s by default; renewed for as long as a job is held */
-    /* Optional. Hears DELAYQ_OK each time the subscription stands, DELAYQ_UNREACHABLE each time
-     * it has failed and will be tried again, and DELAYQ_REFUSED if the server ends it. */
+    /* Optional. Hears DELAYQ_OK each time the subscription stands, DELAYQ_UNREACHABLE or
+     * DELAYQ_UNAVAILABLE each time it will be tried again, and DELAYQ_REFUSED if it is over. */
     delayq_handler *on_change;
     void *context;
 };

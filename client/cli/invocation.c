@@ -24,12 +24,20 @@ enum exit_code report(const struct delayq_reply *reply)
         return complain(EXIT_MISSED, "%s", reply->message);
     case DELAYQ_INVALID:
         return complain(EXIT_USAGE, "%s", reply->message);
+    case DELAYQ_UNAVAILABLE:
+        return complain(EXIT_UNREACHABLE, "%s", reply->message);
     case DELAYQ_REFUSED:
+        if (strcmp(reply->code, "auth") == 0)
+            return complain(EXIT_FAILED, "%s. Give a token with DELAYQ_TOKEN or --token-file",
+                            reply->message);
         return complain(is_users_mistake(reply) ? EXIT_USAGE : EXIT_FAILED, "%s", reply->message);
     case DELAYQ_UNREACHABLE:
         complain(EXIT_UNREACHABLE, "%s", reply->message);
-        fputs("Start a daemon with `delayqd`, or name yours with --server or DELAYQ_SERVER.\n",
-              stderr);
+        fputs(
+            strstr(reply->message, "TLS: ") && strstr(reply->message, "certificate")
+                ? "To trust a certificate of your own, give it with --ca-file or DELAYQ_CA_FILE.\n"
+                : "Start a daemon with `delayqd`, or name yours with --server or DELAYQ_SERVER.\n",
+            stderr);
         return EXIT_UNREACHABLE;
     case DELAYQ_UNKNOWN:
         return complain(EXIT_UNKNOWN, "%s", reply->message);

@@ -7,6 +7,8 @@
 /* The command's own options. Those of the protocol are in its table. */
 enum flag {
     FLAG_SERVER,
+    FLAG_TOKEN_FILE,
+    FLAG_CA_FILE,
     FLAG_TIMEOUT,
     FLAG_JSON,
     FLAG_HELP,
@@ -36,6 +38,7 @@ struct invocation {
     const char *options[OPTION_COUNT]; /* NULL if not given */
     enum format format;
     const char *server;
+    struct delayq_options connection;
     struct delayq *client;
 };
 

@@ -1,3 +1,4 @@
+#include "client/cli/connection.h"
 #include "client/cli/usage/arguments.h"
 #include "client/cli/usage/complete.h"
 #include "client/cli/usage/help.h"
@@ -39,14 +40,19 @@ static enum exit_code run(struct invocation *invocation, const struct subcommand
     if (!subcommand->run)
         return run_help(invocation->words[0]);
 
-    struct delayq_options options = {invocation->server,
-                                     (int)(invocation->numbers[FLAG_TIMEOUT] / US_PER_MS)};
-    if (subcommand->takes_long && !invocation->flags[FLAG_TIMEOUT])
-        options.timeout_ms = LONG_TIMEOUT_MS;
-    struct delayq_reply why;
-    invocation->client = delayq_create(&options, &why);
-    enum exit_code code = invocation->client ? subcommand->run(invocation) : report(&why);
-    delayq_destroy(invocation->client);
+    struct delayq_options *options = &invocation->connection;
+    options->timeout_ms = subcommand->takes_long && !invocation->flags[FLAG_TIMEOUT]
+                              ? LONG_TIMEOUT_MS
+                              : (int)(invocation->numbers[FLAG_TIMEOUT] / US_PER_MS);
+    struct buffer token = {0};
+    enum exit_code code = EXIT_USAGE;
+    if (connection_options(invocation->flags, options, &token)) {
+        struct delayq_reply why;
+        invocation->client = delayq_create(options, &why);
+        code = invocation->client ? subcommand->run(invocation) : report(&why);
+        delayq_destroy(invocation->client);
+    }
+    buffer_deinit(&token);
     return code;
 }
 

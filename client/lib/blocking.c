@@ -4,6 +4,7 @@
 
 /* A batch reads replies as it goes, or the server would stop reading its commands. */
 enum { COMMANDS_PER_STEP = 512 };
+enum { RETRY_AFTER_MS = 100 };
 
 struct batch {
     struct delayq *client;
@@ -41,7 +42,8 @@ static void on_reply(void *context, const struct delayq_reply *reply)
     struct delayq_reply *copy = &batch->replies[batch->next++];
     reply_copy(copy, reply);
     batch->awaited--;
-    batch->broken |= reply->status == DELAYQ_UNKNOWN || reply->status == DELAYQ_UNREACHABLE;
+    batch->broken |= reply->status == DELAYQ_UNKNOWN || reply->status == DELAYQ_UNREACHABLE ||
+                     batch->client->exchange.dialler.token_refused;
 
     struct buffer *kept = &batch->client->kept;
     if (reply->json)
@@ -99,8 +101,18 @@ enum delayq_status delayq_batch(struct delayq *client, const struct delayq_comma
 enum delayq_status delayq_call(struct delayq *client, const struct delayq_command *command,
                                struct delayq_reply *reply)
 {
-    struct delayq_reply unwanted;
-    return delayq_batch(client, command, 1, reply ? reply : &unwanted);
+    /* The command may point into `reply`, or into the last answer, until its last try. */
+    struct buffer earlier = client->kept;
+    client->kept = (struct buffer){0};
+    struct delayq_reply own;
+    int64_t last_try_ms = monotonic_ms() + client->exchange.timeout_ms - RETRY_AFTER_MS;
+    while (delayq_batch(client, command, 1, &own) == DELAYQ_UNAVAILABLE &&
+           monotonic_ms() < last_try_ms)
+        delayq_poll(client, RETRY_AFTER_MS);
+    buffer_deinit(&earlier);
+    if (reply)
+        reply_copy(reply, &own);
+    return own.status;
 }
 
 enum delayq_status delayq_put(struct delayq *client, const struct delayq_command *job,

@@ -3,9 +3,7 @@
 #include "client/lib/decode.h"
 #include "client/lib/encode.h"
 #include "client/lib/system.h"
-#include "protocol/names.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 enum { REDIAL_MS_MIN = 50, REDIAL_MS_MAX = 2000, LEASE_MS_DEFAULT = 30000 };
@@ -42,13 +40,10 @@ struct delayq *delayq_create_sized(const struct delayq_options *options, size_t 
         reply_set(why, DELAYQ_NO_MEMORY, "out of memory");
         return NULL;
     }
-    const char *server = known.server ? known.server : DELAYQ_DEFAULT_SERVER;
-    if (!exchange_init(&client->exchange, server,
-                       known.timeout_ms ? known.timeout_ms : DELAYQ_DEFAULT_TIMEOUT_MS)) {
-        reply_set(why, DELAYQ_INVALID,
-                  "the server '%s' is not HOST:PORT, such as " DELAYQ_DEFAULT_SERVER
-                  " or [::1]:7733",
-                  EXCERPT(text_of(server)));
+    known.server = known.server ? known.server : DELAYQ_DEFAULT_SERVER;
+    known.timeout_ms = known.timeout_ms ? known.timeout_ms : DELAYQ_DEFAULT_TIMEOUT_MS;
+    if (!exchange_init(&client->exchange, &known, &client->refusal)) {
+        client_explain(client, DELAYQ_INVALID, why);
         free(client);
         return NULL;
     }
@@ -188,12 +183,12 @@ enum delayq_status delayq_answer_job(struct delayq *client, const struct delayq_
 
 static bool is_open(const struct delayq *client)
 {
-    return client->exchange.transport.state == TRANSPORT_OPEN;
+    return client->exchange.dialler.ready;
 }
 
 static bool is_closed(const struct delayq *client)
 {
-    return client->exchange.transport.state == TRANSPORT_CLOSED;
+    return client->exchange.dialler.transport.state == TRANSPORT_CLOSED;
 }
 
 static bool is_renewing(const struct delayq *client)
@@ -226,6 +221,14 @@ static void recover(struct delayq *client)
     subscriptions_tell(&client->subscriptions, &trouble);
 }
 
+/* Only with nothing at stake on this connection. */
+static bool should_try_next_server(const struct delayq *client)
+{
+    return client->exchange.unavailable && client->exchange.dialler.count > 1 &&
+           !delayq_pending(client) && TAILQ_EMPTY(&client->leases.started) &&
+           TAILQ_EMPTY(&client->leases.arrived);
+}
+
 void delayq_step(struct delayq *client)
 {
     if (is_closed(client) && !delayq_pending(client) &&
@@ -237,6 +240,11 @@ void delayq_step(struct delayq *client)
         recover(client);
         return;
     }
+    if (should_try_next_server(client)) {
+        *text_put(client->exchange.trouble, TEXT("it cannot serve now")) = '\0';
+        recover(client);
+        return;
+    }
     int64_t now_ms = monotonic_ms();
     if (is_renewing(client))
         leases_renew(&client->leases, now_ms);
@@ -244,19 +252,14 @@ void delayq_step(struct delayq *client)
         recover(client);
 }
 
-static int ms_until(int64_t time_ms)
-{
-    int64_t left_ms = time_ms - monotonic_ms();
-    return left_ms < 0 ? 0 : left_ms > INT_MAX ? INT_MAX : (int)left_ms;
-}
-
 struct delayq_wait delayq_wait_for(const struct delayq *client)
 {
     const struct exchange *exchange = &client->exchange;
     struct delayq_wait wait =
-        transport_wait_for(&exchange->transport, buffer_size(&exchange->output) > 0);
+        dialler_wait_for(&exchange->dialler, buffer_size(&exchange->output) > 0);
     if (delayq_pending(client))
-        wait.timeout_ms = is_closed(client) ? 0 : ms_until(exchange->deadline_ms);
+        wait.timeout_ms =
+            is_closed(client) ? 0 : sooner(wait.timeout_ms, ms_until(exchange->deadline_ms));
     else if (is_closed(client) && client->subscriptions.wanted)
         wait.timeout_ms = ms_until(client->redial_at_ms);
     if (is_renewing(client))

@@ -23,6 +23,7 @@ const char *delayq_status_text(enum delayq_status status)
         [DELAYQ_NO_MEMORY] = "out of memory",
         [DELAYQ_NO_JOB] = "no job came in time",
         [DELAYQ_STOPPED] = "the subscriber was stopped",
+        [DELAYQ_UNAVAILABLE] = "the server cannot serve it now",
     };
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "no such status";
 }
@@ -126,6 +127,8 @@ bool decode_reply(struct text line, struct delayq_reply *reply)
     reply_set(reply, DELAYQ_REFUSED, NULL);
     copy_text(reply->code, sizeof reply->code, word_take(&line));
     copy_text(reply->message, sizeof reply->message, blanks_skip(line));
+    if (strcmp(reply->code, "unavailable") == 0)
+        reply->status = DELAYQ_UNAVAILABLE;
     /* What became of a refused PUT's payload is the library's business, not its caller's. */
     char *aside = strstr(reply->message, " (the next ");
     if (aside && strstr(aside, "are skipped)"))

@@ -16,17 +16,20 @@ struct pending {
     uint64_t size;
 };
 
-bool exchange_init(struct exchange *exchange, const char *server, int timeout_ms)
+bool exchange_init(struct exchange *exchange, const struct delayq_options *options,
+                   struct refusal *refusal)
 {
-    *exchange = (struct exchange){.timeout_ms = timeout_ms};
-    snprintf(exchange->server, sizeof exchange->server, "%s", server);
-    return transport_init(&exchange->transport, server);
+    *exchange = (struct exchange){.timeout_ms = options->timeout_ms};
+    snprintf(exchange->server, sizeof exchange->server, "%s", options->server);
+    return dialler_init(&exchange->dialler, options, refusal);
 }
 
 void exchange_deinit(struct exchange *exchange)
 {
     snprintf(exchange->trouble, sizeof exchange->trouble, "the client was destroyed");
+    exchange->dialler.token_refused = false;
     exchange_drop(exchange);
+    dialler_deinit(&exchange->dialler);
 }
 
 __attribute__((format(printf, 2, 3))) static bool fail(struct exchange *exchange,
@@ -94,6 +97,7 @@ static bool dispatch_reply(struct exchange *exchange, struct text line)
     struct pending oldest = take_oldest(&exchange->pending);
     exchange->settled += oldest.size;
     exchange->answered = true;
+    exchange->unavailable = reply.status == DELAYQ_UNAVAILABLE;
     exchange->deadline_ms = 0;
     exchange->line = line;
     if (oldest.handler)
@@ -138,16 +142,16 @@ static bool dispatch_input(struct exchange *exchange, job_receiver *receiver, vo
 
 bool exchange_receive(struct exchange *exchange, job_receiver *receiver, void *context)
 {
-    struct transport *transport = &exchange->transport;
-    if (!transport_connect(transport) ||
-        (transport->state == TRANSPORT_OPEN && !transport_read(transport, &exchange->input)))
+    struct transport *transport = &exchange->dialler.transport;
+    if (!dialler_advance(&exchange->dialler) ||
+        (exchange->dialler.ready && !transport_read(transport, &exchange->input)))
         return fail(exchange, "%s", transport->trouble);
     return dispatch_input(exchange, receiver, context);
 }
 
 static bool write_output(struct exchange *exchange)
 {
-    bool works = transport_write(&exchange->transport, &exchange->output);
+    bool works = transport_write(&exchange->dialler.transport, &exchange->output);
     exchange->written = exchange->committed - buffer_size(&exchange->output);
     exchange->pushed = exchange->committed;
     return works;
@@ -156,18 +160,17 @@ static bool write_output(struct exchange *exchange)
 /* A failure is left for the next step to find, and so is a connection that died while idle. */
 void exchange_push(struct exchange *exchange)
 {
-    if (exchange->committed - exchange->pushed < PUSH_EVERY_BYTES ||
-        exchange->transport.state != TRANSPORT_OPEN)
+    if (exchange->committed - exchange->pushed < PUSH_EVERY_BYTES || !exchange->dialler.ready)
         return;
     exchange->pushed = exchange->committed;
-    if (is_in_flight(exchange) || transport_is_quiet(&exchange->transport))
+    if (is_in_flight(exchange) || transport_is_quiet(&exchange->dialler.transport))
         write_output(exchange);
 }
 
 bool exchange_transmit(struct exchange *exchange, int64_t now_ms)
 {
-    if (exchange->transport.state == TRANSPORT_OPEN && !write_output(exchange))
-        return fail(exchange, "%s", exchange->transport.trouble);
+    if (exchange->dialler.ready && !write_output(exchange))
+        return fail(exchange, "%s", exchange->dialler.transport.trouble);
     if (exchange_pending(exchange) && !exchange->deadline_ms)
         exchange->deadline_ms = now_ms + exchange->timeout_ms + 1;
     if (!exchange->deadline_ms || now_ms < exchange->deadline_ms)
@@ -178,7 +181,8 @@ bool exchange_transmit(struct exchange *exchange, int64_t now_ms)
 
 static void close_connection(struct exchange *exchange)
 {
-    transport_close(&exchange->transport);
+    dialler_hang_up(&exchange->dialler);
+    exchange->unavailable = false;
     buffer_deinit(&exchange->input);
     exchange->committed = buffer_size(&exchange->output);
     exchange->written = exchange->pushed = exchange->settled = exchange->scanned = 0;
@@ -195,6 +199,11 @@ bool exchange_carry_over(struct exchange *exchange)
 
 void exchange_explain(const struct exchange *exchange, struct delayq_reply *reply)
 {
+    if (exchange->dialler.token_refused) {
+        reply_set(reply, DELAYQ_REFUSED, "%s", exchange->trouble);
+        memcpy(reply->code, "auth", sizeof "auth");
+        return;
+    }
     reply_set(reply, DELAYQ_UNREACHABLE, "cannot reach %s: %s", exchange->server,
               exchange->trouble);
 }

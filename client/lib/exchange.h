@@ -1,12 +1,12 @@
 #pragma once
 
-#include "client/lib/transport.h"
+#include "client/lib/dialler.h"
 #include "protocol/reply.h"
 
 /* Commands going out and their replies coming back, over one connection after another. It alone
  * decides whether a command that got no reply was sent. */
 struct exchange {
-    struct transport transport;
+    struct dialler dialler;
     struct buffer input, output;
     struct buffer pending; /* a struct pending for each unanswered command, oldest first */
     uint64_t written;      /* bytes sent on this connection */
@@ -15,17 +15,19 @@ struct exchange {
     uint64_t pushed;       /* what `committed` was at the last write */
     size_t scanned;        /* bytes of input known to hold no line end */
     bool answered;         /* this connection has brought a reply */
+    bool unavailable;      /* its last reply said that it cannot serve now */
     int timeout_ms;
-    int64_t deadline_ms; /* for the next reply; 0 until a step starts it */
-    struct text line;    /* of the reply whose handler is running */
-    char server[HOST_BYTES_MAX + sizeof "[]:65535"];
-    char trouble[ERROR_BYTES_MAX]; /* why the last call failed */
+    int64_t deadline_ms;             /* for the next reply; 0 until a step starts it */
+    struct text line;                /* of the reply whose handler is running */
+    char server[HOST_BYTES_MAX + 1]; /* for messages */
+    char trouble[ERROR_BYTES_MAX];   /* why the last call failed */
 };
 
 /* False if there is no memory for the job. */
 typedef bool job_receiver(void *context, const struct job_frame *frame);
 
-bool exchange_init(struct exchange *exchange, const char *server, int timeout_ms);
+bool exchange_init(struct exchange *exchange, const struct delayq_options *options,
+                   struct refusal *refusal);
 void exchange_deinit(struct exchange *exchange);
 
 /* To queue a command, add it to `output` and then commit or discard it. A commit fails, and
@@ -50,5 +52,5 @@ bool exchange_carry_over(struct exchange *exchange);
 /* Close the connection, and tell every pending handler. */
 void exchange_drop(struct exchange *exchange);
 
-/* DELAYQ_UNREACHABLE, with the reason that the connection failed. */
+/* Why the connection failed: DELAYQ_UNREACHABLE, or DELAYQ_REFUSED for the token. */
 void exchange_explain(const struct exchange *exchange, struct delayq_reply *reply);

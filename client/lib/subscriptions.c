@@ -41,18 +41,17 @@ static void put_off(struct subscription *subscription, const struct delayq_reply
 {
     subscription->sent = false;
     subscription->owner->retry_at_ms = monotonic_ms() + RETRY_AFTER_MS;
-    struct delayq_reply trouble = *refusal;
-    trouble.status = DELAYQ_UNREACHABLE;
-    tell(subscription, &trouble);
+    tell(subscription, refusal);
 }
 
 static void on_subscribed(void *context, const struct delayq_reply *reply)
 {
     struct subscription *subscription = context;
     subscription->awaited = false;
-    if (!subscription->wanted || (reply->status != DELAYQ_OK && reply->status != DELAYQ_REFUSED))
+    if (!subscription->wanted || reply->status == DELAYQ_UNREACHABLE ||
+        reply->status == DELAYQ_UNKNOWN)
         return;
-    if (strcmp(reply->code, "unavailable") == 0) {
+    if (reply->status == DELAYQ_UNAVAILABLE) {
         put_off(subscription, reply);
         return;
     }

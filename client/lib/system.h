@@ -12,6 +12,9 @@ static inline int64_t monotonic_ms(void)
     return monotonic_us() / 1000;
 }
 
+/* As a timeout for poll. */
+int ms_until(int64_t time_ms);
+
 /* Start a thread that takes none of the program's signals. Returns 0 or an errno. */
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 

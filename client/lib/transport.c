@@ -7,10 +7,10 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/un.h>
 #include <unistd.h>
 
-enum { READ_BYTES_MAX = 128 * 1024 };
+enum { READ_BYTES_MAX = 128 * 1024, SEAL_BYTES_MAX = 128 * 1024 };
 
 static bool fail(struct transport *transport, const char *trouble)
 {
@@ -20,33 +20,14 @@ static bool fail(struct transport *transport, const char *trouble)
 
 static bool fail_with_errno(struct transport *transport, int error)
 {
-    char text[TROUBLE_BYTES_MAX];
+    char text[ERROR_BYTES_MAX];
     return fail(transport, strerror_r(error, text, sizeof text));
 }
 
-static bool is_port(const char *port)
+static bool fail_in_tls(struct transport *transport)
 {
-    size_t digits = strspn(port, "0123456789");
-    long number = strtol(port, NULL, 10);
-    return digits <= PORT_BYTES_MAX && !port[digits] && number >= 1 && number <= UINT16_MAX;
-}
-
-bool transport_init(struct transport *transport, const char *server)
-{
-    *transport = (struct transport){.fd = -1};
-    bool bracketed = server[0] == '[';
-    const char *host = server + bracketed;
-    size_t host_size = strcspn(host, bracketed ? "] \t\r\n" : ":/ \t\r\n");
-    if (host_size == 0 || host_size > HOST_BYTES_MAX || (bracketed && host[host_size] != ']'))
-        return false;
-    const char *port = host + host_size + bracketed;
-    if (!*port)
-        port = strrchr(DELAYQ_DEFAULT_SERVER, ':');
-    if (*port++ != ':' || !is_port(port))
-        return false;
-    memcpy(transport->name.host, host, host_size);
-    snprintf(transport->name.port, sizeof transport->name.port, "%s", port);
-    return true;
+    snprintf(transport->trouble, sizeof transport->trouble, "TLS: %s", tls_trouble(transport->tls));
+    return false;
 }
 
 void transport_close(struct transport *transport)
@@ -55,6 +36,7 @@ void transport_close(struct transport *transport)
         close(transport->fd);
     transport->fd = -1;
     transport->state = TRANSPORT_CLOSED;
+    buffer_deinit(&transport->sealed);
 }
 
 static void resolve(const struct server_name *name, int flags, struct addresses *addresses)
@@ -95,7 +77,7 @@ static bool start_lookup(struct transport *transport)
     transport->state = TRANSPORT_RESOLVING;
 
     pthread_t thread;
-    if (send(pair[0], &transport->name, sizeof transport->name, MSG_NOSIGNAL) < 0 ||
+    if (send(pair[0], transport->name, sizeof *transport->name, MSG_NOSIGNAL) < 0 ||
         thread_start(&thread, serve_lookup, (void *)(intptr_t)pair[1]) != 0) {
         close(pair[1]);
         return fail(transport, "out of memory or threads to look up its name");
@@ -125,10 +107,17 @@ static bool dial_next_address(struct transport *transport, int error)
 
 static bool start(struct transport *transport)
 {
+    struct addresses *addresses = &transport->addresses;
     transport->tried = 0;
-    resolve(&transport->name, AI_NUMERICHOST, &transport->addresses);
-    return transport->addresses.error ? start_lookup(transport)
-                                      : dial_next_address(transport, EADDRNOTAVAIL);
+    if (transport->name->kind == SERVER_UNIX) {
+        struct sockaddr_un where = {.sun_family = AF_UNIX};
+        text_put(where.sun_path, text_of(transport->name->host));
+        *addresses = (struct addresses){.count = 1, .list[0].size = sizeof where};
+        memcpy(&addresses->list[0].where, &where, sizeof where);
+    } else {
+        resolve(transport->name, AI_NUMERICHOST, addresses);
+    }
+    return addresses->error ? start_lookup(transport) : dial_next_address(transport, EADDRNOTAVAIL);
 }
 
 static bool finish_lookup(struct transport *transport)
@@ -150,15 +139,28 @@ static bool finish_dialling(struct transport *transport)
     getsockopt(transport->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
     if (error)
         return dial_next_address(transport, error);
-    transport->state = TRANSPORT_OPEN;
-    return true;
+    bool plain = transport->name->kind != SERVER_TLS;
+    transport->state = plain ? TRANSPORT_OPEN : TRANSPORT_SHAKING_HANDS;
+    return plain || tls_begin(transport->tls, transport->name->host, &transport->sealed) ||
+           fail_in_tls(transport);
+}
+
+static bool shake_hands(struct transport *transport)
+{
+    struct buffer nothing = {0}, unasked = {0};
+    bool works = transport_read(transport, &unasked) && transport_write(transport, &nothing);
+    buffer_deinit(&unasked);
+    if (works && tls_has_shaken_hands(transport->tls))
+        transport->state = TRANSPORT_OPEN;
+    return works;
 }
 
 bool transport_connect(struct transport *transport)
 {
     return (transport->state != TRANSPORT_CLOSED || start(transport)) &&
            (transport->state != TRANSPORT_RESOLVING || finish_lookup(transport)) &&
-           (transport->state != TRANSPORT_CONNECTING || finish_dialling(transport));
+           (transport->state != TRANSPORT_CONNECTING || finish_dialling(transport)) &&
+           (transport->state != TRANSPORT_SHAKING_HANDS || shake_hands(transport));
 }
 
 bool transport_read(struct transport *transport, struct buffer *input)
@@ -169,11 +171,18 @@ bool transport_read(struct transport *transport, struct buffer *input)
     ssize_t size = recv(transport->fd, room, READ_BYTES_MAX, 0);
     if (size < 0)
         return errno == EAGAIN || fail_with_errno(transport, errno);
+    if (size == 0)
+        return fail(transport, "the server closed the connection");
+    /* The records are copied away before any plain text is written over them. */
+    if (transport->name->kind == SERVER_TLS)
+        return tls_unseal(transport->tls, (struct text){room, (size_t)size}, input,
+                          &transport->sealed) ||
+               fail_in_tls(transport);
     input->end += (size_t)size;
-    return size > 0 || fail(transport, "the server closed the connection");
+    return true;
 }
 
-bool transport_write(struct transport *transport, struct buffer *output)
+static bool send_some(struct transport *transport, struct buffer *output)
 {
     struct text bytes = buffer_text(output);
     ssize_t size = bytes.size ? send(transport->fd, bytes.data, bytes.size, MSG_NOSIGNAL) : 0;
@@ -182,6 +191,20 @@ bool transport_write(struct transport *transport, struct buffer *output)
     /* Replies may still wait behind a closed connection: reading will take them, and then fail. */
     return size >= 0 || errno == EAGAIN || errno == EPIPE || errno == ECONNRESET ||
            fail_with_errno(transport, errno);
+}
+
+bool transport_write(struct transport *transport, struct buffer *output)
+{
+    if (transport->name->kind != SERVER_TLS)
+        return send_some(transport, output);
+    struct text plain = buffer_text(output);
+    if (plain.size && !buffer_size(&transport->sealed)) {
+        plain.size = plain.size < SEAL_BYTES_MAX ? plain.size : SEAL_BYTES_MAX;
+        if (!tls_seal(transport->tls, plain, &transport->sealed))
+            return fail_in_tls(transport);
+        buffer_take(output, plain.size);
+    }
+    return send_some(transport, &transport->sealed);
 }
 
 bool transport_is_quiet(const struct transport *transport)
@@ -194,8 +217,10 @@ struct delayq_wait transport_wait_for(const struct transport *transport, bool ha
     bool open = transport->state == TRANSPORT_OPEN;
     return (struct delayq_wait){
         .fd = transport->fd,
-        .readable = open || transport->state == TRANSPORT_RESOLVING,
-        .writable = (open && has_output) || transport->state == TRANSPORT_CONNECTING,
+        .readable =
+            transport->state != TRANSPORT_CLOSED && transport->state != TRANSPORT_CONNECTING,
+        .writable = (open && has_output) || buffer_size(&transport->sealed) ||
+                    transport->state == TRANSPORT_CONNECTING,
         .timeout_ms = -1,
     };
 }

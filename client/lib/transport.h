@@ -1,16 +1,13 @@
 #pragma once
 
 #include "client/delayq.h"
-#include "protocol/buffer.h"
+#include "client/lib/address.h"
+#include "client/lib/tls.h"
 
 #include <netdb.h>
 #include <sys/socket.h>
 
-enum { ADDRESSES_MAX = 8, HOST_BYTES_MAX = 255, PORT_BYTES_MAX = 5, TROUBLE_BYTES_MAX = 128 };
-
-struct server_name {
-    char host[HOST_BYTES_MAX + 1], port[PORT_BYTES_MAX + 1];
-};
+enum { ADDRESSES_MAX = 8 };
 
 struct addresses {
     int error; /* getaddrinfo's */
@@ -21,25 +18,33 @@ struct addresses {
     } list[ADDRESSES_MAX];
 };
 
-/* A byte stream to the server. No call waits. One that returns false has said why in `trouble`,
- * and must be followed by transport_close. */
+/* A byte stream to one server. No call waits. One that returns false has said why in `trouble`,
+ * and must be followed by transport_close. Zero it, with `fd` at -1. */
 struct transport {
-    enum { TRANSPORT_CLOSED, TRANSPORT_RESOLVING, TRANSPORT_CONNECTING, TRANSPORT_OPEN } state;
+    enum {
+        TRANSPORT_CLOSED,
+        TRANSPORT_RESOLVING,
+        TRANSPORT_CONNECTING,
+        TRANSPORT_SHAKING_HANDS,
+        TRANSPORT_OPEN
+    } state;
     int fd;
-    struct server_name name;
+    const struct server_name *name; /* set while it is closed */
+    struct tls *tls;                /* borrowed; needed for a tls:// name */
+    struct buffer sealed;           /* TLS records that wait to be sent */
     struct addresses addresses;
     size_t tried; /* of the addresses */
-    char trouble[TROUBLE_BYTES_MAX];
+    char trouble[ERROR_BYTES_MAX];
 };
 
-/* False if `server` is not an address. */
-bool transport_init(struct transport *transport, const char *server);
 void transport_close(struct transport *transport);
 
 /* Move towards TRANSPORT_OPEN. */
 bool transport_connect(struct transport *transport);
 
 bool transport_read(struct transport *transport, struct buffer *input);
+
+/* What it takes off `output` may have reached the server; the rest has not. */
 bool transport_write(struct transport *transport, struct buffer *output);
 
 /* Whether nothing, not even the end of the connection, waits to be read. */

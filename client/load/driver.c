@@ -108,7 +108,7 @@ static int dial(const struct addrinfo *address)
     return -1;
 }
 
-bool load_driver_connect(struct load_driver *driver, struct load_link *link)
+static bool dial_by_name(struct load_driver *driver, struct load_link *link)
 {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *addresses;
     int code = getaddrinfo(driver->target->host, driver->target->port, &hints, &addresses);
@@ -119,8 +119,18 @@ bool load_driver_connect(struct load_driver *driver, struct load_link *link)
         link->socket = dial(each);
     int cause = errno;
     freeaddrinfo(addresses);
-    if (link->socket < 0)
-        return fail(driver, "cannot connect to", strerror(cause));
+    return link->socket >= 0 || fail(driver, "cannot connect to", strerror(cause));
+}
+
+bool load_driver_connect(struct load_driver *driver, struct load_link *link)
+{
+    struct load_target *target = driver->target;
+    if (target->dial)
+        link->socket = target->dial(target);
+    if (target->dial ? link->socket < 0 : !dial_by_name(driver, link)) {
+        driver->failed = true;
+        return false;
+    }
 
     link->driver = driver;
     link->wake_us = link->step ? 1 : 0;

@@ -24,6 +24,8 @@ struct load_target {
     void *state;                    /* the dialect's own; load_delayq has none */
     const atomic_bool *interrupted; /* optional: once set, calls fail within a tenth of a second */
     int64_t patience_us;            /* how long the server may make no progress; 0 is a minute */
+    /* Optional, in place of host and port: returns a connected socket, or -1 with `error` set. */
+    int (*dial)(struct load_target *target);
     char error[LOAD_ERROR_BYTES_MAX];
 };
 

@@ -1,8 +1,10 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/output/human.h"
-#include "client/lib/transport.h"
+#include "client/lib/dialler.h"
+#include "client/lib/system.h"
 #include "client/load/load.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -30,6 +32,27 @@ static void on_signal(int signal_number)
 {
     (void)signal_number;
     interrupted = true;
+}
+
+/* The library finds the server and shows the token. The load is then the socket's only user. */
+static int dial(struct load_target *target)
+{
+    struct dialler dialler;
+    struct refusal refusal;
+    if (!dialler_init(&dialler, target->state, &refusal))
+        return -1;
+    int64_t deadline_ms = monotonic_ms() + DELAYQ_DEFAULT_TIMEOUT_MS;
+    while (dialler_advance(&dialler) && !dialler.ready && !interrupted && ms_until(deadline_ms)) {
+        struct delayq_wait wait = dialler_wait_for(&dialler, false);
+        struct pollfd watched = pollfd_of(wait);
+        poll(&watched, 1, sooner(wait.timeout_ms, ms_until(deadline_ms)));
+    }
+    int fd = dialler.ready ? fcntl(dialler.transport.fd, F_DUPFD_CLOEXEC, 0) : -1;
+    if (fd < 0)
+        snprintf(target->error, sizeof target->error, "cannot connect: %.400s",
+                 dialler.transport.trouble);
+    dialler_deinit(&dialler);
+    return fd;
 }
 
 static void show(struct bench *bench, const char *name, const char *label, int64_t value,
@@ -118,8 +141,8 @@ enum exit_code run_bench(struct invocation *invocation)
     if (delayq_call(invocation->client, &(struct delayq_command){.verb = "PING"}, &reply) !=
         DELAYQ_OK)
         return report(&reply);
-    struct transport address;
-    transport_init(&address, invocation->server);
+    if (strstr(invocation->server, "tls://"))
+        return complain(EXIT_USAGE, "bench does not speak TLS: give it a plain or unix: address");
     char queue[64];
     snprintf(queue, sizeof queue, "delayq-bench-%08x%08x", arc4random(), arc4random());
     int64_t size = invocation->numbers[FLAG_SIZE], jobs = invocation->numbers[FLAG_JOBS];
@@ -128,7 +151,8 @@ enum exit_code run_bench(struct invocation *invocation)
 
     struct bench bench = {
         .format = invocation->format,
-        .target = {address.name.host, address.name.port, &load_delayq, .interrupted = &interrupted},
+        .target = {invocation->server, "", &load_delayq, &invocation->connection, &interrupted,
+                   .dial = dial},
         /* The jobs expire, so that even kill -9 leaves none for long. */
         .plan = {.queue = queue,
                  .id_bytes = ID_BYTES,

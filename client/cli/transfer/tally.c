@@ -34,7 +34,8 @@ void tally_stop(struct tally *tally, uint64_t line, const struct delayq_reply *w
 static bool is_fault_of_line(const struct delayq_reply *reply)
 {
     return reply->status == DELAYQ_REFUSED &&
-           (is_users_mistake(reply) || strcmp(reply->code, "denied") == 0);
+           (is_users_mistake(reply) ||
+            (strcmp(reply->code, "denied") == 0 && !strstr(reply->message, "token")));
 }
 
 void tally_reply(struct tally *tally, uint64_t line, const struct delayq_reply *reply)
@@ -74,9 +75,9 @@ enum exit_code tally_finish(struct tally *tally, enum format format)
         enum delayq_status cause = tally->stop.status;
         tally_note(tally, tally->stopped_at_line, "%s", tally->stop.message);
         complain(code, "stopped there. It is safe to import the file again");
-        code = cause == DELAYQ_UNREACHABLE ? EXIT_UNREACHABLE
-               : cause == DELAYQ_UNKNOWN   ? EXIT_UNKNOWN
-                                           : EXIT_FAILED;
+        code = cause == DELAYQ_UNREACHABLE || cause == DELAYQ_UNAVAILABLE ? EXIT_UNREACHABLE
+               : cause == DELAYQ_UNKNOWN                                  ? EXIT_UNKNOWN
+                                                                          : EXIT_FAILED;
     }
     if (format == FORMAT_JSON)
         print_json(json_pack(

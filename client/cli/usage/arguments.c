@@ -1,5 +1,6 @@
 #include "client/cli/usage/arguments.h"
 
+#include "client/cli/connection.h"
 #include "protocol/names.h"
 
 #include <getopt.h>
@@ -67,6 +68,8 @@ void complain_of_subcommand(const char *name)
         nearest.word = verb == VERB_DUMP ? "export" : "import";
     if (verb >= VERB_UNSUB && verb <= VERB_RELEASE)
         complain(EXIT_USAGE, "%s belongs to a connection that holds jobs: see sub and work", name);
+    else if (verb == VERB_AUTH)
+        complain(EXIT_USAGE, "give a token with DELAYQ_TOKEN or --token-file");
     else if (nearest.word)
         complain(EXIT_USAGE, "there is no command '%s'. Did you mean %s?", name, nearest.word);
     else
@@ -122,6 +125,11 @@ static bool take_all(int count, char **arguments, struct invocation *invocation,
             invocation->words_before_dashes = typed ? invocation->word_count : SIZE_MAX;
             break;
         }
+        if (strncmp(typed, "--token", strlen("--token")) == 0 && typed[strlen("--token")] != '-') {
+            complain(EXIT_USAGE, "other users can read a command line, so give a token with "
+                                 "DELAYQ_TOKEN or --token-file");
+            return false;
+        }
         if (got == '?')
             return complain_of_option(*subcommand, typed[1] == '-' ? "--" : "-",
                                       typed + 1 + (typed[1] == '-'));
@@ -175,12 +183,6 @@ static bool check_against(struct invocation *invocation, const struct subcommand
     else
         return true;
     return false;
-}
-
-const char *chosen_server(const char *flag)
-{
-    const char *variable = getenv("DELAYQ_SERVER");
-    return flag ? flag : variable && *variable ? variable : DELAYQ_DEFAULT_SERVER;
 }
 
 bool arguments_read(int count, char **arguments, struct invocation *invocation,

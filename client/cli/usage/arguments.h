@@ -8,6 +8,3 @@ bool arguments_read(int count, char **arguments, struct invocation *invocation,
                     const struct subcommand **subcommand);
 
 void complain_of_subcommand(const char *name);
-
-/* The server that --server names, or else the environment, or else the default. */
-const char *chosen_server(const char *flag);

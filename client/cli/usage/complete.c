@@ -1,6 +1,7 @@
 #include "client/cli/usage/complete.h"
 
-#include "client/cli/usage/arguments.h"
+#include "client/cli/connection.h"
+#include "client/cli/usage/subcommands.h"
 #include "protocol/names.h"
 
 enum { OFFERED, WANTS_FILE, WANTS_COMMAND };
@@ -9,7 +10,7 @@ enum { LOOKUP_TIMEOUT_MS = 500 };
 /* What the words before the cursor say. */
 struct line {
     const struct subcommand *subcommand;
-    const char *server, *queue;
+    const char *flags[FLAG_COUNT], *queue;
     size_t word_count;
     enum flag open_flag; /* the one whose value comes next, or the count */
     enum option_name open_option;
@@ -35,14 +36,15 @@ static void read_option(struct line *line, const char *word)
     if (word[1] == '-')
         line->open_option = option_named(text_of(word + 2), UINT32_MAX);
     if (text_starts_with(text_of(word), TEXT("--server=")))
-        line->server = word + strlen("--server=");
+        line->flags[FLAG_SERVER] = word + strlen("--server=");
     line->after_dashes = strcmp(word, "--") == 0;
 }
 
 static void read_word(struct line *line, const char *word)
 {
     if (line->open_flag != FLAG_COUNT || line->open_option != OPTION_COUNT) {
-        line->server = line->open_flag == FLAG_SERVER ? word : line->server;
+        if (line->open_flag != FLAG_COUNT)
+            line->flags[line->open_flag] = word;
         line->open_flag = FLAG_COUNT;
         line->open_option = OPTION_COUNT;
     } else if (!line->after_dashes && word[0] == '-' && word[1]) {
@@ -57,8 +59,11 @@ static void read_word(struct line *line, const char *word)
 /* The names of queues or, given a queue, the ids of its jobs. A failure offers nothing. */
 static void offer_from_server(const struct line *line, const char *queue, const char *typed)
 {
-    struct delayq_options options = {chosen_server(line->server), LOOKUP_TIMEOUT_MS};
-    struct delayq *client = delayq_create(&options, NULL);
+    struct delayq_options options = {.timeout_ms = LOOKUP_TIMEOUT_MS};
+    struct buffer token = {0};
+    struct delayq *client =
+        connection_options(line->flags, &options, &token) ? delayq_create(&options, NULL) : NULL;
+    buffer_deinit(&token);
     char prefix[sizeof "prefix=" + JOB_ID_BYTES_MAX];
     snprintf(prefix, sizeof prefix, "prefix=%s", typed);
     const char *filters[] = {"limit=1000", *typed ? prefix : NULL, NULL};
@@ -120,7 +125,7 @@ int complete(int count, char **words)
     const char *typed = count ? words[count - 1] : "";
 
     if (line.open_flag != FLAG_COUNT)
-        return line.open_flag == FLAG_FILE || line.open_flag == FLAG_OUTPUT ? WANTS_FILE : OFFERED;
+        return strstr("FILE PATH", flag_specs[line.open_flag].placeholder) ? WANTS_FILE : OFFERED;
     if (line.open_option != OPTION_COUNT) {
         const char *const *keywords = option_specs[line.open_option].keywords;
         for (; keywords && *keywords; keywords++)

@@ -11,8 +11,13 @@
 
 /* clang-format off */
 const struct flag_spec flag_specs[FLAG_COUNT] = {
-    [FLAG_SERVER] = {"server", 's', "HOST:PORT",
-                     "The daemon. Default: DELAYQ_SERVER, or else " DELAYQ_DEFAULT_SERVER "."},
+    [FLAG_SERVER] = {"server", 's', "ADDRESS",
+                     "HOST:PORT, tls://HOST:PORT or unix:PATH, or several with commas between. "
+                     "Default: DELAYQ_SERVER, or else " DELAYQ_DEFAULT_SERVER "."},
+    [FLAG_TOKEN_FILE] = {"token-file", 0, "FILE",
+                         "Holds the token. Default: DELAYQ_TOKEN itself, or DELAYQ_TOKEN_FILE."},
+    [FLAG_CA_FILE] = {"ca-file", 0, "FILE",
+                      "Certificates for tls:// to trust. Default: DELAYQ_CA_FILE, or the system's."},
     [FLAG_TIMEOUT] = {"timeout", 0, "DURATION", "How long to wait for a reply.", FLAG_IS_DURATION,
                       US_PER_MS, DAY_US, (DELAYQ_DEFAULT_TIMEOUT_MS * US_PER_MS)},
     [FLAG_JSON] = {"json", .help = "Print JSON, one object a line."},

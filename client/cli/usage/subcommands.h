@@ -5,7 +5,7 @@
 #define FLAG_BIT(flag) (UINT32_C(1) << (flag))
 #define COMMON_FLAGS                                                                               \
     (FLAG_BIT(FLAG_SERVER) | FLAG_BIT(FLAG_TIMEOUT) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_HELP) |  \
-     FLAG_BIT(FLAG_VERSION))
+     FLAG_BIT(FLAG_VERSION) | FLAG_BIT(FLAG_TOKEN_FILE) | FLAG_BIT(FLAG_CA_FILE))
 
 struct flag_spec {
     const char *name;

@@ -30,9 +30,11 @@ static void on_change(void *context, const struct delayq_reply *reply)
     const struct invocation *invocation = consumer->invocation;
     struct buffer *notices = &consumer->notices.waiting;
     bool standing = reply->status == DELAYQ_OK;
-    if (!standing && (!consumer->subscribed_once || reply->status == DELAYQ_REFUSED))
+    if (!standing &&
+        (reply->status == DELAYQ_REFUSED ||
+         !(consumer->subscribed_once || consumer->cut_off || reply->status == DELAYQ_UNAVAILABLE)))
         consumer_stop(consumer, report(reply));
-    else if (!consumer->subscribed_once && isatty(STDERR_FILENO))
+    else if (standing && !consumer->subscribed_once && isatty(STDERR_FILENO))
         add_notice(notices, "waiting for jobs in %s; Ctrl-C stops", invocation->words[0]);
     else if (standing && consumer->cut_off && has_room_for_notices(consumer))
         add_notice(notices, "connected to %s again", invocation->server);

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { VARIABLE_COUNT = 6, VARIABLE_BYTES_MAX = 320 };
+enum { VARIABLE_COUNT = 6, VARIABLE_BYTES_MAX = 8 * 1024 };
 
 static const char *const variable_names[VARIABLE_COUNT] = {
     "DELAYQ_QUEUE=",  "DELAYQ_ID=",      "DELAYQ_DUE=",

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "protocol/reply.h"
+
+/* The client's side of TLS, between buffers: it touches no socket. OpenSSL is loaded only by a
+ * client that has a tls:// server, since that takes longer than the whole of a plain `delayq put`.
+ */
+struct tls;
+
+/* It trusts the certificates in `ca_file`, or the system's if that is NULL. */
+struct tls *tls_create(const char *ca_file, struct refusal *refusal);
+void tls_destroy(struct tls *tls);
+
+/* Begin a new connection, whose certificate must be for `host`. Each of these adds what must be
+ * sent to `sealed`. After a failure, tls_trouble says why. */
+bool tls_begin(struct tls *tls, const char *host, struct buffer *sealed);
+bool tls_unseal(struct tls *tls, struct text received, struct buffer *plain, struct buffer *sealed);
+bool tls_seal(struct tls *tls, struct text plain, struct buffer *sealed);
+
+bool tls_has_shaken_hands(const struct tls *tls);
+const char *tls_trouble(const struct tls *tls);
