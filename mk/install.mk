@@ -26,7 +26,7 @@ INSTALLED_FILES = \
 	client/completions/_delayq:$(ZSHDIR)/_delayq \
 	systemd/sysusers.conf:$(PREFIX)/lib/sysusers.d/delayq.conf \
 	conf/alerts.yml:$(DATADIR)/doc/delayq/examples/alerts.yml \
-	$(foreach page,$(wildcard README.md docs/*.md docs/*.png),$(page):$(DATADIR)/doc/delayq/$(page))
+	$(foreach page,$(wildcard README.md docs/*.md docs/images/*),$(page):$(DATADIR)/doc/delayq/$(page))
 # These get the real paths written into them.
 INSTALLED_TEMPLATES = \
 	$(foreach unit,$(UNITS),systemd/$(unit):$(UNITDIR)/$(unit)) \

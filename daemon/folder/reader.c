@@ -127,7 +127,7 @@ bool reader_take(struct reader *reader, uint32_t number, struct refusal *refusal
                                           " come from different data folders",
                       reader->place.first, number);
 
-    struct text bytes = {0};
+    struct text bytes = TEXT("");
     int error = segment_load(file, reader->room, &bytes);
     return error ? refuse_unreadable(refusal, number, 0, error)
                  : take_batches(reader, file, bytes, refusal);

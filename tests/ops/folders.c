@@ -79,8 +79,9 @@ void flip_bit(const char *path, size_t offset, int bit)
 
 void zero_bytes(const char *path, size_t offset, size_t size)
 {
-    g_autofree char *zeros = g_malloc0(size);
+    char *zeros = g_malloc0(size);
     overwrite(path, offset, (struct text){zeros, size});
+    g_free(zeros);
 }
 
 size_t offset_of(const char *path, const char *text)

@@ -34,4 +34,4 @@ struct reading_back {
     const char *jobs; /* of each job record in turn: "id=payload ", with the payload cut at 20 */
     size_t last_batch_start, last_batch_end;
 };
-struct reading_back read_back(const char *folder);
+struct reading_back read_back(const char *path);

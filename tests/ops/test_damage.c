@@ -282,6 +282,27 @@ START_TEST(a_mishap_to_one_segment_leaves_the_others)
 }
 END_TEST
 
+START_TEST(a_dropped_segment_that_is_put_back_brings_no_job_back)
+{
+    scene_begin();
+    ask("OK *", "PUT q id=cancelled 1h x");
+    ask("OK *", "PUT q id=kept 1h x");
+    const char *old = copy_of(server.data);
+    for (int i = 0; access(segment_path(server.data, 3), F_OK) == 0; i++) {
+        put_filler("filler id=only if-exists=replace");
+        if (i == 10)
+            ask("OK", "CANCEL q cancelled");
+    }
+    scene_go_down(CLEAN_STOP);
+    rename(segment_path(old, 1), segment_path(server.data, 1));
+
+    expect_refusal(server.data, "*0000000002.journal is missing" REMEDY);
+    salvage_and_start(WHOLE, "*Nothing was lost*");
+    expect_page("LIST q", "kept");
+    scene_end();
+}
+END_TEST
+
 START_TEST(an_unknown_format_is_left_alone)
 {
     const char *path = make_small_folder(CLEAN_STOP);
@@ -306,5 +327,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_record_inside_a_payload_is_not_taken_for_one);
     tcase_add_test(tests, what_a_reused_file_held_before_does_not_come_back);
     tcase_add_loop_test(tests, a_mishap_to_one_segment_leaves_the_others, 0, MISHAPS);
+    tcase_add_test(tests, a_dropped_segment_that_is_put_back_brings_no_job_back);
     tcase_add_test(tests, an_unknown_format_is_left_alone);
 }
