@@ -9,7 +9,7 @@
 #include "tests/cluster/rig.h"
 #include "tests/support/fake_clock.h"
 
-enum { LEASE_MS = 600, DATABASE_SERVERS = 2 };
+enum { DATABASE_SERVERS = 2 };
 
 /* The nodes whose clocks can be moved: all of them, and only the wall clock. */
 enum { PAUSABLE_NODE, SKEWED_NODE };

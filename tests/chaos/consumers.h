@@ -5,7 +5,7 @@
 
 #include "tests/chaos/acceptor.h"
 #include "tests/chaos/history.h"
-#include "tests/chaos/queues.h"
+#include "tests/chaos/layout.h"
 
 #include <stdatomic.h>
 

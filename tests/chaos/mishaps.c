@@ -113,6 +113,7 @@ static void cut_off_from_the_database(struct arena *arena)
     int node = any_node(arena);
     set_database_relays(arena, node, any_cut(arena));
     await_takeover(arena, node);
+    pass_time_until(steady_now_us() + LEASE_US);
     set_database_relays(arena, node, RELAY_FLOWS);
 }
 

@@ -1,10 +1,13 @@
 #include "tests/chaos/plots.h"
 
-#include "tests/chaos/queues.h"
+#include "tests/chaos/layout.h"
 
 enum {
     DELAY_MS_MIN = 20,
     DELAY_MS_SPREAD = 900,
+    TAKEOVER_MS = 2 * LEASE_MS,
+    GAP_US_MAX = 700 * 1000,
+    LAST_MOMENT_US_MAX = 200 * 1000,
     TICK_MS = 500,
     EVERY_MS = 150,
     BULK_BYTES = 128 * 1024,
@@ -43,6 +46,10 @@ static const struct plot plots[] = {
     {2, .steps = {PUT_SOON, CANCEL}},
     {3, .steps = {PUT_SOON, CANCEL, GET}},
     {2, .steps = {{DO_PUT, AT_A_TICK}, CANCEL}},
+    /* An old owner knows of these jobs, but not of their end. */
+    {2, .steps = {{DO_PUT, PAST_A_TAKEOVER}, CANCEL}},
+    {3, .steps = {{DO_PUT, PAST_A_TAKEOVER}, CANCEL, GET}},
+    {2, .steps = {{DO_PUT, PAST_A_TAKEOVER}, MOVE}},
     {2, .steps = {PUT_SOON, REPLACE}},
     {3, .steps = {PUT_SOON, REPLACE, CANCEL}},
     {2, .steps = {PUT_SOON, MOVE}},
@@ -76,10 +83,19 @@ bool run_needs_last_step(const struct run *run)
     return run->plot->repeats || run->plot->steps[0].timing == IN_AN_HOUR;
 }
 
+int64_t run_gap_us(const struct run *run, struct dice *dice)
+{
+    if (run->plot->steps[run->step - 1].timing != PAST_A_TAKEOVER)
+        return dice_below(dice, GAP_US_MAX);
+    return story_act(run->story, 0)->earliest_us - dice_below(dice, LAST_MOMENT_US_MAX) -
+           wall_now_us();
+}
+
 static void add_when(GString *line, struct act *act, enum timing timing, struct dice *dice)
 {
     int64_t delay_ms =
         timing == IN_AN_HOUR ? 3600 * 1000 : DELAY_MS_MIN + dice_below(dice, DELAY_MS_SPREAD);
+    delay_ms += timing == PAST_A_TAKEOVER ? TAKEOVER_MS - DELAY_MS_SPREAD / 2 : 0;
     act->earliest_us = act->sent_us + delay_ms * US_PER_MS;
     act->is_absolute = timing == AT_A_TICK;
     if (act->is_absolute) {

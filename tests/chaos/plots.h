@@ -6,7 +6,7 @@
 #include "tests/support/dice.h"
 #include "tests/support/wire.h"
 
-enum timing { AT_NO_TIME, AT_A_DELAY, AT_A_TICK, IN_AN_HOUR };
+enum timing { AT_NO_TIME, AT_A_DELAY, AT_A_TICK, PAST_A_TAKEOVER, IN_AN_HOUR };
 
 enum { STEPS_MAX = 3, ANY_NODE = -1 };
 
@@ -35,6 +35,9 @@ struct run *run_create_aimed(struct history *history, int node, const char *queu
 
 /* Whether the job would stay if the last step were refused. */
 bool run_needs_last_step(const struct run *run);
+
+/* How long to wait before the present step, which is not the first. */
+int64_t run_gap_us(const struct run *run, struct dice *dice);
 
 /* Send the command of the present step, and add it to the story. Takes the history's lock. */
 enum answer run_act(const struct run *run, struct history *history, struct dice *dice,

@@ -2,7 +2,6 @@
 
 enum {
     STORY_INTERVAL_US = 8 * 1000,
-    STEP_GAP_US_MAX = 700 * 1000,
     BACK_OFF_US = 30 * 1000,
     SERIES_PATIENCE_US = 30 * 1000 * 1000,
     STORIES_MAX = 1000 * 1000,
@@ -88,7 +87,7 @@ static void advance(struct producer *producer, struct run *run, enum answer answ
         producers->runs_awake--;
         g_ptr_array_add(producers->sleepers, run);
     } else {
-        schedule(producers, run, dice_below(&producer->dice, STEP_GAP_US_MAX));
+        schedule(producers, run, run_gap_us(run, &producer->dice));
     }
 }
 

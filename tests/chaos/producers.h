@@ -3,8 +3,8 @@
 /* A few clients at each node, who start new stories at an even pace and take turns at their steps.
  * So one job's commands go through different nodes, and a stuck client holds up only one job. */
 
+#include "tests/chaos/layout.h"
 #include "tests/chaos/plots.h"
-#include "tests/chaos/queues.h"
 
 #include <stdatomic.h>
 

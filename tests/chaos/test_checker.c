@@ -88,6 +88,9 @@ static const struct {
      {{{FOR_100}, .arrivals = {ENDED(300, 100)}},
       {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(200, 200)}}}},
     {"",
+     {{{FOR_100, MOVE(NONE, 9, 500)}, .arrivals = {ENDED(300, 100)}},
+      {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(200, 200)}}}},
+    {"",
      {{{PUT(NONE, 1, 100)}, .arrivals = {ENDED(300, 100)}},
       {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(200, 200)}}}},
 };

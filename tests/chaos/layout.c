@@ -1,4 +1,4 @@
-#include "tests/chaos/queues.h"
+#include "tests/chaos/layout.h"
 
 #include "daemon/cluster/router/router.h"
 

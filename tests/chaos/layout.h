@@ -1,6 +1,6 @@
 #pragma once
 
-enum { CHAOS_NODES = 3, CHAOS_SHARDS = 6 };
+enum { CHAOS_NODES = 3, CHAOS_SHARDS = 6, LEASE_MS = 600 };
 
 /* Each shard has one queue of each kind. */
 enum queue_kind { QUEUE_ORDERED, QUEUE_SHARED, QUEUE_HOOKED, QUEUE_KINDS };
