@@ -328,7 +328,7 @@ bool save_queue(struct engine *engine, struct queue *queue)
         .queue = queue->name.text,
         .of_queue = {&queue->settings, sweep_stored_plan(queue)},
     };
-    if (journal_reserve(engine->journal, record_bytes_max(&record), USE_CHANGE) != JOURNAL_YES)
+    if (journal_reserve(engine->journal, record_bytes_max(&record), USE_ENDING) != JOURNAL_YES)
         return false;
     change_queue(engine, &record);
     queue->rate_is_unsaved = false;

@@ -74,7 +74,8 @@ bool compaction_run(struct engine *engine)
         struct refusal refusal;
         enum scan_result result = journal_scan(engine->journal, &ref, &bytes, &refusal);
         if (result == SCAN_FAILED)
-            engine->setup.log(LOG_LEVEL_ERROR, "compaction has stopped: %s", refusal.message);
+            engine->setup.log(LOG_LEVEL_ERROR, "compaction has stopped, and will try again: %s",
+                              refusal.message);
         if (result == SCAN_FAILED || result == SCAN_IDLE)
             break;
 

@@ -106,9 +106,16 @@ void leases_run(struct engine *engine)
         struct queue *queue = lease_queue(engine, lease);
         if (queue && queue_is_frozen(queue)) {
             list_append(&queue->waiting_leases, node);
-        } else if (queue &&
-                   journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX + ending.error.size,
-                                   USE_CHANGE) != JOURNAL_YES) {
+            continue;
+        }
+        enum journal_answer room =
+            queue ? journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX + ending.error.size,
+                                    ending_use(&ending))
+                  : JOURNAL_YES;
+        if (room == JOURNAL_NO) {
+            /* One behind it may still fit, and free some room. */
+            wait_for_disk(engine, &engine->on_disk.leases, node);
+        } else if (room == JOURNAL_LATER) {
             list_splice(&engine->on_disk.leases, &engine->ending_leases);
             retry_disk_later(engine);
         } else {

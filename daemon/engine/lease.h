@@ -17,6 +17,12 @@ struct ending {
     struct text error;
 };
 
+/* An ending with an error keeps that text, so it takes room and frees none. */
+static inline enum journal_use ending_use(const struct ending *ending)
+{
+    return ending->error.size ? USE_CHANGE : USE_ENDING;
+}
+
 struct lease {
     struct list in_list; /* its session's, the engine's calls, or one for leases that are ending */
     uint32_t handle;

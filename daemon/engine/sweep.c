@@ -124,7 +124,7 @@ static bool visit(struct engine *engine, struct queue *queue, job_handle job)
     enum journal_answer matches = has_prefix(engine, job, noting ? TEXT("") : sweep->plan.prefix);
     if (matches != JOURNAL_YES)
         return matches == JOURNAL_NO;
-    if (journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX, USE_CHANGE) != JOURNAL_YES)
+    if (journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX, USE_ENDING) != JOURNAL_YES)
         return false;
 
     if (noting)

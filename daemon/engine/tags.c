@@ -124,7 +124,7 @@ static bool can_end(struct session *session, const struct request *request,
         if (queue)
             size += JOB_CHANGE_BYTES_MAX + ending->error.size;
     }
-    return !size || find_room(session, size, USE_CHANGE, step);
+    return !size || find_room(session, size, ending_use(ending), step);
 }
 
 /* End each lease that the request names or, with no ending, renew it. */

@@ -59,7 +59,7 @@ static int64_t drop_old_jobs(struct engine *engine, struct queue *queue)
         int64_t next = earlier(expiry, next_forgetting(engine, queue));
         if (next > steady_now(engine) || !share)
             return next;
-        if (journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX, USE_CHANGE) != JOURNAL_YES) {
+        if (journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX, USE_ENDING) != JOURNAL_YES) {
             wait_for_disk(engine, &engine->on_disk.queues, &queue->parked);
             return NEVER;
         }

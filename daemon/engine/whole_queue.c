@@ -100,7 +100,8 @@ static enum step run_sweep(struct session *session, const struct request *reques
     if (!queue)
         return answer_count(session, 0);
     enum step step = STEP_DONE;
-    if (!find_room(session, JOB_CHANGE_BYTES_MAX, USE_CHANGE, &step))
+    if (!find_room(session, JOB_CHANGE_BYTES_MAX, kind == SWEEP_PURGE ? USE_ENDING : USE_CHANGE,
+                   &step))
         return step;
     session->is_sweeping = true;
     sweep_start(session->engine, queue, kind, states, request_text(request, OPTION_PREFIX),

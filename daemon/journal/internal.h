@@ -64,8 +64,9 @@ struct journal {
 
     struct {
         struct storage_task task;
-        enum { SCAN_UNREAD, SCAN_READING, SCAN_READ, SCAN_BROKEN } state;
+        enum { SCAN_UNREAD, SCAN_READING, SCAN_READ } state;
         size_t at, batch_end;
+        int64_t failed_until;
         int64_t credit; /* bytes that others may append while compaction is far behind */
     } scan;
 };
@@ -108,5 +109,8 @@ bool reads_pending_in(const struct journal *journal, uint32_t segment);
 
 /* scan.c */
 bool scan_is_wanted(const struct journal *journal);
+/* Whether, after `size` more bytes, endings could still make enough garbage in the head segment for
+ * compaction to start on a full disk. */
+bool scan_leaves_room(const struct journal *journal, size_t size);
 /* Whether `size` more bytes may be appended before compaction has got further. */
 bool scan_allows(struct journal *journal, size_t size);

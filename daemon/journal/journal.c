@@ -134,10 +134,12 @@ enum journal_answer journal_reserve(struct journal *journal, size_t size, enum j
     }
     uint32_t spares = journal->end - journal->head - 1;
     bool fits = fits_in_head(journal, size);
-    /* With no spare to take, ask as the use that is surest to be refused. */
-    enum journal_answer answer = fits || spares ? segments_allow(journal, spares - !fits, use)
+    /* NEW_JOB is the use that is surest to be refused. */
+    enum journal_use rank =
+        use == USE_CHANGE && fits && !scan_leaves_room(journal, size) ? USE_NEW_JOB : use;
+    enum journal_answer answer = fits || spares ? segments_allow(journal, spares - !fits, rank)
                                                 : segments_allow(journal, 0, USE_NEW_JOB);
-    if (answer == JOURNAL_NO && use == USE_CHANGE && scan_is_wanted(journal))
+    if (answer == JOURNAL_NO && (use == USE_ENDING || use == USE_CHANGE) && scan_is_wanted(journal))
         return JOURNAL_LATER;
     if (answer != JOURNAL_YES)
         return answer;
@@ -193,9 +195,10 @@ void journal_commit(struct journal *journal)
 static void write_done(struct journal *journal, const struct storage_task *task)
 {
     /* The page cache cannot be trusted after a failed sync, so `writing` stays set for good. */
-    journal->failure = task->error;
-    if (task->error)
+    if (task->error) {
+        journal->failure = task->error;
         return;
+    }
     journal->writing = false;
     journal->durable = journal->syncing.number;
     journal->durable_floor = batch_header_at(task->data).floor;

@@ -20,6 +20,7 @@ bool journal_replay(struct journal *journal, journal_visit *visit, void *context
 /* The disk's last space goes to the work that frees some. */
 enum journal_use {
     USE_CLEANING,
+    USE_ENDING, /* of a job, or a step of a sweep, which holds up the endings in its queue */
     USE_CHANGE, /* to a job or a queue that is there */
     USE_NEW_JOB,
 };
@@ -68,7 +69,7 @@ enum scan_result {
     SCAN_IDLE,   /* nothing to do until more is released, or until there is news */
     SCAN_RECORD, /* the same one until journal_scan_skip */
     SCAN_END,    /* append what else the segment may be the last home of, then journal_trim */
-    SCAN_FAILED, /* said once, with a refusal; there is no more compaction */
+    SCAN_FAILED, /* with a refusal; it is tried again some seconds later */
 };
 enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct text *bytes,
                               struct refusal *refusal);

@@ -12,6 +12,7 @@ enum {
     /* and sets the pace for everyone at three quarters of them and this many. */
     GARBAGE_SEGMENTS_TO_PACE = 16,
     SCANNED_BYTES_PER_CREDIT = 8,
+    REST_AFTER_FAILURE_US = 10 * 1000 * 1000,
 };
 
 static bool garbage_passes(const struct journal *journal, uint64_t quarters, uint64_t segments)
@@ -22,14 +23,22 @@ static bool garbage_passes(const struct journal *journal, uint64_t quarters, uin
 
 bool scan_is_wanted(const struct journal *journal)
 {
-    if (journal->floor == journal->head || journal->scan.state == SCAN_BROKEN)
+    if (journal->floor == journal->head || journal->now_us < journal->scan.failed_until)
         return false;
     if (journal->scan.state != SCAN_UNREAD || !segment_at(journal, journal->floor)->live)
         return true;
     /* Batch headers do not count here: a pass would leave new ones, and never come to rest. */
-    if (journal->full && journal->records > journal->live + journal->storage->segment_bytes / 4 * 3)
+    if (journal->full && journal->records > journal->live + journal->storage->segment_bytes / 2)
         return true;
     return garbage_passes(journal, 2, GARBAGE_SEGMENTS_TO_START);
+}
+
+bool scan_leaves_room(const struct journal *journal, size_t size)
+{
+    size_t segment_bytes = journal->storage->segment_bytes;
+    /* The batch that is filling is counted as room, and not yet among the records. */
+    size_t room = segment_bytes - journal->filling.offset - batch_span(size);
+    return room + journal->records >= journal->live + segment_bytes / 8 * 5;
 }
 
 bool scan_allows(struct journal *journal, size_t size)
@@ -62,10 +71,18 @@ static void start_reading(struct journal *journal, const struct segment *segment
     journal->storage->start(journal->storage, &journal->scan.task);
 }
 
+static void stop_reading(struct journal *journal)
+{
+    free(journal->scan.task.data);
+    journal->scan.task.data = NULL;
+    journal->scan.state = SCAN_UNREAD;
+}
+
 static enum scan_result give_up(struct journal *journal, size_t offset, int error,
                                 struct refusal *refusal)
 {
-    journal->scan.state = SCAN_BROKEN;
+    journal->scan.failed_until = journal->now_us + REST_AFTER_FAILURE_US;
+    stop_reading(journal);
     refuse_unreadable(refusal, journal->floor, offset, error);
     return SCAN_FAILED;
 }
@@ -119,7 +136,5 @@ void journal_trim(struct journal *journal)
     journal->records -= segment->records;
     earn_credit(journal, segment->used - (journal->scan.state == SCAN_READ ? journal->scan.at : 0));
 
-    free(journal->scan.task.data);
-    journal->scan.task.data = NULL;
-    journal->scan.state = SCAN_UNREAD;
+    stop_reading(journal);
 }

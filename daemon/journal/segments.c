@@ -12,7 +12,8 @@ enum {
 };
 
 /* Copying out one segment can take a little more than one, so compaction has two to itself. */
-static const uint32_t spares_to_leave[] = {[USE_CLEANING] = 0, [USE_CHANGE] = 2, [USE_NEW_JOB] = 3};
+static const uint32_t spares_to_leave[] = {
+    [USE_CLEANING] = 0, [USE_ENDING] = 2, [USE_CHANGE] = 2, [USE_NEW_JOB] = 3};
 
 void segments_add(struct journal *journal, struct segment_file *file)
 {
@@ -40,7 +41,8 @@ static bool can_grow(const struct journal *journal)
 
 void segments_tend(struct journal *journal)
 {
-    if (journal->doing_chore)
+    /* To drop a segment after one that could not be dropped would leave a gap. */
+    if (journal->doing_chore || journal->failure)
         return;
     uint32_t spares = journal->end - journal->head - 1;
     if (journal->first < journal->durable_floor && !reads_pending_in(journal, journal->first)) {
@@ -76,7 +78,7 @@ enum journal_answer segments_allow(struct journal *journal, uint32_t spares, enu
 {
     if (spares >= spares_to_leave[use])
         return JOURNAL_YES;
-    if (journal->doing_chore || journal->first < journal->floor)
+    if (journal->doing_chore || journal->failure || journal->first < journal->floor)
         return JOURNAL_LATER;
     if (!can_grow(journal) ||
         (journal->full && journal->now_us - journal->full_at_us < FULL_FOR_US))
