@@ -287,7 +287,7 @@ static bool disk_is_bloated(void)
 {
     size_t most = model_live_bytes() / 2 * 3 + SPARE_SEGMENTS_MAX * world.weather.segment_bytes;
     /* A record does not span segments, so the end of each may go unused. */
-    return model.is_listening && !host.compaction_has_failed &&
+    return model.is_listening && !model.is_stopping && !host.compaction_has_failed &&
            platter_used_bytes() > most + most / 3;
 }
 

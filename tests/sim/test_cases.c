@@ -192,6 +192,48 @@ START_TEST(endless_moves_and_refusals_keep_the_disk_in_proportion)
 }
 END_TEST
 
+static bool is_refused(const GPtrArray *lines)
+{
+    return g_str_has_prefix(lines->pdata[lines->len - 1], "ERR full");
+}
+
+/* Neither moves, each in a sync of its own, nor reasons may take the room that endings need. */
+START_TEST(a_full_disk_lets_jobs_end_whatever_came_before)
+{
+    world.weather.disk_fills = true;
+    fake_kernel.disk_bytes = 8 * FILE_BYTES_MAX;
+    int count = 0;
+    do {
+        peer_say(producer, "PUT q id=%d now %0100d", count++, 0);
+        host_settle();
+    } while (!is_refused(replies));
+    count--;
+    subscribe("lease=1h prefetch=1000");
+    for (int job = 0; job < count; job++) {
+        if (_i)
+            peer_say(worker, "NACK %d 1h reason=%0200d", job + 1, 0);
+        else
+            peer_say(producer, "MOVE q %d 1h", job);
+        host_settle();
+    }
+    for (int job = 0; job < count; job++)
+        ask("OK*", "CANCEL q %d", job);
+    ask("OK *", "PUT q 1h x");
+}
+END_TEST
+
+START_TEST(compaction_goes_on_after_a_read_that_failed)
+{
+    ask("OK *", "PUT q id=far 365d x");
+    world.weather.reads_fail = true;
+    for (fake_kernel.next_read_fails = true; fake_kernel.next_read_fails;)
+        ask("OK *", "PUT filler id=x if-exists=replace 1h %04000d", 0);
+    host_pass_time(60 * US_PER_S);
+    compact_all();
+    ask("OK {*", "GET q far");
+}
+END_TEST
+
 START_TEST(a_killed_subscriber_leaves_its_jobs_to_another_and_the_engine_asleep)
 {
     struct peer *victim = &sim_peers[2];
@@ -243,6 +285,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_near_job_is_on_time_behind_a_far_one);
     tcase_add_test(tests, the_last_write_may_be_cut_at_any_byte);
     tcase_add_test(tests, endless_moves_and_refusals_keep_the_disk_in_proportion);
+    tcase_add_loop_test(tests, a_full_disk_lets_jobs_end_whatever_came_before, 0, 2);
+    tcase_add_test(tests, compaction_goes_on_after_a_read_that_failed);
     tcase_add_loop_test(tests, a_killed_subscriber_leaves_its_jobs_to_another_and_the_engine_asleep,
                         0, 2);
     tcase_add_loop_test(tests, expiry_counts_from_the_due_time, 0, 2);

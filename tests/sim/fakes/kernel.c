@@ -48,9 +48,9 @@ static bool fails(const char *call, bool *failed, bool is_allowed, long one_in_c
     return *failed = true;
 }
 
-static bool write_fails(const char *call)
+static bool write_fails(const char *call, long one_in_count)
 {
-    return fails(call, &fake_kernel.write_failed, world.weather.writes_fail, 250);
+    return fails(call, &fake_kernel.write_failed, world.weather.writes_fail, one_in_count);
 }
 
 WRAP(int, openat, int folder, const char *name, int flags, ...)
@@ -82,6 +82,11 @@ WRAP(int, close, int fd)
 WRAP(ssize_t, pread, int fd, void *data, size_t size, off_t offset)
 {
     const struct inode *inode = inode_of(fd);
+    if (fake_kernel.next_read_fails) {
+        fake_kernel.next_read_fails = false;
+        fake_kernel.read_failed = true;
+        return fail_with(EIO);
+    }
     if (is_killed() || fails("a read", &fake_kernel.read_failed, world.weather.reads_fail, 150))
         return fail_with(EIO);
     size = (size_t)offset < inode->size ? MIN(size, inode->size - (size_t)offset) : 0;
@@ -106,7 +111,7 @@ WRAP(ssize_t, pwritev, int fd, const struct iovec *parts, int count, off_t offse
     if (fake_kernel.has_killed)
         return fail_with(EIO);
     fake_kernel.has_killed = fake_kernel.bytes_to_live != 0;
-    bool is_cut = is_killed() || write_fails("a write");
+    bool is_cut = is_killed() || write_fails("a write", 200);
     size_t size = 0;
     for (int at = 0; at < count; at++) {
         size_t part = is_cut ? (size_t)roll((long)parts[at].iov_len + 1) : parts[at].iov_len;
@@ -129,7 +134,7 @@ WRAP(int, fsync, int fd)
 {
     if (is_killed())
         return fail_with(EIO);
-    bool failed = write_fails("a sync");
+    bool failed = write_fails("a sync", fd == FOLDER_FD ? 30 : 100);
     if (fd != FOLDER_FD)
         platter_sync_file(inode_of(fd), failed);
     else if (!failed)
@@ -169,7 +174,7 @@ WRAP(int, renameat, int from_folder, const char *from, int to_folder, const char
     int number = platter_find(from);
     if (number < 0)
         return fail_with(ENOENT);
-    if (is_killed() || write_fails("a change of name"))
+    if (is_killed() || write_fails("a change of name", 20))
         return fail_with(EIO);
     platter_rename(number, to);
     return 0;
