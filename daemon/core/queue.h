@@ -45,7 +45,7 @@ struct queue {
     struct heap_node soonest[CLOCK_COUNT]; /* the time of its first waiting job, for STATS */
 
     /* For each of the two batches that may not be on disk yet: the earliest steady time that it
-     * moved a job to. A job at or after that time is not shown until the batch is safe. */
+     * moved a job to or from. A job at or after that time is not shown until the batch is safe. */
     struct unsynced {
         uint64_t batch;
         int64_t earliest;

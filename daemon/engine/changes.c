@@ -202,6 +202,14 @@ bool replay_record(void *context, const struct record *record, record_ref ref, s
     return true;
 }
 
+/* A job is leaving its place in the order. Until that is durable a crash could bring it back, so
+ * no later job may go out before it. Call this after the append. */
+static void hold_place(struct engine *engine, struct queue *queue, struct job left)
+{
+    if (left.state <= STATE_READY)
+        hold_until_durable(engine, queue, steady_key(&left, engine->mark.offset).time);
+}
+
 job_handle put_job(struct engine *engine, const struct record *record, job_handle old)
 {
     record_ref ref = journal_append(engine->journal, record);
@@ -210,6 +218,8 @@ job_handle put_job(struct engine *engine, const struct record *record, job_handl
         engine->unsynced[batch % 2].batch = batch;
         engine->unsynced[batch % 2].sequence = record->status.sequence;
     }
+    if (old)
+        hold_place(engine, engine_lane_of(engine, old)->queue, *engine_job(engine, old));
     return apply_job(engine, record, ref, old);
 }
 
@@ -262,10 +272,13 @@ static bool is_retained(const struct engine *engine, job_handle job)
 void end_job(struct engine *engine, job_handle job, enum job_state state)
 {
     log_step(engine, job, TEXT(""), state_name(state));
+    struct queue *queue = engine_lane_of(engine, job)->queue;
+    struct job left = *engine_job(engine, job);
     if (is_retained(engine, job))
         rest_job(engine, job, status_of(engine, job), state, TEXT(""));
     else
         forget_job(engine, job);
+    hold_place(engine, queue, left);
 }
 
 void refire_job(struct engine *engine, job_handle job, struct job_status status,
@@ -280,8 +293,11 @@ void refire_job(struct engine *engine, job_handle job, struct job_status status,
     status.time = time;
     status.state = STATE_WAITING;
     log_step(engine, job, TEXT(""), "has a new time");
+    struct queue *queue = engine_lane_of(engine, job)->queue;
+    struct job left = *engine_job(engine, job);
     change_job(engine, job, &status, change, note);
-    hold_until_durable(engine, engine_lane_of(engine, job)->queue, as_steady(engine, time));
+    hold_place(engine, queue, left);
+    hold_until_durable(engine, queue, as_steady(engine, time));
 }
 
 void revive_job(struct engine *engine, job_handle job)

@@ -103,6 +103,25 @@ START_TEST(a_slow_sync_makes_no_delivery_wait)
 }
 END_TEST
 
+START_TEST(no_job_overtakes_one_whose_removal_could_be_undone)
+{
+    static const char *const removals[] = {"CANCEL q a", "MOVE q a 1h",
+                                           "PUT q id=a if-exists=replace 1h x"};
+    ask("OK *", "PUT q id=a now x");
+    ask("OK *", "PUT q id=b now x");
+
+    ask("OK *", "PUT q id=first @1 x");
+    work("OK", "SUB q");
+    long tag = expect_job("first", 1)->tag;
+    struct child strace = alter_syncs("delay_enter=100ms");
+    int64_t sent_us = steady_now_us();
+    g_autofree char *both = g_strdup_printf("%s\r\nACK %ld\r\n", removals[_i], tag);
+    wire_write(worker, text_of(both));
+    ck_assert_int_ge(expect_job("b", 1)->received_us - sent_us, SYNC_US);
+    end_strace(&strace);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
@@ -110,4 +129,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, nobody_else_sees_a_change_before_its_sync);
     tcase_add_test(tests, a_failed_sync_is_never_answered);
     tcase_add_test(tests, a_slow_sync_makes_no_delivery_wait);
+    tcase_add_loop_test(tests, no_job_overtakes_one_whose_removal_could_be_undone, 0, 3);
 }
