@@ -56,7 +56,7 @@ static void feed_the_deaf(const GPtrArray *deaf)
 {
     g_autofree char *payload = g_strnfill(UNREAD_JOB_BYTES, 'x');
     g_autofree char *put = g_strconcat("PUT unread now ", payload, NULL);
-    ask("OK *", "PUT asked id=for 1h %.10000s", payload);
+    ask("OK *", "PUT asked id=for 1h %s", payload);
     for (guint i = 0; i < deaf->len; i += 2) {
         wire_ask(deaf->pdata[i], "OK", "SUB unread prefetch=1000 lease=1h");
         ask_many(UNREAD_JOBS_EACH, "OK *", put);
