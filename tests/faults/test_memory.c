@@ -83,22 +83,15 @@ START_TEST(a_limit_on_address_space_is_kept_too)
 }
 END_TEST
 
-/* A job that has failed takes more room than a new one. */
-START_TEST(jobs_that_filled_the_daemon_can_all_fail)
+/* A job that can expire takes more room than a plain one, as does one that has failed. */
+START_TEST(jobs_that_filled_the_daemon_can_all_grow)
 {
-    begin_in_container();
-    long taken = put_until_full("PUT q now x%ld\n");
-    work("OK", "SUB q prefetch=%d", PIPELINE);
-    for (long failed = 0; failed < taken;) {
-        struct buffer lines = {0};
-        long count = MIN(PIPELINE, taken - failed);
-        for (long i = 0; i < count; i++)
-            buffer_printf(&lines, "NACK %ld 1h\n", wire_job(worker)->tag);
-        wire_write(worker, buffer_text(&lines));
-        buffer_deinit(&lines);
-        for (failed += count; count; count--)
-            wire_expect(worker, "OK");
-    }
+    server.arguments = STRINGS("--max-memory", "64MiB");
+    launch_release_through("");
+    scene_begin();
+    put_until_full("PUT q now x%ld\n");
+    ask("OK *", "QUEUE q expires=1h");
+    ask("OK *", "STATS q");
     end_within_container();
 }
 END_TEST
@@ -147,11 +140,52 @@ START_TEST(clients_that_do_not_read_large_replies_hold_little)
 }
 END_TEST
 
+START_TEST(a_stalled_upload_does_not_keep_others_out)
+{
+    begin_in_container();
+    g_autofree char *start = g_strdup_printf("PUT q now x%*s", LARGE_BYTES, "");
+    for (size_t i = 0; i < CLIENTS / 10; i++)
+        wire_write(clients[i] = wire_open(server.port), text_of(start));
+    int64_t deadline_us = steady_now_us() + PATIENCE_US;
+    for (bool is_taken = false; !is_taken;) {
+        require(steady_now_us() < deadline_us, "a large PUT is never taken again");
+        pass_time_until(steady_now_us() + 100 * US_PER_MS);
+        struct wire *wire = wire_open(server.port);
+        put_large(wire, "");
+        const char *reply = wire_reply_or_end(wire);
+        is_taken = reply && g_str_has_prefix(reply, "OK");
+        wire_close(wire);
+    }
+    end_within_container();
+}
+END_TEST
+
+START_TEST(subscriptions_count_as_memory)
+{
+    begin_in_container();
+    ask_many(PIPELINE, "OK *", "PUT q# 1h x");
+    struct buffer lines = {0};
+    for (long i = 0; i < PIPELINE; i++)
+        buffer_printf(&lines, "SUB q%ld\n", i);
+    for (size_t i = 0; i < CLIENTS / 10; i++) {
+        wire_write(clients[i] = wire_open(server.port), buffer_text(&lines));
+        wire_expect(clients[i], "OK");
+        for (long more = 1; more < PIPELINE; more++)
+            wire_expect(clients[i], "*");
+    }
+    require_match(clients[CLIENTS / 10 - 1]->reply, "ERR full *memory*");
+    buffer_deinit(&lines);
+    end_within_container();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_full_daemon_refuses_puts_and_goes_on, 0, 3);
     tcase_add_loop_test(tests, a_limit_on_address_space_is_kept_too, 0, 2);
-    tcase_add_test(tests, jobs_that_filled_the_daemon_can_all_fail);
+    tcase_add_test(tests, a_stalled_upload_does_not_keep_others_out);
+    tcase_add_test(tests, subscriptions_count_as_memory);
+    tcase_add_test(tests, jobs_that_filled_the_daemon_can_all_grow);
     tcase_add_test(tests, clients_that_stop_inside_a_large_payload_are_refused);
     tcase_add_test(tests, clients_that_stop_after_a_large_payload_hold_little);
     tcase_add_test(tests, clients_that_do_not_read_large_replies_hold_little);
