@@ -44,6 +44,9 @@ struct queue {
     } timers[CLOCK_COUNT];
     struct heap_node soonest[CLOCK_COUNT]; /* the time of its first waiting job, for STATS */
 
+    /* Waiting jobs up to here have been asked into the page cache. */
+    struct key warmed[CLOCK_COUNT];
+
     /* For each of the two batches that may not be on disk yet: the earliest steady time that it
      * moved a job to or from. A job at or after that time is not shown until the batch is safe. */
     struct unsynced {

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 enum {
+    RUN_JOBS_MAX = 32,
     SUBSCRIPTIONS_SURE = 16,
     SUBSCRIPTIONS_MAX = 10000, /* of one connection */
     PREFIXES_MAX = 1024,       /* a lane is held against each when it is offered */
@@ -141,6 +142,17 @@ static void push(struct subscription *subscription, const struct delivery *deliv
         session->meter->ended(session->owner, frame.tag);
 }
 
+/* With enough jobs for everyone, a subscriber gets several in a row, which then share a packet. */
+static bool keeps_turn(struct subscription *subscription, const struct queue *queue)
+{
+    uint32_t run = ++subscription->run;
+    if (run < RUN_JOBS_MAX && has_slot(subscription) && !queue->settings.rate.count &&
+        queue->tally.jobs[STATE_READY] > (uint64_t)run * subscription->audience->subscribers)
+        return true;
+    subscription->run = 0;
+    return false;
+}
+
 static void run_audience(struct engine *engine, struct outlet *outlet)
 {
     struct audience *audience = OWNER(outlet, struct audience, outlet);
@@ -168,6 +180,8 @@ static void run_audience(struct engine *engine, struct outlet *outlet)
             if (!outlet_take(engine, outlet, &delivery))
                 return;
             push(subscription, &delivery);
+            if (keeps_turn(subscription, delivery.queue))
+                continue;
         }
         line_up(subscription);
     }

@@ -12,6 +12,7 @@ struct subscription {
     struct audience *audience; /* NULL after UNSUB */
     struct list in_open;       /* in its audience's list while it can take a job */
     uint32_t held, prefetch;
+    uint32_t run; /* jobs that it has had in its present turn */
     int64_t lease_us;
     enum ack_mode ack;
 };

@@ -3,6 +3,7 @@
 #include "daemon/engine/audience.h"
 #include "daemon/engine/changes.h"
 #include "daemon/engine/sweep.h"
+#include "daemon/engine/warmth.h"
 #include "daemon/engine/webhooks.h"
 
 #include <stdlib.h>
@@ -111,9 +112,10 @@ static void run_queue(struct engine *engine, struct queue *queue)
     int64_t chores_at = drop_old_jobs(engine, queue);
     chores_at = earlier(chores_at, reopen_lanes(engine, queue));
 
-    for (int clock = 0; clock < CLOCK_COUNT; clock++) {
+    for (enum clock_kind clock = 0; clock < CLOCK_COUNT; clock++) {
         int64_t due = first_time(engine, &queue->jobs[STATE_WAITING][clock]);
         keep_in_heap(engine, &engine->soonest[clock], &queue->soonest[clock], due);
+        due = earlier(due, warm_soon_due(engine, queue, clock, due));
         struct queue_timer *timer = &queue->timers[clock];
         timer->queue = queue;
         timer->timer.fire = queue_timer_fired;

@@ -68,6 +68,11 @@ void folder_perform(struct folder *folder, struct storage_task *task)
     case TASK_READ:
         task->error = segment_read(task->file, task->offset, task->data, task->size);
         break;
+    case TASK_WARM:
+        for (const struct storage_span *span = task->spans; span < task->spans + task->size; span++)
+            posix_fadvise(span->file->fd, (off_t)span->offset, (off_t)span->size,
+                          POSIX_FADV_WILLNEED);
+        break;
     case TASK_SCAN:
         task->error = scan(task);
         break;

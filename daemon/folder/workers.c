@@ -129,7 +129,7 @@ void workers_start(struct workers *workers, struct storage_task *task)
 {
     static const enum crew_name crew_for[] = {
         [TASK_WRITE] = CREW_WRITE, [TASK_PREPARE] = CREW_CHORES, [TASK_REMOVE] = CREW_CHORES,
-        [TASK_READ] = CREW_READ,   [TASK_SCAN] = CREW_READ,
+        [TASK_READ] = CREW_READ,   [TASK_SCAN] = CREW_READ,      [TASK_WARM] = CREW_READ,
     };
     struct crew *crew = &workers->crews[crew_for[task->kind]];
     task->next = NULL;

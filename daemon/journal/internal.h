@@ -8,6 +8,7 @@ enum {
     REF_SEGMENT_BITS = 64 - 2 * REF_SPAN_BITS,
     SEGMENTS_MAX = 1 << REF_SEGMENT_BITS,
     EXTENTS = 32,
+    WARM_REFS_MAX = 1024,
 };
 static_assert(SEGMENT_BYTES_MAX <= 1 << REF_SPAN_BITS, "a ref must reach all of a segment");
 
@@ -63,6 +64,14 @@ struct journal {
     size_t extent_recent, extent_victim;
 
     struct {
+        record_ref refs[WARM_REFS_MAX];
+        size_t count;
+        struct storage_span spans[WARM_REFS_MAX];
+        struct storage_task task;
+        bool is_pending;
+    } warm;
+
+    struct {
         struct storage_task task;
         enum { SCAN_UNREAD, SCAN_READING, SCAN_READ } state;
         size_t at, batch_end;
@@ -106,6 +115,9 @@ enum journal_answer segments_allow(struct journal *journal, uint32_t spares, enu
 /* reads.c */
 void reads_done(struct journal *journal, struct storage_task *task);
 bool reads_pending_in(const struct journal *journal, uint32_t segment);
+
+/* warmth.c */
+void warmth_start(struct journal *journal);
 
 /* scan.c */
 bool scan_is_wanted(const struct journal *journal);

@@ -165,6 +165,7 @@ record_ref journal_append(struct journal *journal, const struct record *record)
 
 void journal_commit(struct journal *journal)
 {
+    warmth_start(journal);
     if (journal->writing || !journal->filling.size)
         return;
     struct batch batch = journal->filling;
@@ -229,6 +230,9 @@ bool journal_poll(struct journal *journal)
             break;
         case TASK_READ:
             reads_done(journal, task);
+            break;
+        case TASK_WARM:
+            journal->warm.is_pending = false;
             break;
         case TASK_SCAN:
             journal->scan.state = SCAN_READ;

@@ -63,6 +63,9 @@ enum journal_answer journal_read(struct journal *journal, record_ref ref, enum r
 /* Have a held record fetched, if it is small and not at hand. */
 void journal_read_ahead(struct journal *journal, record_ref ref);
 
+/* Say that a record will soon be read. False when no more hints are taken for now. */
+bool journal_warm(struct journal *journal, record_ref ref);
+
 /* Compaction: go through the oldest segment, append again each record that is held and release
  * the old one, then trim. */
 enum scan_result {

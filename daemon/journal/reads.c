@@ -166,5 +166,5 @@ bool reads_pending_in(const struct journal *journal, uint32_t segment)
     for (size_t at = 0; at < EXTENTS; at++)
         if (journal->extents[at].pending && journal->extents[at].task.segment == segment)
             return true;
-    return false;
+    return journal->warm.is_pending;
 }

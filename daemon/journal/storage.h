@@ -12,6 +12,11 @@ enum { DIGEST_KEY_BYTES = 16 };
 /* The storage's own handle on a segment. */
 struct segment_file;
 
+struct storage_span {
+    struct segment_file *file;
+    size_t offset, size;
+};
+
 struct storage_task {
     enum task_kind {
         TASK_WRITE,   /* make the batch in `data` durable; one at a time, in order */
@@ -19,11 +24,13 @@ struct storage_task {
         TASK_REMOVE,  /* drop `file`, which is the oldest; not while a PREPARE is under way */
         TASK_READ,
         TASK_SCAN, /* read a segment from its start, and check each batch */
+        TASK_WARM, /* a hint that `size` `spans` will soon be read */
     } kind;
     struct segment_file *file;
     uint32_t segment;
     size_t offset, size;
     char *data;
+    const struct storage_span *spans;
 
     /* An errno. EBADMSG, with `offset` set, is damage. ENOSPC from a PREPARE is any lack of room
      * that left the storage as it was. */

@@ -42,7 +42,7 @@ static void start(struct storage *storage, struct storage_task *task)
         batch_seal(memcpy(bytes + task->offset, task->data, task->size), 0, task->offset);
     } else if (task->kind == TASK_READ || task->kind == TASK_SCAN) {
         memcpy(task->data, bytes + task->offset, task->size);
-    } else {
+    } else if (task->kind != TASK_WARM) {
         must(!bytes || bytes == ram_disk_segment(disk, disk->first));
         disk->first += bytes != NULL;
         free(bytes);

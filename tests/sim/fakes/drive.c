@@ -39,7 +39,7 @@ bool drive_perform_one(void)
 {
     static const char *const kinds[] = {
         [TASK_WRITE] = "write", [TASK_PREPARE] = "prepare", [TASK_REMOVE] = "remove",
-        [TASK_READ] = "read",   [TASK_SCAN] = "scan",
+        [TASK_READ] = "read",   [TASK_SCAN] = "scan",       [TASK_WARM] = "warm",
     };
     struct storage_task *task = take_any(&drive.started);
     if (!task)
