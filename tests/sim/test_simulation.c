@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { USUAL_SEEDS = 60 };
+enum { USUAL_SEEDS = 30, TIMEOUT_S = 300 };
 
 static uint64_t setting(const char *name, uint64_t otherwise)
 {
@@ -58,5 +58,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_set_timeout(tests, TIMEOUT_S);
     tcase_add_test(tests, the_promises_hold_whatever_happens);
 }

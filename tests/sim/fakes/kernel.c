@@ -241,9 +241,14 @@ static bool allocation_fails(size_t size)
     return last_failed;
 }
 
+/* The large blocks are the reserve, and the room for a segment: no more than a file's worth of
+ * either is touched, and ASan would spend most of a restart on the rest. */
 WRAP(void *, malloc, size_t size)
 {
-    return allocation_fails(size) ? NULL : __real_malloc(size);
+    if (allocation_fails(size))
+        return NULL;
+    return __real_malloc(fake_kernel.is_in_daemon && size > LARGE_BLOCK_BYTES ? FILE_BYTES_MAX
+                                                                              : size);
 }
 
 WRAP(void *, calloc, size_t count, size_t size)
