@@ -109,7 +109,13 @@ START_TEST(clients_that_stop_inside_a_large_payload_are_refused)
     g_autofree char *start = g_strdup_printf("PUT q now x%*s", LARGE_BYTES, "");
     for (size_t i = 0; i < CLIENTS; i++)
         wire_write(clients[i] = wire_open(server.port), text_of(start));
-    wire_expect(clients[CLIENTS - 1], "ERR full *");
+    int64_t deadline_us = steady_now_us() + PATIENCE_US;
+    size_t at = 0;
+    for (; g_queue_is_empty(&clients[at]->replies); at = (at + 1) % CLIENTS) {
+        require(steady_now_us() < deadline_us, "none is refused");
+        wire_job_by(clients[at], steady_now_us() + US_PER_MS);
+    }
+    wire_expect(clients[at], "ERR full *");
     ask("OK *", "PUT q 1h small");
     end_within_container();
 }
