@@ -163,9 +163,11 @@ void model_synced(uint64_t batch);
 /* A new process has found the journal up to this batch. */
 void model_restart(uint64_t batch, bool stopped_cleanly);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `item`
 #define EACH(type, item, array)                                                                    \
     for (guint item##_at = 0; item##_at < (array)->len; item##_at++)                               \
         for (type *item = (array)->pdata[item##_at]; item; item = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* clocks.c */
 
