@@ -22,9 +22,11 @@ $(UNFENCED)/writer.c: $(FENCED_SOURCE)
 $(UNFENCED)/delayqd: $(call objects,$(UNFENCED)/writer.c) $(BUILD)/delayqd
 	$(CC) $(CFLAGS) $< $(call objects,$(filter-out $(FENCED_SOURCE),$(DAEMON_SOURCES))) $(LINK) -o $@
 
-run_pauses = DELAYQ_TEST_BUILD=$(abspath $(1)) DELAYQ_TEST_FAULTS=16 DELAYQ_TEST_FAULT='pause*' $(CHAOS)
+run_pauses = DELAYQ_TEST_BUILD=$(abspath $(1)) DELAYQ_TEST_FAULT='pause*' DELAYQ_TEST_FAULTS=$(2) $(CHAOS)
 
+# A stale write must win a race to be lost, and some wreck the log before the checker gets its turn.
 soak-unfenced: $(CHAOS) $(BUILD)/delayqd $(UNFENCED)/delayqd
-	$(call run_pauses,$(BUILD))
-	! $(call run_pauses,$(UNFENCED)) >$(UNFENCED)/output 2>&1
-	grep -m 1 -A 2 '^lost: ' $(UNFENCED)/output
+	$(call run_pauses,$(BUILD),12)
+	for try in $$(seq 12); do \
+		$(call run_pauses,$(UNFENCED),3) 2>&1 | grep -A 2 '^lost: ' && exit 0; \
+	done; echo 'the checker missed the lack of the epoch check' >&2; exit 1

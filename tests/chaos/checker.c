@@ -223,18 +223,6 @@ static bool goes_before(const struct act *one, const struct act *other)
            one->answered_us < MAX(other->sent_us, other->due_ms * US_PER_MS);
 }
 
-/* A change that is never answered may have taken the job out of its place, until it was undone. */
-static bool may_have_stepped_aside(const struct debut *debut, int64_t by_us)
-{
-    for (unsigned at = 0; at < debut->story->acts->len; at++) {
-        const struct act *act = story_act(debut->story, at);
-        if (act > debut->cause && act->action != DO_GET && act->answer == ANSWER_NONE &&
-            act->sent_us < by_us)
-            return true;
-    }
-    return false;
-}
-
 static void check_order(struct findings *findings, GArray *debuts)
 {
     g_array_sort(debuts, by_queue_and_time);
@@ -242,8 +230,7 @@ static void check_order(struct findings *findings, GArray *debuts)
         const struct debut *debut = &g_array_index(debuts, struct debut, at);
         for (const struct debut *before = debut - MIN(at, ORDER_REACH); before < debut; before++) {
             if (before->story->queue == debut->story->queue && before->at_us < debut->at_us &&
-                goes_before(debut->cause, before->cause) &&
-                !may_have_stepped_aside(debut, before->at_us)) {
+                goes_before(debut->cause, before->cause)) {
                 find(findings, "out of order: a job was overtaken", debut->story, before->story);
                 break;
             }

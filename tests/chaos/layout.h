@@ -1,5 +1,7 @@
 #pragma once
 
+/* The cluster that is put through the faults, and its queues. */
+
 enum { CHAOS_NODES = 3, CHAOS_SHARDS = 6, LEASE_MS = 600 };
 
 /* Each shard has one queue of each kind. */

@@ -150,7 +150,7 @@ static void cut_off_one_way(struct arena *arena)
 }
 
 /* It stays ahead through the faults that follow. Meanwhile it inherits a killed node's jobs. */
-static void set_a_clock_ahead(struct arena *arena)
+static void set_a_clock_ahead_and_kill(struct arena *arena)
 {
     struct fake_clock *clock = &arena->clocks[SKEWED_NODE];
     if (clock->offset_s) {
@@ -198,14 +198,14 @@ static void restart_each_node_in_turn(struct arena *arena)
     }
 
 const struct mishap mishaps[] = {
-    MISHAP(set_a_clock_ahead),
-    MISHAP(kill_an_owner),
+    MISHAP(set_a_clock_ahead_and_kill),
     MISHAP(freeze_past_the_lease),
     MISHAP(cut_off_from_the_database),
     MISHAP(cut_off_from_each_other),
     MISHAP(promote_the_standby),
     MISHAP(restart_each_node_in_turn),
 
+    MISHAP(kill_an_owner),
     MISHAP(pause_with_the_clocks),
     MISHAP(freeze_for_a_while),
     MISHAP(disturb_the_way_to_the_database),

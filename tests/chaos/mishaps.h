@@ -9,7 +9,7 @@ struct mishap {
 };
 
 /* The first ones are the basic kinds; the rest combine or vary them. */
-enum { BASIC_MISHAPS = 7 };
+enum { BASIC_MISHAPS = 6 };
 
 extern const struct mishap mishaps[];
 extern const int mishap_count;

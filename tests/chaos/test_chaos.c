@@ -9,7 +9,7 @@ enum {
     RESPITE_US_MAX = 700 * 1000,
     TIMEOUT_S_PER_FAULT = 20,
     /* By then the first shard has had enough garbage for its log to be trimmed. */
-    STORIES_FOR_TRIMMING = 10000,
+    STORIES_FOR_TRIMMING = 20000,
 };
 
 static struct arena arena;

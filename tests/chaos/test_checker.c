@@ -87,7 +87,7 @@ static const struct {
     {"out of order: *",
      {{{FOR_100}, .arrivals = {ENDED(300, 100)}},
       {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(200, 200)}}}},
-    {"",
+    {"out of order: *",
      {{{FOR_100, MOVE(NONE, 9, 500)}, .arrivals = {ENDED(300, 100)}},
       {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(200, 200)}}}},
     {"",
