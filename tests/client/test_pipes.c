@@ -152,9 +152,10 @@ START_TEST(overviews_are_rows)
     struct impostor server = impostor_open();
     struct child cluster = cli_start(STRINGS("cluster", "--server", server.address));
     impostor_expect(&server, "CLUSTER\r\n");
-    impostor_say(&server, TEXT("OK {\"nodes\":[{\"id\":1,\"address\":\"a:1\"}],"
-                               "\"shards\":[{\"shard\":0,\"node\":null}]}\r\n"));
-    cli_check(child_finish(&cluster, 0), 0, "1\ta:1\n\n0\t\n", "");
+    impostor_say(&server,
+                 TEXT("OK {\"nodes\":[{\"id\":1,\"address\":\"a:1\"}],"
+                      "\"shards\":[{\"shard\":0,\"node\":null}],\"database\":\"up\"}\r\n"));
+    cli_check(child_finish(&cluster, 0), 0, "1\ta:1\n\n0\t\n\ndatabase\tup\n", "");
     impostor_close(&server);
 }
 END_TEST

@@ -73,6 +73,8 @@ static void print_cluster(enum format format, json_t *cluster)
         print_objects(format, nodes);
         putchar('\n');
         print_objects(format, json_object_get(cluster, "shards"));
+        putchar('\n');
+        print_record(format, json_pack("{sO?}", "database", json_object_get(cluster, "database")));
     } else if (format == FORMAT_HUMAN) {
         puts("This daemon runs alone");
     }
