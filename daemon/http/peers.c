@@ -112,13 +112,22 @@ static void hold(struct peer *peer, size_t bytes)
     close_soon(greediest);
 }
 
+/* evhttp would read on without end while it answers. It starts again for the next request. */
+static void hold_back_pipeline(struct peer *peer)
+{
+    if (evbuffer_get_length(bufferevent_get_input(peer->events)))
+        bufferevent_disable(peer->events, EV_READ);
+}
+
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
 {
     (void)input;
     struct peer *peer = context;
-    if (peer->state != PEER_READING || !change->n_added)
+    if (!change->n_added)
         return;
-    if (peer->held_bytes + change->n_added > peer->peers->request_bytes_max)
+    if (peer->state != PEER_READING)
+        hold_back_pipeline(peer);
+    else if (peer->held_bytes + change->n_added > peer->peers->request_bytes_max)
         close_soon(peer);
     else
         hold(peer, peer->held_bytes + change->n_added);
@@ -299,6 +308,7 @@ void peer_answer(struct peer *peer, int status)
     hold(peer, evbuffer_get_length(evhttp_request_get_output_buffer(request)));
     evhttp_request_set_on_complete_cb(request, on_answer_sent, peer);
     evhttp_send_reply(request, status, NULL, NULL);
+    hold_back_pipeline(peer);
 }
 
 void peer_hang_up(struct peer *peer)

@@ -5,6 +5,8 @@
 #include "tests/support/fake_clock.h"
 #include "tests/support/suite.h"
 
+#include <errno.h>
+
 enum { KIB = 1024, MIB = 1024 * 1024 };
 
 static struct site site;
@@ -93,6 +95,58 @@ START_TEST(unfinished_uploads_share_a_bound_and_small_requests_pass)
     ck_assert_int_eq(web_answer(small), 200);
     web_close(small);
     close_all(uploads, G_N_ELEMENTS(uploads));
+    site_stop(&site);
+}
+END_TEST
+
+/* Send more of an endless run of requests, as far as the socket takes it now. */
+static void send_more_requests(struct web *web, size_t *total)
+{
+    static const char request[] = "GET /healthz HTTP/1.1\r\n\r\n";
+    static char run[1000 * (sizeof request - 1)];
+    for (size_t at = 0; !run[sizeof run - 1]; at++)
+        run[at] = request[at % strlen(request)];
+    size_t at = *total % sizeof run;
+    ssize_t sent = send(web->fd, run + at, sizeof run - at, MSG_DONTWAIT);
+    ck_assert(sent >= 0 || errno == EAGAIN);
+    *total += (size_t)MAX(sent, 0);
+}
+
+START_TEST(a_client_that_reads_no_answers_is_held_back)
+{
+    enum { ANSWERS = 16, SENT_BYTES_MAX = 64 * MIB, QUIET_US = 200 * 1000 };
+    site_start(&site, NULL);
+    g_autofree char *payload = g_strnfill(MIB, 'x');
+    wire_ask(site.wire, "OK *", "PUT q id=big 1h %s", payload);
+    struct web *web = web_open(site.port);
+    for (int i = 0; i < ANSWERS; i++)
+        web_send_post(web, "", TEXT("GET q big"));
+
+    size_t total = 0;
+    while (total < SENT_BYTES_MAX &&
+           poll_until(&(struct pollfd){web->fd, POLLOUT, 0}, 1, steady_now_us() + QUIET_US))
+        send_more_requests(web, &total);
+    ck_assert_uint_lt(total, SENT_BYTES_MAX);
+    for (int i = 0; i <= ANSWERS; i++)
+        ck_assert_int_eq(web_answer(web), 200);
+    web_close(web);
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(a_pipeline_is_read_only_as_fast_as_it_is_answered)
+{
+    enum { ANSWERS = 2000, SENT_BYTES_MAX = 2 * MIB };
+    site_start(&site, NULL);
+    struct web *web = web_open(site.port);
+    setsockopt(web->fd, SOL_SOCKET, SO_SNDBUF, &(int){64 * KIB}, sizeof(int));
+    size_t total = 0;
+    for (int i = 0; i < ANSWERS; i++) {
+        send_more_requests(web, &total);
+        ck_assert_int_eq(web_answer(web), 200);
+    }
+    ck_assert_uint_lt(total, SENT_BYTES_MAX);
+    web_close(web);
     site_stop(&site);
 }
 END_TEST
@@ -227,6 +281,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, pipelined_and_large_requests_are_answered_in_order, 0, 2);
     tcase_add_test(tests, a_request_has_a_largest_size);
     tcase_add_test(tests, unfinished_uploads_share_a_bound_and_small_requests_pass);
+    tcase_add_test(tests, a_client_that_reads_no_answers_is_held_back);
+    tcase_add_test(tests, a_pipeline_is_read_only_as_fast_as_it_is_answered);
     tcase_add_test(tests, silent_connections_make_way);
     tcase_add_test(tests, a_trickle_does_not_buy_time);
     tcase_add_test(tests, clients_that_vanish_leave_nothing_behind);
