@@ -20,13 +20,18 @@ static bool is_address(int family, struct text text)
            inet_pton(family, string, &address) == 1;
 }
 
+static struct text without_port(const char *host)
+{
+    return (struct text){host, strcspn(host, ":")};
+}
+
 static bool is_our_host(const char *host, struct string_list hosts)
 {
     if (host[0] == '[')
         return is_address(AF_INET6, (struct text){host + 1, strcspn(host + 1, "]")});
-    struct text name = {host, strcspn(host, ":")};
+    struct text name = without_port(host);
     for (size_t at = 0; at < hosts.count; at++)
-        if (text_equal_nocase(name, text_of(hosts.items[at])))
+        if (text_equal_nocase(name, without_port(hosts.items[at])))
             return true;
     return text_equal_nocase(name, TEXT("localhost")) || is_address(AF_INET, name);
 }
@@ -39,7 +44,7 @@ bool guard_host(struct peer *peer, struct string_list hosts)
     answer_error(peer, HTTP_MISDIRECTED, "denied",
                  "the daemon does not answer to the name %s; use its IP address, or allow the "
                  "name with --http-host",
-                 EXCERPT(((struct text){host, strcspn(host, ":")})));
+                 EXCERPT(without_port(host)));
     return false;
 }
 
