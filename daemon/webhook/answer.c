@@ -11,6 +11,7 @@ enum {
     EXCERPT_BYTES_MAX = 256,
     RETRY_AFTER_S_MAX = 24 * 60 * 60,
     HIDDEN_BYTES_MIN = 4, /* hiding anything shorter would only garble the text */
+    URL_TOKEN_BYTES_MIN = 8,
 };
 
 bool answer_add_body(struct answer *answer, struct text piece)
@@ -55,6 +56,18 @@ static void hide_credentials(struct answer *answer, struct text url)
     if (credentials.failed)
         answer->body_size = 0;
     buffer_deinit(&credentials);
+}
+
+/* Piece by piece, since a page may escape what stands between them. */
+static void hide_path_and_query(struct answer *answer, const char *url)
+{
+    const char *piece = strstr(url, "://") + strlen("://");
+    for (piece += strcspn(piece, "/?"); *piece;) {
+        size_t size = strcspn(++piece, "/?&=");
+        if (size >= URL_TOKEN_BYTES_MIN)
+            hide(answer, (struct text){piece, size});
+        piece += size;
+    }
 }
 
 /* The last word of each, which in "Bearer abc" is the token. */
@@ -107,6 +120,8 @@ static void describe_status(struct answer *answer, struct transfer *transfer)
 {
     /* Error pages like to repeat the request. */
     hide_credentials(answer, transfer->call.url);
+    if (transfer->target->url)
+        hide_path_and_query(answer, transfer->target->url);
     hide_header_values(answer, transfer->target->headers);
     hide_signing_secrets(answer);
 

@@ -165,6 +165,17 @@ START_TEST(credentials_and_secrets_are_sent_but_never_shown)
     g_free(log);
 }
 
+START_TEST(a_token_in_an_endpoints_url_is_not_shown)
+{
+    stage_start("[endpoint e]\nurl = " HTTP
+                "/404?key=hunter2hunter2&body=No%%20key%%3Dhunter2hunter2!\n",
+                receiver.http);
+    wire_ask(wire, "OK *", "PUT q id=a attempts=1 endpoint=e now x");
+    receiver_next(&receiver);
+    ck_assert_str_eq(member_string(stage_await_state("a", "dead"), "last_error"),
+                     "HTTP 404: No key=**************!");
+}
+
 START_TEST(a_refusal_does_not_repeat_credentials)
 {
     stage_start(ALLOW_LOOPBACK);
@@ -189,5 +200,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_timeout_and_a_bad_certificate_fail_the_attempt);
     tcase_add_test(tests, a_refused_connection_fails_the_attempt);
     tcase_add_test(tests, credentials_and_secrets_are_sent_but_never_shown);
+    tcase_add_test(tests, a_token_in_an_endpoints_url_is_not_shown);
     tcase_add_test(tests, a_refusal_does_not_repeat_credentials);
 }
