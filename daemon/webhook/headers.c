@@ -28,8 +28,8 @@ static struct text media_type(const struct transfer *transfer)
 }
 
 /* Percent-encodes all but printable ASCII: receivers disagree on what other bytes mean, and a
- * line end would start a new header. */
-static void add_encoded(struct buffer *lines, struct text value)
+ * line end would start a new header. `%` is encoded only where the receiver is to decode. */
+static void add_encoded(struct buffer *lines, struct text value, bool is_decoded)
 {
     static const char hex[] = "0123456789ABCDEF";
     char *room = buffer_reserve(lines, 3 * value.size);
@@ -38,7 +38,7 @@ static void add_encoded(struct buffer *lines, struct text value)
     char *end = room;
     for (size_t i = 0; i < value.size; i++) {
         unsigned char byte = (unsigned char)value.data[i];
-        if (byte >= ' ' && byte <= '~' && byte != '%') {
+        if (byte >= ' ' && byte <= '~' && !(byte == '%' && is_decoded)) {
             *end++ = (char)byte;
         } else {
             *end++ = '%';
@@ -73,14 +73,14 @@ bool headers_write(struct headers *headers, const struct transfer *transfer, int
 
     /* Each line starts with the terminator of the one before. */
     buffer_add(lines, TEXT("Content-Type: "));
-    add_encoded(lines, media_type(transfer));
+    add_encoded(lines, media_type(transfer), false);
     buffer_add(lines, TEXT("\0webhook-id: "));
     buffer_add(lines, call->webhook_id);
     bool is_signed = add_signatures(lines, transfer, now_s);
     buffer_add(lines, TEXT("\0delayq-queue: "));
-    add_encoded(lines, call->queue);
+    add_encoded(lines, call->queue, true);
     buffer_add(lines, TEXT("\0delayq-id: "));
-    add_encoded(lines, call->id);
+    add_encoded(lines, call->id, true);
     buffer_add(lines, TEXT("\0delayq-due: "));
     buffer_add_number(lines, call->due_ms);
     buffer_add(lines, TEXT("\0delayq-attempt: "));

@@ -1,5 +1,6 @@
 #include "daemon/webhook/secret_file.h"
 
+#include "daemon/access/private.h"
 #include "daemon/log/log.h"
 
 #include <errno.h>
@@ -58,6 +59,10 @@ bool secret_file_read(const char *path, struct signer *signer, struct refusal *r
     else
         added = add_lines(content, path, signer, refusal);
     explicit_bzero(content, sizeof content);
+
+    struct refusal openness;
+    if (added && !file_is_private(path, &openness))
+        log_write(LOG_LEVEL_WARNING, "%s", openness.message);
     return added;
 }
 

@@ -102,6 +102,7 @@ START_TEST(the_content_type_is_the_one_given_or_fits_the_payload)
         {"bytes=3 now\r\n{\xff}", "application/octet-stream"},
         {"type=\"text/csv; header=present\" now {}", "text/csv; header=present"},
         {"endpoint=xml now {}", "application/xml"},
+        {"type=text/csv;name*=utf-8''a%20b now {}", "text/csv;name*=utf-8''a%20b"},
         {"endpoint=xml type=text/csv now {}", "text/csv"},
     };
     stage_start(ALLOW_LOOPBACK "[endpoint xml]\nurl = " HTTP "/204\n"
