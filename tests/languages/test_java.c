@@ -1,11 +1,11 @@
 /* The Java client against the real daemon. The scenarios themselves are in java/. */
-#include "tests/support/delayqd.h"
-#include "tests/support/scratch.h"
+#include "tests/net/secure.h"
 #include "tests/support/suite.h"
 
 #include <string.h>
 
 static struct delayqd daemon_under_test;
+static const char *java_token = "", *java_ca_file = "";
 
 static void start_daemon(void)
 {
@@ -19,13 +19,15 @@ static struct child start_java(const char *classes, const char *words)
 {
     g_autofree char *path = g_strconcat(built_program("delayq.jar"), ":", classes, NULL);
     g_autofree char *server = g_strconcat("DELAYQ_SERVER=", daemon_under_test.address, NULL);
+    g_autofree char *token = g_strconcat("DELAYQ_TOKEN=", java_token, NULL);
+    g_autofree char *ca_file = g_strconcat("DELAYQ_CA_FILE=", java_ca_file, NULL);
     g_auto(GStrv) rest = g_strsplit(words, " ", -1);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp",
                             path, NULL);
     g_strv_builder_addv(builder, (const char **)rest);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
-    return child_start((const char *const *)arguments, STRINGS(server));
+    return child_start((const char *const *)arguments, STRINGS(server, token, ca_file));
 }
 
 static void require_output(struct child *child, const char *pattern)
@@ -48,6 +50,8 @@ static const char *const scenarios[] = {
      "Handlers.cancelAndMoveSayLate Handlers.executorRefuses"),
     "Scenario Handlers.handlerOutlastsItsLease",
     "Scenario Outages.silentSubscriptionIsReplaced Outages.closeWhileUnreachable",
+    ("Scenario Reach.passesOverAClosedPort Reach.movesOnFromASilentServer "
+     "Reach.movesOnFromAnUnavailableServer"),
 };
 
 START_TEST(scenario_passes)
@@ -70,6 +74,26 @@ START_TEST(client_outlives_a_crash_of_the_daemon)
     delayqd_start(&daemon_under_test);
     child_write(&java, TEXT("\n"));
     require_output(&java, "*passed\n");
+    delayqd_stop(&daemon_under_test);
+}
+END_TEST
+
+START_TEST(client_shows_a_token_and_verifies_tls)
+{
+    struct tls_files identity = secure_make_identity("P-256");
+    daemon_under_test =
+        (struct delayqd){.arguments = STRINGS("--listen", "tls://127.0.0.1:0", "--tls-cert",
+                                              identity.cert, "--tls-key", identity.key,
+                                              "--token-file", rig_write(NULL, TOKEN_A " all\n"))};
+    delayqd_start(&daemon_under_test);
+    g_autofree char *address = g_strdup_printf(
+        "tls://127.0.0.1:%d", rig_port_after(&daemon_under_test.child, "tls://127.0.0.1:"));
+    daemon_under_test.address = address;
+    java_token = TOKEN_A;
+    java_ca_file = identity.cert;
+    struct child java = start_java(built_program("java-tests"),
+                                   "Scenario Reach.tokenAndTls Reach.wrongCredentials");
+    require_output(&java, "passed\n");
     delayqd_stop(&daemon_under_test);
 }
 END_TEST
@@ -103,5 +127,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, scenario_passes, 0, G_N_ELEMENTS(scenarios));
     tcase_add_test(tests, client_outlives_a_crash_of_the_daemon);
+    tcase_add_test(tests, client_shows_a_token_and_verifies_tls);
     tcase_add_test(tests, programs_of_the_manual_print_what_it_says);
 }

@@ -21,15 +21,23 @@ final class Commands {
         return new IllegalStateException("the client is closed");
     }
 
-    /** Tries again, until the timeout, only while no byte of the command has left. */
+    /** Tries again, until the timeout, only while the command has surely not run. */
     Reply call(byte[] command) {
         long deadline = server.deadline();
         Backoff backoff = new Backoff();
         try {
             while (true) {
+                Connection current = null;
                 try {
-                    return connected(deadline).call(command);
-                } catch (NotSentException failure) {
+                    current = connected(deadline);
+                    return current.call(command);
+                } catch (NotSentException | RefusedException failure) {
+                    if (failure instanceof RefusedException refused) {
+                        if (current == null || !refused.code().equals("unavailable")) {
+                            throw refused;
+                        }
+                        current.leave();
+                    }
                     long leftMs = TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime());
                     if (leftMs <= 0) {
                         throw failure;

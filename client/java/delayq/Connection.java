@@ -1,12 +1,12 @@
 package delayq;
 
+import delayq.Address.Line;
 import delayq.Wire.Delivery;
 import delayq.Wire.Reply;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -27,7 +27,7 @@ final class Connection {
     private record Call(byte[] command, long deadline, CompletableFuture<Reply> reply) {}
 
     private final Server server;
-    private final Socket socket;
+    private final Line line;
     private final CompletableFuture<Exception> broken = new CompletableFuture<>();
 
     // Guarded by this. A call moves from unsent to unanswered before its first byte is written,
@@ -39,7 +39,7 @@ final class Connection {
     Connection(Server server) {
         this.server = server;
         try {
-            socket = server.dial();
+            line = server.dial();
         } catch (IOException failure) {
             throw new NotSentException(
                     "cannot reach " + server + " (" + failure + "); is delayqd running there?",
@@ -113,6 +113,12 @@ final class Connection {
         abort(new IOException("the client was closed"));
     }
 
+    /** Closes, so that the next connection goes to another node if there is one. */
+    void leave() {
+        server.moveOnFrom(line.address());
+        close();
+    }
+
     private synchronized Call enqueue(byte[] command) {
         Call call = new Call(command, server.deadline(), new CompletableFuture<>());
         if (accepting) {
@@ -146,6 +152,9 @@ final class Connection {
         List<Call> safe;
         List<Call> unknown;
         synchronized (this) {
+            if (accepting) {
+                server.moveOnFrom(line.address());
+            }
             accepting = false;
             safe = List.copyOf(unsent);
             unknown = List.copyOf(unanswered);
@@ -154,11 +163,11 @@ final class Connection {
             notifyAll();
         }
         try {
-            socket.close();
+            line.socket().close();
         } catch (IOException failure) {
             cause.addSuppressed(failure);
         }
-        String reason = server + ": " + cause.getMessage();
+        String reason = line.address() + ": " + cause.getMessage();
         for (Call call : safe) {
             call.reply().completeExceptionally(new NotSentException(reason, cause));
         }
@@ -169,8 +178,7 @@ final class Connection {
     }
 
     private void writeCalls() throws IOException, InterruptedException {
-        OutputStream output =
-                new BufferedOutputStream(socket.getOutputStream(), WRITE_BUFFER_BYTES);
+        OutputStream output = new BufferedOutputStream(line.output(), WRITE_BUFFER_BYTES);
         while (awaitUnsent()) {
             for (Call call = takeUnsent(); call != null; call = takeUnsent()) {
                 output.write(call.command());
@@ -195,9 +203,8 @@ final class Connection {
     }
 
     private void readFrames(Consumer<Delivery> deliveries) throws IOException {
-        Wire wire = new Wire(socket.getInputStream());
         while (true) {
-            Wire.Frame frame = wire.read();
+            Wire.Frame frame = line.input().read();
             if (frame instanceof Reply reply) {
                 takeUnanswered(reply).reply().complete(reply);
             } else {

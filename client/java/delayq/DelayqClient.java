@@ -11,8 +11,8 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 
 /**
- * A client of one daemon. It is thread-safe, and meant to be shared: calls from many threads are
- * pipelined on one connection, and so share the daemon's disk syncs.
+ * A client of a daemon or a cluster. It is thread-safe, and meant to be shared: calls from many
+ * threads are pipelined on one connection, and so share the daemon's disk syncs.
  *
  * <p>A call returns once its change is on disk. It throws {@link IllegalArgumentException} for a
  * bad queue name or id, before anything is sent, and otherwise a {@link DelayqException}. If the
@@ -35,10 +35,16 @@ public final class DelayqClient implements AutoCloseable {
         commands = new Commands(server);
     }
 
-    /** {@return a client of the daemon that DELAYQ_SERVER names, or else of 127.0.0.1:7733} */
+    /**
+     * {@return a client of the daemon that DELAYQ_SERVER names, or else of 127.0.0.1:7733} It uses
+     * {@link Credentials#fromEnvironment}.
+     */
     public static DelayqClient connect() {
-        String server = System.getenv("DELAYQ_SERVER");
-        return connect(server == null || server.isEmpty() ? SERVER_DEFAULT : server);
+        String server = System.getenv().getOrDefault("DELAYQ_SERVER", "");
+        return connect(
+                server.isEmpty() ? SERVER_DEFAULT : server,
+                TIMEOUT_DEFAULT,
+                Credentials.fromEnvironment());
     }
 
     /**
@@ -51,14 +57,27 @@ public final class DelayqClient implements AutoCloseable {
     }
 
     /**
-     * {@return a connected client}
+     * {@return a client that shows no token}
      *
      * @param server the daemon, as {@code HOST:PORT}
      * @param timeout how long a call waits for a connection, and then for its reply
-     * @throws NotSentException if the daemon cannot be reached now
      */
     public static DelayqClient connect(String server, Duration timeout) {
-        return new DelayqClient(Server.parse(server, timeout));
+        return connect(server, timeout, Credentials.NONE);
+    }
+
+    /**
+     * {@return a connected client}
+     *
+     * @param server {@code HOST:PORT} or {@code tls://HOST:PORT}; for a cluster, several of those
+     *     with commas between
+     * @param timeout how long a call waits for a connection, and then for its reply
+     * @param credentials the token to show, and the certificates to trust
+     * @throws NotSentException if the daemon cannot be reached now, or its certificate is wrong
+     * @throws RefusedException if it does not know the token
+     */
+    public static DelayqClient connect(String server, Duration timeout, Credentials credentials) {
+        return new DelayqClient(new Server(server, timeout, credentials));
     }
 
     /**

@@ -1,45 +1,57 @@
 package delayq;
 
+import delayq.Address.Line;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.Socket;
 import java.time.Duration;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
 
-/** Where the daemon is, and how long to wait for it. */
-record Server(String host, int port, Duration timeout) {
-    private static final Pattern ADDRESS =
-            Pattern.compile("(\\[[^\\]\\s]+\\]|[\\w.-]+):(\\d{1,5})");
-    private static final int PORT_MAX = 65535;
+/** A daemon, or the nodes of a cluster: which to dial, what to show it, and how long to wait. */
+final class Server {
     private static final Duration TIMEOUT_MIN = Duration.ofMillis(1);
     private static final Duration TIMEOUT_MAX = Duration.ofDays(1);
 
-    static Server parse(String address, Duration timeout) {
-        Matcher parts = ADDRESS.matcher(address.strip());
-        int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
-        if (port == 0 || port > PORT_MAX) {
-            throw new IllegalArgumentException(
-                    "the server must be HOST:PORT, such as 127.0.0.1:7733 or [::1]:7733");
-        }
+    private final List<Address> addresses;
+    private final Duration timeout;
+    private final Credentials credentials;
+    private volatile int firstChoice;
+
+    Server(String addresses, Duration timeout, Credentials credentials) {
+        this.addresses = Arrays.stream(addresses.split(",", -1)).map(Address::parse).toList();
         if (timeout.compareTo(TIMEOUT_MIN) < 0 || timeout.compareTo(TIMEOUT_MAX) > 0) {
             throw new IllegalArgumentException("the timeout must be 1 ms to 1 day, not " + timeout);
         }
-        return new Server(parts.group(1), port, timeout);
+        this.timeout = timeout;
+        this.credentials = Objects.requireNonNull(credentials, "credentials");
     }
 
-    /** Looks the host up each time, since a daemon can come back at another address. */
-    Socket dial() throws IOException {
-        Socket socket = new Socket();
-        try {
-            socket.setTcpNoDelay(true);
-            socket.setKeepAlive(true);
-            socket.connect(new InetSocketAddress(host, port), (int) timeout.toMillis());
-            return socket;
-        } catch (IOException failure) {
-            socket.close();
-            throw failure;
+    /** Tries each address once, for its share of the timeout. */
+    Line dial() throws IOException {
+        int count = addresses.size();
+        int shareMs = (int) Math.max(1, timeout.toMillis() / count);
+        int first = firstChoice;
+        for (int tried = 1; ; tried++) {
+            Address address = addresses.get((first + tried - 1) % count);
+            try {
+                return address.dial(credentials, shareMs);
+            } catch (IOException failure) {
+                moveOnFrom(address);
+                if (tried == count) {
+                    throw failure;
+                }
+            }
         }
+    }
+
+    /** Has the next dial begin at the address after this one. */
+    void moveOnFrom(Address address) {
+        firstChoice = (addresses.indexOf(address) + 1) % addresses.size();
+    }
+
+    Duration timeout() {
+        return timeout;
     }
 
     /** The end of a timeout that starts now, on the clock of System.nanoTime. */
@@ -49,6 +61,6 @@ record Server(String host, int port, Duration timeout) {
 
     @Override
     public String toString() {
-        return host + ":" + port;
+        return addresses.stream().map(Address::toString).collect(Collectors.joining(","));
     }
 }

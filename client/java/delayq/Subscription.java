@@ -77,7 +77,7 @@ public final class Subscription implements AutoCloseable {
         try {
             connection.call(subscribe);
         } catch (DelayqException failure) {
-            connection.close();
+            connection.leave();
             throw failure;
         }
         return new Link(connection, leases);
