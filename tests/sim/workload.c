@@ -128,11 +128,15 @@ static void move(struct peer *peer)
     add_when();
 }
 
-static void add_filters(bool may_read_ids)
+/* Two kinds of PURGE are left out of some weather; docs/guarantees.md says why. */
+static void add_filters(bool is_purge)
 {
-    if (one_in(2))
-        add(" state=%s", state_name((enum job_state)roll(one_in(2) ? STATE_COUNT : STATE_DEAD)));
-    if (may_read_ids && one_in(3))
+    if (one_in(2)) {
+        enum job_state state = (enum job_state)roll(one_in(2) ? STATE_COUNT : STATE_DEAD);
+        bool depends_on_clock = is_purge && world.weather.wall_steps && state <= STATE_READY;
+        add(" state=%s", state_name(depends_on_clock ? STATE_LEASED : state));
+    }
+    if (!(is_purge && world.weather.reads_fail) && one_in(3))
         add(" prefix=j%ld", roll(3));
 }
 
@@ -146,7 +150,7 @@ static void list(struct peer *peer)
     bool is_dump = one_in(3);
     add_queue(is_dump ? "DUMP" : "LIST");
     if (!is_dump)
-        add_filters(true);
+        add_filters(false);
     add(" limit=%ld", 1 + roll(one_in(2) ? 4 : 50));
     g_free(peer->paging);
     peer->paging = g_strdup(line->str);
@@ -236,9 +240,8 @@ static void sweep(struct peer *peer)
     (void)peer;
     bool is_purge = !one_in(3);
     add_queue(is_purge ? "PURGE" : "REVIVE");
-    /* A purge by prefix leaves a job whose id cannot be read. */
     if (is_purge)
-        add_filters(!world.weather.reads_fail);
+        add_filters(true);
 }
 
 static struct topic {

@@ -8,14 +8,13 @@ enum { RATE_SLACK_US = 201 };
 
 static void check_order(const struct model_job *job)
 {
-    if (job->firing->went_out || job->attempts || job->is_retrying)
-        return;
     EACH (struct model_job, other, job->queue->jobs)
-        insist(!other->exists || model_state(other) != STATE_READY || other->firing->went_out ||
-                   other->attempts || other->is_retrying || !model_is_before(other, job) ||
-                   model_destination(other) != model_destination(job) ||
-                   model_expiry(other) <= model.now[STEADY_CLOCK],
-               "promise 3: %s %s goes out before %s", job->queue->name, job->id, other->id);
+        insist(!model_overtakes(job, other), "promise 3: %s %s goes out before %s",
+               job->queue->name, job->id, other->id);
+    /* A step of the wall clock changes the order too, so there is no place to keep. */
+    insist(world.weather.wall_steps || model_batch_that_clears_way(job) <= drive_synced_batch(),
+           "promise 3: %s %s goes out before a job that a crash could bring back", job->queue->name,
+           job->id);
 }
 
 static void check_queue_is_open(struct model_queue *queue)

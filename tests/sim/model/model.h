@@ -159,6 +159,8 @@ void model_touch_settings(struct model_queue *queue);
 /* The changes of a sweep are made in this batch, until its plan is stored. */
 #define BATCH_TO_COME UINT64_MAX
 void model_plan_stored(struct model_queue *queue);
+/* The last batch that takes away a job which `job` would otherwise overtake; else 0. */
+uint64_t model_batch_that_clears_way(const struct model_job *job);
 void model_synced(uint64_t batch);
 /* A new process has found the journal up to this batch. */
 void model_restart(uint64_t batch, bool stopped_cleanly);
@@ -190,6 +192,8 @@ enum job_state model_state(const struct model_job *job);
 const char *model_destination(const struct model_job *job);
 /* NEVER for a job that does not expire. */
 int64_t model_expiry(const struct model_job *job);
+/* Whether delivering `job` now would break the order, as `other` has to go first. */
+bool model_overtakes(const struct model_job *job, const struct model_job *other);
 bool model_is_before(const struct model_job *a, const struct model_job *b);
 /* Check that the daemon may call the job late, or not late. */
 void model_check_late(const struct model_job *job, bool is_late);

@@ -31,6 +31,20 @@ bool model_is_before(const struct model_job *a, const struct model_job *b)
     return gap ? gap > 0 : a->put_number < b->put_number;
 }
 
+static bool awaits_first_delivery(const struct model_job *job)
+{
+    return job->exists && model_state(job) == STATE_READY && !job->firing->went_out &&
+           !job->attempts && !job->is_retrying;
+}
+
+bool model_overtakes(const struct model_job *job, const struct model_job *other)
+{
+    return other->queue == job->queue && other->id != job->id && awaits_first_delivery(job) &&
+           awaits_first_delivery(other) && model_is_before(other, job) &&
+           model_destination(other) == model_destination(job) &&
+           model_expiry(other) > model.now[STEADY_CLOCK];
+}
+
 void model_check_late(const struct model_job *job, bool is_late)
 {
     if (is_late)

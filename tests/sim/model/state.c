@@ -170,6 +170,17 @@ void model_plan_stored(struct model_queue *queue)
     }
 }
 
+uint64_t model_batch_that_clears_way(const struct model_job *job)
+{
+    uint64_t batch = 0;
+    for (guint at = 0; at < undos->len; at++) {
+        const struct undo *undo = &g_array_index(undos, struct undo, at);
+        if (undo->job && model_overtakes(job, &undo->old_job))
+            batch = MAX(batch, undo->batch);
+    }
+    return batch;
+}
+
 void model_synced(uint64_t batch)
 {
     guint safe = 0;
