@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#define CONTAINER_BYTES (256 * MEBIBYTE)
+#define CONTAINER_BYTES (64 * MEBIBYTE)
 enum {
     IDLE = 500,
     SECONDS = 1,
