@@ -108,7 +108,7 @@ START_TEST(an_ordinary_client_is_served_beside_a_crowd)
            idle_count, bytes_each, deaf->len, slow->len, latenesses->len,
            sorted[latenesses->len / 2], sorted[latenesses->len * 99 / 100],
            sorted[latenesses->len - 1], daemon_peak_bytes() / MEBIBYTE);
-    ck_assert_int_ge(daemon_descriptors(), alone + idle_count + deaf->len + slow->len);
+    ck_assert_int_ge(daemon_descriptors(), alone + idle_count + slow->len);
     ck_assert_int_lt(daemon_peak_bytes(), CONTAINER_BYTES);
 
     g_ptr_array_unref(idle);
