@@ -2,6 +2,7 @@
 
 #include "daemon/options/config.h"
 
+#include "daemon/access/private.h"
 #include "daemon/options/ini_file.h"
 #include "protocol/names.h"
 
@@ -129,14 +130,36 @@ static bool visit(void *config, const struct ini_entry *entry, struct refusal *r
                              : store_key(config, entry, refusal);
 }
 
+/* A token under another header's name, or in a URL's path, cannot be told from other text. */
+static bool holds_secrets(const struct endpoint_settings *endpoint)
+{
+    static const char authorization[] = "Authorization:";
+    for (size_t i = 0; i < endpoint->headers.count; i++)
+        if (!g_ascii_strncasecmp(endpoint->headers.items[i], authorization, strlen(authorization)))
+            return true;
+    return endpoint->secrets.count || strchr(endpoint->url, '@');
+}
+
+static void warn_of_open_secrets(const struct options *options)
+{
+    for (size_t i = 0; i < options->webhooks.endpoint_count; i++) {
+        if (holds_secrets(&options->webhooks.endpoints[i])) {
+            file_warn_unless_private(options->config);
+            return;
+        }
+    }
+}
+
 bool config_read(struct layers *layers, struct refusal *refusal)
 {
     const char *path = layers->options->config;
     struct config config = {.layers = layers};
     struct refusal cause;
     int line;
-    if (ini_file_read(path, visit, &config, &line, &cause) && finish_section(&config, &cause))
+    if (ini_file_read(path, visit, &config, &line, &cause) && finish_section(&config, &cause)) {
+        warn_of_open_secrets(layers->options);
         return true;
+    }
     if (config.fault_line)
         line = config.fault_line;
     return line ? refuse(refusal, cause.code, "%s:%d: %s", path, line, cause.message)

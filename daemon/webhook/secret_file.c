@@ -59,10 +59,8 @@ bool secret_file_read(const char *path, struct signer *signer, struct refusal *r
     else
         added = add_lines(content, path, signer, refusal);
     explicit_bzero(content, sizeof content);
-
-    struct refusal openness;
-    if (added && !file_is_private(path, &openness))
-        log_write(LOG_LEVEL_WARNING, "%s", openness.message);
+    if (added)
+        file_warn_unless_private(path);
     return added;
 }
 

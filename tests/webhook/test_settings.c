@@ -81,16 +81,30 @@ START_TEST(the_generated_secret_is_private_and_lasts)
         g_free(secrets[i]);
 }
 
-START_TEST(a_secret_file_that_every_user_can_read_gets_a_warning)
+START_TEST(secrets_that_every_user_can_read_get_a_warning)
 {
-    const char *path = scratch_file("secret", TEXT(SECRET_A));
-    ck_assert_int_eq(chmod(path, _i ? 0644 : 0640), 0);
-    struct outcome outcome = child_run(
-        STRINGS(built_program("delayqd"), "--check-config", "--webhook-secret-file", path), NULL,
-        TEXT(""));
-    ck_assert_int_eq(outcome.status, 0);
-    require_match(outcome.err, _i ? "*secret*open to every user*" : "");
-    outcome_deinit(&outcome);
+    static const struct {
+        const char *option, *contents;
+        mode_t mode;
+        bool warns;
+    } files[] = {
+        {"--webhook-secret-file", SECRET_A, 0644, true},
+        {"--webhook-secret-file", SECRET_A, 0640, false},
+        {"--config", ENDPOINT "secret = " SECRET_A, 0644, true},
+        {"--config", ENDPOINT "header = authorization: Bearer x", 0644, true},
+        {"--config", "[endpoint e]\nurl = http://me:hunter2@127.0.0.1/", 0644, true},
+        {"--config", ENDPOINT "header = X-Team: billing", 0644, false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        const char *path = scratch_file("file", text_of(files[i].contents));
+        ck_assert_int_eq(chmod(path, files[i].mode), 0);
+        struct outcome outcome =
+            child_run(STRINGS(built_program("delayqd"), "--check-config", files[i].option, path),
+                      NULL, TEXT(""));
+        ck_assert_int_eq(outcome.status, 0);
+        require_match(outcome.err, files[i].warns ? "*file holds secrets*open to every user*" : "");
+        outcome_deinit(&outcome);
+    }
 }
 
 START_TEST(a_bad_setting_stops_the_start_and_shows_no_secret)
@@ -125,6 +139,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_secret_file_may_be_saved_as_people_do);
     tcase_add_test(tests, a_bad_secret_file_is_refused_with_the_cause);
     tcase_add_test(tests, the_generated_secret_is_private_and_lasts);
-    tcase_add_loop_test(tests, a_secret_file_that_every_user_can_read_gets_a_warning, 0, 2);
+    tcase_add_test(tests, secrets_that_every_user_can_read_get_a_warning);
     tcase_add_test(tests, a_bad_setting_stops_the_start_and_shows_no_secret);
 }
