@@ -61,8 +61,10 @@ static bool with_nodes(struct server *server, double *figures,
 
 static bool put_jobs(const struct nodes *nodes, double *figures)
 {
-    struct load_plan plan = work_timed_plan(nodes->loaded);
-    return work_send(nodes->loaded, LOAD_PUT, &plan, figures);
+    struct load_plan warm_up = work_timed_plan(nodes->loaded), plan = warm_up;
+    warm_up.queue = "warm-up";
+    return work_send(nodes->loaded, LOAD_PUT, &warm_up, NULL) &&
+           work_send(nodes->loaded, LOAD_PUT, &plan, figures);
 }
 
 static bool deliver_jobs(const struct nodes *nodes, double *figures)
