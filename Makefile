@@ -7,7 +7,7 @@ BUILD ?= build
 SANITIZED := $(BUILD)/sanitized
 
 CFLAGS ?= -O2 -g -flto=auto
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
 # Clusters need libpq; `make POSTGRES_LIBRARY=` builds without it.
 POSTGRES_LIBRARY ?= $(shell pkg-config --exists libpq 2>/dev/null && echo libpq)

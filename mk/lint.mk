@@ -56,3 +56,8 @@ $(STAMPS)/%.shellcheck: %
 	@mkdir -p $(@D)
 	shellcheck $<
 	@touch $@
+
+# For CI, which runs the tests and the linters at once: two installs at a time would collide.
+.PHONY: check-packages
+check-packages:
+	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
