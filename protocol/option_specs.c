@@ -118,7 +118,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_RETAIN] = {
         NAME("retain"), DURATION(0), .example = "7d",
         .help = "Remember for this long how and when each job ended. GET and LIST show it, and a "
-                "PUT of its id with if-exists=keep answers EXISTS.",
+                "PUT of its id treats it as any other: by default it answers EXISTS.",
     },
     [OPTION_RESTART_GRACE] = {
         NAME("restart-grace"), DURATION(0), .example = "2m",

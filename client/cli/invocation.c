@@ -14,6 +14,16 @@ bool is_users_mistake(const struct delayq_reply *refusal)
            !strcmp(code, "unknown");
 }
 
+static const char *advice_for(const char *message)
+{
+    if (strstr(message, "TLS: ") && strstr(message, "certificate"))
+        return "To trust a certificate of your own, give it with --ca-file or DELAYQ_CA_FILE.\n";
+    if (strstr(message, "speaks TLS") || strstr(message, "TLS: ") ||
+        (strstr(message, "tls://") && strstr(message, "closed the connection")))
+        return "The address needs tls:// exactly when the daemon's --listen has it.\n";
+    return "Start a daemon with `delayqd`, or name yours with --server or DELAYQ_SERVER.\n";
+}
+
 enum exit_code report(const struct delayq_reply *reply)
 {
     switch (reply->status) {
@@ -33,11 +43,7 @@ enum exit_code report(const struct delayq_reply *reply)
         return complain(is_users_mistake(reply) ? EXIT_USAGE : EXIT_FAILED, "%s", reply->message);
     case DELAYQ_UNREACHABLE:
         complain(EXIT_UNREACHABLE, "%s", reply->message);
-        fputs(
-            strstr(reply->message, "TLS: ") && strstr(reply->message, "certificate")
-                ? "To trust a certificate of your own, give it with --ca-file or DELAYQ_CA_FILE.\n"
-                : "Start a daemon with `delayqd`, or name yours with --server or DELAYQ_SERVER.\n",
-            stderr);
+        fputs(advice_for(reply->message), stderr);
         return EXIT_UNREACHABLE;
     case DELAYQ_UNKNOWN:
         return complain(EXIT_UNKNOWN, "%s", reply->message);

@@ -55,16 +55,8 @@ static inline void list_join(struct list *list, struct list *node)
         list_append(list, node);
 }
 
-static inline struct list *list_pop(struct list *list)
-{
-    struct list *node = list_first(list);
-    if (!node)
-        return NULL;
-    list->next = node->next;
-    node->next->previous = list;
-    *node = (struct list){0};
-    return node;
-}
+/* NULL when it is empty. */
+struct list *list_pop(struct list *list);
 
 /* Move all of `from` to the end of `list`. */
 static inline void list_splice(struct list *list, struct list *from)

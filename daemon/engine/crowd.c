@@ -29,7 +29,7 @@ static bool is_hoarding(const struct session *session)
     const struct engine *engine = session->engine;
     return steady_now(engine) - session->moved_at > STALLED_US &&
            ((output_is_over(engine, 1) && buffer_size(&session->output) > SMALL_OUTPUT_BYTES) ||
-            (input_is_over(engine) && session_phase(session) == SESSION_READING &&
+            (engine->input_was_over && session_phase(session) == SESSION_READING &&
              buffer_size(&session->input) > SMALL_INPUT_BYTES));
 }
 
@@ -49,6 +49,7 @@ static void look_over(void *context, struct timer *timer)
             session_unclog(session);
         }
     }
+    engine->input_was_over = input_is_over(engine);
 }
 
 void crowd_count(struct session *session)
@@ -63,6 +64,7 @@ void crowd_count(struct session *session)
         output_backlog(session) + (session->page ? page_size(session->page) : 0);
     engine->input_bytes += session->counted_input;
     engine->output_bytes += session->counted_output;
+    engine->input_was_over |= input_is_over(engine);
 
     if ((input_is_over(engine) || output_is_over(engine, 1)) &&
         !timer_is_set(&engine->crowd_timer)) {

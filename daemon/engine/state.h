@@ -49,6 +49,8 @@ struct engine {
     size_t session_count, sessions_at_work;
     size_t input_bytes, output_bytes;
     struct timer crowd_timer;
+    /* Since the last look. A refusal brings the total back under at once, and hides the cause. */
+    bool input_was_over;
     uint64_t memory_elsewhere;
 
     struct pool leases;
