@@ -2,6 +2,8 @@
 
 #include "daemon/engine/changes.h"
 
+enum { PREFETCH_LEAD_RECORDS = 3 };
+
 static bool reserve(struct engine *engine, size_t size)
 {
     return journal_reserve(engine->journal, size, USE_CLEANING) == JOURNAL_YES;
@@ -35,9 +37,21 @@ static bool copy_job(struct engine *engine, struct record *body, job_handle job)
     return true;
 }
 
+static void prefetch_upcoming(const struct engine *engine, struct text records)
+{
+    for (int ahead = 0; ahead < PREFETCH_LEAD_RECORDS; ahead++)
+        record_take(&records);
+    index_prefetch_job(&engine->store.index, &engine->store.jobs, record_peek_digest(records));
+    for (int ahead = 0; ahead < PREFETCH_LEAD_RECORDS; ahead++)
+        record_take(&records);
+    index_prefetch(&engine->store.index, record_peek_digest(records));
+}
+
 /* False if it must wait for the disk. */
 static bool copy_if_live(struct engine *engine, record_ref ref, struct text bytes)
 {
+    prefetch_upcoming(engine, bytes);
+    bytes.size = record_size(bytes);
     struct decoded decoded;
     if (!record_decode(bytes, CHECK_NOTHING, &decoded))
         return true;
@@ -67,6 +81,8 @@ static bool trim(struct engine *engine)
 
 bool compaction_run(struct engine *engine)
 {
+    if (engine_has_work(engine) && journal_scan_can_wait(engine->journal))
+        return false;
     bool moved = false;
     for (bool moving = true; moving && engine->steps_left-- > 0; moved = moved || moving) {
         record_ref ref = 0;

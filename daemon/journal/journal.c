@@ -57,13 +57,6 @@ static void replay_segment(void *context, uint32_t number, struct segment_file *
     segments_add(journal, file);
 }
 
-static struct text take_record(struct text *records)
-{
-    struct text bytes = {records->data, record_size(*records)};
-    *records = (struct text){records->data + bytes.size, records->size - bytes.size};
-    return bytes;
-}
-
 static bool replay_batch(void *context, const char *batch, size_t offset, struct refusal *refusal)
 {
     const struct replaying *replaying = context;
@@ -80,13 +73,13 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
     struct text rest = {batch + sizeof header, header.size};
     struct text ahead = rest;
     for (int lead = 0; lead < REPLAY_LEAD_RECORDS; lead++)
-        take_record(&ahead);
+        record_take(&ahead);
     while (rest.size) {
-        struct text bytes = take_record(&rest);
+        struct text bytes = record_take(&rest);
         struct decoded decoded;
         if (!record_decode(bytes, CHECK_NOTHING, &decoded) || !record_is_sound(&decoded.record) ||
             !replaying->visit(replaying->context, &decoded.record,
-                              ref_of(journal->head, offset, bytes.size), take_record(&ahead)))
+                              ref_of(journal->head, offset, bytes.size), record_take(&ahead)))
             return refuse_unreadable(refusal, journal->head, offset, EBADMSG);
         offset += bytes.size;
     }

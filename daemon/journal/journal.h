@@ -70,7 +70,7 @@ bool journal_warm(struct journal *journal, record_ref ref);
  * the old one, then trim. */
 enum scan_result {
     SCAN_IDLE,   /* nothing to do until more is released, or until there is news */
-    SCAN_RECORD, /* the same one until journal_scan_skip */
+    SCAN_RECORD, /* the first in `bytes`; the same one until journal_scan_skip */
     SCAN_END,    /* append what else the segment may be the last home of, then journal_trim */
     SCAN_FAILED, /* with a refusal; it is tried again some seconds later */
 };
@@ -78,6 +78,8 @@ enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct t
                               struct refusal *refusal);
 void journal_scan_skip(struct journal *journal, record_ref ref);
 void journal_trim(struct journal *journal);
+/* Whether there is little enough garbage for other work to go first. */
+bool journal_scan_can_wait(const struct journal *journal);
 
 struct journal_figures {
     uint64_t disk_bytes, live_bytes, syncs;

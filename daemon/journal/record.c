@@ -202,11 +202,13 @@ static struct text take(struct cursor *cursor, size_t size)
     return taken;
 }
 
-static uint64_t take_number(struct cursor *cursor, size_t size)
+/* Inlined, each is one load. */
+__attribute__((always_inline)) static inline uint64_t take_number(struct cursor *cursor,
+                                                                  size_t size)
 {
     uint64_t number = 0;
     struct text bytes = take(cursor, size);
-    if (bytes.size)
+    if (bytes.size == size)
         memcpy(&number, bytes.data, size);
     return number;
 }
@@ -295,6 +297,13 @@ size_t record_size(struct text bytes)
     struct cursor cursor = {bytes, false};
     size_t size = take_number(&cursor, RECORD_HEADER_BYTES) >> 40;
     return size >= RECORD_HEADER_BYTES && size <= bytes.size ? size : 0;
+}
+
+struct text record_take(struct text *records)
+{
+    struct text bytes = {records->data, record_size(*records)};
+    *records = (struct text){records->data + bytes.size, records->size - bytes.size};
+    return bytes;
 }
 
 struct digest record_peek_digest(struct text bytes)

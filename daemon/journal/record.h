@@ -89,6 +89,9 @@ size_t record_encode(const struct record *record, char *out);
 /* The size of the first record in `bytes`; 0 unless all of it is there. */
 size_t record_size(struct text bytes);
 
+/* Take it off the front. */
+struct text record_take(struct text *records);
+
 /* The digest in a record that is about a job; some other bytes of one that is not. */
 struct digest record_peek_digest(struct text bytes);
 

@@ -9,16 +9,18 @@
 enum {
     /* Compaction starts when garbage passes half the live bytes and this many segments, */
     GARBAGE_SEGMENTS_TO_START = 4,
+    /* gives way to other work until five eighths of them and this many, */
+    GARBAGE_SEGMENTS_TO_PRESS = 12,
     /* and sets the pace for everyone at three quarters of them and this many. */
     GARBAGE_SEGMENTS_TO_PACE = 16,
     SCANNED_BYTES_PER_CREDIT = 8,
     REST_AFTER_FAILURE_US = 10 * 1000 * 1000,
 };
 
-static bool garbage_passes(const struct journal *journal, uint64_t quarters, uint64_t segments)
+static bool garbage_passes(const struct journal *journal, uint64_t eighths, uint64_t segments)
 {
-    return journal->used > journal->live + journal->live / 4 * quarters +
-                               segments * journal->storage->segment_bytes;
+    return journal->used >
+           journal->live + journal->live / 8 * eighths + segments * journal->storage->segment_bytes;
 }
 
 bool scan_is_wanted(const struct journal *journal)
@@ -30,7 +32,12 @@ bool scan_is_wanted(const struct journal *journal)
     /* Batch headers do not count here: a pass would leave new ones, and never come to rest. */
     if (journal->full && journal->records > journal->live + journal->storage->segment_bytes / 2)
         return true;
-    return garbage_passes(journal, 2, GARBAGE_SEGMENTS_TO_START);
+    return garbage_passes(journal, 4, GARBAGE_SEGMENTS_TO_START);
+}
+
+bool journal_scan_can_wait(const struct journal *journal)
+{
+    return !journal->full && !garbage_passes(journal, 5, GARBAGE_SEGMENTS_TO_PRESS);
 }
 
 bool scan_leaves_room(const struct journal *journal, size_t size)
@@ -43,7 +50,7 @@ bool scan_leaves_room(const struct journal *journal, size_t size)
 
 bool scan_allows(struct journal *journal, size_t size)
 {
-    if (!garbage_passes(journal, 3, GARBAGE_SEGMENTS_TO_PACE) || !scan_is_wanted(journal))
+    if (!garbage_passes(journal, 6, GARBAGE_SEGMENTS_TO_PACE) || !scan_is_wanted(journal))
         return true;
     if (journal->scan.credit <= 0)
         return false;
@@ -115,8 +122,7 @@ enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct t
     }
     *bytes =
         (struct text){task->data + journal->scan.at, journal->scan.batch_end - journal->scan.at};
-    bytes->size = record_size(*bytes);
-    *ref = ref_of(journal->floor, journal->scan.at, bytes->size);
+    *ref = ref_of(journal->floor, journal->scan.at, record_size(*bytes));
     return SCAN_RECORD;
 }
 
