@@ -283,6 +283,7 @@ static bool serve(struct server *server)
         log_write(LOG_LEVEL_ERROR, "cannot start a thread: %s", strerror(errno));
         return false;
     }
+    machine_ask_for_short_slices();
     for (;;) {
         int64_t work_at = service->turn(service);
         struct loop_errand errand;

@@ -16,3 +16,7 @@ uint64_t machine_memory_bytes(void);
 
 /* Raise the limit on open files as far as it goes, and return it. */
 uint64_t machine_raise_file_limit(void);
+
+/* Ask for short time slices for the calling thread, which since Linux 6.12 lets it run sooner
+ * after it wakes on a busy core. It gets no more of the processor for that. */
+void machine_ask_for_short_slices(void);
