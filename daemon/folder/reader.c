@@ -139,11 +139,17 @@ bool reader_has_enough(const struct reader *reader, struct refusal *refusal)
            refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", reader->place.floor);
 }
 
+enum { SPARE_SEGMENTS_USUAL = 4 };
+
 bool reader_take_all(struct reader *reader, struct segment_range range, struct refusal *refusal)
 {
-    for (uint32_t number = range.first; number <= range.last; number++)
+    for (uint32_t number = range.first; number <= range.last; number++) {
+        /* The last few are spare, and reading them would only fill the cache with zeros. */
+        if (range.last - number > SPARE_SEGMENTS_USUAL)
+            segment_read_ahead(reader->folder, number + 1);
         if (!reader_take(reader, number, refusal))
             return refusal_add_remedy(refusal, reader->folder);
+    }
     return reader_has_enough(reader, refusal) || refusal_add_remedy(refusal, reader->folder);
 }
 

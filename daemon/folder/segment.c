@@ -15,6 +15,7 @@
 
 enum {
     PAGE_BYTES = 4096,
+    READ_AHEAD_BYTES = 128 * 1024,
     /* A sync takes twice as long where it must also record that blocks are now in use. So a small
      * write into new blocks takes this many zeros along, for the writes after it. */
     ZEROS_BYTES = 256 * 1024,
@@ -142,6 +143,15 @@ void segment_close(struct segment_file *file)
     if (file)
         close(file->fd);
     free(file);
+}
+
+void segment_read_ahead(const struct folder *folder, uint32_t number)
+{
+    struct segment_file *file = open_file(folder, segment_name(number).string, O_RDONLY);
+    /* In pieces, as the kernel cuts each request down to its read-ahead size. */
+    for (size_t offset = 0; file && offset < folder->segment_bytes; offset += READ_AHEAD_BYTES)
+        posix_fadvise(file->fd, (off_t)offset, READ_AHEAD_BYTES, POSIX_FADV_WILLNEED);
+    segment_close(file);
 }
 
 void segment_remove_draft(const struct folder *folder)

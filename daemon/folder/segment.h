@@ -29,6 +29,8 @@ bool segment_read_label(const struct folder *folder, uint32_t number, struct seg
 struct segment_file *segment_open(const struct folder *folder, uint32_t number, int flags,
                                   uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal);
 void segment_close(struct segment_file *file);
+/* Have the kernel start reading a segment that will soon be loaded. */
+void segment_read_ahead(const struct folder *folder, uint32_t number);
 
 /* Make segment `number`, out of `*file` if that is not NULL. On failure `*file` is NULL. */
 int segment_prepare(const struct folder *folder, uint32_t number, struct segment_file **file);
