@@ -58,6 +58,14 @@ void buffer_add_number(struct buffer *buffer, int64_t number)
     char digits[NUMBER_BYTES_MAX];
     size_t first = sizeof digits;
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    /* Four digits a step: each division of `rest` has to wait for the one before. */
+    for (; rest >= 10000; rest /= 10000) {
+        unsigned group = (unsigned)(rest % 10000);
+        digits[--first] = (char)('0' + group % 10);
+        digits[--first] = (char)('0' + group / 10 % 10);
+        digits[--first] = (char)('0' + group / 100 % 10);
+        digits[--first] = (char)('0' + group / 1000);
+    }
     do {
         digits[--first] = (char)('0' + rest % 10);
         rest /= 10;

@@ -155,16 +155,29 @@ void store_prefetch_place(const struct store *store, job_handle job)
     order_prefetch_remove(order_of(store_lane_of(store, placed), placed), placed);
 }
 
+static void strip_job(struct store *store, job_handle job)
+{
+    const struct job *stripped = job_at(&store->jobs, job);
+    store_lane_of(store, stripped)->job_count--;
+    if (stripped->has_detail) {
+        free_repeat(&store->jobs, job);
+        pool_give(&store->jobs.details, stripped->link);
+    }
+}
+
 void store_remove_job(struct store *store, job_handle job)
 {
-    const struct job *removed = job_at(&store->jobs, job);
-    store_lane_of(store, removed)->job_count--;
-    index_remove(&store->index, &store->memory, removed->digest, job);
-    if (removed->has_detail) {
-        free_repeat(&store->jobs, job);
-        pool_give(&store->jobs.details, removed->link);
-    }
+    strip_job(store, job);
+    index_remove(&store->index, &store->memory, job_at(&store->jobs, job)->digest, job);
     pool_give(&store->jobs.records, job);
+}
+
+void store_renew_job(struct store *store, job_handle job, struct lane *lane)
+{
+    strip_job(store, job);
+    struct job *renewed = job_at(&store->jobs, job);
+    *renewed = (struct job){.digest = renewed->digest, .lane = lane->handle};
+    lane->job_count++;
 }
 
 void store_set_deadline(struct store *store, job_handle job, int64_t deadline)

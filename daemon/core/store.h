@@ -41,6 +41,9 @@ void store_prefetch_place(const struct store *store, job_handle job);
 /* The job must have been lifted. */
 void store_remove_job(struct store *store, job_handle job);
 
+/* Make a lifted job as new, in `lane`, with its handle and its place in the index. */
+void store_renew_job(struct store *store, job_handle job, struct lane *lane);
+
 /* File a placed job under a steady time: when it expires or, if it has ended, when it did.
  * 0 takes it out again. */
 void store_set_deadline(struct store *store, job_handle job, int64_t deadline);

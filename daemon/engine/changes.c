@@ -114,13 +114,18 @@ static void lift(struct engine *engine, job_handle job)
     store_lift_job(&engine->store, job);
 }
 
-static void apply_end(struct engine *engine, job_handle job)
+static void retire(struct engine *engine, job_handle job)
 {
     const struct detail *detail = engine_detail(engine, job);
     journal_release(engine->journal, engine_job(engine, job)->body);
     journal_release(engine->journal, detail ? detail->note : 0);
     touch_lane(engine, engine_lane_of(engine, job));
     lift(engine, job);
+}
+
+static void apply_end(struct engine *engine, job_handle job)
+{
+    retire(engine, job);
     store_remove_job(&engine->store, job);
 }
 
@@ -128,12 +133,14 @@ static job_handle apply_job(struct engine *engine, const struct record *record, 
                             job_handle old)
 {
     struct store *store = &engine->store;
-    if (old)
-        apply_end(engine, old);
     const struct job_options *options = record->job.options;
     struct lane *lane = store_need_lane(store, store_need_queue(store, record->queue),
                                         options ? options->route.destination : TEXT(""));
-    job_handle job = store_add_job(store, record->digest, lane);
+    job_handle job = old ? old : store_add_job(store, record->digest, lane);
+    if (old) {
+        retire(engine, old);
+        store_renew_job(store, old, lane);
+    }
     engine_job(engine, job)->body = ref;
     journal_hold(engine->journal, ref);
     if (options && (options->expires_us || options->every_us || options->cron.size)) {
