@@ -41,6 +41,7 @@ struct queue {
     struct queue_timer {
         struct timer timer;
         struct queue *queue;
+        struct schedule *schedule; /* that it was last set in */
     } timers[CLOCK_COUNT];
     struct heap_node soonest[CLOCK_COUNT]; /* the time of its first waiting job, for STATS */
 

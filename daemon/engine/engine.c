@@ -50,7 +50,8 @@ struct engine *engine_create(const struct engine_setup *setup, struct refusal *r
     pool_init(&engine->leases, &engine->store.memory, sizeof(struct lease));
     for (int clock = 0; clock < CLOCK_COUNT; clock++) {
         engine->now[clock] = LONG_AGO;
-        engine->schedules[clock].memory = &engine->store.memory;
+        for (int rank = 0; rank < RANK_COUNT; rank++)
+            engine->schedules[rank][clock].memory = &engine->store.memory;
     }
     engine->journal = journal_create(setup->storage, &engine->store.memory);
     if (!journal_replay(engine->journal, replay_record, engine, refusal)) {
@@ -75,7 +76,8 @@ void engine_destroy(struct engine *engine)
     outlets_run(engine);
     names_deinit(&engine->prefix_audiences);
     for (int clock = 0; clock < CLOCK_COUNT; clock++) {
-        schedule_deinit(&engine->schedules[clock]);
+        for (int rank = 0; rank < RANK_COUNT; rank++)
+            schedule_deinit(&engine->schedules[rank][clock]);
         heap_deinit(&engine->soonest[clock]);
     }
     heap_deinit(&engine->oldest);
@@ -93,8 +95,10 @@ static void give_slice(struct engine *engine, void (*work)(struct engine *engine
 
 bool engine_has_work(struct engine *engine)
 {
-    return !list_is_empty(&engine->changed_lanes) || !list_is_empty(&engine->awake_outlets) ||
-           !list_is_empty(&engine->ending_leases) || !list_is_empty(&engine->runnable_sessions) ||
+    return !list_is_empty(&engine->changed_lanes[RANK_AWAITED]) ||
+           !list_is_empty(&engine->changed_lanes[RANK_OTHER]) ||
+           !list_is_empty(&engine->awake_outlets) || !list_is_empty(&engine->ending_leases) ||
+           !list_is_empty(&engine->runnable_sessions) ||
            engine_next_uptime(engine) <= steady_now(engine) - engine->mark.bias;
 }
 
@@ -106,7 +110,9 @@ bool engine_run(struct engine *engine)
         set_timer(engine, &engine->on_disk.retry, NEVER);
     }
     for (int clock = 0; clock < CLOCK_COUNT; clock++)
-        schedule_advance(&engine->schedules[clock], engine->now[clock], SLICE_STEPS, engine);
+        for (int rank = 0; rank < RANK_COUNT; rank++)
+            schedule_advance(&engine->schedules[rank][clock], engine->now[clock], SLICE_STEPS,
+                             engine);
     /* A stored steady time means nothing without the mark before it. */
     if (!mark_save(engine) && !engine->mark_batch)
         return false;
@@ -134,6 +140,11 @@ bool engine_awaits_answers(const struct engine *engine)
     return engine->leases.count && engine->store.tally.jobs[STATE_READY];
 }
 
+bool engine_is_delivering(const struct engine *engine)
+{
+    return engine->leases.count > 0;
+}
+
 bool engine_is_at_rest(const struct engine *engine)
 {
     return !engine->leases.count && journal_last_batch(engine->journal) == engine->released_batch;
@@ -144,10 +155,16 @@ void engine_commit(struct engine *engine)
     journal_commit(engine->journal);
 }
 
+static int64_t next_on(struct engine *engine, enum clock_kind clock)
+{
+    return earlier(schedule_next(&engine->schedules[RANK_AWAITED][clock]),
+                   schedule_next(&engine->schedules[RANK_OTHER][clock]));
+}
+
 int64_t engine_next_uptime(struct engine *engine)
 {
-    int64_t steady = schedule_next(&engine->schedules[STEADY_CLOCK]);
-    int64_t wall = schedule_next(&engine->schedules[WALL_CLOCK]);
+    int64_t steady = next_on(engine, STEADY_CLOCK);
+    int64_t wall = next_on(engine, WALL_CLOCK);
     if (wall != NEVER)
         steady = earlier(steady, wall - engine->mark.offset);
     return steady == NEVER ? NEVER : steady - engine->mark.bias;

@@ -14,6 +14,10 @@ enum {
     BYTES_PER_STEP = 2048,
 };
 
+/* Queues that a subscriber or a webhook waits on by name have their own timers and turns, so that
+ * any number of others falling due together makes them no later. */
+enum rank { RANK_AWAITED, RANK_OTHER, RANK_COUNT };
+
 struct engine {
     struct engine_setup setup;
     struct journal *journal;
@@ -32,11 +36,11 @@ struct engine {
     } unsynced[2];
     enum { ENGINE_RUNNING, ENGINE_STOPPING, ENGINE_STOPPED } phase;
 
-    struct schedule schedules[CLOCK_COUNT];
+    struct schedule schedules[RANK_COUNT][CLOCK_COUNT];
     struct heap soonest[CLOCK_COUNT], oldest;
 
     /* What has work to do. */
-    struct list changed_lanes, awake_outlets, ending_leases, runnable_sessions;
+    struct list changed_lanes[RANK_COUNT], awake_outlets, ending_leases, runnable_sessions;
     /* What waits for room in the journal, for a sync or for a read. */
     struct {
         struct list lanes, queues, leases, sessions;
@@ -117,16 +121,24 @@ static inline void spend_bytes(struct engine *engine, size_t size)
     engine->steps_left -= (int)(size / BYTES_PER_STEP);
 }
 
+static inline enum rank rank_of(const struct queue *queue)
+{
+    return queue->audience || queue->lanes.count || queue->settings.route.destination.size
+               ? RANK_AWAITED
+               : RANK_OTHER;
+}
+
 /* Have the lane, and its queue, looked at again. */
 static inline void touch_lane(struct engine *engine, struct lane *lane)
 {
-    list_join(&engine->changed_lanes, &lane->queue->main->turn);
-    list_join(&engine->changed_lanes, &lane->turn);
+    struct list *changed = &engine->changed_lanes[rank_of(lane->queue)];
+    list_join(changed, &lane->queue->main->turn);
+    list_join(changed, &lane->turn);
 }
 
 static inline void set_timer(struct engine *engine, struct timer *timer, int64_t steady)
 {
-    schedule_set(&engine->schedules[STEADY_CLOCK], timer, steady);
+    schedule_set(&engine->schedules[RANK_AWAITED][STEADY_CLOCK], timer, steady);
 }
 
 /* Try again what waits for the disk, even if the disk has no news. */

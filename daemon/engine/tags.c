@@ -46,7 +46,7 @@ static void let_go(struct lease *lease)
     *place = lease->same_bucket;
     session->lease_count--;
     list_remove(&lease->in_list);
-    schedule_cancel(&session->engine->schedules[STEADY_CLOCK], &lease->timer);
+    set_timer(session->engine, &lease->timer, NEVER);
     subscription_free_slot(lease->subscription);
     if (session->meter)
         session->meter->ended(session->owner, lease->tag);

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+enum { STEPS_PER_LANE = 2 };
+
 static job_handle first_job(struct engine *engine, struct order *order)
 {
     return order_first(order, &engine->store.jobs);
@@ -91,6 +93,19 @@ static void queue_timer_fired(void *engine, struct timer *timer)
     touch_lane(engine, OWNER(timer, struct queue_timer, timer)->queue->main);
 }
 
+static void set_queue_timer(struct engine *engine, struct queue *queue, enum clock_kind clock,
+                            int64_t time)
+{
+    struct queue_timer *timer = &queue->timers[clock];
+    struct schedule *schedule = &engine->schedules[rank_of(queue)][clock];
+    if (timer->schedule && timer->schedule != schedule)
+        schedule_cancel(timer->schedule, &timer->timer);
+    timer->schedule = schedule;
+    timer->queue = queue;
+    timer->timer.fire = queue_timer_fired;
+    schedule_set(schedule, &timer->timer, time);
+}
+
 static void keep_in_heap(struct engine *engine, struct heap *heap, struct heap_node *node,
                          int64_t time)
 {
@@ -116,11 +131,8 @@ static void run_queue(struct engine *engine, struct queue *queue)
         int64_t due = first_time(engine, &queue->jobs[STATE_WAITING][clock]);
         keep_in_heap(engine, &engine->soonest[clock], &queue->soonest[clock], due);
         due = earlier(due, warm_soon_due(engine, queue, clock, due));
-        struct queue_timer *timer = &queue->timers[clock];
-        timer->queue = queue;
-        timer->timer.fire = queue_timer_fired;
-        schedule_set(&engine->schedules[clock], &timer->timer,
-                     clock == STEADY_CLOCK ? earlier(due, chores_at) : due);
+        set_queue_timer(engine, queue, clock,
+                        clock == STEADY_CLOCK ? earlier(due, chores_at) : due);
     }
 }
 
@@ -136,8 +148,8 @@ void upkeep_remove_queue(struct engine *engine, struct queue *queue)
 {
     for (struct lane *lane = queue->main; lane; lane = queue_next_lane(queue, lane))
         unhook_lane(engine, lane);
-    for (int clock = 0; clock < CLOCK_COUNT; clock++) {
-        schedule_cancel(&engine->schedules[clock], &queue->timers[clock].timer);
+    for (enum clock_kind clock = 0; clock < CLOCK_COUNT; clock++) {
+        set_queue_timer(engine, queue, clock, NEVER);
         heap_remove(&engine->soonest[clock], &queue->soonest[clock]);
     }
     list_remove(&queue->parked);
@@ -181,8 +193,15 @@ static void run_lane(struct engine *engine, struct lane *lane)
 
 void upkeep_run(struct engine *engine)
 {
-    for (struct list *node; engine->steps_left-- > 0 && (node = list_pop(&engine->changed_lanes));)
-        run_lane(engine, OWNER(node, struct lane, turn));
+    int steps = engine->steps_left;
+    for (int rank = 0; rank < RANK_COUNT; rank++) {
+        struct list *changed = &engine->changed_lanes[rank];
+        engine->steps_left = steps;
+        for (struct list *node; engine->steps_left > 0 && (node = list_pop(changed));) {
+            engine->steps_left -= STEPS_PER_LANE;
+            run_lane(engine, OWNER(node, struct lane, turn));
+        }
+    }
 }
 
 void upkeep_reroute(struct engine *engine, struct lane *lane)

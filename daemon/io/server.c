@@ -283,7 +283,7 @@ static bool serve(struct server *server)
         log_write(LOG_LEVEL_ERROR, "cannot start a thread: %s", strerror(errno));
         return false;
     }
-    machine_ask_for_short_slices();
+
     for (;;) {
         int64_t work_at = service->turn(service);
         struct loop_errand errand;
@@ -307,6 +307,7 @@ bool server_run(const struct options *options)
 
                             .folder = {.fd = -1, .lock_fd = -1},
                             .grace_ends_us = NEVER};
+    machine_ask_for_short_slices();
     bool stopped_cleanly = open_server(&server) && serve(&server);
     close_server(&server);
     if (stopped_cleanly)

@@ -17,6 +17,6 @@ uint64_t machine_memory_bytes(void);
 /* Raise the limit on open files as far as it goes, and return it. */
 uint64_t machine_raise_file_limit(void);
 
-/* Ask for short time slices for the calling thread, which since Linux 6.12 lets it run sooner
- * after it wakes on a busy core. It gets no more of the processor for that. */
+/* Ask for short time slices for this thread and those that it starts. Since Linux 6.12 each then
+ * waits less for a busy core, and has others wait less. None gets more of the processor for it. */
 void machine_ask_for_short_slices(void);
