@@ -140,11 +140,6 @@ bool engine_awaits_answers(const struct engine *engine)
     return engine->leases.count && engine->store.tally.jobs[STATE_READY];
 }
 
-bool engine_is_delivering(const struct engine *engine)
-{
-    return engine->leases.count > 0;
-}
-
 bool engine_is_at_rest(const struct engine *engine)
 {
     return !engine->leases.count && journal_last_batch(engine->journal) == engine->released_batch;

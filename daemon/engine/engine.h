@@ -50,8 +50,6 @@ void engine_commit(struct engine *engine);
 /* Whether an ACK or a webhook's outcome could let another job go out. */
 bool engine_awaits_answers(const struct engine *engine);
 
-bool engine_is_delivering(const struct engine *engine);
-
 /* Whether no delivery is under way, and nothing waits for a sync. */
 bool engine_is_at_rest(const struct engine *engine);
 

@@ -5,7 +5,6 @@
 #include "daemon/machine/machine.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 
 enum { FILES_FEW = 256 };
@@ -81,13 +80,8 @@ static int64_t turn(struct service *service)
     engine_commit(engine);
     single->local.keeps_writes = false;
     webhook_pool_flush(single->setup.webhooks);
-    bool has_sent = false;
-    for (struct carrier *carrier; (carrier = engine_next_attention(engine)); has_sent = true)
+    for (struct carrier *carrier; (carrier = engine_next_attention(engine));)
         carrier->attend(carrier);
-    /* A subscriber on this machine is often woken on this very core, and would wait for the next
-     * tick. */
-    if (has_sent && is_busy && engine_is_delivering(engine))
-        sched_yield();
     int64_t next = is_busy || engine_has_work(engine) ? LONG_AGO : engine_next_uptime(engine);
     heap_watch_note(&single->heap, engine_memory_bytes(engine),
                     next > reading.uptime_us + US_PER_S && engine_is_at_rest(engine));
