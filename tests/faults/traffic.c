@@ -77,12 +77,11 @@ static void cancel_task(void)
 }
 
 /* No job that fell due after this one was both due and accepted may have overtaken it. Calls to the
- * URL run side by side, so their arrivals have no order. A job whose CANCEL a crash undid was
- * out of the line for a while. */
+ * URL run side by side, so their arrivals have no order. */
 static void check_order(const struct task *task, const char *id, int64_t due_ms)
 {
     int64_t *latest = &latest_due_ms[task->way];
-    if (task->way != TO_URL && task->accepted_ms && !task->cancel_sent) {
+    if (task->way != TO_URL && task->accepted_ms) {
         require(*latest <= MAX(due_ms, task->accepted_ms),
                 "%s of %s, due at %ld and accepted by %ld, was overtaken by one due at %ld", id,
                 queues[task->way], due_ms, task->accepted_ms, *latest);
