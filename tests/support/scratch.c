@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -52,14 +53,23 @@ __attribute__((destructor)) static void remove_root(void)
 const char *scratch_path(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_intern_string(path);
+    return keep(path);
+}
+
+/* Not g_intern_string: GLib leaks its table of those each time that a long run outgrows it. */
+static const char *keep(const char *path)
+{
+    static GStringChunk *paths;
+    if (!paths)
+        paths = g_string_chunk_new(PATH_MAX);
+    return g_string_chunk_insert_const(paths, path);
 }
 
 const char *scratch_folder(void)
 {
     g_autofree char *path = g_build_filename(root, "XXXXXX", NULL);
     require(mkdtemp(path), "cannot make %s: %s", path, g_strerror(errno));
-    return g_intern_string(path);
+    return keep(path);
 }
 
 const char *scratch_file(const char *name, struct text contents)
