@@ -50,12 +50,6 @@ __attribute__((destructor)) static void remove_root(void)
     remove_tree(root);
 }
 
-const char *scratch_path(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return keep(path);
-}
-
 /* Not g_intern_string: GLib leaks its table of those each time that a long run outgrows it. */
 static const char *keep(const char *path)
 {
@@ -63,6 +57,12 @@ static const char *keep(const char *path)
     if (!paths)
         paths = g_string_chunk_new(PATH_MAX);
     return g_string_chunk_insert_const(paths, path);
+}
+
+const char *scratch_path(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return keep(path);
 }
 
 const char *scratch_folder(void)
