@@ -69,11 +69,6 @@ static inline struct lane *queue_next_lane(const struct queue *queue, const stru
     return name ? OWNER(name, struct lane, name) : NULL;
 }
 
-static inline bool lane_has_ready(const struct lane *lane)
-{
-    return lane->ready[STEADY_CLOCK].count || lane->ready[WALL_CLOCK].count;
-}
-
 static inline struct text lane_destination(const struct lane *lane)
 {
     return lane->name.text.size ? lane->name.text : lane->queue->settings.route.destination;
