@@ -79,8 +79,10 @@ void folder_perform(struct folder *folder, struct storage_task *task)
     }
 }
 
-bool folder_read_now(const struct segment_file *file, size_t offset, char *data, size_t size)
+bool folder_read_now(struct storage *storage, struct segment_file *file, size_t offset, char *data,
+                     size_t size)
 {
+    (void)storage;
     struct iovec part = {data, size};
     return preadv2(file->fd, &part, 1, (off_t)offset, RWF_NOWAIT) == (ssize_t)size;
 }

@@ -36,4 +36,6 @@ bool folder_replay(struct folder *folder, const struct replay *replay, struct re
 /* Carry out a task. One write, one PREPARE or REMOVE and any number of reads can run at once. */
 void folder_perform(struct folder *folder, struct storage_task *task);
 
-bool folder_read_now(const struct segment_file *file, size_t offset, char *data, size_t size);
+/* A storage's read_now, for any whose segments are these files. */
+bool folder_read_now(struct storage *storage, struct segment_file *file, size_t offset, char *data,
+                     size_t size);

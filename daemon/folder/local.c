@@ -36,13 +36,6 @@ static struct storage_task *finished(struct storage *storage)
     return workers_finished(local_of(storage)->workers);
 }
 
-static bool read_now(struct storage *storage, struct segment_file *file, size_t offset, char *data,
-                     size_t size)
-{
-    (void)storage;
-    return folder_read_now(file, offset, data, size);
-}
-
 static void halt(struct storage *storage)
 {
     struct local_storage *local = local_of(storage);
@@ -67,7 +60,7 @@ bool local_storage_init(struct local_storage *local, struct folder *folder, uint
         .replay = replay,
         .start = start,
         .finished = finished,
-        .read_now = read_now,
+        .read_now = folder_read_now,
         .halt = halt,
         .close = close_file,
     };

@@ -59,13 +59,6 @@ static struct storage_task *finished(struct storage *storage)
     return atomic_load(&replica->finished) ? atomic_exchange(&replica->finished, NULL) : NULL;
 }
 
-static bool read_now(struct storage *storage, struct segment_file *file, size_t offset, char *data,
-                     size_t size)
-{
-    (void)storage;
-    return folder_read_now(file, offset, data, size);
-}
-
 /* Engines are destroyed on the replica's thread, so none of its tasks is under way. */
 static void halt(struct storage *storage)
 {
@@ -92,7 +85,7 @@ void storage_init(struct replica *replica)
         .digest_key = replica->setup.charter->digest_key,
         .start = start,
         .finished = finished,
-        .read_now = read_now,
+        .read_now = folder_read_now,
         .halt = halt,
         .close = keep_open,
     };

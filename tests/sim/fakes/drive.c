@@ -114,13 +114,6 @@ static struct storage_task *finished(struct storage *storage)
     return tasks;
 }
 
-static bool read_now(struct storage *storage, struct segment_file *file, size_t offset, char *data,
-                     size_t size)
-{
-    (void)storage;
-    return folder_read_now(file, offset, data, size);
-}
-
 static void halt(struct storage *storage)
 {
     (void)storage;
@@ -145,7 +138,7 @@ struct storage *drive_open(void)
         .replay = replay,
         .start = start,
         .finished = finished,
-        .read_now = read_now,
+        .read_now = folder_read_now,
         .halt = halt,
         .close = close_file,
     };
