@@ -7,6 +7,8 @@ BUILD ?= build
 SANITIZED := $(BUILD)/sanitized
 
 CFLAGS ?= -O2 -g -flto=auto
+# Copying a small struct as one vector has to wait for the stores of its fields: a fifth of a PUT.
+TUNING := -fno-tree-slp-vectorize
 SANITIZE := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
 # Clusters need libpq; `make POSTGRES_LIBRARY=` builds without it.
@@ -34,7 +36,7 @@ all:
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(LANGUAGE) $(WARNINGS) $(TUNING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(SANITIZED)/objects/%.o: %.c
 	@mkdir -p $(@D)
