@@ -8,7 +8,7 @@ enum { UNIT_NAMES_MAX = 5 };
 /* The commonest come first. */
 static const struct unit {
     int64_t us;
-    const char *names[UNIT_NAMES_MAX];
+    char names[UNIT_NAMES_MAX][sizeof "microseconds"];
 } units[] = {
     {US_PER_S, {"s", "sec", "secs", "second", "seconds"}},
     {US_PER_MS, {"ms", "msec", "msecs", "millisecond", "milliseconds"}},
@@ -33,16 +33,17 @@ int64_t unit_find(struct text name)
         return 0;
     for (size_t form = 0; form < UNIT_NAMES_MAX; form++)
         for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-            if (units[i].names[form] && is_named(name, units[i].names[form]))
+            if (name.size && is_named(name, units[i].names[form]))
                 return units[i].us;
     return 0;
 }
 
 bool amount_take(struct text *rest, struct amount *amount)
 {
-    *amount = (struct amount){.whole = digits_take(rest)};
+    bool has_whole = number_take(rest, &amount->whole);
+    amount->fraction = TEXT("");
     if (!char_take(rest, '.'))
-        return amount->whole.size > 0;
+        return has_whole;
     amount->fraction = digits_take(rest);
     return amount->fraction.size > 0;
 }
@@ -54,8 +55,8 @@ int64_t amount_us(struct amount amount, int64_t unit_us)
     for (size_t i = amount.fraction.size; i > 0; i--)
         fraction_us = ((amount.fraction.data[i - 1] - '0') * unit_us + fraction_us + 9) / 10;
     int64_t us;
-    number_read(amount.whole, &us);
-    if (__builtin_mul_overflow(us, unit_us, &us) || __builtin_add_overflow(us, fraction_us, &us))
+    if (__builtin_mul_overflow(amount.whole, unit_us, &us) ||
+        __builtin_add_overflow(us, fraction_us, &us))
         return INT64_MAX;
     return us;
 }

@@ -10,9 +10,10 @@
 #define US_PER_HOUR (60 * US_PER_MINUTE)
 #define US_PER_DAY (24 * US_PER_HOUR)
 
-/* A decimal number: the digits on each side of its point. */
+/* A decimal number. */
 struct amount {
-    struct text whole, fraction;
+    int64_t whole;        /* INT64_MAX if it is too large */
+    struct text fraction; /* the digits after its point */
 };
 
 /* Take "12", "1.5" or ".5" off the front of `rest`. */

@@ -1,10 +1,12 @@
 #include "protocol/buffer.h"
 
+#include <endian.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CAPACITY_MIN = 256, NUMBER_BYTES_MAX = 20 };
+enum { CAPACITY_MIN = 256 };
 
 void buffer_deinit(struct buffer *buffer)
 {
@@ -12,7 +14,7 @@ void buffer_deinit(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
-static char *make_room(struct buffer *buffer, size_t size)
+char *buffer_grow(struct buffer *buffer, size_t size)
 {
     size_t held = buffer_size(buffer);
     /* Sliding only when it frees as much as it moves keeps the cost linear. */
@@ -36,43 +38,50 @@ static char *make_room(struct buffer *buffer, size_t size)
     return memory + buffer->end;
 }
 
-char *buffer_reserve(struct buffer *buffer, size_t size)
+/* The digits of a number below 10^8, one in each byte, with the first in the lowest. Each step
+ * halves all the groups at once. Not printf: that would be a third of the cost of a PUT. */
+static uint64_t eight_digits(uint64_t number)
 {
-    if (buffer->memory && buffer->capacity - buffer->end >= size)
-        return buffer->memory + buffer->end;
-    return make_room(buffer, size);
+    uint64_t fours = number / 10000 | (number % 10000) << 32;
+    uint64_t hundreds = (fours * 5243 >> 19) & UINT64_C(0x0000007f0000007f);
+    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    return tens | (twos - tens * 10) << 8;
 }
 
-void buffer_add(struct buffer *buffer, struct text text)
+static char *digits_put(char *to, uint64_t digits, int skipped)
 {
-    char *room = buffer_reserve(buffer, text.size);
-    if (room) {
-        text_put(room, text);
-        buffer->end += text.size;
-    }
+    digits = htole64((digits | UINT64_C(0x3030303030303030)) >> skipped * CHAR_BIT);
+    memcpy(to, &digits, sizeof digits);
+    return to + sizeof digits - skipped;
 }
 
-/* Not printf: that would be a third of the cost of a PUT. */
+static char *leading_digits_put(char *to, uint64_t number)
+{
+    uint64_t digits = eight_digits(number);
+    return digits_put(to, digits, __builtin_ctzll(digits | UINT64_C(1) << 56) / CHAR_BIT);
+}
+
+char *number_put(char *to, int64_t number)
+{
+    const uint64_t group = 100000000;
+    uint64_t size = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    if (number < 0)
+        *to++ = '-';
+    if (size < group)
+        return leading_digits_put(to, size);
+    uint64_t front = size / group;
+    to = front < group
+             ? leading_digits_put(to, front)
+             : digits_put(leading_digits_put(to, front / group), eight_digits(front % group), 0);
+    return digits_put(to, eight_digits(size % group), 0);
+}
+
 void buffer_add_number(struct buffer *buffer, int64_t number)
 {
-    char digits[NUMBER_BYTES_MAX];
-    size_t first = sizeof digits;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    /* Four digits a step: each division of `rest` has to wait for the one before. */
-    for (; rest >= 10000; rest /= 10000) {
-        unsigned group = (unsigned)(rest % 10000);
-        digits[--first] = (char)('0' + group % 10);
-        digits[--first] = (char)('0' + group / 10 % 10);
-        digits[--first] = (char)('0' + group / 100 % 10);
-        digits[--first] = (char)('0' + group / 1000);
-    }
-    do {
-        digits[--first] = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest);
-    if (number < 0)
-        digits[--first] = '-';
-    buffer_add(buffer, (struct text){digits + first, sizeof digits - first});
+    char *room = buffer_reserve(buffer, NUMBER_BYTES_MAX);
+    if (room)
+        buffer_fill_to(buffer, number_put(room, number));
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

@@ -14,10 +14,35 @@ struct buffer {
 
 void buffer_deinit(struct buffer *buffer);
 
-/* Room for `size` more bytes at the back, or NULL. Add what was written there to `end`. */
-char *buffer_reserve(struct buffer *buffer, size_t size);
+/* The slow part of buffer_reserve. */
+char *buffer_grow(struct buffer *buffer, size_t size);
 
-void buffer_add(struct buffer *buffer, struct text text);
+/* Room for `size` more bytes at the back, or NULL. Add what was written there to `end`. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t size)
+{
+    if (buffer->memory && buffer->capacity - buffer->end >= size)
+        return buffer->memory + buffer->end;
+    return buffer_grow(buffer, size);
+}
+
+/* Take in the reserved room up to `end`. */
+static inline void buffer_fill_to(struct buffer *buffer, const char *end)
+{
+    buffer->end = (size_t)(end - buffer->memory);
+}
+
+static inline void buffer_add(struct buffer *buffer, struct text text)
+{
+    char *room = buffer_reserve(buffer, text.size);
+    if (room)
+        buffer_fill_to(buffer, text_put(room, text));
+}
+
+enum { NUMBER_BYTES_MAX = 20 };
+
+/* Write it in decimal, and return the place after it. It may use all of NUMBER_BYTES_MAX. */
+char *number_put(char *to, int64_t number);
+
 void buffer_add_number(struct buffer *buffer, int64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

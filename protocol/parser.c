@@ -285,7 +285,8 @@ void request_finish(char *line, struct request *request, uint32_t escaped)
 bool request_next_tag(struct text *words, uint64_t *tag)
 {
     int64_t number;
-    bool found = number_read(word_take(words), &number);
+    *words = blanks_skip(*words);
+    bool found = number_take(words, &number);
     *tag = (uint64_t)number;
     return found;
 }

@@ -53,28 +53,27 @@ void reply_error(struct buffer *out, const struct refusal *refusal)
     buffer_add(out, TEXT("\r\n"));
 }
 
-static void add_word(struct buffer *out, struct text word)
+static char *word_put(char *to, struct text word)
 {
-    buffer_add(out, TEXT(" "));
-    buffer_add(out, word);
+    *to = ' ';
+    return text_put(to + 1, word);
 }
 
-static void add_number(struct buffer *out, int64_t number)
+static char *field_put(char *to, int64_t number)
 {
-    buffer_add(out, TEXT(" "));
-    buffer_add_number(out, number);
+    *to = ' ';
+    return number_put(to + 1, number);
 }
 
 void reply_job(struct buffer *out, const struct job_frame *frame)
 {
-    buffer_add(out, TEXT("JOB"));
-    add_number(out, (int64_t)frame->tag);
-    add_word(out, frame->queue);
-    add_word(out, frame->id);
-    add_number(out, frame->due_ms);
-    add_number(out, frame->attempt);
-    add_number(out, (int64_t)frame->payload.size);
-    buffer_add(out, TEXT("\r\n"));
-    buffer_add(out, frame->payload);
-    buffer_add(out, TEXT("\r\n"));
+    char *to = buffer_reserve(out, sizeof "JOB      \r\n\r\n" + (size_t)4 * NUMBER_BYTES_MAX +
+                                       frame->queue.size + frame->id.size + frame->payload.size);
+    if (!to)
+        return;
+    to = field_put(text_put(to, TEXT("JOB")), (int64_t)frame->tag);
+    to = word_put(word_put(to, frame->queue), frame->id);
+    to = field_put(field_put(to, frame->due_ms), frame->attempt);
+    to = text_put(field_put(to, (int64_t)frame->payload.size), TEXT("\r\n"));
+    buffer_fill_to(out, text_put(text_put(to, frame->payload), TEXT("\r\n")));
 }

@@ -48,17 +48,10 @@ struct text value_unescape(char *to, struct text value)
 
 bool number_read(struct text text, int64_t *number)
 {
-    int64_t sum = 0;
-    *number = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (!ascii_is_digit(text.data[i]))
-            return false;
-        if (__builtin_mul_overflow(sum, 10, &sum) ||
-            __builtin_add_overflow(sum, text.data[i] - '0', &sum))
-            sum = INT64_MAX;
-    }
-    *number = sum;
-    return text.size > 0;
+    bool is_whole = number_take(&text, number) && !text.size;
+    if (!is_whole)
+        *number = 0;
+    return is_whole;
 }
 
 struct text digits_take(struct text *rest)

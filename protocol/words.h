@@ -83,7 +83,22 @@ void term_take(struct text *rest, struct term *term);
 /* Write a quoted value without its backslashes. `to` may be where the value is. */
 struct text value_unescape(char *to, struct text value);
 
-/* Read nothing but digits. A number that is too large gives INT64_MAX. */
+/* Take the digits off the front of `rest`; false if it has none. A number that is too large gives
+ * INT64_MAX. */
+static inline bool number_take(struct text *rest, int64_t *number)
+{
+    uint64_t sum = 0;
+    size_t size = 0;
+    for (; size < rest->size && ascii_is_digit(rest->data[size]); size++)
+        sum = __builtin_expect(sum > INT64_MAX / 10, 0)
+                  ? INT64_MAX
+                  : sum * 10 + (uint64_t)(rest->data[size] - '0');
+    *number = sum > INT64_MAX ? INT64_MAX : (int64_t)sum;
+    *rest = text_after(*rest, size);
+    return size > 0;
+}
+
+/* The same, of a text that is nothing but digits. Any other gives 0. */
 bool number_read(struct text text, int64_t *number);
 
 /* Take the run of digits, perhaps empty, off the front of `rest`. */

@@ -3,8 +3,11 @@
 #include "protocol/times.h"
 #include "protocol/words.h"
 #include "tests/protocol/transcript.h"
+#include "tests/support/require.h"
 #include "tests/support/suite.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static void expect_bytes(struct buffer *out, const char *expected)
@@ -13,6 +16,31 @@ static void expect_bytes(struct buffer *out, const char *expected)
                   TEXT_ARGS(buffer_text(out)));
     buffer_deinit(out);
 }
+
+static void expect_as_printf(int64_t number)
+{
+    char expected[NUMBER_BYTES_MAX + 1], written[NUMBER_BYTES_MAX];
+    snprintf(expected, sizeof expected, "%" PRId64, number);
+    struct text text = {written, (size_t)(number_put(written, number) - written)};
+    require(text_equal(text, text_of(expected)), "%s is written as %.*s", expected,
+            TEXT_ARGS(text));
+}
+
+START_TEST(numbers_are_written_as_printf_writes_them)
+{
+    for (int64_t group = 0; group < 10000; group++) {
+        expect_as_printf(group);
+        expect_as_printf(group * INT64_C(1000100010001) + 9999 - 2 * group);
+        expect_as_printf(group * INT64_C(-100010001) * 10000);
+    }
+    for (int64_t power = 10; power <= INT64_MAX / 10; power *= 10) {
+        expect_as_printf(power * 10 - 1);
+        expect_as_printf(power * 10);
+    }
+    expect_as_printf(INT64_MAX);
+    expect_as_printf(INT64_MIN);
+}
+END_TEST
 
 START_TEST(only_real_utf8_passes)
 {
@@ -135,6 +163,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, numbers_are_written_as_printf_writes_them);
     tcase_add_test(tests, only_real_utf8_passes);
     tcase_add_test(tests, a_name_is_checked_at_every_byte);
     tcase_add_test(tests, an_error_is_one_printable_line);
