@@ -9,7 +9,8 @@ enum { INDEX_SHARD_BITS = 12 };
 struct index {
     struct index_shard {
         struct index_slot *slots;
-        uint32_t count, capacity;
+        uint32_t count;
+        uint32_t capacity, length; /* in slots, without the tail and with it */
     } shards[1 << INDEX_SHARD_BITS];
 };
 
@@ -20,13 +21,11 @@ job_handle index_find(const struct index *index, const struct jobs *jobs, struct
 void index_add(struct index *index, struct memory *memory, struct digest digest, job_handle job);
 void index_remove(struct index *index, struct memory *memory, struct digest digest, job_handle job);
 
-/* Start loading the place where `digest` would be. */
-void index_prefetch(const struct index *index, struct digest digest);
+/* Start loading the digests' places in the index and, with the second, their jobs. Asking for many
+ * in a row turns many waits for memory into one. */
+void index_prefetch(const struct index *index, const struct digest *digests, size_t count);
+void index_prefetch_jobs(const struct index *index, const struct jobs *jobs,
+                         const struct digest *digests, size_t count);
 
-/* A little later: start loading the job that most likely has the digest, and return it. */
-job_handle index_prefetch_job(const struct index *index, const struct jobs *jobs,
-                              struct digest digest);
-
-/* For each job, in no order. `visit` must not change the index. */
 void index_each(const struct index *index, void (*visit)(void *context, job_handle job),
                 void *context);

@@ -2,6 +2,7 @@
 
 void jobs_init(struct jobs *jobs, struct memory *memory)
 {
+    jobs->change_count = 0;
     pool_init(&jobs->records, memory, sizeof(struct job));
     pool_init(&jobs->details, memory, sizeof(struct detail));
     pool_init(&jobs->leaves, memory, ORDER_LEAF_BYTES);
@@ -40,10 +41,9 @@ struct job_status job_status(const struct jobs *jobs, const struct job *job)
 void job_set_status(struct jobs *jobs, struct job *job, const struct job_status *status)
 {
     job->time = status->time.us;
-    job->sequence = status->sequence & SEQUENCE_MASK;
-    job->state = status->state & 7;
-    job->clock = status->time.clock & 1;
-    job->late = status->late;
+    job->all_bits = (status->sequence & SEQUENCE_MASK) | JOB_BITS(state, status->state) |
+                    JOB_BITS(clock, status->time.clock) | JOB_BITS(late, status->late) |
+                    JOB_BITS(has_detail, job->has_detail);
     if (job->has_detail || !history_is_blank(&status->history))
         job_need_detail(jobs, job)->history = status->history;
 }

@@ -29,11 +29,16 @@ struct instant {
 struct job {
     struct digest digest;
     int64_t time; /* on its clock: when it is due, or to be retried */
-    uint64_t sequence : 56;
-    uint64_t state : 3;
-    uint64_t clock : 1;
-    uint64_t late : 1; /* a delivery of it, or of a job that it replaced, has started */
-    uint64_t has_detail : 1;
+    union {
+        struct {
+            uint64_t sequence : 56;
+            uint64_t state : 3;
+            uint64_t clock : 1;
+            uint64_t late : 1; /* a delivery of it, or of a job that it replaced, has started */
+            uint64_t has_detail : 1;
+        };
+        uint64_t all_bits;
+    };
     record_ref body;
     uint32_t lane;
     uint32_t link; /* its detail if it has one, else its lease, else 0 */
@@ -71,11 +76,24 @@ struct detail {
     uint32_t lease;
 };
 
-enum { ORDER_LEAF_BYTES = 512 };
+struct key {
+    int64_t time;
+    uint64_t sequence;
+};
+
+enum { ORDER_LEAF_BYTES = 512, ORDER_CHANGES_MAX = 64 };
 
 struct jobs {
     struct pool records, details;
-    struct pool leaves; /* of the orders that they are in */
+    /* Shared by the orders that they are in: leaves, and the changes that have been put off. */
+    struct pool leaves;
+    size_t change_count;
+    struct order_change {
+        struct order *order;
+        struct key key;
+        job_handle job;
+        bool adds;
+    } changes[ORDER_CHANGES_MAX];
 };
 
 void jobs_init(struct jobs *jobs, struct memory *memory);
@@ -97,6 +115,15 @@ static inline uint32_t *job_lease(const struct jobs *jobs, struct job *job)
 {
     struct detail *detail = job_detail(jobs, job);
     return detail ? &detail->lease : &job->link;
+}
+
+/* For storing all of a job's bits at once. After a store of one byte, a load of its sequence number
+ * would stall until every earlier store had reached the cache. */
+#define JOB_BITS(field, value) ((struct job){.field = 1}.all_bits * (value))
+
+static inline void job_set_state(struct job *job, enum job_state state)
+{
+    job->all_bits = (job->all_bits & ~JOB_BITS(state, 7)) | JOB_BITS(state, state);
 }
 
 static inline bool state_has_ended(enum job_state state)

@@ -149,12 +149,6 @@ void store_lift_job(struct store *store, job_handle job)
     store->tally.jobs[lifted->state]--;
 }
 
-void store_prefetch_place(const struct store *store, job_handle job)
-{
-    const struct job *placed = job_at(&store->jobs, job);
-    order_prefetch_remove(order_of(store_lane_of(store, placed), placed), placed);
-}
-
 static void strip_job(struct store *store, job_handle job)
 {
     const struct job *stripped = job_at(&store->jobs, job);

@@ -36,8 +36,6 @@ job_handle store_add_job(struct store *store, struct digest digest, struct lane 
 void store_place_job(struct store *store, job_handle job);
 /* Undo store_place_job and store_set_deadline. */
 void store_lift_job(struct store *store, job_handle job);
-/* Start loading what store_lift_job will need. */
-void store_prefetch_place(const struct store *store, job_handle job);
 /* The job must have been lifted. */
 void store_remove_job(struct store *store, job_handle job);
 

@@ -3,7 +3,7 @@
 /* The earliest jobs seen so far, in order. */
 struct merge {
     const struct walk *walk;
-    const struct jobs *jobs;
+    struct jobs *jobs;
     size_t count;
     struct key keys[WALK_STEP_MAX];
     job_handle *out;
@@ -46,7 +46,7 @@ static void merge_order(struct merge *merge, struct order *order, enum clock_kin
     }
 }
 
-size_t walk_peek(const struct walk *walk, struct queue *queue, const struct jobs *jobs,
+size_t walk_peek(const struct walk *walk, struct queue *queue, struct jobs *jobs,
                  job_handle out[WALK_STEP_MAX])
 {
     struct merge merge = {.walk = walk, .jobs = jobs, .out = out};
@@ -65,7 +65,7 @@ size_t walk_peek(const struct walk *walk, struct queue *queue, const struct jobs
     return merge.count;
 }
 
-job_handle walk_first(struct order orders[CLOCK_COUNT], const struct jobs *jobs, int64_t offset)
+job_handle walk_first(struct order orders[CLOCK_COUNT], struct jobs *jobs, int64_t offset)
 {
     job_handle steady = order_first(&orders[STEADY_CLOCK], jobs);
     job_handle wall = order_first(&orders[WALL_CLOCK], jobs);

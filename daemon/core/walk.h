@@ -23,8 +23,8 @@ static inline struct key steady_key(const struct job *job, int64_t offset)
 
 /* The next jobs after the walk's place, at most WALK_STEP_MAX. It is for the caller to move
  * `after` on. Returns how many. */
-size_t walk_peek(const struct walk *walk, struct queue *queue, const struct jobs *jobs,
+size_t walk_peek(const struct walk *walk, struct queue *queue, struct jobs *jobs,
                  job_handle out[WALK_STEP_MAX]);
 
 /* The first job of a pair of orders, one for each clock; 0 when both are empty. */
-job_handle walk_first(struct order orders[CLOCK_COUNT], const struct jobs *jobs, int64_t offset);
+job_handle walk_first(struct order orders[CLOCK_COUNT], struct jobs *jobs, int64_t offset);

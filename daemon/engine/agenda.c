@@ -22,48 +22,26 @@ void item_make_id(struct engine *engine, struct item *item)
     item->digest = digest_of(engine, item->request.queue, item->request.id);
 }
 
-static void identify(struct session *session, struct item *item)
+static void identify(struct engine *engine, struct item *item)
 {
-    struct engine *engine = session->engine;
     const struct request *request = &item->request;
     if (request->id.size)
         item->digest = digest_of(engine, request->queue, request->id);
     else if (request->verb == VERB_PUT || request->verb == VERB_RESTORE)
         item_make_id(engine, item);
-
-    if (request->id.size)
-        index_prefetch(&engine->store.index, item->digest);
-    else if (request->verb == VERB_ACK)
-        tags_prefetch(session, request);
 }
 
-static void prefetch_new_place(struct session *session, const struct request *request)
-{
-    struct queue *queue = request->when.us && request->when.kind <= WHEN_INSTANT
-                              ? store_find_queue(&session->engine->store, request->queue)
-                              : NULL;
-    if (!queue)
-        return;
-    bool is_delay = request->when.kind == WHEN_DELAY;
-    order_prefetch_add(&queue->jobs[STATE_WAITING][is_delay ? STEADY_CLOCK : WALL_CLOCK],
-                       request->when.us + (is_delay ? session->read_at : 0));
-}
-
-/* One pass for each step of the way from a digest to its job's place in an order. */
 static void prefetch(struct session *session, const struct agenda *agenda)
 {
-    struct store *store = &session->engine->store;
-    job_handle jobs[AGENDA_ITEMS_MAX] = {0};
-    for (size_t at = 0; at < agenda->count; at++) {
-        const struct item *item = &agenda->items[at];
-        if (!item->request.id.size)
-            continue;
-        jobs[at] = index_prefetch_job(&store->index, &store->jobs, item->digest);
-        prefetch_new_place(session, &item->request);
+    struct digest digests[AGENDA_ITEMS_MAX];
+    size_t count = 0;
+    for (const struct item *item = agenda->items; item < agenda->items + agenda->count; item++) {
+        if (item->request.id.size)
+            digests[count++] = item->digest;
+        else if (item->request.verb == VERB_ACK)
+            count += tags_first_digest(session, &item->request, &digests[count]);
     }
-    for (size_t at = 0; at < agenda->count; at++)
-        if (jobs[at])
-            store_prefetch_place(store, jobs[at]);
+    prefetch_jobs(session->engine, digests, count);
 }
 
 void agenda_fill(struct session *session)
@@ -86,10 +64,9 @@ void agenda_fill(struct session *session)
         agenda->then = reader_next(&session->reader, &session->input, session->input_ended,
                                    &item->request, &agenda->reply);
         if (agenda->then == READ_REQUEST) {
-            identify(session, item);
+            identify(engine, item);
             agenda->count++;
         }
     }
-    if (agenda->count > 1)
-        prefetch(session, agenda);
+    prefetch(session, agenda);
 }

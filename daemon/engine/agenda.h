@@ -6,7 +6,7 @@
 #include "daemon/engine/state.h"
 #include "protocol/reader.h"
 
-enum { AGENDA_ITEMS_MAX = 16, MADE_ID_BYTES = 12 };
+enum { AGENDA_ITEMS_MAX = 32, MADE_ID_BYTES = 12 };
 
 struct item {
     struct request request; /* a PUT with no id has been given one */

@@ -91,8 +91,8 @@ static void place_as(struct engine *engine, job_handle job, const struct job_sta
     struct job *placed = engine_job(engine, job);
     job_set_status(&engine->store.jobs, placed, status);
     if (status->state <= STATE_READY)
-        placed->state =
-            status->time.us <= engine->now[status->time.clock] ? STATE_READY : STATE_WAITING;
+        job_set_state(placed, status->time.us <= engine->now[status->time.clock] ? STATE_READY
+                                                                                 : STATE_WAITING);
     if (status->state == STATE_LEASED)
         store_lane_of(&engine->store, placed)->queue->has_orphans = true;
     place(engine, job);
@@ -101,7 +101,7 @@ static void place_as(struct engine *engine, job_handle job, const struct job_sta
 void shift_job(struct engine *engine, job_handle job, enum job_state state)
 {
     store_lift_job(&engine->store, job);
-    engine_job(engine, job)->state = state & 7;
+    job_set_state(engine_job(engine, job), state);
     place(engine, job);
 }
 
@@ -181,10 +181,15 @@ static struct queue *apply_queue(struct engine *engine, const struct record *rec
     return queue;
 }
 
-bool replay_record(void *context, const struct record *record, record_ref ref, struct text upcoming)
+void prefetch_jobs(void *context, const struct digest *digests, size_t count)
+{
+    const struct engine *engine = context;
+    index_prefetch_jobs(&engine->store.index, &engine->store.jobs, digests, count);
+}
+
+void replay_record(void *context, const struct record *record, record_ref ref)
 {
     struct engine *engine = context;
-    index_prefetch(&engine->store.index, record_peek_digest(upcoming));
     /* A job that is not found was in a segment that is gone, and is ended or copied further on. */
     job_handle job = record->type <= RECORD_END ? find_job(engine, record->digest) : 0;
     switch (record->type) {
@@ -206,7 +211,6 @@ bool replay_record(void *context, const struct record *record, record_ref ref, s
         engine->mark = *record->mark;
         break;
     }
-    return true;
 }
 
 /* A job is leaving its place in the order. Until that is durable a crash could bring it back, so
@@ -260,15 +264,15 @@ void forget_job(struct engine *engine, job_handle job)
 }
 
 /* Stop the job at its firing's own due time. */
-static void rest_job(struct engine *engine, job_handle job, struct job_status status,
+static void rest_job(struct engine *engine, job_handle job, struct job_status *status,
                      enum job_state state, struct text note)
 {
-    status.time = status_due(&status);
-    status.history.retrying = false;
-    status.state = state;
+    status->time = status_due(status);
+    status->history.retrying = false;
+    status->state = state;
     if (state_has_ended(state))
-        status.history.since = steady_now(engine);
-    change_job(engine, job, &status, note.size ? NOTE_SET : NOTE_KEEP, note);
+        status->history.since = steady_now(engine);
+    change_job(engine, job, status, note.size ? NOTE_SET : NOTE_KEEP, note);
 }
 
 static bool is_retained(const struct engine *engine, job_handle job)
@@ -281,28 +285,30 @@ void end_job(struct engine *engine, job_handle job, enum job_state state)
     log_step(engine, job, TEXT(""), state_name(state));
     struct queue *queue = engine_lane_of(engine, job)->queue;
     struct job left = *engine_job(engine, job);
-    if (is_retained(engine, job))
-        rest_job(engine, job, status_of(engine, job), state, TEXT(""));
-    else
+    if (is_retained(engine, job)) {
+        struct job_status status = status_of(engine, job);
+        rest_job(engine, job, &status, state, TEXT(""));
+    } else {
         forget_job(engine, job);
+    }
     hold_place(engine, queue, left);
 }
 
-void refire_job(struct engine *engine, job_handle job, struct job_status status,
+void refire_job(struct engine *engine, job_handle job, struct job_status *status,
                 struct instant time, enum note_change change, struct text note)
 {
-    status.history = (struct history){
-        .firing = status.history.firing + status.late,
-        .failed_firings = status.history.failed_firings,
+    status->history = (struct history){
+        .firing = status->history.firing + status->late,
+        .failed_firings = status->history.failed_firings,
         .since =
             time.clock == WALL_CLOCK && time.us < engine->now[WALL_CLOCK] ? steady_now(engine) : 0,
     };
-    status.time = time;
-    status.state = STATE_WAITING;
+    status->time = time;
+    status->state = STATE_WAITING;
     log_step(engine, job, TEXT(""), "has a new time");
     struct queue *queue = engine_lane_of(engine, job)->queue;
     struct job left = *engine_job(engine, job);
-    change_job(engine, job, &status, change, note);
+    change_job(engine, job, status, change, note);
     hold_place(engine, queue, left);
     hold_until_durable(engine, queue, as_steady(engine, time));
 }
@@ -319,14 +325,14 @@ void revive_job(struct engine *engine, job_handle job)
     hold_until_durable(engine, engine_lane_of(engine, job)->queue, as_steady(engine, status.time));
 }
 
-void end_firing(struct engine *engine, job_handle job, struct job_status status,
+void end_firing(struct engine *engine, job_handle job, struct job_status *status,
                 enum job_state state, struct text error)
 {
     log_step(engine, job, TEXT(""), state_name(state));
     const struct detail *detail = engine_detail(engine, job);
     if (detail && detail->repeat) {
-        status.history.failed_firings += state != STATE_DONE;
-        struct instant next = repeat_next(engine, detail->repeat, status_due(&status));
+        status->history.failed_firings += state != STATE_DONE;
+        struct instant next = repeat_next(engine, detail->repeat, status_due(status));
         if (next.us != NEVER)
             refire_job(engine, job, status, next, error.size ? NOTE_SET : NOTE_KEEP, error);
         else

@@ -8,7 +8,9 @@
 /* The most that a change to one job appends, beside an error that the caller gives. */
 enum { JOB_CHANGE_BYTES_MAX = RECORD_PLAIN_BYTES_MAX + 64 };
 
-bool replay_record(void *engine, const struct record *record, record_ref ref, struct text upcoming);
+/* Start loading the jobs with these digests. */
+void prefetch_jobs(void *engine, const struct digest *digests, size_t count);
+void replay_record(void *engine, const struct record *record, record_ref ref);
 
 struct digest digest_of(const struct engine *engine, struct text queue, struct text id);
 
@@ -38,12 +40,12 @@ void end_job(struct engine *engine, job_handle job, enum job_state state);
 void forget_job(struct engine *engine, job_handle job);
 
 /* Start the job's next firing at `time`, with fresh attempts. */
-void refire_job(struct engine *engine, job_handle job, struct job_status status,
+void refire_job(struct engine *engine, job_handle job, struct job_status *status,
                 struct instant time, enum note_change change, struct text note);
 void revive_job(struct engine *engine, job_handle job);
 
 /* The present firing is over, as `state`: done, dead or expired. A series goes on to its next. */
-void end_firing(struct engine *engine, job_handle job, struct job_status status,
+void end_firing(struct engine *engine, job_handle job, struct job_status *status,
                 enum job_state state, struct text error);
 
 void change_queue(struct engine *engine, const struct record *record);

@@ -2,7 +2,7 @@
 
 #include "daemon/engine/changes.h"
 
-enum { PREFETCH_LEAD_RECORDS = 3 };
+enum { EXPECTED_RECORDS_MAX = 32 };
 
 static bool reserve(struct engine *engine, size_t size)
 {
@@ -37,20 +37,18 @@ static bool copy_job(struct engine *engine, struct record *body, job_handle job)
     return true;
 }
 
-static void prefetch_upcoming(const struct engine *engine, struct text records)
+/* Returns how many records it has looked at. */
+static size_t look_ahead(struct engine *engine, struct text records)
 {
-    for (int ahead = 0; ahead < PREFETCH_LEAD_RECORDS; ahead++)
-        record_take(&records);
-    index_prefetch_job(&engine->store.index, &engine->store.jobs, record_peek_digest(records));
-    for (int ahead = 0; ahead < PREFETCH_LEAD_RECORDS; ahead++)
-        record_take(&records);
-    index_prefetch(&engine->store.index, record_peek_digest(records));
+    struct digest digests[EXPECTED_RECORDS_MAX];
+    size_t count = records_peek_digests(&records, digests, EXPECTED_RECORDS_MAX);
+    prefetch_jobs(engine, digests, count);
+    return count;
 }
 
 /* False if it must wait for the disk. */
 static bool copy_if_live(struct engine *engine, record_ref ref, struct text bytes)
 {
-    prefetch_upcoming(engine, bytes);
     bytes.size = record_size(bytes);
     struct decoded decoded;
     if (!record_decode(bytes, CHECK_NOTHING, &decoded))
@@ -84,6 +82,7 @@ bool compaction_run(struct engine *engine)
     if (engine_has_work(engine) && journal_scan_can_wait(engine->journal))
         return false;
     bool moved = false;
+    size_t expected = 0;
     for (bool moving = true; moving && engine->steps_left-- > 0; moved = moved || moving) {
         record_ref ref = 0;
         struct text bytes = {0};
@@ -95,6 +94,7 @@ bool compaction_run(struct engine *engine)
         if (result == SCAN_FAILED || result == SCAN_IDLE)
             break;
 
+        expected = expected > 1 ? expected - 1 : look_ahead(engine, bytes);
         moving = result == SCAN_END ? trim(engine) : copy_if_live(engine, ref, bytes);
         if (!moving)
             retry_disk_later(engine);

@@ -54,7 +54,8 @@ struct engine *engine_create(const struct engine_setup *setup, struct refusal *r
             engine->schedules[rank][clock].memory = &engine->store.memory;
     }
     engine->journal = journal_create(setup->storage, &engine->store.memory);
-    if (!journal_replay(engine->journal, replay_record, engine, refusal)) {
+    struct journal_visitor visitor = {engine, prefetch_jobs, replay_record};
+    if (!journal_replay(engine->journal, visitor, refusal)) {
         engine_destroy(engine);
         return NULL;
     }

@@ -38,7 +38,7 @@ static struct instant retry_time(struct engine *engine, const struct lease *leas
     return (struct instant){steady_now(engine) + later(wait, ending->retry.us), STEADY_CLOCK};
 }
 
-static void fail(struct engine *engine, const struct lease *lease, struct job_status status,
+static void fail(struct engine *engine, const struct lease *lease, struct job_status *status,
                  const struct ending *ending)
 {
     struct queue *queue = lease_queue(engine, lease);
@@ -49,18 +49,18 @@ static void fail(struct engine *engine, const struct lease *lease, struct job_st
         return;
     }
     /* The first lapse is most likely the subscriber's fault, so the job keeps its place. */
-    if (ending->kind != ENDING_LAPSED || status.history.lapsed) {
-        struct instant due = status_due(&status);
-        status.history.due = due.us;
-        status.history.due_clock = (uint8_t)due.clock;
-        status.history.retrying = true;
-        status.time = retry_time(engine, lease, ending);
+    if (ending->kind != ENDING_LAPSED || status->history.lapsed) {
+        struct instant due = status_due(status);
+        status->history.due = due.us;
+        status->history.due_clock = (uint8_t)due.clock;
+        status->history.retrying = true;
+        status->time = retry_time(engine, lease, ending);
     }
     if (ending->kind == ENDING_LAPSED)
-        status.history.lapsed = true;
+        status->history.lapsed = true;
     store_count(&engine->store, queue, COUNTER_RETRIED);
     log_step(engine, lease->job, TEXT(""), "failed, and will be retried");
-    change_job(engine, lease->job, &status, NOTE_SET, ending->error);
+    change_job(engine, lease->job, status, NOTE_SET, ending->error);
 }
 
 static void settle(struct engine *engine, const struct lease *lease, const struct ending *ending)
@@ -75,9 +75,9 @@ static void settle(struct engine *engine, const struct lease *lease, const struc
     status.history.attempts = lease->attempt;
     if (ending->kind == ENDING_DONE) {
         store_count(&engine->store, lease_queue(engine, lease), COUNTER_ACKED);
-        end_firing(engine, lease->job, status, STATE_DONE, TEXT(""));
+        end_firing(engine, lease->job, &status, STATE_DONE, TEXT(""));
     } else {
-        fail(engine, lease, status, ending);
+        fail(engine, lease, &status, ending);
     }
 }
 

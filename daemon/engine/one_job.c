@@ -41,7 +41,7 @@ enum step run_move(struct session *session, const struct request *request)
     if (!job)
         return step;
     struct job_status status = status_of(engine, job);
-    refire_job(engine, job, status, time, NOTE_CLEAR, TEXT(""));
+    refire_job(engine, job, &status, time, NOTE_CLEAR, TEXT(""));
     return answer_job(session, TEXT("OK "), request->id, time,
                       status.late ? TEXT(" late\r\n") : TEXT("\r\n"));
 }

@@ -111,10 +111,10 @@ enum step answer_job(struct session *session, struct text word, struct text id, 
                      struct text rest)
 {
     struct buffer *out = reply_buffer(session);
-    buffer_add(out, word);
-    buffer_add(out, id);
-    buffer_add(out, TEXT(" "));
-    buffer_add_number(out, as_wall_ms(session->engine, due));
-    buffer_add(out, rest);
+    char *to = buffer_reserve(out, word.size + id.size + 1 + NUMBER_BYTES_MAX + rest.size);
+    if (to) {
+        to = text_put(text_put(text_put(to, word), id), TEXT(" "));
+        buffer_fill_to(out, text_put(number_put(to, as_wall_ms(session->engine, due)), rest));
+    }
     return STEP_DONE;
 }

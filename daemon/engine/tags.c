@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { EXPECTED_TAGS_MAX = 64 };
+
 /* Tags count up, so their low bits are a perfect hash. */
 static struct lease **bucket_of(const struct session *session, uint64_t tag)
 {
@@ -97,25 +99,43 @@ void tags_abandon(struct session *session)
     }
 }
 
-void tags_prefetch(const struct session *session, const struct request *request)
+static bool digest_of_tag(const struct session *session, uint64_t tag, struct digest *digest)
 {
-    uint64_t tag = 0;
-    for (struct text words = request->words; request_next_tag(&words, &tag);) {
-        const struct lease *lease = find(session, tag);
-        if (lease && lease->job)
-            index_prefetch(&session->engine->store.index,
-                           engine_job(session->engine, lease->job)->digest);
-    }
+    const struct lease *lease = find(session, tag);
+    if (lease && lease->job)
+        *digest = engine_job(session->engine, lease->job)->digest;
+    return lease && lease->job;
 }
 
-/* True when all the request's leases can end now. Otherwise the handler returns `*step`. */
-static bool can_end(struct session *session, const struct request *request,
-                    const struct ending *ending, enum step *step)
+bool tags_first_digest(const struct session *session, const struct request *request,
+                       struct digest *digest)
+{
+    struct text words = request->words;
+    uint64_t tag = 0;
+    return request_next_tag(&words, &tag) && digest_of_tag(session, tag, digest);
+}
+
+struct tags {
+    size_t count;
+    uint64_t items[LINE_BYTES_MAX / 2];
+};
+
+static void expect_endings(const struct session *session, const struct tags *tags, size_t from)
+{
+    struct digest digests[EXPECTED_TAGS_MAX];
+    size_t count = 0;
+    for (size_t at = from; at < tags->count && at < from + EXPECTED_TAGS_MAX; at++)
+        count += digest_of_tag(session, tags->items[at], &digests[count]);
+    index_prefetch(&session->engine->store.index, digests, count);
+}
+
+/* True when all the leases can end now. Otherwise the handler returns `*step`. */
+static bool can_end(struct session *session, const struct tags *tags, const struct ending *ending,
+                    enum step *step)
 {
     size_t size = 0;
-    uint64_t tag = 0;
-    for (struct text words = request->words; request_next_tag(&words, &tag);) {
-        const struct lease *lease = find(session, tag);
+    for (size_t at = 0; at < tags->count; at++) {
+        const struct lease *lease = find(session, tags->items[at]);
         struct queue *queue = lease ? lease_queue(session->engine, lease) : NULL;
         if (queue && queue_is_frozen(queue)) {
             *step = wait_on_queue(session, queue);
@@ -131,17 +151,23 @@ static bool can_end(struct session *session, const struct request *request,
 static enum step answer_tags(struct session *session, const struct request *request,
                              const struct ending *ending)
 {
+    struct tags tags;
+    tags.count = 0;
+    uint64_t tag = 0;
+    for (struct text words = request->words; request_next_tag(&words, &tag);)
+        tags.items[tags.count++] = tag;
     enum step step = STEP_DONE;
-    if (ending && !can_end(session, request, ending, &step))
+    if (ending && !can_end(session, &tags, ending, &step))
         return step;
 
     struct buffer unknown = {0};
-    uint64_t tag = 0;
-    for (struct text words = request->words; request_next_tag(&words, &tag);) {
-        struct lease *lease = find(session, tag);
-        session->engine->steps_left--;
+    session->engine->steps_left -= (int)tags.count;
+    for (size_t at = 0; at < tags.count; at++) {
+        if (ending && at % EXPECTED_TAGS_MAX == 1)
+            expect_endings(session, &tags, at);
+        struct lease *lease = find(session, tags.items[at]);
         if (!lease) {
-            buffer_printf(&unknown, " %llu", (unsigned long long)tag);
+            buffer_printf(&unknown, " %llu", (unsigned long long)tags.items[at]);
         } else if (ending) {
             let_go(lease);
             lease_end(session->engine, lease, ending);

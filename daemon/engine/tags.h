@@ -6,8 +6,9 @@
 
 void tags_add(struct subscription *subscription, struct lease *lease, uint64_t tag);
 
-/* Start loading what an ACK will need. */
-void tags_prefetch(const struct session *session, const struct request *request);
+/* Of the job that the request's first tag is for; false if there is none. */
+bool tags_first_digest(const struct session *session, const struct request *request,
+                       struct digest *digest);
 
 /* End them all, as their holder has gone. */
 void tags_abandon(struct session *session);

@@ -18,7 +18,7 @@ struct timeline {
 static void count_order(struct engine *engine, struct timeline *timeline, struct order *order,
                         int64_t from)
 {
-    const struct jobs *jobs = &engine->store.jobs;
+    struct jobs *jobs = &engine->store.jobs;
     size_t counted = order_count_until(order, jobs, from);
     /* From each job to the end of its bucket, so that empty buckets cost nothing. */
     job_handle next = 0;

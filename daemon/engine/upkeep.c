@@ -51,7 +51,8 @@ static void expire(struct engine *engine, struct queue *queue, job_handle job)
         return;
     }
     store_count(&engine->store, queue, COUNTER_EXPIRED);
-    end_firing(engine, job, status_of(engine, job), STATE_EXPIRED, TEXT("a firing expired"));
+    struct job_status status = status_of(engine, job);
+    end_firing(engine, job, &status, STATE_EXPIRED, TEXT("a firing expired"));
 }
 
 /* Drop what has expired, or has been retained long enough. Returns when there will be more. */

@@ -20,8 +20,9 @@ struct segment {
 };
 
 struct batch {
-    char *bytes; /* a header, then the records */
-    size_t size; /* of the records */
+    char *bytes;    /* a header, then the records */
+    size_t size;    /* of the records */
+    char *unsealed; /* the last of them, while it is filling */
     uint32_t segment;
     size_t offset;
     uint64_t number;

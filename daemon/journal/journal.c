@@ -6,7 +6,7 @@
 
 /* A batch takes no more records once it has this many bytes. */
 enum { BATCH_BYTES_ENOUGH = 512 * 1024 };
-enum { REPLAY_LEAD_RECORDS = 4 };
+enum { EXPECTED_RECORDS_MAX = 64 };
 
 struct journal *journal_create(struct storage *storage, struct memory *memory)
 {
@@ -45,8 +45,7 @@ static void count_batch(struct journal *journal, struct segment *segment, size_t
 
 struct replaying {
     struct journal *journal;
-    journal_visit *visit;
-    void *context;
+    struct journal_visitor visitor;
 };
 
 static void replay_segment(void *context, uint32_t number, struct segment_file *file)
@@ -71,16 +70,19 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
 
     offset += sizeof header;
     struct text rest = {batch + sizeof header, header.size};
-    struct text ahead = rest;
-    for (int lead = 0; lead < REPLAY_LEAD_RECORDS; lead++)
-        record_take(&ahead);
-    while (rest.size) {
+    const struct journal_visitor *visitor = &replaying->visitor;
+    for (struct text ahead = rest; rest.size;) {
+        if (ahead.size == rest.size) {
+            struct digest digests[EXPECTED_RECORDS_MAX];
+            visitor->expect(visitor->context, digests,
+                            records_peek_digests(&ahead, digests, EXPECTED_RECORDS_MAX));
+        }
         struct text bytes = record_take(&rest);
         struct decoded decoded;
-        if (!record_decode(bytes, CHECK_NOTHING, &decoded) || !record_is_sound(&decoded.record) ||
-            !replaying->visit(replaying->context, &decoded.record,
-                              ref_of(journal->head, offset, bytes.size), record_take(&ahead)))
+        if (!record_decode(bytes, CHECK_NOTHING, &decoded) || !record_is_sound(&decoded.record))
             return refuse_unreadable(refusal, journal->head, offset, EBADMSG);
+        visitor->visit(visitor->context, &decoded.record,
+                       ref_of(journal->head, offset, bytes.size));
         offset += bytes.size;
     }
     return true;
@@ -93,10 +95,10 @@ static void begin_batch(struct journal *journal)
     journal->filling.offset = segment_at(journal, journal->head)->used;
 }
 
-bool journal_replay(struct journal *journal, journal_visit *visit, void *context,
+bool journal_replay(struct journal *journal, struct journal_visitor visitor,
                     struct refusal *refusal)
 {
-    struct replaying replaying = {journal, visit, context};
+    struct replaying replaying = {journal, visitor};
     struct replay replay = {&replaying, replay_segment, replay_batch};
     if (!journal->storage->replay(journal->storage, &replay, refusal))
         return false;
@@ -150,7 +152,10 @@ record_ref journal_append(struct journal *journal, const struct record *record)
 {
     struct batch *batch = &journal->filling;
     size_t at = sizeof(struct batch_header) + batch->size;
-    size_t size = record_encode(record, batch->bytes + at);
+    if (batch->size)
+        record_seal(batch->unsealed);
+    batch->unsealed = batch->bytes + at;
+    size_t size = record_draft(record, batch->unsealed);
     assert(fits_in_head(journal, size));
     batch->size += size;
     return ref_of(batch->segment, batch->offset + at, size);
@@ -162,6 +167,7 @@ void journal_commit(struct journal *journal)
     if (journal->writing || !journal->filling.size)
         return;
     struct batch batch = journal->filling;
+    record_seal(batch.unsealed);
     struct batch_header header = {
         .size = (uint32_t)batch.size, .floor = journal->floor, .number = batch.number};
     memcpy(batch.bytes, &header, sizeof header);

@@ -8,13 +8,17 @@
 
 struct journal;
 
-/* Shown each stored record in order, and the bytes of one that comes a little later, if any. */
-typedef bool journal_visit(void *context, const struct record *record, record_ref ref,
-                           struct text upcoming);
+struct journal_visitor {
+    void *context;
+    /* Told which jobs the next few records are about. */
+    void (*expect)(void *context, const struct digest *digests, size_t count);
+    /* Shown each stored record in order. */
+    void (*visit)(void *context, const struct record *record, record_ref ref);
+};
 
 struct journal *journal_create(struct storage *storage, struct memory *memory);
 void journal_destroy(struct journal *journal);
-bool journal_replay(struct journal *journal, journal_visit *visit, void *context,
+bool journal_replay(struct journal *journal, struct journal_visitor visitor,
                     struct refusal *refusal);
 
 /* The disk's last space goes to the work that frees some. */

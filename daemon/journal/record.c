@@ -1,5 +1,6 @@
 #include "daemon/journal/record.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored as they are in RAM");
@@ -64,7 +65,7 @@ static const struct field sweep_fields[] = {
     {0},
 };
 
-static uint32_t checksum(const char *bytes, size_t size)
+__attribute__((noinline)) static uint32_t checksum(const char *bytes, size_t size)
 {
     return (uint32_t)XXH3_64bits(bytes, size);
 }
@@ -146,7 +147,7 @@ size_t record_bytes_max(const struct record *record)
     }
 }
 
-size_t record_encode(const struct record *record, char *out)
+__attribute__((flatten)) size_t record_draft(const struct record *record, char *out)
 {
     char *end = out + RECORD_HEADER_BYTES;
     struct text payload = {0};
@@ -178,10 +179,26 @@ size_t record_encode(const struct record *record, char *out)
         break;
     }
     size_t head_size = (size_t)(end - out);
-    put_number(out + 4, (head_size + payload.size) << 8 | record->type, 4);
+    /* Until it is sealed, the checksum's place has the size of what that will cover. */
+    put_number(out,
+               (head_size + payload.size) << 40 | (uint64_t)record->type << 32 | (head_size - 4),
+               RECORD_HEADER_BYTES);
     text_put(end, payload);
-    put_number(out, checksum(out + 4, head_size - 4), 4);
     return head_size + payload.size;
+}
+
+void record_seal(char *draft)
+{
+    uint32_t size = 0;
+    memcpy(&size, draft, sizeof size);
+    put_number(draft, checksum(draft + 4, size), 4);
+}
+
+size_t record_encode(const struct record *record, char *out)
+{
+    size_t size = record_draft(record, out);
+    record_seal(out);
+    return size;
 }
 
 /* Reading past the end gives zeros, and sets `broken`. */
@@ -202,9 +219,7 @@ static struct text take(struct cursor *cursor, size_t size)
     return taken;
 }
 
-/* Inlined, each is one load. */
-__attribute__((always_inline)) static inline uint64_t take_number(struct cursor *cursor,
-                                                                  size_t size)
+static uint64_t take_number(struct cursor *cursor, size_t size)
 {
     uint64_t number = 0;
     struct text bytes = take(cursor, size);
@@ -306,15 +321,19 @@ struct text record_take(struct text *records)
     return bytes;
 }
 
-struct digest record_peek_digest(struct text bytes)
+size_t records_peek_digests(struct text *records, struct digest *digests, size_t count_max)
 {
-    struct digest digest = {0};
-    if (bytes.size >= RECORD_HEADER_BYTES + sizeof digest)
-        memcpy(&digest, bytes.data + RECORD_HEADER_BYTES, sizeof digest);
-    return digest;
+    size_t count = 0;
+    for (struct text bytes; count < count_max && (bytes = record_take(records)).size; count++) {
+        digests[count] = (struct digest){0};
+        if (bytes.size >= RECORD_HEADER_BYTES + sizeof *digests)
+            memcpy(&digests[count], bytes.data + RECORD_HEADER_BYTES, sizeof *digests);
+    }
+    return count;
 }
 
-bool record_decode(struct text bytes, enum record_check check, struct decoded *decoded)
+__attribute__((flatten)) bool record_decode(struct text bytes, enum record_check check,
+                                            struct decoded *decoded)
 {
     struct cursor cursor = {bytes, false};
     uint64_t header = take_number(&cursor, RECORD_HEADER_BYTES);

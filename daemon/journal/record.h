@@ -86,14 +86,20 @@ size_t record_bytes_max(const struct record *record);
 /* Returns the size. */
 size_t record_encode(const struct record *record, char *out);
 
+/* The same in two steps, as a checksum of bytes that were only just written has to wait for them.
+ * A draft can be read with CHECK_NOTHING. */
+size_t record_draft(const struct record *record, char *out);
+void record_seal(char *draft);
+
 /* The size of the first record in `bytes`; 0 unless all of it is there. */
 size_t record_size(struct text bytes);
 
 /* Take it off the front. */
 struct text record_take(struct text *records);
 
-/* The digest in a record that is about a job; some other bytes of one that is not. */
-struct digest record_peek_digest(struct text bytes);
+/* Take up to `count_max` off the front, and return how many. Each gives the digest of the job that
+ * it is about, or some other bytes. */
+size_t records_peek_digests(struct text *records, struct digest *digests, size_t count_max);
 
 enum record_check {
     CHECK_NOTHING, /* the batch's checksum has covered it */

@@ -97,6 +97,41 @@ START_TEST(an_order_agrees_with_a_sort)
     jobs_deinit(&jobs);
 }
 
+/* A handle comes back with another key, in the same order or the other, before either is read. */
+START_TEST(changes_that_were_put_off_come_out_the_same)
+{
+    struct dice dice = dice_seeded((uint64_t)_i + 20);
+    struct order orders[2] = {{0}};
+    jobs_init(&jobs, &memory);
+    int64_t number = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int step = 0; step < JOBS_MAX; step++, number++) {
+            if (held_count && dice_below(&dice, 100) < (round % 3 == 2 ? 60 : 40)) {
+                long among = dice_below(&dice, 2) ? 1 : (long)held_count;
+                job_handle job = unhold(held_count - 1 - (size_t)dice_below(&dice, among));
+                order_remove(&orders[job_at(&jobs, job)->lane], &jobs, job);
+                pool_give(&jobs.records, job);
+            } else {
+                job_handle job =
+                    make_job(&dice, time_in_pattern(_i, &dice, number), (uint64_t)number);
+                job_at(&jobs, job)->lane = dice_below(&dice, 4) == 0;
+                order_add(&orders[job_at(&jobs, job)->lane], &jobs, job);
+            }
+        }
+        for (size_t at = held_count; at--;) {
+            if (job_at(&jobs, held[at])->lane) {
+                order_remove(&orders[1], &jobs, held[at]);
+                pool_give(&jobs.records, unhold(at));
+            }
+        }
+        ck_assert_ptr_null(orders[1].root);
+        expect_sorted_walk(&orders[0], &dice);
+    }
+    order_deinit(&orders[0], &jobs);
+    ck_assert_uint_eq(jobs.leaves.count, 0);
+    jobs_deinit(&jobs);
+}
+
 START_TEST(the_index_finds_what_it_holds_and_nothing_else)
 {
     static struct index index;
@@ -109,6 +144,9 @@ START_TEST(the_index_finds_what_it_holds_and_nothing_else)
             struct digest *digest = &job_at(&jobs, job)->digest;
             digest->high >>= INDEX_SHARD_BITS - 3;
             digest->low &= ~UINT64_C(0x3ffff);
+            /* And the very end of them. */
+            if (dice_below(&dice, 50) == 0)
+                digest->low |= UINT32_MAX;
             index_add(&index, &memory, *digest, job);
         }
         while (held_count > JOBS_MAX / 50) {
@@ -128,5 +166,6 @@ START_TEST(the_index_finds_what_it_holds_and_nothing_else)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_order_agrees_with_a_sort, 0, 5);
+    tcase_add_loop_test(tests, changes_that_were_put_off_come_out_the_same, 0, 5);
     tcase_add_test(tests, the_index_finds_what_it_holds_and_nothing_else);
 }

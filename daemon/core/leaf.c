@@ -1,0 +1,165 @@
+#include "daemon/core/leaf.h"
+
+#include <stdlib.h>
+#include <wchar.h>
+
+enum { LEAF_JOBS_MIN = 4, PIVOT_SAMPLES = 15 };
+
+/* Full-sized leaves have a pool. Among the index's tables they would pin the holes that those
+ * leave. */
+static struct leaf *create(struct jobs *jobs, uint16_t capacity)
+{
+    uint32_t handle = capacity == LEAF_JOBS ? pool_take(&jobs->leaves) : 0;
+    struct leaf *leaf = handle ? pool_at(&jobs->leaves, handle)
+                               : memory_resize(jobs->leaves.memory, NULL,
+                                               sizeof *leaf + capacity * sizeof(job_handle));
+    *leaf = (struct leaf){.handle = handle, .capacity = capacity};
+    return leaf;
+}
+
+struct leaf *leaf_create(struct jobs *jobs)
+{
+    return create(jobs, LEAF_JOBS);
+}
+
+void leaf_destroy(struct leaf *leaf, struct jobs *jobs)
+{
+    if (leaf->handle)
+        pool_give(&jobs->leaves, leaf->handle);
+    else
+        free(leaf);
+}
+
+struct leaf *leaf_grow(struct leaf *old, struct jobs *jobs)
+{
+    struct leaf *leaf = create(jobs, (uint16_t)((old ? old->capacity * 2 : 0) + LEAF_JOBS_MIN));
+    if (old) {
+        leaf_merge(leaf, old);
+        leaf_destroy(old, jobs);
+    }
+    return leaf;
+}
+
+bool leaf_remove(struct leaf *leaf, job_handle job)
+{
+    static_assert(sizeof(wchar_t) == sizeof job, "wmemchr is libc's fast search for 32 bits");
+    const job_handle *found = leaf->count && leaf->jobs[0] == job
+                                  ? leaf->jobs
+                                  : (void *)wmemchr((void *)leaf->jobs, (wchar_t)job, leaf->count);
+    if (!found)
+        return false;
+    size_t place = (size_t)(found - leaf->jobs);
+    leaf->count--;
+    if (place < leaf->sorted) {
+        memmove(leaf->jobs + place, found + 1, (leaf->count - place) * sizeof job);
+        leaf->sorted--;
+    } else {
+        leaf->jobs[place] = leaf->jobs[leaf->count];
+    }
+    return true;
+}
+
+void leaf_merge(struct leaf *left, const struct leaf *right)
+{
+    memcpy(left->jobs + left->count, right->jobs, right->count * sizeof(job_handle));
+    if (left->sorted == left->count)
+        left->sorted = (uint16_t)(left->sorted + right->sorted);
+    left->count = (uint16_t)(left->count + right->count);
+}
+
+static void load_keys(const struct leaf *leaf, const struct order *order, const struct jobs *jobs,
+                      struct key keys[LEAF_JOBS])
+{
+    for (size_t at = 0; at < leaf->count; at++)
+        memory_prefetch(&job_at(jobs, leaf->jobs[at])->time);
+    for (size_t at = 0; at < leaf->count; at++)
+        keys[at] = order_key(order, jobs, leaf->jobs[at]);
+}
+
+static struct key median_of_samples(const struct key keys[LEAF_JOBS])
+{
+    /* The sample with as many before it as after it. Counting has no branch to mispredict. */
+    const size_t stride = LEAF_JOBS / (PIVOT_SAMPLES - 1);
+    for (size_t at = 0;; at += stride) {
+        size_t before = 0;
+        for (size_t other = 0; other < PIVOT_SAMPLES * stride; other += stride)
+            before += key_before(keys[other], keys[at]);
+        if (before == PIVOT_SAMPLES / 2)
+            return keys[at];
+    }
+}
+
+struct key leaf_halve(struct leaf *left, struct leaf *right, const struct order *order,
+                      const struct jobs *jobs)
+{
+    struct key keys[LEAF_JOBS];
+    load_keys(left, order, jobs, keys);
+    struct key bound = median_of_samples(keys);
+    size_t stayed = 0;
+    for (size_t at = 0; at < LEAF_JOBS; at++) {
+        /* Written to both sides, and kept by one. */
+        left->jobs[stayed] = right->jobs[at - stayed] = left->jobs[at];
+        stayed += key_before(keys[at], bound);
+    }
+    left->count = (uint16_t)stayed;
+    right->count = (uint16_t)(LEAF_JOBS - stayed);
+    left->sorted = 0;
+    return bound;
+}
+
+/* Jobs mostly come in order, and then only have to be looked at. */
+static bool is_in_order(struct leaf *leaf, const struct order *order, const struct jobs *jobs)
+{
+    size_t sorted = leaf->sorted ? leaf->sorted : 1;
+    for (struct key last = order_key(order, jobs, leaf->jobs[sorted - 1]); sorted < leaf->count;
+         sorted++) {
+        struct key key = order_key(order, jobs, leaf->jobs[sorted]);
+        if (key_before(key, last))
+            break;
+        last = key;
+    }
+    leaf->sorted = (uint16_t)sorted;
+    return sorted == leaf->count;
+}
+
+bool leaf_leads_up_to(struct leaf *leaf, const struct order *order, const struct jobs *jobs,
+                      struct key key)
+{
+    return is_in_order(leaf, order, jobs) &&
+           key_before(order_key(order, jobs, leaf->jobs[leaf->count - 1]), key);
+}
+
+void leaf_sort(struct leaf *leaf, const struct order *order, const struct jobs *jobs)
+{
+    if (leaf->sorted == leaf->count || is_in_order(leaf, order, jobs))
+        return;
+    struct key keys[LEAF_JOBS];
+    load_keys(leaf, order, jobs, keys);
+    for (size_t at = leaf->sorted; at < leaf->count; at++) {
+        struct key key = keys[at];
+        job_handle job = leaf->jobs[at];
+        size_t place = at;
+        for (; place && key_before(key, keys[place - 1]); place--) {
+            keys[place] = keys[place - 1];
+            leaf->jobs[place] = leaf->jobs[place - 1];
+        }
+        keys[place] = key;
+        leaf->jobs[place] = job;
+    }
+    leaf->sorted = leaf->count;
+}
+
+size_t leaf_rank(struct leaf *leaf, const struct order *order, const struct jobs *jobs,
+                 struct key key)
+{
+    leaf_sort(leaf, order, jobs);
+    size_t low = 0;
+    for (size_t high = leaf->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (key_before(key, order_key(order, jobs, leaf->jobs[middle])))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
