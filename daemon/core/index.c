@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { CAPACITY_MIN = 24, TAIL_SLOTS = 8, PROBES_USUAL = 7 };
+enum { CAPACITY_MIN = 24, TAIL_SLOTS = 8, SLOTS_PER_LINE = 8, PREFETCHED_SLOTS_MAX = 512 };
 
 /* An empty slot has every bit set, and so comes after any hash. */
 #define EMPTY UINT32_MAX
@@ -50,6 +50,8 @@ static void lengthen(struct index_shard *shard, struct memory *memory, uint32_t 
 static void resize(struct index_shard *shard, struct memory *memory, uint32_t capacity)
 {
     struct index_shard old = *shard, new = {.count = old.count, .capacity = capacity};
+    for (uint32_t at = 0; at < old.length && at < PREFETCHED_SLOTS_MAX; at += SLOTS_PER_LINE)
+        memory_prefetch(&old.slots[at]);
     lengthen(&new, memory, capacity + TAIL_SLOTS);
     uint32_t next = 0;
     for (uint32_t at = 0; at < old.length; at++) {
@@ -135,7 +137,7 @@ void index_prefetch(const struct index *index, const struct digest *digests, siz
             continue;
         const struct index_slot *slot = &shard->slots[home(shard, hash_of(digests[at]))];
         memory_prefetch(slot);
-        memory_prefetch(slot + PROBES_USUAL);
+        memory_prefetch(slot + SLOTS_PER_LINE);
     }
 }
 

@@ -48,6 +48,13 @@ static inline void list_append(struct list *list, struct list *node)
     list->previous = node;
 }
 
+/* Put a node first, taking it out of whatever list it was in. */
+static inline void list_prepend(struct list *list, struct list *node)
+{
+    list_remove(node);
+    list_append(list->next ? list->next : list, node);
+}
+
 /* Put a node last, unless it has a place already. */
 static inline void list_join(struct list *list, struct list *node)
 {

@@ -28,11 +28,19 @@ static void descend_together(const struct order_change *changes, size_t count, s
         if (height < changes[at].order->height)
             height = changes[at].order->height;
     }
-    for (size_t level = height; level--;)
+    for (size_t level = height; level--;) {
+        size_t places[ORDER_CHANGES_MAX];
+        for (size_t at = 0; at < count; at++) {
+            const struct branch *branch = nodes[at];
+            places[at] =
+                level < changes[at].order->height ? branch_find(branch, changes[at].key) : SIZE_MAX;
+            if (places[at] != SIZE_MAX)
+                memory_prefetch(&branch->children[places[at]]);
+        }
         for (size_t at = 0; at < count; at++)
-            if (level < changes[at].order->height)
-                nodes[at] = path_take(&paths[at], level, nodes[at],
-                                      branch_find(nodes[at], changes[at].key));
+            if (places[at] != SIZE_MAX)
+                nodes[at] = path_take(&paths[at], level, nodes[at], places[at]);
+    }
 
     for (size_t at = 0; at < count; at++) {
         struct leaf *leaf = paths[at].leaf = nodes[at];

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { BRIEF_INPUT_BYTES_MAX = 1024, SLICES_IN_A_ROW_MAX = 6 };
+
 static enum step run_ping(struct session *session, const struct request *request)
 {
     (void)request;
@@ -127,6 +129,8 @@ void session_receive(struct session *session, struct text bytes, bool ended, str
     session->moved_at = session->read_at = steady_now(session->engine);
     session->read_doubt_us = reading.doubt_us;
     session->input_ended = ended;
+    if (!session->is_finished && buffer_size(&session->input) <= BRIEF_INPUT_BYTES_MAX)
+        list_join(&session->engine->brief_sessions, &session->turn);
     session_wake(session);
 }
 
@@ -257,8 +261,20 @@ static void serve(struct session *session)
 void sessions_run(struct engine *engine)
 {
     /* Reading a command and running it are a step each. */
-    engine->steps_left *= 2;
-    for (struct list *node;
-         engine->steps_left > 0 && (node = list_pop(&engine->runnable_sessions));)
+    int steps = engine->steps_left *= 2;
+    for (struct list *node; engine->steps_left > 0 && (node = list_pop(&engine->brief_sessions));)
         serve(OWNER(node, struct session, turn));
+
+    engine->steps_left = steps;
+    struct list *runnable = &engine->runnable_sessions;
+    for (struct list *node; engine->steps_left > 0 && (node = list_pop(runnable));) {
+        struct session *session = OWNER(node, struct session, turn);
+        serve(session);
+        /* Commands that run together share a sync, and so their replies share a packet. */
+        if (session_phase(session) == SESSION_BUSY &&
+            ++session->slices_in_a_row < SLICES_IN_A_ROW_MAX)
+            list_prepend(runnable, node);
+        else
+            session->slices_in_a_row = 0;
+    }
 }

@@ -263,7 +263,9 @@ static int64_t advance_stop(struct server *server)
 
 static void await_events(struct server *server, int64_t work_at, int64_t stop_at)
 {
-    if (work_at != LONG_AGO)
+    if (work_at == LONG_AGO)
+        machine_end_spent_slice();
+    else
         alarm_set(&server->alarm, work_at < stop_at ? work_at : stop_at);
     event_base_loop(server->network.base,
                     work_at == LONG_AGO ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);

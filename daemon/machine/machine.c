@@ -126,3 +126,9 @@ void machine_ask_for_short_slices(void)
     attributes.runtime_ns = SLICE_NS;
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
+
+void machine_end_spent_slice(void)
+{
+    /* To answer this the kernel does its accounts, which it would else leave for its next tick. */
+    read_clock_us(CLOCK_THREAD_CPUTIME_ID);
+}
