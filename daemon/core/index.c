@@ -4,8 +4,14 @@
 #include "daemon/core/index.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum { CAPACITY_MIN = 24, TAIL_SLOTS = 8, SLOTS_PER_LINE = 8, PREFETCHED_SLOTS_MAX = 512 };
+enum {
+    CAPACITY_MIN = 24,
+    TAIL_SLOTS = 8,
+    PROBED_BYTES = 3 * CACHE_LINE_BYTES,
+    PREFETCHED_SLOTS_MAX = 512
+};
 
 /* An empty slot has every bit set, and so comes after any hash. */
 #define EMPTY UINT32_MAX
@@ -50,8 +56,7 @@ static void lengthen(struct index_shard *shard, struct memory *memory, uint32_t 
 static void resize(struct index_shard *shard, struct memory *memory, uint32_t capacity)
 {
     struct index_shard old = *shard, new = {.count = old.count, .capacity = capacity};
-    for (uint32_t at = 0; at < old.length && at < PREFETCHED_SLOTS_MAX; at += SLOTS_PER_LINE)
-        memory_prefetch(&old.slots[at]);
+    memory_prefetch_range(old.slots, MIN(old.length, PREFETCHED_SLOTS_MAX) * sizeof *old.slots);
     lengthen(&new, memory, capacity + TAIL_SLOTS);
     uint32_t next = 0;
     for (uint32_t at = 0; at < old.length; at++) {
@@ -136,8 +141,7 @@ void index_prefetch(const struct index *index, const struct digest *digests, siz
         if (!shard->slots)
             continue;
         const struct index_slot *slot = &shard->slots[home(shard, hash_of(digests[at]))];
-        memory_prefetch(slot);
-        memory_prefetch(slot + SLOTS_PER_LINE);
+        memory_prefetch_range(slot, PROBED_BYTES);
     }
 }
 

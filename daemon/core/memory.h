@@ -28,3 +28,11 @@ static inline void memory_prefetch(const void *address)
     /* Or gcc takes a function that only prefetches for one that does nothing, and drops it. */
     __asm__ volatile("");
 }
+
+enum { CACHE_LINE_BYTES = 64 };
+
+static inline void memory_prefetch_range(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
+        memory_prefetch((const char *)start + at);
+}

@@ -4,7 +4,7 @@
 
 #include "daemon/core/tree.h"
 
-enum { CACHE_LINE_BYTES = 64, SPARSE_LEAF_JOBS = LEAF_JOBS / 4 };
+enum { SPARSE_LEAF_JOBS = LEAF_JOBS / 4 };
 
 static void add_at(struct order *order, struct jobs *jobs, struct path *path, struct key key,
                    job_handle job)
@@ -37,9 +37,14 @@ static void descend_together(const struct order_change *changes, size_t count, s
             if (places[at] != SIZE_MAX)
                 memory_prefetch(&branch->children[places[at]]);
         }
-        for (size_t at = 0; at < count; at++)
-            if (places[at] != SIZE_MAX)
-                nodes[at] = path_take(&paths[at], level, nodes[at], places[at]);
+        for (size_t at = 0; at < count; at++) {
+            if (places[at] == SIZE_MAX)
+                continue;
+            const struct branch *below = nodes[at] =
+                path_take(&paths[at], level, nodes[at], places[at]);
+            if (level == 1)
+                memory_prefetch_range(below->times, sizeof below->times * 3 / 4);
+        }
     }
 
     for (size_t at = 0; at < count; at++) {

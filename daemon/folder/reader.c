@@ -5,8 +5,10 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
+
+enum { ROOMS = 2, SPARE_SEGMENTS_USUAL = 4 };
 
 GArray *folder_list(const struct folder *folder, struct refusal *refusal)
 {
@@ -53,7 +55,7 @@ bool reader_init(struct reader *reader, struct folder *folder, const struct repl
                  int open_flags, struct refusal *refusal)
 {
     *reader = (struct reader){.folder = folder, .replay = replay, .open_flags = open_flags};
-    reader->room = malloc(SEGMENT_BYTES_MAX);
+    reader->room = malloc((size_t)ROOMS * SEGMENT_BYTES_MAX);
     return reader->room || refuse(refusal, ERROR_FULL, "out of memory");
 }
 
@@ -62,75 +64,68 @@ void reader_deinit(struct reader *reader)
     free(reader->room);
 }
 
-int segment_load(struct segment_file *file, char *room, struct text *bytes)
-{
-    off_t end = 0;
-    for (off_t data = 0; data >= 0; data = lseek(file->fd, end, SEEK_DATA)) {
-        end = lseek(file->fd, data, SEEK_HOLE);
-        if (end < 0)
-            return errno;
-    }
-    file->written = end < SEGMENT_BYTES_MAX ? (size_t)end : SEGMENT_BYTES_MAX;
-    *bytes = (struct text){room, file->written};
-    return segment_read(file, 0, room, bytes->size);
-}
-
-size_t segment_find_batch(struct text bytes, uint64_t salt, size_t offset)
-{
-    for (; offset < bytes.size; offset += BATCH_ALIGNMENT)
-        if (batch_starts_at(bytes, salt, offset))
-            return offset;
-    return bytes.size;
-}
-
-static bool take_batches(struct reader *reader, struct segment_file *file, struct text bytes,
+static bool take_batches(struct reader *reader, const struct loader *loaded,
                          struct refusal *refusal)
 {
     struct reading_place *place = &reader->place;
-    size_t offset = SEGMENT_HEADER_BYTES;
-    while (batch_is_whole(bytes, file->salt, offset)) {
-        struct batch_header header = batch_header_at(bytes.data + offset);
-        if (place->next_batch ? header.number != place->next_batch : file->number != place->first)
+    for (size_t offset = SEGMENT_HEADER_BYTES; offset < loaded->whole_end;) {
+        struct batch_header header = batch_header_at(loaded->room + offset);
+        if (place->next_batch ? header.number != place->next_batch : loaded->number != place->first)
             return refuse_unreadable(refusal, place->tail.segment, place->tail.end, EBADMSG);
-        if (!reader->replay->batch(reader->replay->context, bytes.data + offset, offset, refusal))
+        if (!reader->replay->batch(reader->replay->context, loaded->room + offset, offset, refusal))
             return false;
         place->next_batch = header.number + 1;
         place->floor = header.floor;
-        place->tail.file = file;
-        place->tail.segment = file->number;
+        place->tail.file = loaded->file;
+        place->tail.segment = loaded->number;
         place->tail.start = offset;
         place->tail.end = offset += batch_span(header.size);
         reader->is_torn = false;
     }
-    reader->whole = (struct text){bytes.data, MIN(offset, bytes.size)};
-    reader->is_torn |= batch_starts_at(bytes, file->salt, offset);
-    return segment_find_batch(bytes, file->salt, offset + BATCH_ALIGNMENT) == bytes.size ||
-           refuse_unreadable(refusal, file->number, offset, EBADMSG);
+    reader->whole = (struct text){loaded->room, MIN(loaded->whole_end, loaded->size)};
+    reader->is_torn |= loaded->is_torn;
+    return !loaded->has_strays ||
+           refuse_unreadable(refusal, loaded->number, loaded->whole_end, EBADMSG);
 }
 
-bool reader_take(struct reader *reader, uint32_t number, struct refusal *refusal)
+static bool take_loaded(struct reader *reader, const struct loader *loaded, struct refusal *refusal)
 {
-    struct folder *folder = reader->folder;
-    uint8_t key[DIGEST_KEY_BYTES];
-    struct segment_file *file = segment_open(folder, number, reader->open_flags, key, refusal);
-    if (!file)
+    if (!loaded->file) {
+        *refusal = loaded->refusal;
         return false;
-    if (!reader->place.first) {
-        memcpy(folder->digest_key, key, sizeof key);
-        reader->place = (struct reading_place){
-            .first = number, .floor = 1, .tail = {file, number, .end = SEGMENT_HEADER_BYTES}};
     }
-    reader->replay->segment(reader->replay->context, number, file);
-    if (memcmp(folder->digest_key, key, sizeof key) != 0)
+    uint8_t *key = reader->folder->digest_key;
+    uint32_t number = loaded->number;
+    if (!reader->place.first) {
+        memcpy(key, loaded->digest_key, DIGEST_KEY_BYTES);
+        reader->place =
+            (struct reading_place){.first = number,
+                                   .floor = 1,
+                                   .tail = {loaded->file, number, .end = SEGMENT_HEADER_BYTES}};
+    }
+    reader->replay->segment(reader->replay->context, number, loaded->file);
+    if (memcmp(key, loaded->digest_key, DIGEST_KEY_BYTES) != 0)
         return refuse(refusal, ERROR_IO,
                       SEGMENT_NAME_FORMAT " and " SEGMENT_NAME_FORMAT
                                           " come from different data folders",
                       reader->place.first, number);
+    return loaded->error ? refuse_unreadable(refusal, number, 0, loaded->error)
+                         : take_batches(reader, loaded, refusal);
+}
 
-    struct text bytes = TEXT("");
-    int error = segment_load(file, reader->room, &bytes);
-    return error ? refuse_unreadable(refusal, number, 0, error)
-                 : take_batches(reader, file, bytes, refusal);
+static struct loader loader_for(const struct reader *reader, uint32_t number)
+{
+    return (struct loader){.folder = reader->folder,
+                           .number = number,
+                           .open_flags = reader->open_flags,
+                           .room = reader->room + (size_t)(number % ROOMS) * SEGMENT_BYTES_MAX};
+}
+
+bool reader_take(struct reader *reader, uint32_t number, struct refusal *refusal)
+{
+    struct loader loader = loader_for(reader, number);
+    loader_run(&loader);
+    return take_loaded(reader, &loader, refusal);
 }
 
 bool reader_has_enough(const struct reader *reader, struct refusal *refusal)
@@ -139,18 +134,35 @@ bool reader_has_enough(const struct reader *reader, struct refusal *refusal)
            refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", reader->place.floor);
 }
 
-enum { SPARE_SEGMENTS_USUAL = 4 };
+static void *load_aside(void *loader)
+{
+    loader_run(loader);
+    return NULL;
+}
 
 bool reader_take_all(struct reader *reader, struct segment_range range, struct refusal *refusal)
 {
-    for (uint32_t number = range.first; number <= range.last; number++) {
+    struct loader next = loader_for(reader, range.first);
+    loader_run(&next);
+    bool is_whole = true;
+    while (is_whole && next.number < range.last) {
+        struct loader loaded = next;
+        next = loader_for(reader, loaded.number + 1);
         /* The last few are spare, and reading them would only fill the cache with zeros. */
-        if (range.last - number > SPARE_SEGMENTS_USUAL)
-            segment_read_ahead(reader->folder, number + 1);
-        if (!reader_take(reader, number, refusal))
-            return refusal_add_remedy(refusal, reader->folder);
+        next.reads_ahead = range.last - next.number > SPARE_SEGMENTS_USUAL;
+        pthread_t thread;
+        bool is_aside = pthread_create(&thread, NULL, load_aside, &next) == 0;
+        is_whole = take_loaded(reader, &loaded, refusal);
+        if (is_aside)
+            pthread_join(thread, NULL);
+        else
+            loader_run(&next);
     }
-    return reader_has_enough(reader, refusal) || refusal_add_remedy(refusal, reader->folder);
+    if (!is_whole)
+        segment_close(next.file);
+    return (is_whole && take_loaded(reader, &next, refusal) &&
+            reader_has_enough(reader, refusal)) ||
+           refusal_add_remedy(refusal, reader->folder);
 }
 
 bool refusal_add_remedy(struct refusal *refusal, const struct folder *folder)

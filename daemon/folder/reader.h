@@ -3,7 +3,7 @@
 /* Reads a folder's segments in order and checks them, for a start, a check and a backup alike.
  * It writes nothing. A refusal's code is ERROR_IO when, and only when, the folder is damaged. */
 
-#include "daemon/folder/segment.h"
+#include "daemon/folder/loader.h"
 
 #include <glib.h>
 
@@ -36,7 +36,7 @@ struct reader {
     struct folder *folder; /* gets its digest key from the first segment */
     const struct replay *replay;
     int open_flags;
-    char *room;
+    char *room;        /* for a segment, and for the one that is loaded meanwhile */
     struct text whole; /* in `room`: the header and the whole batches of the last segment taken */
     bool is_torn;      /* a batch was begun after the last whole one */
     struct reading_place place; /* set it back to take a segment again */
@@ -55,12 +55,6 @@ bool reader_has_enough(const struct reader *reader, struct refusal *refusal);
 
 /* Take them all. A refusal for damage also says what to do about it. */
 bool reader_take_all(struct reader *reader, struct segment_range range, struct refusal *refusal);
-
-/* Read all that has ever been written to the file into `room`. Returns 0 or an errno. */
-int segment_load(struct segment_file *file, char *room, struct text *bytes);
-
-/* The offset of the first batch header from `offset` on; the size of `bytes` if there is none. */
-size_t segment_find_batch(struct text bytes, uint64_t salt, size_t offset);
 
 /* Add the salvage command to a refusal, if that is for damage. Always false. */
 bool refusal_add_remedy(struct refusal *refusal, const struct folder *folder);

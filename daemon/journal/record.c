@@ -25,6 +25,7 @@ struct field {
         tag, 0, offsetof(struct type, member)                                                      \
     }
 enum { FIELD_HEADER_BYTES = 3 };
+enum { PEEK_LEAD_BYTES = 4096, PEEK_STEP_BYTES = 256 };
 
 static const struct field option_fields[] = {
     NUMBER(1, job_options, attempts),
@@ -325,6 +326,9 @@ size_t records_peek_digests(struct text *records, struct digest *digests, size_t
 {
     size_t count = 0;
     for (struct text bytes; count < count_max && (bytes = record_take(records)).size; count++) {
+        /* Each record's place comes from the one before, and another core has read them in. */
+        if (records->size >= PEEK_LEAD_BYTES + PEEK_STEP_BYTES)
+            memory_prefetch_range(records->data + PEEK_LEAD_BYTES, PEEK_STEP_BYTES);
         digests[count] = (struct digest){0};
         if (bytes.size >= RECORD_HEADER_BYTES + sizeof *digests)
             memcpy(&digests[count], bytes.data + RECORD_HEADER_BYTES, sizeof *digests);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <pthread.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -203,6 +204,14 @@ WRAP(int, scandirat, int folder, const char *path, struct dirent ***entries, voi
     if (compare)
         qsort(*entries, (size_t)count, sizeof(void *), compare);
     return count;
+}
+
+/* A second thread would make a run depend on more than its seed. */
+WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+     void *argument)
+{
+    (void)thread, (void)attributes, (void)run, (void)argument;
+    return EAGAIN;
 }
 
 WRAP(void, randombytes_buf, void *bytes, size_t size)
