@@ -62,12 +62,16 @@ static char *leading_digits_put(char *to, uint64_t number)
     return digits_put(to, digits, __builtin_ctzll(digits | UINT64_C(1) << 56) / CHAR_BIT);
 }
 
-char *number_put(char *to, int64_t number)
+__attribute__((flatten)) char *number_put(char *to, int64_t number)
 {
     const uint64_t group = 100000000;
     uint64_t size = number < 0 ? -(uint64_t)number : (uint64_t)number;
     if (number < 0)
         *to++ = '-';
+    if (size < 10) {
+        *to = (char)('0' + size);
+        return to + 1;
+    }
     if (size < group)
         return leading_digits_put(to, size);
     uint64_t front = size / group;

@@ -40,28 +40,47 @@ struct leaf *leaf_grow(struct leaf *old, struct jobs *jobs)
     return leaf;
 }
 
+static void slide_to_front(struct leaf *leaf)
+{
+    memmove(leaf->room, leaf->room + leaf->start, leaf->count * sizeof(job_handle));
+    leaf->start = 0;
+}
+
+void leaf_add(struct leaf *leaf, job_handle job)
+{
+    if (leaf->start + leaf->count == leaf->capacity)
+        slide_to_front(leaf);
+    leaf->room[leaf->start + leaf->count++] = job;
+}
+
 bool leaf_remove(struct leaf *leaf, job_handle job)
 {
+    job_handle *held = leaf->room + leaf->start;
+    if (leaf->count && held[0] == job) {
+        leaf->start++;
+        leaf->count--;
+        leaf->sorted = (uint16_t)(leaf->sorted - (leaf->sorted > 0));
+        return true;
+    }
     static_assert(sizeof(wchar_t) == sizeof job, "wmemchr is libc's fast search for 32 bits");
-    const job_handle *found = leaf->count && leaf->jobs[0] == job
-                                  ? leaf->jobs
-                                  : (void *)wmemchr((void *)leaf->jobs, (wchar_t)job, leaf->count);
+    job_handle *found = (void *)wmemchr((void *)held, (wchar_t)job, leaf->count);
     if (!found)
         return false;
-    size_t place = (size_t)(found - leaf->jobs);
+    size_t place = (size_t)(found - held);
     leaf->count--;
     if (place < leaf->sorted) {
-        memmove(leaf->jobs + place, found + 1, (leaf->count - place) * sizeof job);
+        memmove(found, found + 1, (leaf->count - place) * sizeof job);
         leaf->sorted--;
     } else {
-        leaf->jobs[place] = leaf->jobs[leaf->count];
+        *found = held[leaf->count];
     }
     return true;
 }
 
 void leaf_merge(struct leaf *left, const struct leaf *right)
 {
-    memcpy(left->jobs + left->count, right->jobs, right->count * sizeof(job_handle));
+    slide_to_front(left);
+    memcpy(left->room + left->count, right->room + right->start, right->count * sizeof(job_handle));
     if (left->sorted == left->count)
         left->sorted = (uint16_t)(left->sorted + right->sorted);
     left->count = (uint16_t)(left->count + right->count);
@@ -71,9 +90,9 @@ static void load_keys(const struct leaf *leaf, const struct order *order, const 
                       struct key keys[LEAF_JOBS])
 {
     for (size_t at = 0; at < leaf->count; at++)
-        memory_prefetch(&job_at(jobs, leaf->jobs[at])->time);
+        memory_prefetch(&job_at(jobs, leaf_job(leaf, at))->time);
     for (size_t at = 0; at < leaf->count; at++)
-        keys[at] = order_key(order, jobs, leaf->jobs[at]);
+        keys[at] = order_key(order, jobs, leaf_job(leaf, at));
 }
 
 static struct key median_of_samples(const struct key keys[LEAF_JOBS])
@@ -98,7 +117,7 @@ struct key leaf_halve(struct leaf *left, struct leaf *right, const struct order 
     size_t stayed = 0;
     for (size_t at = 0; at < LEAF_JOBS; at++) {
         /* Written to both sides, and kept by one. */
-        left->jobs[stayed] = right->jobs[at - stayed] = left->jobs[at];
+        left->room[stayed] = right->room[at - stayed] = left->room[at];
         stayed += key_before(keys[at], bound);
     }
     left->count = (uint16_t)stayed;
@@ -111,9 +130,9 @@ struct key leaf_halve(struct leaf *left, struct leaf *right, const struct order 
 static bool is_in_order(struct leaf *leaf, const struct order *order, const struct jobs *jobs)
 {
     size_t sorted = leaf->sorted ? leaf->sorted : 1;
-    for (struct key last = order_key(order, jobs, leaf->jobs[sorted - 1]); sorted < leaf->count;
+    for (struct key last = order_key(order, jobs, leaf_job(leaf, sorted - 1)); sorted < leaf->count;
          sorted++) {
-        struct key key = order_key(order, jobs, leaf->jobs[sorted]);
+        struct key key = order_key(order, jobs, leaf_job(leaf, sorted));
         if (key_before(key, last))
             break;
         last = key;
@@ -126,7 +145,7 @@ bool leaf_leads_up_to(struct leaf *leaf, const struct order *order, const struct
                       struct key key)
 {
     return is_in_order(leaf, order, jobs) &&
-           key_before(order_key(order, jobs, leaf->jobs[leaf->count - 1]), key);
+           key_before(order_key(order, jobs, leaf_job(leaf, leaf->count - 1)), key);
 }
 
 void leaf_sort(struct leaf *leaf, const struct order *order, const struct jobs *jobs)
@@ -135,16 +154,17 @@ void leaf_sort(struct leaf *leaf, const struct order *order, const struct jobs *
         return;
     struct key keys[LEAF_JOBS];
     load_keys(leaf, order, jobs, keys);
+    job_handle *held = leaf->room + leaf->start;
     for (size_t at = leaf->sorted; at < leaf->count; at++) {
         struct key key = keys[at];
-        job_handle job = leaf->jobs[at];
+        job_handle job = held[at];
         size_t place = at;
         for (; place && key_before(key, keys[place - 1]); place--) {
             keys[place] = keys[place - 1];
-            leaf->jobs[place] = leaf->jobs[place - 1];
+            held[place] = held[place - 1];
         }
         keys[place] = key;
-        leaf->jobs[place] = job;
+        held[place] = job;
     }
     leaf->sorted = leaf->count;
 }
@@ -156,7 +176,7 @@ size_t leaf_rank(struct leaf *leaf, const struct order *order, const struct jobs
     size_t low = 0;
     for (size_t high = leaf->count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (key_before(key, order_key(order, jobs, leaf->jobs[middle])))
+        if (key_before(key, order_key(order, jobs, leaf_job(leaf, middle))))
             high = middle;
         else
             low = middle + 1;

@@ -11,10 +11,16 @@ struct leaf {
     uint32_t handle; /* 0 unless it is from the pool */
     uint16_t count, capacity;
     uint16_t sorted; /* how many at the front are known to be in order */
-    job_handle jobs[];
+    uint16_t start;  /* of its jobs in `room`; most leave from the front, and the rest stay put */
+    job_handle room[];
 };
 
 static_assert(sizeof(struct leaf) + LEAF_JOBS * sizeof(job_handle) <= ORDER_LEAF_BYTES, "it fits");
+
+static inline job_handle leaf_job(const struct leaf *leaf, size_t place)
+{
+    return leaf->room[leaf->start + place];
+}
 
 struct leaf *leaf_create(struct jobs *jobs);
 void leaf_destroy(struct leaf *leaf, struct jobs *jobs);
@@ -22,6 +28,9 @@ void leaf_destroy(struct leaf *leaf, struct jobs *jobs);
 /* A larger leaf in place of `old`, which may be NULL. Only a lone leaf is small, so that a queue
  * with few jobs costs little. */
 struct leaf *leaf_grow(struct leaf *old, struct jobs *jobs);
+
+/* It must have fewer jobs than its capacity. */
+void leaf_add(struct leaf *leaf, job_handle job);
 
 /* False if the job is not there. It looks at no key. */
 bool leaf_remove(struct leaf *leaf, job_handle job);

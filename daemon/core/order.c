@@ -4,7 +4,7 @@
 
 #include "daemon/core/tree.h"
 
-enum { SPARSE_LEAF_JOBS = LEAF_JOBS / 4 };
+enum { SPARSE_LEAF_JOBS = LEAF_JOBS / 4, LEAD_JOBS = 4 };
 
 static void add_at(struct order *order, struct jobs *jobs, struct path *path, struct key key,
                    job_handle job)
@@ -15,7 +15,7 @@ static void add_at(struct order *order, struct jobs *jobs, struct path *path, st
     } else if (path->leaf->count == path->leaf->capacity) {
         order->root = path->leaf = leaf_grow(path->leaf, jobs);
     }
-    path->leaf->jobs[path->leaf->count++] = job;
+    leaf_add(path->leaf, job);
     path_count(path, order, 1);
 }
 
@@ -49,7 +49,7 @@ static void descend_together(const struct order_change *changes, size_t count, s
 
     for (size_t at = 0; at < count; at++) {
         struct leaf *leaf = paths[at].leaf = nodes[at];
-        const char *end = (const char *)&leaf->jobs[path_child(&paths[at], 0)->size];
+        const char *end = (const char *)&leaf->room[path_child(&paths[at], 0)->size];
         memory_prefetch(leaf);
         memory_prefetch(end);
         for (size_t line = 1; !changes[at].adds && line < ORDER_LEAF_BYTES / CACHE_LINE_BYTES;
@@ -148,7 +148,7 @@ void order_remove(struct order *order, struct jobs *jobs, job_handle job)
     }
     struct path path;
     tree_descend_first(order, &path);
-    if (order->is_behind || (order->height && path.leaf->jobs[0] != job)) {
+    if (order->is_behind || (order->height && leaf_job(path.leaf, 0) != job)) {
         put_off(order, jobs, job, false);
         return;
     }
@@ -157,6 +157,8 @@ void order_remove(struct order *order, struct jobs *jobs, job_handle job)
     path_count(&path, order, -1);
     if (!path.leaf->count)
         tree_tidy(order, jobs, &path);
+    else if (path.leaf->count > LEAD_JOBS)
+        memory_prefetch_range(job_at(jobs, leaf_job(path.leaf, LEAD_JOBS)), CACHE_LINE_BYTES + 1);
 }
 
 job_handle order_first(struct order *order, struct jobs *jobs)
@@ -167,7 +169,7 @@ job_handle order_first(struct order *order, struct jobs *jobs)
     struct path path;
     tree_descend_first(order, &path);
     leaf_sort(path.leaf, order, jobs);
-    return path.leaf->jobs[0];
+    return leaf_job(path.leaf, 0);
 }
 
 size_t order_count_until(struct order *order, struct jobs *jobs, int64_t time)
@@ -192,7 +194,7 @@ size_t order_after(struct order *order, struct jobs *jobs, struct key after, job
         tree_descend(order, bound, &path);
         size_t low = leaf_rank(path.leaf, order, jobs, after);
         while (low < path.leaf->count && count < count_max)
-            out[count++] = path.leaf->jobs[low++];
+            out[count++] = leaf_job(path.leaf, low++);
         more = tree_next_bound(order, &path, &bound);
     }
     return count;

@@ -136,6 +136,13 @@ bool engine_run(struct engine *engine)
     return compacted || engine_has_work(engine);
 }
 
+bool engine_take_hurry(struct engine *engine)
+{
+    bool was_in_a_hurry = engine->is_in_a_hurry;
+    engine->is_in_a_hurry = false;
+    return was_in_a_hurry;
+}
+
 bool engine_awaits_answers(const struct engine *engine)
 {
     return engine->leases.count && engine->store.tally.jobs[STATE_READY];

@@ -262,6 +262,7 @@ void sessions_run(struct engine *engine)
 {
     /* Reading a command and running it are a step each. */
     int steps = engine->steps_left *= 2;
+    engine->is_in_a_hurry |= !list_is_empty(&engine->brief_sessions);
     for (struct list *node; engine->steps_left > 0 && (node = list_pop(&engine->brief_sessions));)
         serve(OWNER(node, struct session, turn));
 

@@ -89,8 +89,10 @@ static int64_t reopen_lanes(struct engine *engine, struct queue *queue)
     return opens_at;
 }
 
-static void queue_timer_fired(void *engine, struct timer *timer)
+static void queue_timer_fired(void *context, struct timer *timer)
 {
+    struct engine *engine = context;
+    engine->is_in_a_hurry = true;
     touch_lane(engine, OWNER(timer, struct queue_timer, timer)->queue->main);
 }
 

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 
 enum { FILES_FEW = 256 };
+/* Each turn ends in system calls and wake-ups, so one that holds up nothing urgent may be longer.
+ */
+enum { BULK_TURN_US = 250 };
 
 struct single {
     struct service service;
@@ -65,13 +68,15 @@ static int64_t turn(struct service *service)
     struct single *single = single_of(service);
     struct engine *engine = single->engine;
     struct reading reading = machine_read_clocks();
-    int64_t until = reading.uptime_us + TURN_US;
+    int64_t began = reading.uptime_us, until = began + BULK_TURN_US;
     bool is_busy = false;
     /* A lone command takes two slices: one to run, and one for its queue to set its timers. */
     int slices = 0;
     do {
         engine_set_time(engine, reading);
         is_busy = engine_run(engine);
+        if (engine_take_hurry(engine))
+            until = began + TURN_US;
     } while (is_busy && ((reading = machine_read_clocks()).uptime_us < until || ++slices < 2));
 
     /* With nothing else to do until the sync is over, this thread may as well make it. */
