@@ -4,28 +4,38 @@
 
 void heap_deinit(struct heap *heap)
 {
-    free(heap->nodes);
+    free(heap->entries);
 }
 
-static void put(struct heap *heap, size_t place, struct heap_node *node)
+enum { CHILDREN = 4 };
+
+static void put(struct heap *heap, size_t place, struct heap_entry entry)
 {
-    heap->nodes[place] = node;
-    node->place = place;
+    heap->entries[place] = entry;
+    entry.node->place = place;
 }
 
-/* Move `node` up or down from `place` to where it belongs. */
-static void sift(struct heap *heap, size_t place, struct heap_node *node)
+static size_t parent_of(size_t place)
 {
-    for (; place > 1 && node->time < heap->nodes[place / 2]->time; place /= 2)
-        put(heap, place, heap->nodes[place / 2]);
-    for (size_t child = place * 2; child <= heap->count; place = child, child *= 2) {
-        if (child < heap->count && heap->nodes[child + 1]->time < heap->nodes[child]->time)
-            child++;
-        if (node->time <= heap->nodes[child]->time)
+    return (place + CHILDREN - 2) / CHILDREN;
+}
+
+/* Move `entry` up or down from `place` to where it belongs. */
+static void sift(struct heap *heap, size_t place, struct heap_entry entry)
+{
+    const struct heap_entry *entries = heap->entries;
+    for (; place > 1 && entry.time < entries[parent_of(place)].time; place = parent_of(place))
+        put(heap, place, entries[parent_of(place)]);
+    for (size_t first; (first = (place - 1) * CHILDREN + 2) <= heap->count;) {
+        size_t least = first;
+        for (size_t child = first + 1; child < first + CHILDREN && child <= heap->count; child++)
+            least = entries[child].time < entries[least].time ? child : least;
+        if (entry.time <= entries[least].time)
             break;
-        put(heap, place, heap->nodes[child]);
+        put(heap, place, entries[least]);
+        place = least;
     }
-    put(heap, place, node);
+    put(heap, place, entry);
 }
 
 void heap_set(struct heap *heap, struct memory *memory, struct heap_node *node, int64_t time)
@@ -34,19 +44,20 @@ void heap_set(struct heap *heap, struct memory *memory, struct heap_node *node, 
         node->place = ++heap->count;
         if (heap->count >= heap->capacity) {
             heap->capacity = heap->count * 2;
-            heap->nodes = memory_resize(memory, heap->nodes, heap->capacity * sizeof(void *));
+            heap->entries =
+                memory_resize(memory, heap->entries, heap->capacity * sizeof *heap->entries);
         }
     }
     node->time = time;
-    sift(heap, node->place, node);
+    sift(heap, node->place, (struct heap_entry){time, node});
 }
 
 void heap_remove(struct heap *heap, struct heap_node *node)
 {
     if (!node->place)
         return;
-    struct heap_node *last = heap->nodes[heap->count--];
-    if (last != node)
+    struct heap_entry last = heap->entries[heap->count--];
+    if (last.node != node)
         sift(heap, node->place, last);
     node->place = 0;
 }

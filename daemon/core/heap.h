@@ -10,9 +10,13 @@ struct heap_node {
     size_t place; /* counted from 1 */
 };
 
-/* A binary min-heap of borrowed nodes. Zeroed, it is empty. */
+/* A min-heap of borrowed nodes. Zeroed, it is empty. */
 struct heap {
-    struct heap_node **nodes;
+    /* With the time at hand, a comparison touches no node. */
+    struct heap_entry {
+        int64_t time;
+        struct heap_node *node;
+    } * entries;
     size_t count, capacity;
 };
 
@@ -26,11 +30,11 @@ void heap_remove(struct heap *heap, struct heap_node *node);
 
 static inline struct heap_node *heap_first(const struct heap *heap)
 {
-    return heap->count ? heap->nodes[1] : NULL;
+    return heap->count ? heap->entries[1].node : NULL;
 }
 
 /* INT64_MAX when it is empty. */
 static inline int64_t heap_first_time(const struct heap *heap)
 {
-    return heap->count ? heap->nodes[1]->time : INT64_MAX;
+    return heap->count ? heap->entries[1].time : INT64_MAX;
 }

@@ -2,7 +2,17 @@
 
 #include "protocol/limits.h"
 
-enum { STEP_BITS = 3, STEPS = 1 << STEP_BITS };
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum { STEP_BITS = 3, STEPS = 1 << STEP_BITS, HISTOGRAM_BUCKETS = STEPS * 40 };
+
+/* Every queue has one, so it holds only the stretch of buckets that its samples have reached. */
+struct histogram {
+    int64_t minute;
+    int first, count;
+    uint32_t weights[];
+};
 
 static int bucket_of(int64_t duration_us)
 {
@@ -20,27 +30,52 @@ static int64_t bucket_top(int bucket)
     return ((int64_t)(bucket % STEPS + STEPS + 1) << (bucket / STEPS - 1)) - 1;
 }
 
-void histogram_add(struct histogram *histogram, int64_t now_us, int64_t duration_us)
+static struct histogram *widen(struct histogram *old, struct memory *memory, int bucket)
 {
-    int64_t minutes = now_us / (60 * US_PER_S) - histogram->minute;
-    if (minutes > 0) {
-        for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
-            histogram->weights[bucket] = minutes < 32 ? histogram->weights[bucket] >> minutes : 0;
-        histogram->minute += minutes;
+    int first = bucket / STEPS * STEPS, end = first + STEPS;
+    if (old) {
+        end = MAX(end, old->first + old->count);
+        first = MIN(first, old->first);
     }
-    histogram->weights[bucket_of(duration_us)]++;
+    struct histogram *wider =
+        memory_zeroed(memory, sizeof *wider + (size_t)(end - first) * sizeof *wider->weights);
+    wider->first = first;
+    wider->count = end - first;
+    if (old) {
+        wider->minute = old->minute;
+        memcpy(wider->weights + (old->first - first), old->weights,
+               (size_t)old->count * sizeof *old->weights);
+    }
+    free(old);
+    return wider;
+}
+
+void histogram_add(struct histogram **histogram, struct memory *memory, int64_t now_us,
+                   int64_t duration_us)
+{
+    int bucket = bucket_of(duration_us);
+    struct histogram *kept = *histogram;
+    if (!kept || bucket < kept->first || bucket >= kept->first + kept->count)
+        *histogram = kept = widen(kept, memory, bucket);
+    int64_t minutes = now_us / (60 * US_PER_S) - kept->minute;
+    if (minutes > 0) {
+        for (int at = 0; at < kept->count; at++)
+            kept->weights[at] = minutes < 32 ? kept->weights[at] >> minutes : 0;
+        kept->minute += minutes;
+    }
+    kept->weights[bucket - kept->first]++;
 }
 
 int64_t histogram_quantile(const struct histogram *histogram, uint32_t thousandths)
 {
     uint64_t total = 0;
-    for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
-        total += histogram->weights[bucket];
+    for (int at = 0; histogram && at < histogram->count; at++)
+        total += histogram->weights[at];
     uint64_t seen = 0;
-    for (int bucket = 0; total && bucket < HISTOGRAM_BUCKETS; bucket++) {
-        seen += histogram->weights[bucket];
+    for (int at = 0; total && at < histogram->count; at++) {
+        seen += histogram->weights[at];
         if (seen * 1000 >= total * thousandths)
-            return bucket_top(bucket);
+            return bucket_top(histogram->first + at);
     }
     return 0;
 }

@@ -6,10 +6,12 @@ void jobs_init(struct jobs *jobs, struct memory *memory)
     pool_init(&jobs->records, memory, sizeof(struct job));
     pool_init(&jobs->details, memory, sizeof(struct detail));
     pool_init(&jobs->leaves, memory, ORDER_LEAF_BYTES);
+    pool_init(&jobs->first_leaves, memory, ORDER_FIRST_LEAF_BYTES);
 }
 
 void jobs_deinit(struct jobs *jobs)
 {
+    pool_deinit(&jobs->first_leaves);
     pool_deinit(&jobs->leaves);
     pool_deinit(&jobs->details);
     pool_deinit(&jobs->records);

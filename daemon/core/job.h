@@ -81,12 +81,12 @@ struct key {
     uint64_t sequence;
 };
 
-enum { ORDER_LEAF_BYTES = 512, ORDER_CHANGES_MAX = 64 };
+enum { ORDER_LEAF_BYTES = 512, ORDER_FIRST_LEAF_BYTES = 32, ORDER_CHANGES_MAX = 64 };
 
 struct jobs {
     struct pool records, details;
     /* Shared by the orders that they are in: leaves, and the changes that have been put off. */
-    struct pool leaves;
+    struct pool leaves, first_leaves;
     size_t change_count;
     struct order_change {
         struct order *order;

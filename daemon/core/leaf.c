@@ -5,14 +5,25 @@
 
 enum { LEAF_JOBS_MIN = 4, PIVOT_SAMPLES = 15 };
 
-/* Full-sized leaves have a pool. Among the index's tables they would pin the holes that those
- * leave. */
+static_assert(sizeof(struct leaf) + LEAF_JOBS_MIN * sizeof(job_handle) <= ORDER_FIRST_LEAF_BYTES,
+              "it fits");
+
+/* Full-sized leaves would pin the holes that the index's tables leave, and the smallest come and go
+ * with each delivery. NULL for the other sizes. */
+static struct pool *pool_for(struct jobs *jobs, uint16_t capacity)
+{
+    if (capacity == LEAF_JOBS_MIN)
+        return &jobs->first_leaves;
+    return capacity == LEAF_JOBS ? &jobs->leaves : NULL;
+}
+
 static struct leaf *create(struct jobs *jobs, uint16_t capacity)
 {
-    uint32_t handle = capacity == LEAF_JOBS ? pool_take(&jobs->leaves) : 0;
-    struct leaf *leaf = handle ? pool_at(&jobs->leaves, handle)
-                               : memory_resize(jobs->leaves.memory, NULL,
-                                               sizeof *leaf + capacity * sizeof(job_handle));
+    struct pool *pool = pool_for(jobs, capacity);
+    uint32_t handle = pool ? pool_take(pool) : 0;
+    struct leaf *leaf = pool ? pool_at(pool, handle)
+                             : memory_resize(jobs->leaves.memory, NULL,
+                                             sizeof *leaf + capacity * sizeof(job_handle));
     *leaf = (struct leaf){.handle = handle, .capacity = capacity};
     return leaf;
 }
@@ -24,8 +35,9 @@ struct leaf *leaf_create(struct jobs *jobs)
 
 void leaf_destroy(struct leaf *leaf, struct jobs *jobs)
 {
-    if (leaf->handle)
-        pool_give(&jobs->leaves, leaf->handle);
+    struct pool *pool = pool_for(jobs, leaf->capacity);
+    if (pool)
+        pool_give(pool, leaf->handle);
     else
         free(leaf);
 }

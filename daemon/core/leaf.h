@@ -8,7 +8,7 @@
 enum { LEAF_JOBS = 124 };
 
 struct leaf {
-    uint32_t handle; /* 0 unless it is from the pool */
+    uint32_t handle; /* 0 unless it is from a pool */
     uint16_t count, capacity;
     uint16_t sorted; /* how many at the front are known to be in order */
     uint16_t start;  /* of its jobs in `room`; most leave from the front, and the rest stay put */

@@ -1,5 +1,6 @@
 #include "daemon/core/names.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -14,6 +15,11 @@ void names_deinit(struct names *names)
 static size_t power_of_two_above(size_t number)
 {
     return (size_t)2 << (63 - __builtin_clzll(number));
+}
+
+static uint64_t hash_of(const struct names *names, struct text text)
+{
+    return XXH3_64bits_withSeed(text.data, text.size, names->seed);
 }
 
 static struct name **bucket_of(const struct names *names, uint64_t hash)
@@ -59,18 +65,50 @@ struct name *names_find(const struct names *names, struct text text)
 {
     if (!names->count)
         return NULL;
-    uint64_t hash = XXH3_64bits_withSeed(text.data, text.size, names->seed);
+    uint64_t hash = hash_of(names, text);
     struct name *name = *bucket_of(names, hash);
     while (name && (name->hash != hash || !text_equal(name->text, text)))
         name = name->same_bucket;
     return name;
 }
 
+size_t names_guess(const struct names *names, const struct text *texts, size_t count,
+                   const struct name **guesses)
+{
+    assert(count <= NAMES_GUESSED_MAX);
+    uint64_t hashes[NAMES_GUESSED_MAX];
+    if (!names->count)
+        return 0;
+    for (size_t at = 0; at < count; at++) {
+        hashes[at] = hash_of(names, texts[at]);
+        memory_prefetch(bucket_of(names, hashes[at]));
+    }
+    for (size_t at = 0; at < count; at++)
+        guesses[at] = *bucket_of(names, hashes[at]);
+    for (bool is_searching = true; is_searching;) {
+        is_searching = false;
+        for (size_t at = 0; at < count; at++)
+            if (guesses[at])
+                memory_prefetch(&guesses[at]->hash);
+        for (size_t at = 0; at < count; at++) {
+            if (guesses[at] && guesses[at]->hash != hashes[at]) {
+                guesses[at] = guesses[at]->same_bucket;
+                is_searching = true;
+            }
+        }
+    }
+    size_t found = 0;
+    for (size_t at = 0; at < count; at++)
+        if (guesses[at])
+            guesses[found++] = guesses[at];
+    return found;
+}
+
 void names_add(struct names *names, struct memory *memory, struct name *name, struct text text)
 {
     *name = (struct name){
         .text = {memory_string(memory, text), text.size},
-        .hash = XXH3_64bits_withSeed(text.data, text.size, names->seed),
+        .hash = hash_of(names, text),
     };
     if (++names->count > names->bucket_count)
         add_bucket(names, memory);

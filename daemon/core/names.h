@@ -34,3 +34,10 @@ struct name *names_next(const struct names *names, struct text prefix, struct te
 
 /* For emptying it; NULL once it is. */
 struct name *names_any(const struct names *names);
+
+enum { NAMES_GUESSED_MAX = 32 };
+
+/* Look for several at once, by their hashes alone, so that the waits for memory overlap. Returns
+ * how many it has put in `guesses`. */
+size_t names_guess(const struct names *names, const struct text *texts, size_t count,
+                   const struct name **guesses);

@@ -1,5 +1,6 @@
 #include "daemon/engine/agenda.h"
 
+#include "daemon/core/foresight.h"
 #include "daemon/engine/changes.h"
 #include "daemon/engine/tags.h"
 
@@ -42,6 +43,17 @@ static void prefetch(struct session *session, const struct agenda *agenda)
             count += tags_first_digest(session, &item->request, &digests[count]);
     }
     prefetch_jobs(session->engine, digests, count);
+
+    const struct store *store = &session->engine->store;
+    if (!foresight_pays(store))
+        return;
+    static_assert((int)AGENDA_ITEMS_MAX <= FORESIGHT_LANES_MAX, "they make one group");
+    struct text queues[AGENDA_ITEMS_MAX];
+    count = 0;
+    for (const struct item *item = agenda->items; item < agenda->items + agenda->count; item++)
+        if (item->request.id.size && !(count && text_equal(queues[count - 1], item->request.queue)))
+            queues[count++] = item->request.queue;
+    foresee_queues(store, queues, count);
 }
 
 void agenda_fill(struct session *session)

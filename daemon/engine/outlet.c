@@ -1,5 +1,6 @@
 #include "daemon/engine/outlet.h"
 
+#include "daemon/core/foresight.h"
 #include "daemon/core/histogram.h"
 #include "daemon/engine/changes.h"
 
@@ -176,12 +177,9 @@ static void count_delivery(struct engine *engine, struct queue *queue, job_handl
 {
     store_count(&engine->store, queue, COUNTER_DELIVERED);
     int64_t lateness = steady_now(engine) - ready_since(engine, job);
-    struct tally *tallies[] = {&queue->tally, &engine->store.tally};
-    for (size_t at = 0; at < 2; at++) {
-        if (!tallies[at]->lateness)
-            tallies[at]->lateness = memory_zeroed(&engine->store.memory, sizeof(struct histogram));
-        histogram_add(tallies[at]->lateness, steady_now(engine), lateness);
-    }
+    struct store *store = &engine->store;
+    histogram_add(&queue->tally.lateness, &store->memory, steady_now(engine), lateness);
+    histogram_add(&store->tally.lateness, &store->memory, steady_now(engine), lateness);
 }
 
 static void bury_unreadable(struct engine *engine, job_handle job, const struct refusal *refusal)
@@ -236,6 +234,19 @@ static bool take_from(struct engine *engine, struct lane *lane, struct delivery 
     return true;
 }
 
+static void foresee_offers(const struct engine *engine, struct outlet *outlet)
+{
+    struct lane *lanes[FORESIGHT_LANES_MAX];
+    size_t count = 0;
+    LIST_EACH (node, &outlet->offers) {
+        lanes[count++] = OWNER(node, struct offer, in_outlet)->lane;
+        if (count == FORESIGHT_LANES_MAX)
+            break;
+    }
+    foresee_lanes(&engine->store, lanes, count);
+    outlet->foreseen = FORESIGHT_LANES_MAX - 1;
+}
+
 bool outlet_take(struct engine *engine, struct outlet *outlet, struct delivery *delivery)
 {
     for (struct list *node; (node = list_first(&outlet->offers));) {
@@ -243,6 +254,10 @@ bool outlet_take(struct engine *engine, struct outlet *outlet, struct delivery *
             outlet_wake(engine, outlet);
             return false;
         }
+        if (outlet->foreseen)
+            outlet->foreseen--;
+        else if (foresight_pays(&engine->store))
+            foresee_offers(engine, outlet);
         struct lane *lane = OWNER(node, struct offer, in_outlet)->lane;
         list_append(&outlet->offers, node);
         if (!take_from(engine, lane, delivery))

@@ -38,11 +38,6 @@ static void set_number(json_t *object, const char *key, int64_t number)
     json_object_set_new_nocheck(object, key, number == NEVER ? json_null() : json_integer(number));
 }
 
-static int64_t quantile(const struct histogram *histogram, uint32_t thousandths)
-{
-    return histogram ? histogram_quantile(histogram, thousandths) : 0;
-}
-
 static json_t *describe_subject(const struct engine *engine, const struct subject *subject)
 {
 #define COUNTER_NAME(constant, name, help) name,
@@ -71,10 +66,10 @@ static json_t *describe_subject(const struct engine *engine, const struct subjec
                subject->oldest_ready == NEVER
                    ? NEVER
                    : later(0, steady_now(engine) - subject->oldest_ready) / US_PER_MS);
-    set_number(object, "lateness_p50_us", quantile(tally->lateness, 500));
-    set_number(object, "lateness_p99_us", quantile(tally->lateness, 990));
-    set_number(object, "lateness_p999_us", quantile(tally->lateness, 999));
-    set_number(object, "lateness_max_us", quantile(tally->lateness, 1000));
+    set_number(object, "lateness_p50_us", histogram_quantile(tally->lateness, 500));
+    set_number(object, "lateness_p99_us", histogram_quantile(tally->lateness, 990));
+    set_number(object, "lateness_p999_us", histogram_quantile(tally->lateness, 999));
+    set_number(object, "lateness_max_us", histogram_quantile(tally->lateness, 1000));
     return object;
 }
 
@@ -94,8 +89,8 @@ static json_t *describe_daemon(const struct engine *engine)
     json_object_set_new_nocheck(object, "disk_full", json_boolean(journal.full));
     set_number(object, "memory_bytes", (int64_t)engine->setup.resident_bytes());
     set_number(object, "syncs", (int64_t)journal.syncs);
-    set_number(object, "sync_p50_us", quantile(journal.sync_times, 500));
-    set_number(object, "sync_p99_us", quantile(journal.sync_times, 990));
+    set_number(object, "sync_p50_us", histogram_quantile(journal.sync_times, 500));
+    set_number(object, "sync_p99_us", histogram_quantile(journal.sync_times, 990));
     set_number(object, "uptime_s", (steady_now(engine) - engine->started_at) / US_PER_S);
     return object;
 }

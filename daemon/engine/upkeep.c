@@ -1,5 +1,6 @@
 #include "daemon/engine/upkeep.h"
 
+#include "daemon/core/foresight.h"
 #include "daemon/engine/audience.h"
 #include "daemon/engine/changes.h"
 #include "daemon/engine/sweep.h"
@@ -194,12 +195,26 @@ static void run_lane(struct engine *engine, struct lane *lane)
     }
 }
 
+static void foresee_changed(const struct engine *engine, const struct list *changed)
+{
+    struct lane *lanes[FORESIGHT_LANES_MAX];
+    size_t count = 0;
+    LIST_EACH (node, changed) {
+        lanes[count++] = OWNER(node, struct lane, turn);
+        if (count == FORESIGHT_LANES_MAX)
+            break;
+    }
+    foresee_lanes(&engine->store, lanes, count);
+}
+
 void upkeep_run(struct engine *engine)
 {
     int steps = engine->steps_left;
     for (int rank = 0; rank < RANK_COUNT; rank++) {
         struct list *changed = &engine->changed_lanes[rank];
         engine->steps_left = steps;
+        if (foresight_pays(&engine->store))
+            foresee_changed(engine, changed);
         for (struct list *node; engine->steps_left > 0 && (node = list_pop(changed));) {
             engine->steps_left -= STEPS_PER_LANE;
             run_lane(engine, OWNER(node, struct lane, turn));

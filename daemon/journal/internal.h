@@ -54,7 +54,7 @@ struct journal {
     uint64_t durable;
     int failure;
     uint64_t syncs;
-    struct histogram sync_times;
+    struct histogram *sync_times;
 
     struct storage_task chore;
     bool doing_chore;

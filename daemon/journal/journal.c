@@ -32,6 +32,7 @@ void journal_destroy(struct journal *journal)
     free(journal->filling.bytes);
     free(journal->syncing.bytes);
     free(journal->segments);
+    free(journal->sync_times);
     free(journal);
 }
 
@@ -205,7 +206,7 @@ static void write_done(struct journal *journal, const struct storage_task *task)
     journal->syncing.size = 0;
     segment_at(journal, task->segment)->written = task->offset + task->size;
     journal->syncs++;
-    histogram_add(&journal->sync_times, journal->now_us, task->took_us);
+    histogram_add(&journal->sync_times, journal->memory, journal->now_us, task->took_us);
 }
 
 void journal_set_time(struct journal *journal, int64_t now_us)
@@ -280,6 +281,6 @@ struct journal_figures journal_figures(const struct journal *journal)
         .live_bytes = journal->live,
         .syncs = journal->syncs,
         .full = journal->full,
-        .sync_times = &journal->sync_times,
+        .sync_times = journal->sync_times,
     };
 }

@@ -70,14 +70,16 @@ START_TEST(the_backoff_doubles_with_jitter_up_to_its_ceiling)
 
 START_TEST(a_histogram_is_right_to_an_eighth_and_forgets)
 {
-    struct histogram histogram = {0};
-    ck_assert_int_eq(histogram_quantile(&histogram, 500), 0);
+    struct memory memory = {0};
+    struct histogram *histogram = NULL;
+    ck_assert_int_eq(histogram_quantile(histogram, 500), 0);
     for (int64_t duration = 1; duration <= 1000; duration++)
-        histogram_add(&histogram, 0, duration);
-    ck_assert_int_eq(histogram_quantile(&histogram, 500), 511);
-    ck_assert_int_eq(histogram_quantile(&histogram, 1000), 1023);
-    histogram_add(&histogram, 600 * US_PER_S, 5);
-    ck_assert_int_eq(histogram_quantile(&histogram, 1000), 5);
+        histogram_add(&histogram, &memory, 0, duration * 501 % 1000 + 1);
+    ck_assert_int_eq(histogram_quantile(histogram, 500), 511);
+    ck_assert_int_eq(histogram_quantile(histogram, 1000), 1023);
+    histogram_add(&histogram, &memory, 600 * US_PER_S, 5);
+    ck_assert_int_eq(histogram_quantile(histogram, 1000), 5);
+    free(histogram);
 }
 
 void add_tests(TCase *tests)

@@ -1,0 +1,19 @@
+#pragma once
+
+/* With thousands of queues, each turn finds its queue in no cache, and the way to its first job has
+ * several steps that each wait for memory. Taking each step for a group of lanes overlaps them. */
+
+#include "daemon/core/store.h"
+
+enum { FORESIGHT_LANES_MAX = NAMES_GUESSED_MAX };
+
+/* Fewer lanes stay in the cache by themselves. */
+static inline bool foresight_pays(const struct store *store)
+{
+    return store->lanes.count > 1024;
+}
+
+void foresee_lanes(const struct store *store, struct lane *const *lanes, size_t count);
+
+/* The main lanes of those of the queues that exist. */
+void foresee_queues(const struct store *store, const struct text *names, size_t count);
