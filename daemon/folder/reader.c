@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { ROOMS = 2, SPARE_SEGMENTS_USUAL = 4 };
+enum { SPARE_SEGMENTS_USUAL = 4 };
 
 GArray *folder_list(const struct folder *folder, struct refusal *refusal)
 {
@@ -55,13 +55,15 @@ bool reader_init(struct reader *reader, struct folder *folder, const struct repl
                  int open_flags, struct refusal *refusal)
 {
     *reader = (struct reader){.folder = folder, .replay = replay, .open_flags = open_flags};
-    reader->room = malloc((size_t)ROOMS * SEGMENT_BYTES_MAX);
-    return reader->room || refuse(refusal, ERROR_FULL, "out of memory");
+    reader->room = malloc(SEGMENT_BYTES_MAX);
+    reader->second_room = reader->room ? malloc(SEGMENT_BYTES_MAX) : NULL;
+    return reader->second_room || refuse(refusal, ERROR_FULL, "out of memory");
 }
 
 void reader_deinit(struct reader *reader)
 {
     free(reader->room);
+    free(reader->second_room);
 }
 
 static bool take_batches(struct reader *reader, const struct loader *loaded,
@@ -118,7 +120,7 @@ static struct loader loader_for(const struct reader *reader, uint32_t number)
     return (struct loader){.folder = reader->folder,
                            .number = number,
                            .open_flags = reader->open_flags,
-                           .room = reader->room + (size_t)(number % ROOMS) * SEGMENT_BYTES_MAX};
+                           .room = reader->room};
 }
 
 bool reader_take(struct reader *reader, uint32_t number, struct refusal *refusal)
@@ -148,6 +150,8 @@ bool reader_take_all(struct reader *reader, struct segment_range range, struct r
     while (is_whole && next.number < range.last) {
         struct loader loaded = next;
         next = loader_for(reader, loaded.number + 1);
+        if (loaded.room == reader->room)
+            next.room = reader->second_room;
         /* The last few are spare, and reading them would only fill the cache with zeros. */
         next.reads_ahead = range.last - next.number > SPARE_SEGMENTS_USUAL;
         pthread_t thread;
