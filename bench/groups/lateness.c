@@ -41,9 +41,9 @@ static bool measure(struct server *server, const void *detail, double *figures)
 void group_lateness(struct bench *bench)
 {
     trial_run(bench,
-              &(struct trial){PEERS_TABLE, exact_rows, CONTENDERS(&delayqd_server, EVERY_PEER),
-                              START_STOCKED, .measure = measure,
-                              .detail = &(struct manner){bench->plots, false}});
+              &(struct trial){PEERS_TABLE, exact_rows,
+                              CONTENDERS(&delayqd_server, &floor_server, EVERY_PEER), START_STOCKED,
+                              .measure = measure, .detail = &(struct manner){bench->plots, false}});
     trial_run(bench, &(struct trial){PEERS_TABLE, polled_rows,
                                      CONTENDERS(&delayqd_server, &redis_lazy, &valkey_lazy),
                                      START_STOCKED, .once = true, .measure = measure,

@@ -1,11 +1,15 @@
 #include "bench/harness/work.h"
 
+#include "bench/harness/loopback.h"
+#include "client/load/dialect.h"
+
 #include <math.h>
 
 enum {
     CONNECTIONS = 8,
     DEPTH = 256,
     PREFETCH = 1024,
+    FRAME_BYTES = 40, /* about what delayqd sends around an id and a payload */
     GATHER_TRIES_MAX = 4,
     GATHER_MARGIN_US = 100 * US_PER_MS
 };
@@ -124,7 +128,10 @@ bool work_lateness_at(struct server *server, struct load_plan plan, int64_t per_
     int64_t seconds = (int64_t)ceil(server->options->seconds);
     plan = work_probe_plan(plan, seconds * US_PER_S, seconds * per_second);
     struct load_probe probe = {.per_second = per_second};
-    bool good = load_probe_run(&server->target, &plan, &probe) &&
+    bool good = (server->contender->dialect->subscribe
+                     ? load_probe_run(&server->target, &plan, &probe)
+                     : loopback_probe(&server->target, plan.count,
+                                      plan.id_bytes + plan.payload_bytes + FRAME_BYTES, &probe)) &&
                 load_probe_lateness(&probe, 0, INT64_MAX, lateness);
     if (good && samples)
         g_array_append_vals(samples, probe.late_us, (guint)probe.count);

@@ -1,15 +1,26 @@
 #include "daemon/io/alarm.h"
 
+#include "daemon/machine/machine.h"
 #include "protocol/limits.h"
 
+#include <sys/param.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
+
+/* These steps settle where three wake-ups in four are in time. */
+enum { LEAD_US_MAX = 50, LEAD_RISE_US = 3, LEAD_FALL_US = 1 };
 
 static void went_off(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    ((struct alarm *)context)->set_for_us = INT64_MAX;
+    struct alarm *alarm = context;
+    int64_t now = machine_read_clocks().uptime_us;
+    alarm->awake_for_us = MIN(alarm->set_for_us, now + LEAD_US_MAX);
+    alarm->lead_us = now - alarm->goes_off_us > alarm->lead_us
+                         ? MIN(alarm->lead_us + LEAD_RISE_US, LEAD_US_MAX)
+                         : MAX(alarm->lead_us - LEAD_FALL_US, 0);
+    alarm->set_for_us = INT64_MAX;
 }
 
 static void watch_for_step(evutil_socket_t fd, short what, void *context)
@@ -62,13 +73,16 @@ void alarm_deinit(struct alarm *alarm)
     remove_timer(alarm->step);
 }
 
-void alarm_set(struct alarm *alarm, int64_t uptime_us)
+bool alarm_set(struct alarm *alarm, int64_t uptime_us)
 {
+    if (uptime_us <= alarm->awake_for_us)
+        return false;
     /* Going off once for nothing is cheaper than moving the timer back at every turn. */
     if (uptime_us >= alarm->set_for_us)
-        return;
+        return true;
     alarm->set_for_us = uptime_us;
-    int64_t at = uptime_us > 0 ? uptime_us : 1;
+    int64_t at = alarm->goes_off_us = MAX(uptime_us - alarm->lead_us, 1);
     struct itimerspec when = {.it_value = {at / US_PER_S, at % US_PER_S * 1000}};
     timerfd_settime(event_get_fd(alarm->due), TFD_TIMER_ABSTIME, &when, NULL);
+    return true;
 }

@@ -265,10 +265,8 @@ static void await_events(struct server *server, int64_t work_at, int64_t stop_at
 {
     if (work_at == LONG_AGO)
         machine_end_spent_slice();
-    else
-        alarm_set(&server->alarm, work_at < stop_at ? work_at : stop_at);
-    event_base_loop(server->network.base,
-                    work_at == LONG_AGO ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);
+    bool sleeps = work_at != LONG_AGO && alarm_set(&server->alarm, MIN(work_at, stop_at));
+    event_base_loop(server->network.base, sleeps ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK);
 }
 
 static void turn_as_deputy(void *context)

@@ -36,6 +36,7 @@ static const struct {
      "*| delayqd | floor | redis-lazy |*x floor | *"},
     {"--only=replace,cancel,deliver,restart", "--peers=redis-sync,beanstalkd", 0,
      "*| redis-sync | beanstalkd-sync | beanstalkd-lazy |*| replace*| CANCEL*| deliver*| restart*"},
+    {"--rows=lateness p99, 10", "--peers=floor", 0, "*| delayqd | floor |*| lateness p50 | us | *"},
     {"--only=commands", "--peers=none", 0, "*| small | large |*| expiry of all | us | *"},
     {"--only=ports", "--peers=none", 0,
      "*| TLS | HTTP | HTTPS |*| a scrape of 100 queues | us | *"},
