@@ -42,9 +42,13 @@ static void prefetch(struct session *session, const struct agenda *agenda)
         else if (item->request.verb == VERB_ACK)
             count += tags_first_digest(session, &item->request, &digests[count]);
     }
-    prefetch_jobs(session->engine, digests, count);
-
     const struct store *store = &session->engine->store;
+    /* The later steps wait for the first, which one command alone has nothing to overlap with. */
+    if (count <= 1) {
+        index_prefetch(&store->index, digests, count);
+        return;
+    }
+    prefetch_jobs(session->engine, digests, count);
     if (!foresight_pays(store))
         return;
     static_assert((int)AGENDA_ITEMS_MAX <= FORESIGHT_LANES_MAX, "they make one group");

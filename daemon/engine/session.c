@@ -258,13 +258,28 @@ static void serve(struct session *session)
         list_join(&engine->attention, &session->in_attention);
 }
 
+/* Many connections with one command each can overlap their waits for memory, as a pipeline does. */
+static void read_ahead(const struct list *sessions)
+{
+    size_t count = 0;
+    LIST_EACH (node, sessions) {
+        struct session *session = OWNER(node, struct session, turn);
+        if (session->agenda || count++ == AGENDA_ITEMS_MAX)
+            return;
+        agenda_fill(session);
+    }
+}
+
 void sessions_run(struct engine *engine)
 {
     /* Reading a command and running it are a step each. */
     int steps = engine->steps_left *= 2;
     engine->is_in_a_hurry |= !list_is_empty(&engine->brief_sessions);
-    for (struct list *node; engine->steps_left > 0 && (node = list_pop(&engine->brief_sessions));)
-        serve(OWNER(node, struct session, turn));
+    struct list *brief = &engine->brief_sessions;
+    while (engine->steps_left > 0 && !list_is_empty(brief)) {
+        read_ahead(brief);
+        serve(OWNER(list_pop(brief), struct session, turn));
+    }
 
     engine->steps_left = steps;
     struct list *runnable = &engine->runnable_sessions;
