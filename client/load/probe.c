@@ -18,6 +18,7 @@ bool load_probe_run(struct load_target *target, const struct load_plan *plan,
         good = load_fail(target, "at least one job a second must fall due");
 
     good = good && load_receipts_start(&receipts, &driver) && load_sender_start(&sender, &driver);
+    probe->is_set_up = true;
     while (good &&
            (sender.answered < sender.count || !load_receipts_complete(&receipts, sender.count)))
         good = load_driver_turn(&driver);
