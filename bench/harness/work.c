@@ -91,6 +91,7 @@ bool work_drain(struct server *server, struct load_plan plan, double *per_second
 bool work_gather(struct server *server, struct load_plan *crowd, double put_per_second,
                  int64_t spare_us)
 {
+    crowd->spread_us = 0;
     int64_t allowed_us = (int64_t)((double)crowd->count * US_PER_S / put_per_second);
     for (int tries = 0; tries < GATHER_TRIES_MAX; tries++) {
         allowed_us = 2 * allowed_us + GATHER_MARGIN_US;

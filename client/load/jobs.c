@@ -109,10 +109,10 @@ struct load_job *load_make(struct load_maker *maker, uint64_t number)
     struct load_job *job = load_make_id(maker, number);
     const struct load_plan *plan = job->plan;
     write_stamp(maker->payload, number);
-    job->due_us = plan->due_us;
-    job->delay_us = plan->delay_us;
-    if (plan->spread_us)
-        job->delay_us += (int64_t)(scramble(~number) % (uint64_t)plan->spread_us);
+    int64_t spread_us =
+        plan->spread_us ? (int64_t)(scramble(~number) % (uint64_t)plan->spread_us) : 0;
+    job->due_us = plan->due_us ? plan->due_us + spread_us : 0;
+    job->delay_us = plan->delay_us + (plan->due_us ? 0 : spread_us);
     if (plan->absolute)
         job->due_us = maker->began_us + job->delay_us;
     if (plan->queues > 1)

@@ -37,7 +37,7 @@ struct load_plan {
     size_t id_bytes;      /* LOAD_STAMP_BYTES to JOB_ID_BYTES_MAX */
     size_t payload_bytes; /* under LOAD_STAMP_BYTES, a received job is known by its id alone */
     int64_t delay_us;
-    int64_t spread_us;   /* each delay is longer by a random part of this */
+    int64_t spread_us;   /* each job is later by a random part of this */
     int64_t due_us;      /* if not 0, a Unix time in place of the delay */
     bool absolute;       /* each delay is sent as the Unix time that it leads to */
     bool unnamed;        /* delayq only: the server makes the ids */
