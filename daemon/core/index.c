@@ -1,24 +1,18 @@
-/* Each shard is open addressing with its slots in the order of their hashes. With the hash in the
- * slot, a miss or a resize touches no job; with the order, a resize is one straight pass. */
+/* A table that is seven eighths full splits in two of its own size, so growing leaves no holes in
+ * the heap. Each shard has another size, so that the tables do not all split at one time and the
+ * index takes 13 bytes a job at any count. */
 
 #include "daemon/core/index.h"
 
+#include "daemon/core/table.h"
+
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum {
-    CAPACITY_MIN = 24,
-    TAIL_SLOTS = 8,
+    FULL_CAPACITY_MIN = 2048,
+    /* A shard's only table starts this many halvings below its full size. */
+    FIRST_HALVINGS = 7,
     PROBED_BYTES = 3 * CACHE_LINE_BYTES,
-    PREFETCHED_SLOTS_MAX = 512
-};
-
-/* An empty slot has every bit set, and so comes after any hash. */
-#define EMPTY UINT32_MAX
-
-struct index_slot {
-    uint32_t hash;
-    job_handle job;
 };
 
 static size_t shard_number(struct digest digest)
@@ -31,65 +25,141 @@ static uint32_t hash_of(struct digest digest)
     return (uint32_t)digest.low & ~UINT32_C(1);
 }
 
-static uint32_t home(const struct index_shard *shard, uint32_t hash)
+/* The shards' full sizes rise by about the same ratio, from one to two. */
+static uint16_t capacity_of(size_t number, uint8_t halvings)
 {
-    return (uint32_t)((uint64_t)hash * shard->capacity >> 32);
+    size_t step = number * FULL_CAPACITY_MIN >> INDEX_SHARD_BITS;
+    return (uint16_t)((FULL_CAPACITY_MIN + (2 * step + step * step / FULL_CAPACITY_MIN) / 3) >>
+                      halvings);
 }
 
-/* The first slot with that hash, or where it would go. */
-static struct index_slot *seek(const struct index_shard *shard, uint32_t hash)
+static size_t entry_count(const struct index_shard *shard, const struct table *table)
 {
-    struct index_slot *slot = &shard->slots[home(shard, hash)];
-    while (slot->hash < hash)
-        slot++;
-    return slot;
+    return (size_t)1 << (shard->depth - table->depth);
 }
 
-/* Nothing wraps round. A tail takes what spills over the end, and its last slot stays empty. */
-static void lengthen(struct index_shard *shard, struct memory *memory, uint32_t length)
+/* Any entry of a table is good for finding a slot. */
+static struct table *entry_for(const struct index_shard *shard, uint32_t hash)
 {
-    shard->slots = memory_resize(memory, shard->slots, length * sizeof *shard->slots);
-    memset(shard->slots + shard->length, 0xff, (length - shard->length) * sizeof *shard->slots);
-    shard->length = length;
+    return &shard->tables[(uint64_t)hash << shard->depth >> 32];
 }
 
-static void resize(struct index_shard *shard, struct memory *memory, uint32_t capacity)
+/* Only its first has the right count. */
+static struct table *table_for(const struct index_shard *shard, uint32_t hash)
 {
-    struct index_shard old = *shard, new = {.count = old.count, .capacity = capacity};
-    memory_prefetch_range(old.slots, MIN(old.length, PREFETCHED_SLOTS_MAX) * sizeof *old.slots);
-    lengthen(&new, memory, capacity + TAIL_SLOTS);
-    uint32_t next = 0;
-    for (uint32_t at = 0; at < old.length; at++) {
-        /* An empty slot is copied onto another, which spares a branch that is hard to guess. */
-        struct index_slot slot = old.slots[at];
-        uint32_t is_used = slot.hash != EMPTY;
-        uint32_t place = home(&new, slot.hash & -is_used);
-        place = place > next ? place : next;
-        new.slots[place] = slot;
-        next = place + is_used;
-        if (next == new.length)
-            lengthen(&new, memory, new.length + TAIL_SLOTS);
+    struct table *entry = entry_for(shard, hash);
+    return entry - ((size_t)(entry - shard->tables) & (entry_count(shard, entry) - 1));
+}
+
+static void enter(const struct index_shard *shard, struct table *first, struct table table)
+{
+    for (size_t at = 0; at < entry_count(shard, &table); at++)
+        first[at] = table;
+}
+
+static void set_depth(struct index_shard *shard, struct memory *memory, uint8_t depth)
+{
+    struct table *tables = memory_resize(memory, NULL, sizeof *tables << depth);
+    for (size_t at = 0; at < (size_t)1 << depth; at++)
+        tables[at] = shard->tables[at << shard->depth >> depth];
+    free(shard->tables);
+    shard->tables = tables;
+    shard->depth = depth;
+}
+
+static void resize_lone(struct index_shard *shard, struct memory *memory, uint16_t capacity)
+{
+    struct slot *old = shard->tables->slots;
+    struct slots all = table_slots(shard->tables);
+    enter(shard, shard->tables, table_build(memory, capacity, 0, &all, 1));
+    free(old);
+}
+
+static void split(struct index_shard *shard, struct memory *memory, uint32_t hash)
+{
+    struct table old = *entry_for(shard, hash);
+    uint8_t depth = (uint8_t)(old.depth + 1);
+    if (depth > shard->depth) {
+        /* Only forged digests could crowd one table so, and halving would not part them. */
+        if ((size_t)old.capacity << depth > (size_t)shard->count * 16)
+            return;
+        set_depth(shard, memory, depth);
     }
-    if (capacity < old.capacity)
-        memory_release(old.slots, old.length * sizeof *old.slots);
-    else
-        free(old.slots);
-    *shard = new;
+    const struct slot *middle = table_seek(&old, (hash >> (32 - depth) | 1) << (32 - depth));
+    struct slots lower = {old.slots, middle}, upper = {middle, table_slots(&old).end};
+    struct table *first = table_for(shard, hash);
+    enter(shard, first, table_build(memory, old.capacity, depth, &lower, 1));
+    enter(shard, first + entry_count(shard, first),
+          table_build(memory, old.capacity, depth, &upper, 1));
+    free(old.slots);
 }
 
-void index_deinit(struct index *index)
+/* False unless the table and its other half have become sparse. */
+static bool merge(struct index_shard *shard, struct memory *memory, uint32_t hash)
 {
-    for (size_t number = 0; number < 1 << INDEX_SHARD_BITS; number++)
-        free(index->shards[number].slots);
+    const struct table *table = entry_for(shard, hash);
+    if (!table->depth)
+        return false;
+    uint32_t bit = UINT32_C(1) << (32 - table->depth);
+    struct table *first = table_for(shard, hash & ~bit);
+    struct table halves[] = {*first, *table_for(shard, hash | bit)};
+    if (halves[0].depth != halves[1].depth ||
+        halves[0].count + halves[1].count > table->capacity / 2U)
+        return false;
+    struct slots parts[] = {table_slots(&halves[0]), table_slots(&halves[1])};
+    enter(shard, first,
+          table_build(memory, table->capacity, (uint8_t)(table->depth - 1), parts, 2));
+    for (size_t at = 0; at < 2; at++)
+        memory_release(halves[at].slots, halves[at].length * sizeof(struct slot));
+    if (!first->depth)
+        set_depth(shard, memory, 0);
+    return true;
+}
+
+void index_add(struct index *index, struct memory *memory, struct digest digest, job_handle job)
+{
+    size_t number = shard_number(digest);
+    struct index_shard *shard = &index->shards[number];
+    if (!shard->tables) {
+        shard->tables = memory_resize(memory, NULL, sizeof *shard->tables);
+        shard->halvings = FIRST_HALVINGS;
+        *shard->tables = table_build(memory, capacity_of(number, FIRST_HALVINGS), 0, NULL, 0);
+    }
+    shard->count++;
+    struct table *table = table_for(shard, hash_of(digest));
+    if (!table_add(table, memory, (struct slot){hash_of(digest), job}))
+        enter(shard, table, *table);
+    if (table->count <= table->capacity * 7U / 8)
+        return;
+    if (shard->halvings)
+        resize_lone(shard, memory, capacity_of(number, --shard->halvings));
+    else
+        split(shard, memory, hash_of(digest));
+}
+
+void index_remove(struct index *index, struct memory *memory, struct digest digest, job_handle job)
+{
+    size_t number = shard_number(digest);
+    struct index_shard *shard = &index->shards[number];
+    struct table *table = table_for(shard, hash_of(digest));
+    table_remove(table, (struct slot){hash_of(digest), job});
+    shard->count--;
+    if (table->count > table->capacity / 8U)
+        return;
+    if (!shard->depth && shard->halvings < FIRST_HALVINGS)
+        resize_lone(shard, memory, capacity_of(number, ++shard->halvings));
+    while (merge(shard, memory, hash_of(digest)))
+        continue;
 }
 
 job_handle index_find(const struct index *index, const struct jobs *jobs, struct digest digest)
 {
     const struct index_shard *shard = &index->shards[shard_number(digest)];
-    if (!shard->slots)
+    if (!shard->tables)
         return 0;
     uint32_t hash = hash_of(digest);
-    for (const struct index_slot *slot = seek(shard, hash); slot->hash == hash; slot++) {
+    for (const struct slot *slot = table_seek(entry_for(shard, hash), hash); slot->hash == hash;
+         slot++) {
         const struct job *job = job_at(jobs, slot->job);
         if (job->digest.low == digest.low && job->digest.high == digest.high)
             return slot->job;
@@ -97,51 +167,14 @@ job_handle index_find(const struct index *index, const struct jobs *jobs, struct
     return 0;
 }
 
-void index_add(struct index *index, struct memory *memory, struct digest digest, job_handle job)
-{
-    struct index_shard *shard = &index->shards[shard_number(digest)];
-    /* From 80% full to 64%: 11 bytes a job. The shards get different sizes, so that they do
-     * not all grow at one time, and one can use what another has left. */
-    if (++shard->count * UINT64_C(5) > shard->capacity * UINT64_C(4))
-        resize(shard, memory,
-               shard->capacity < CAPACITY_MIN
-                   ? CAPACITY_MIN + (uint32_t)(shard_number(digest) % (CAPACITY_MIN / 4))
-                   : shard->capacity * 5 / 4);
-
-    struct index_slot carried = {hash_of(digest), job};
-    struct index_slot *slot = seek(shard, carried.hash);
-    for (; carried.hash != EMPTY; slot++) {
-        struct index_slot next = *slot;
-        *slot = carried;
-        carried = next;
-    }
-    if (slot == shard->slots + shard->length)
-        lengthen(shard, memory, shard->length + TAIL_SLOTS);
-}
-
-void index_remove(struct index *index, struct memory *memory, struct digest digest, job_handle job)
-{
-    struct index_shard *shard = &index->shards[shard_number(digest)];
-    struct index_slot *slots = shard->slots;
-    uint32_t hole = home(shard, hash_of(digest));
-    while (slots[hole].job != job)
-        hole++;
-    for (; (slots[hole + 1].hash != EMPTY) & (home(shard, slots[hole + 1].hash) <= hole); hole++)
-        slots[hole] = slots[hole + 1];
-    slots[hole] = (struct index_slot){EMPTY, EMPTY};
-
-    if (--shard->count < shard->capacity / 8 && shard->capacity > 4 * CAPACITY_MIN)
-        resize(shard, memory, shard->capacity / 4);
-}
-
 void index_prefetch(const struct index *index, const struct digest *digests, size_t count)
 {
     for (size_t at = 0; at < count; at++) {
         const struct index_shard *shard = &index->shards[shard_number(digests[at])];
-        if (!shard->slots)
+        if (!shard->tables)
             continue;
-        const struct index_slot *slot = &shard->slots[home(shard, hash_of(digests[at]))];
-        memory_prefetch_range(slot, PROBED_BYTES);
+        const struct table *table = entry_for(shard, hash_of(digests[at]));
+        memory_prefetch_range(&table->slots[table_home(table, hash_of(digests[at]))], PROBED_BYTES);
     }
 }
 
@@ -152,7 +185,7 @@ void index_prefetch_jobs(const struct index *index, const struct jobs *jobs,
     for (size_t at = 0; at < count; at++) {
         const struct index_shard *shard = &index->shards[shard_number(digests[at])];
         uint32_t hash = hash_of(digests[at]);
-        const struct index_slot *slot = shard->slots ? seek(shard, hash) : NULL;
+        const struct slot *slot = shard->tables ? table_seek(entry_for(shard, hash), hash) : NULL;
         if (slot && slot->hash == hash) {
             memory_prefetch(job_at(jobs, slot->job));
             memory_prefetch(&job_at(jobs, slot->job)->link);
@@ -160,13 +193,30 @@ void index_prefetch_jobs(const struct index *index, const struct jobs *jobs,
     }
 }
 
+/* NULL after the last. Start with NULL. */
+static const struct table *next_table(const struct index_shard *shard, const struct table *table)
+{
+    if (!table)
+        return shard->tables;
+    table += entry_count(shard, table);
+    return table < shard->tables + ((size_t)1 << shard->depth) ? table : NULL;
+}
+
 void index_each(const struct index *index, void (*visit)(void *context, job_handle job),
                 void *context)
 {
+    for (size_t number = 0; number < 1 << INDEX_SHARD_BITS; number++)
+        for (const struct table *table = NULL; (table = next_table(&index->shards[number], table));)
+            for (uint32_t at = 0; at < table->length; at++)
+                if (table->slots[at].hash != HASH_EMPTY)
+                    visit(context, table->slots[at].job);
+}
+
+void index_deinit(struct index *index)
+{
     for (size_t number = 0; number < 1 << INDEX_SHARD_BITS; number++) {
-        const struct index_shard *shard = &index->shards[number];
-        for (uint32_t at = 0; at < shard->length; at++)
-            if (shard->slots[at].hash != EMPTY)
-                visit(context, shard->slots[at].job);
+        for (const struct table *table = NULL; (table = next_table(&index->shards[number], table));)
+            free(table->slots);
+        free(index->shards[number].tables);
     }
 }

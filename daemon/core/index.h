@@ -2,15 +2,17 @@
 
 #include "daemon/core/job.h"
 
-enum { INDEX_SHARD_BITS = 12 };
+enum { INDEX_SHARD_BITS = 6 };
 
-/* Finds a job by its digest. It is many small tables that each grow and shrink alone, so that no
+/* Finds a job by its digest. It is many small tables that each split and merge alone, so that no
  * step is long however many jobs there are. Zeroed, it is empty. */
 struct index {
     struct index_shard {
-        struct index_slot *slots;
+        /* By the first `depth` bits of a hash. A table of less depth has several entries. */
+        struct table *tables;
         uint32_t count;
-        uint32_t capacity, length; /* in slots, without the tail and with it */
+        uint8_t depth;
+        uint8_t halvings; /* of its only table's size, while it has few jobs */
     } shards[1 << INDEX_SHARD_BITS];
 };
 

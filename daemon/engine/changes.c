@@ -187,6 +187,15 @@ void prefetch_jobs(void *context, const struct digest *digests, size_t count)
     index_prefetch_jobs(&engine->store.index, &engine->store.jobs, digests, count);
 }
 
+void prefetch_endings(const struct engine *engine, const job_handle *jobs, size_t count)
+{
+    struct digest digests[WALK_STEP_MAX];
+    assert(count <= WALK_STEP_MAX);
+    for (size_t at = 0; at < count; at++)
+        digests[at] = engine_job(engine, jobs[at])->digest;
+    index_prefetch(&engine->store.index, digests, count);
+}
+
 void replay_record(void *context, const struct record *record, record_ref ref)
 {
     struct engine *engine = context;

@@ -151,8 +151,8 @@ static enum journal_answer walk_on(struct engine *engine, struct queue *queue)
     job_handle jobs[WALK_STEP_MAX];
     size_t count = walk_peek(&walk, queue, &engine->store.jobs, jobs);
     engine->steps_left -= (int)count * (sweep->plan.prefix.size ? 2 : 1);
-    for (size_t at = 0; at < count && sweep->plan.kind == SWEEP_PURGE; at++)
-        index_prefetch(&engine->store.index, &engine_job(engine, jobs[at])->digest, 1);
+    if (sweep->plan.kind == SWEEP_PURGE)
+        prefetch_endings(engine, jobs, count);
     for (size_t at = 0; at < count; at++) {
         struct key key = steady_key(engine_job(engine, jobs[at]), sweep->offset);
         if (!visit(engine, queue, jobs[at]))

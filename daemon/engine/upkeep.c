@@ -68,10 +68,18 @@ static int64_t drop_old_jobs(struct engine *engine, struct queue *queue)
             wait_for_disk(engine, &engine->on_disk.queues, &queue->parked);
             return NEVER;
         }
+        struct order *order = next == expiry ? &queue->expiring : &queue->forgetting;
+        /* Two in a row are likely the start of many. */
+        if (share == SLICE_STEPS / 2 - 1) {
+            job_handle jobs[WALK_STEP_MAX];
+            prefetch_endings(
+                engine, jobs,
+                order_after(order, &engine->store.jobs, KEY_FIRST, jobs, WALK_STEP_MAX));
+        }
         if (next == expiry)
-            expire(engine, queue, first_job(engine, &queue->expiring));
+            expire(engine, queue, first_job(engine, order));
         else
-            forget_job(engine, first_job(engine, &queue->forgetting));
+            forget_job(engine, first_job(engine, order));
     }
 }
 

@@ -132,24 +132,40 @@ START_TEST(changes_that_were_put_off_come_out_the_same)
     jobs_deinit(&jobs);
 }
 
+/* Even, skewed so that the tables differ in depth, and forged: all alike, at the very end. */
+static uint32_t hash_in_pattern(int pattern, struct dice *dice)
+{
+    uint32_t even = (uint32_t)dice_next(dice) & ~UINT32_C(0xffff);
+    uint32_t hashes[] = {even, dice_below(dice, 300) ? even >> dice_below(dice, 4) : UINT32_MAX,
+                         dice_below(dice, 5) ? even : UINT32_MAX};
+    return hashes[pattern];
+}
+
+static void count_job(void *count, job_handle job)
+{
+    *(size_t *)count += job != 0;
+}
+
 START_TEST(the_index_finds_what_it_holds_and_nothing_else)
 {
     static struct index index;
     struct dice dice = dice_seeded(9);
     jobs_init(&jobs, &memory);
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < (_i == 2 ? 1 : ROUNDS); round++) {
         while (held_count < JOBS_MAX) {
             job_handle job = make_job(&dice, 0, 0);
-            /* Crowd a few shards, with hashes that often are the same. */
+            /* Crowd two shards, with hashes that often are the same. */
             struct digest *digest = &job_at(&jobs, job)->digest;
-            digest->high >>= INDEX_SHARD_BITS - 3;
-            digest->low &= ~UINT64_C(0x3ffff);
-            /* And the very end of them. */
-            if (dice_below(&dice, 50) == 0)
-                digest->low |= UINT32_MAX;
+            digest->high >>= INDEX_SHARD_BITS - 1;
+            digest->low = hash_in_pattern(_i, &dice);
             index_add(&index, &memory, *digest, job);
         }
-        while (held_count > JOBS_MAX / 50) {
+        size_t visited = 0;
+        index_each(&index, count_job, &visited);
+        ck_assert_uint_eq(visited, held_count);
+        require(index.shards[0].depth >= 3 && index.shards[0].depth <= 7, "its depth is %d",
+                index.shards[0].depth);
+        while (held_count > (size_t)(round % 2 ? JOBS_MAX / 5 : JOBS_MAX / 500)) {
             job_handle job = unhold((size_t)dice_below(&dice, (long)held_count));
             struct digest digest = job_at(&jobs, job)->digest;
             require(index_find(&index, &jobs, digest) == job, "a job is lost");
@@ -157,7 +173,8 @@ START_TEST(the_index_finds_what_it_holds_and_nothing_else)
             require(!index_find(&index, &jobs, digest), "a removed job is found");
             pool_give(&jobs.records, job);
         }
-        require(index.shards[0].capacity <= index.shards[0].count * 9, "it has not shrunk");
+        require(round % 2 || (!index.shards[0].depth && index.shards[0].halvings >= 2),
+                "it has not shrunk");
     }
     index_deinit(&index);
     jobs_deinit(&jobs);
@@ -167,5 +184,5 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_order_agrees_with_a_sort, 0, 5);
     tcase_add_loop_test(tests, changes_that_were_put_off_come_out_the_same, 0, 5);
-    tcase_add_test(tests, the_index_finds_what_it_holds_and_nothing_else);
+    tcase_add_loop_test(tests, the_index_finds_what_it_holds_and_nothing_else, 0, 3);
 }
