@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -27,6 +28,7 @@ struct workers {
     workers_perform *perform;
     void *context;
     int fd;
+    int starter_core; /* where the last write was started from; -1 before that */
     _Atomic(struct storage_task *) finished;
     struct crew crews[CREW_COUNT];
 };
@@ -96,6 +98,7 @@ struct workers *workers_create(workers_perform *perform, void *context)
         return NULL;
     workers->perform = perform;
     workers->context = context;
+    workers->starter_core = -1;
     for (int name = 0; name < CREW_COUNT; name++)
         workers->crews[name] = (struct crew){.workers = workers,
                                              .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -125,6 +128,21 @@ void workers_destroy(struct workers *workers)
     free(workers);
 }
 
+/* On a busy machine the kernel tends to wake a thread on its waker's core, though another is idle.
+ * The writer would then take its time from the loop, and not run beside it. */
+static void keep_writer_apart(struct workers *workers)
+{
+    int core = sched_getcpu();
+    cpu_set_t others;
+    if (core == workers->starter_core || core < 0 ||
+        sched_getaffinity(0, sizeof others, &others) != 0)
+        return;
+    workers->starter_core = core;
+    if (CPU_COUNT(&others) > 1)
+        CPU_CLR((size_t)core, &others);
+    pthread_setaffinity_np(workers->crews[CREW_WRITE].threads[0], sizeof others, &others);
+}
+
 void workers_start(struct workers *workers, struct storage_task *task)
 {
     static const enum crew_name crew_for[] = {
@@ -132,6 +150,8 @@ void workers_start(struct workers *workers, struct storage_task *task)
         [TASK_READ] = CREW_READ,   [TASK_SCAN] = CREW_READ,      [TASK_WARM] = CREW_READ,
     };
     struct crew *crew = &workers->crews[crew_for[task->kind]];
+    if (task->kind == TASK_WRITE)
+        keep_writer_apart(workers);
     task->next = NULL;
     pthread_mutex_lock(&crew->lock);
     if (crew->first)
