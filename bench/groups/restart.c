@@ -19,5 +19,5 @@ void group_restart(struct bench *bench)
 {
     trial_run(bench,
               &(struct trial){PEERS_TABLE, rows, CONTENDERS(&delayqd_server, ONE_MODE_OF_EACH_PEER),
-                              START_TO_RESTART, .once = true, .measure = measure, .detail = bench});
+                              START_TO_RESTART, .measure = measure, .detail = bench});
 }

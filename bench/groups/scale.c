@@ -26,10 +26,12 @@ static bool take_costs(const struct bench *bench, struct growth *growth, const c
 {
     double restart_ms, rates[RATE_COUNT];
     report_figure(bench->report, COSTS_TABLE, &ram_row, column, growth->bytes_per_job);
-    if (!growth_restart(growth, &restart_ms))
-        return false;
-    report_figure(bench->report, COSTS_TABLE, &restart_row, column,
-                  restart_ms * 1e6 / (double)growth->plan.count);
+    for (int run = 0; run < bench->options.runs; run++) {
+        if (!growth_restart(growth, &restart_ms))
+            return false;
+        report_figure(bench->report, COSTS_TABLE, &restart_row, column,
+                      restart_ms * 1e6 / (double)growth->plan.count);
+    }
     for (int run = 0; run < bench->options.runs; run++) {
         if (!growth_rates(growth, run, rates))
             return false;

@@ -32,6 +32,13 @@ START_TEST(names_are_found_and_walked_in_order)
             names_add(&names, &memory, &nodes[number], name_of(number));
         present[number] = !present[number];
     }
+    for (long number = 0; number < NAMES; number++) {
+        struct text texts[] = {TEXT("none"), name_of(number), name_of(number)};
+        const struct name *guesses[3];
+        size_t count = names_guess(&names, texts, 3, guesses);
+        require(present[number] ? count == 2 && guesses[1] == &nodes[number] : count == 0,
+                "the guess at name %ld is wrong", number);
+    }
     struct text after = TEXT("");
     for (long number = 1200; number < 1300; number++) {
         if (!present[number])

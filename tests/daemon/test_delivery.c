@@ -272,6 +272,25 @@ START_TEST(a_prefix_takes_its_queues_in_turns_under_one_prefetch)
 }
 END_TEST
 
+/* So many that they are loaded in groups, while some come and go. */
+START_TEST(thousands_of_queues_take_turns_too)
+{
+    enum { QUEUES = 1500 };
+    ask_many(QUEUES, "OK *", "PUT many.# id=first now x");
+    ask_many(QUEUES, "OK *", "PUT many.# id=second now x");
+    ask_many(QUEUES, "OK *", "PUT brief.# id=a 1h x");
+    ask_many(QUEUES, "OK", "CANCEL brief.# a");
+    work("OK", "SUB many.* prefetch=%d", 2 * QUEUES);
+    char seen[QUEUES] = {0};
+    for (int i = 0; i < 2 * QUEUES; i++) {
+        const struct wire_job *job = wire_job(worker);
+        long number = strtol(job->queue + strlen("many."), NULL, 10);
+        require_match(job->id, seen[number]++ ? "second" : "first");
+    }
+    expect_stats("", "ready=0 waiting=0 leased=3000");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
@@ -289,6 +308,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_job_out_of_attempts_is_kept_as_dead, 0, ENDING_COUNT);
     tcase_add_test(tests, a_lost_subscribers_jobs_go_to_another_at_once);
     tcase_add_loop_test(tests, a_delivery_cut_off_by_the_daemon_costs_no_attempt, 0, ENDING_COUNT);
+    tcase_add_test(tests, thousands_of_queues_take_turns_too);
     tcase_add_test(tests, ack_auto_ends_jobs_as_they_are_sent);
     tcase_add_test(tests, a_prefix_takes_its_queues_in_turns_under_one_prefetch);
 }

@@ -275,6 +275,46 @@ START_TEST(ten_minutes_take_ten_minutes_when_the_wall_clock_steps)
 }
 END_TEST
 
+static void send_pings(struct peer *peer, int count)
+{
+    for (int i = 0; i < count; i++)
+        peer_say(peer, "PING");
+    host_send(peer, SIZE_MAX);
+}
+
+static void run_slices(long slices)
+{
+    host_turn(slices);
+    host_read(producer, SIZE_MAX);
+    host_read(worker, SIZE_MAX);
+}
+
+START_TEST(a_brief_command_goes_before_a_pipeline)
+{
+    host_check_quiet();
+    send_pings(producer, 2000);
+    send_pings(worker, 1);
+    run_slices(1);
+    ck_assert_uint_eq(jobs->len, 1);
+    ck_assert_uint_gt(replies->len, 0);
+    host_check_quiet();
+}
+END_TEST
+
+START_TEST(pipelines_take_turns_of_several_slices)
+{
+    host_check_quiet();
+    send_pings(producer, 2000);
+    send_pings(worker, 2000);
+    run_slices(4);
+    ck_assert_uint_eq(jobs->len, 0);
+    run_slices(4);
+    ck_assert_uint_gt(jobs->len, 0);
+    ck_assert_uint_lt(replies->len, 500);
+    host_check_quiet();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, begin, end);
@@ -282,6 +322,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_job_comes_in_the_microsecond_after_its_delay_at_any_offset);
     tcase_add_loop_test(tests, ties_keep_the_order_of_their_puts_through_restarts_and_compaction, 0,
                         4);
+    tcase_add_test(tests, a_brief_command_goes_before_a_pipeline);
+    tcase_add_test(tests, pipelines_take_turns_of_several_slices);
     tcase_add_test(tests, a_near_job_is_on_time_behind_a_far_one);
     tcase_add_test(tests, the_last_write_may_be_cut_at_any_byte);
     tcase_add_test(tests, endless_moves_and_refusals_keep_the_disk_in_proportion);
