@@ -6,6 +6,18 @@
 
 #include <stdlib.h>
 
+/* An item takes over 600 bytes, and every session that waits holds its agenda. */
+enum { CROWD_SESSIONS = 1000, CROWDED_ITEMS_MAX = 8 };
+
+static struct agenda *agenda_create(struct engine *engine)
+{
+    size_t capacity = engine->session_count > CROWD_SESSIONS ? CROWDED_ITEMS_MAX : AGENDA_ITEMS_MAX;
+    struct agenda *agenda = memory_resize(&engine->store.memory, NULL,
+                                          sizeof *agenda + capacity * sizeof *agenda->items);
+    *agenda = (struct agenda){.capacity = capacity};
+    return agenda;
+}
+
 void agenda_destroy(struct agenda *agenda)
 {
     if (agenda)
@@ -63,10 +75,8 @@ static void prefetch(struct session *session, const struct agenda *agenda)
 void agenda_fill(struct session *session)
 {
     struct engine *engine = session->engine;
-    if (!session->agenda) {
-        session->agenda = memory_resize(&engine->store.memory, NULL, sizeof *session->agenda);
-        session->agenda->reply = (struct buffer){0};
-    }
+    if (!session->agenda)
+        session->agenda = agenda_create(engine);
     struct agenda *agenda = session->agenda;
     agenda->count = agenda->next = 0;
     agenda->then = session->input.failed ? READ_CLOSE : READ_REQUEST;
@@ -74,7 +84,7 @@ void agenda_fill(struct session *session)
         gate_payload_bytes_max(&session->gate, engine->setup.payload_bytes_max);
 
     /* An AUTH changes how much payload the next command may have. */
-    size_t count_max = session->gate.is_admitted ? AGENDA_ITEMS_MAX : 1;
+    size_t count_max = session->gate.is_admitted ? agenda->capacity : 1;
     while (agenda->then == READ_REQUEST && agenda->count < count_max) {
         struct item *item = &agenda->items[agenda->count];
         agenda->then = reader_next(&session->reader, &session->input, session->input_ended,

@@ -15,11 +15,11 @@ struct item {
 };
 
 struct agenda {
-    size_t count, next;
+    size_t capacity, count, next;
     /* What the reader said after the last item, and its reply to that, if any. */
     enum read_result then;
     struct buffer reply;
-    struct item items[AGENDA_ITEMS_MAX];
+    struct item items[];
 };
 
 struct session;
