@@ -21,8 +21,6 @@ void bystander_start_ahead(struct bystander *bystander, struct server *server, i
     *bystander = (struct bystander){server, server->target, .probe.per_second = DUE_PER_SECOND,
                                     .lead_us = lead_us};
     bystander->thread = g_thread_new("bystander", run, bystander);
-    while (!bystander->probe.is_set_up)
-        g_usleep(US_PER_MS);
     server_rest(server, lead_us + LEAD_US);
     bystander->from_us = load_wall_us();
 }

@@ -15,6 +15,7 @@ struct contender {
     const char *program; /* looked for on PATH; NULL for the project's own */
     bool optional;       /* left out if the program is missing */
     bool subject;        /* delayqd itself, which --peers never leaves out */
+    bool is_floor;       /* shows a physical limit, and keeps no jobs */
     const char *const *settings;
     const struct contender *filler; /* fills its data folder faster, or NULL */
     const struct load_dialect *dialect;

@@ -147,7 +147,7 @@ static bool is_worth_repeating(const struct trial *trial, const struct contender
         for (const struct goal *goal = row->goals; goal < row->goals + GOALS_MAX; goal++)
             if (goal->versus && g_pattern_match_simple(goal->versus, contender->name))
                 return true;
-    return contender->subject || g_str_equal(contender->name, "floor");
+    return contender->subject || contender->is_floor;
 }
 
 void trial_run(struct bench *bench, const struct trial *trial)

@@ -1,7 +1,6 @@
 #include "bench/harness/work.h"
 
 #include "bench/harness/loopback.h"
-#include "client/load/dialect.h"
 
 #include <math.h>
 
@@ -129,7 +128,7 @@ bool work_lateness_at(struct server *server, struct load_plan plan, int64_t per_
     int64_t seconds = (int64_t)ceil(server->options->seconds);
     plan = work_probe_plan(plan, seconds * US_PER_S, seconds * per_second);
     struct load_probe probe = {.per_second = per_second};
-    bool good = (server->contender->dialect->subscribe
+    bool good = (!server->contender->is_floor
                      ? load_probe_run(&server->target, &plan, &probe)
                      : loopback_probe(&server->target, plan.count,
                                       plan.id_bytes + plan.payload_bytes + FRAME_BYTES, &probe)) &&

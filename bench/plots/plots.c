@@ -1,5 +1,6 @@
 #include "bench/plots/plots.h"
 
+#include "bench/harness/report.h"
 #include "bench/plots/chart.h"
 
 #include <errno.h>
@@ -139,6 +140,20 @@ static bool write_lateness(const struct plots *plots, const char *folder, GError
                        error);
 }
 
+/* Several runs at one size make one point, at their median. */
+static void merge_runs(void *argument, G_GNUC_UNUSED void *context)
+{
+    GArray *points = ((struct line *)argument)->points;
+    for (guint first = 0; first < points->len; first++) {
+        struct point *run = &g_array_index(points, struct point, first);
+        g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
+        while (first + values->len < points->len && run[values->len].x == run->x)
+            g_array_append_val(values, run[values->len].y);
+        run->y = median_of(values);
+        g_array_remove_range(points, first + 1, values->len - 1);
+    }
+}
+
 static bool write_cost(const struct plots *plots, const char *folder, GError **error)
 {
     struct panel panels[COST_COUNT] = {
@@ -148,6 +163,7 @@ static bool write_cost(const struct plots *plots, const char *folder, GError **e
     };
     bool has_lines = false;
     for (size_t i = 0; i < COST_COUNT; i++) {
+        g_ptr_array_foreach(plots->costs[i], merge_runs, NULL);
         panels[i].x_title = "pending jobs";
         panels[i].x_label = label_jobs;
         panels[i].lines = plots->costs[i];

@@ -27,6 +27,7 @@ static char *version(G_GNUC_UNUSED const struct bench_options *options)
 
 const struct contender floor_server = {
     .name = "floor",
+    .is_floor = true,
     .dialect = &(const struct load_dialect){.request = request, .reply = reply},
     .command = command,
     .version = version};

@@ -69,8 +69,6 @@ bool load_drain(struct load_target *target, const struct load_plan *plan, struct
 /* Evenly spaced jobs whose arrival is timed. Zero it, then set `per_second`. */
 struct load_probe {
     int64_t per_second;
-    atomic_bool
-        is_set_up;    /* for another thread; clearing the arrays can take a tenth of a second */
     atomic_bool stop; /* from another thread: put no more jobs */
     uint64_t count;
     int64_t *due_us, *late_us; /* for each job */

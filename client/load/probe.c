@@ -10,19 +10,20 @@ bool load_probe_run(struct load_target *target, const struct load_plan *plan,
     struct load_receipts receipts = {.plan = plan, .probe = probe};
     struct load_sender sender = {.plan = plan, .action = LOAD_PUT, .probe = probe};
     bool good = load_driver_init(&driver, target);
-    probe->due_us = calloc(plan->count, sizeof *probe->due_us);
-    probe->late_us = calloc(plan->count, sizeof *probe->late_us);
+    /* Not cleared: for a long probe, that could hold up its start by a tenth of a second. */
+    probe->due_us = reallocarray(NULL, plan->count, sizeof *probe->due_us);
+    probe->late_us = reallocarray(NULL, plan->count, sizeof *probe->late_us);
     if (!probe->due_us || !probe->late_us)
         good = load_fail(target, "out of memory");
     if (probe->per_second < 1)
         good = load_fail(target, "at least one job a second must fall due");
 
     good = good && load_receipts_start(&receipts, &driver) && load_sender_start(&sender, &driver);
-    probe->is_set_up = true;
     while (good &&
            (sender.answered < sender.count || !load_receipts_complete(&receipts, sender.count)))
         good = load_driver_turn(&driver);
-    probe->count = good ? sender.count : 0;
+    if (!good)
+        probe->count = 0;
     load_driver_deinit(&driver);
     load_sender_deinit(&sender);
     load_receipts_deinit(&receipts);

@@ -20,9 +20,9 @@ bool load_accept(struct load_consumer *consumer, struct text id, struct text pay
 
     struct load_probe *probe = receipts->probe;
     if (probe) {
-        probe->late_us[place] = receipts->arrived_us - probe->due_us[place];
-        if (!probe->due_us[place] || probe->late_us[place] < 0)
+        if (place >= probe->count || receipts->arrived_us < probe->due_us[place])
             return load_unexpected(link, "no job before it is due", payload);
+        probe->late_us[place] = receipts->arrived_us - probe->due_us[place];
     }
     receipts->received++;
     link->driver->progressed = true;

@@ -63,7 +63,8 @@ static void step(struct load_link *link)
          sender->sent < allowed && pipe->in_flight < plan->depth; sender->sent++) {
         struct load_job *job = load_make(&sender->maker, load_number(plan, sender->sent));
         if (sender->probe)
-            job->due_us = sender->probe->due_us[sender->sent] = load_wall_us() + job->delay_us;
+            job->due_us = sender->probe->due_us[sender->probe->count++] =
+                load_wall_us() + job->delay_us;
         pipe->numbers[wrap(pipe->oldest + pipe->in_flight++, plan->depth)] = job->number;
         if (!pipe->opened && dialect->open)
             dialect->open(link, plan);

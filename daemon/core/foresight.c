@@ -36,7 +36,7 @@ static void load_range(const void *start, size_t size)
     (void)bytes[size - 1];
 }
 
-void foresee_lanes(const struct store *store, struct lane *const *lanes, size_t count)
+static void foresee_lanes(const struct store *store, struct lane *const *lanes, size_t count)
 {
     for (size_t at = 0; at < count; at++)
         load_range(lanes[at], sizeof(struct lane));
@@ -50,6 +50,19 @@ void foresee_lanes(const struct store *store, struct lane *const *lanes, size_t 
             foresee_first_job(store, &lanes[at]->queue->jobs[STATE_WAITING][clock]);
         }
     }
+}
+
+void foresee_list(const struct store *store, const struct list *list,
+                  struct lane *(*lane_of)(struct list *node))
+{
+    struct lane *lanes[FORESIGHT_LANES_MAX];
+    size_t count = 0;
+    LIST_EACH (node, list) {
+        lanes[count++] = lane_of(node);
+        if (count == FORESIGHT_LANES_MAX)
+            break;
+    }
+    foresee_lanes(store, lanes, count);
 }
 
 void foresee_queues(const struct store *store, const struct text *names, size_t count)

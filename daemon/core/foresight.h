@@ -13,7 +13,9 @@ static inline bool foresight_pays(const struct store *store)
     return store->lanes.count > 1024;
 }
 
-void foresee_lanes(const struct store *store, struct lane *const *lanes, size_t count);
+/* The lanes that the first FORESIGHT_LANES_MAX in a list stand for. */
+void foresee_list(const struct store *store, const struct list *list,
+                  struct lane *(*lane_of)(struct list *node));
 
 /* The main lanes of those of the queues that exist. */
 void foresee_queues(const struct store *store, const struct text *names, size_t count);

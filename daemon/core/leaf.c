@@ -8,8 +8,8 @@ enum { LEAF_JOBS_MIN = 4, PIVOT_SAMPLES = 15 };
 static_assert(sizeof(struct leaf) + LEAF_JOBS_MIN * sizeof(job_handle) <= ORDER_FIRST_LEAF_BYTES,
               "it fits");
 
-/* Full-sized leaves would pin the holes that the index's tables leave, and the smallest come and go
- * with each delivery. NULL for the other sizes. */
+/* Full-sized leaves are many, and the smallest come and go with each delivery. NULL for the other
+ * sizes. */
 static struct pool *pool_for(struct jobs *jobs, uint16_t capacity)
 {
     if (capacity == LEAF_JOBS_MIN)
@@ -112,6 +112,7 @@ static struct key median_of_samples(const struct key keys[LEAF_JOBS])
     /* The sample with as many before it as after it. Counting has no branch to mispredict. */
     const size_t stride = LEAF_JOBS / (PIVOT_SAMPLES - 1);
     for (size_t at = 0;; at += stride) {
+        assert(at < LEAF_JOBS);
         size_t before = 0;
         for (size_t other = 0; other < PIVOT_SAMPLES * stride; other += stride)
             before += key_before(keys[other], keys[at]);

@@ -11,7 +11,8 @@ static inline bool key_before(struct key a, struct key b)
 }
 
 /* Jobs in exact (time, sequence) order, in about five bytes each: a B+tree of handles.
- * A job's key must not change while it is in one. Zeroed, it is empty. It must not move. */
+ * A job's key must be unlike any other, and not change while it is in one. Zeroed, it is empty. It
+ * must not move. */
 struct order {
     void *root;
     uint32_t count;

@@ -99,7 +99,7 @@ bool engine_has_work(struct engine *engine)
     return !list_is_empty(&engine->changed_lanes[RANK_AWAITED]) ||
            !list_is_empty(&engine->changed_lanes[RANK_OTHER]) ||
            !list_is_empty(&engine->awake_outlets) || !list_is_empty(&engine->ending_leases) ||
-           !list_is_empty(&engine->runnable_sessions) || !list_is_empty(&engine->brief_sessions) ||
+           !list_is_empty(&engine->runnable_sessions) || !list_is_empty(&engine->pipelines) ||
            engine_next_uptime(engine) <= steady_now(engine) - engine->mark.bias;
 }
 

@@ -50,7 +50,8 @@ void engine_commit(struct engine *engine);
 /* Whether an ACK or a webhook's outcome could let another job go out. */
 bool engine_awaits_answers(const struct engine *engine);
 
-/* Whether, since this was last asked, a job's time has come or a brief command has run. */
+/* Whether, since this was last asked, a job's time has come or a brief command has been received.
+ */
 bool engine_take_hurry(struct engine *engine);
 
 /* Whether no delivery is under way, and nothing waits for a sync. */

@@ -234,17 +234,9 @@ static bool take_from(struct engine *engine, struct lane *lane, struct delivery 
     return true;
 }
 
-static void foresee_offers(const struct engine *engine, struct outlet *outlet)
+static struct lane *lane_on_offer(struct list *node)
 {
-    struct lane *lanes[FORESIGHT_LANES_MAX];
-    size_t count = 0;
-    LIST_EACH (node, &outlet->offers) {
-        lanes[count++] = OWNER(node, struct offer, in_outlet)->lane;
-        if (count == FORESIGHT_LANES_MAX)
-            break;
-    }
-    foresee_lanes(&engine->store, lanes, count);
-    outlet->foreseen = FORESIGHT_LANES_MAX - 1;
+    return OWNER(node, struct offer, in_outlet)->lane;
 }
 
 bool outlet_take(struct engine *engine, struct outlet *outlet, struct delivery *delivery)
@@ -254,11 +246,9 @@ bool outlet_take(struct engine *engine, struct outlet *outlet, struct delivery *
             outlet_wake(engine, outlet);
             return false;
         }
-        if (outlet->foreseen)
-            outlet->foreseen--;
-        else if (foresight_pays(&engine->store))
-            foresee_offers(engine, outlet);
-        struct lane *lane = OWNER(node, struct offer, in_outlet)->lane;
+        if (outlet->turns++ % FORESIGHT_LANES_MAX == 0 && foresight_pays(&engine->store))
+            foresee_list(&engine->store, &outlet->offers, lane_on_offer);
+        struct lane *lane = lane_on_offer(node);
         list_append(&outlet->offers, node);
         if (!take_from(engine, lane, delivery))
             continue;

@@ -8,7 +8,7 @@
 struct outlet {
     struct list turn;
     struct list offers;
-    size_t foreseen; /* how many at the front of them are on their way into the cache */
+    size_t turns; /* that its offers have had */
     /* Deliver while it has offers, room and steps. It may free the outlet. */
     void (*run)(struct engine *engine, struct outlet *outlet);
 };

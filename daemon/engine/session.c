@@ -129,8 +129,7 @@ void session_receive(struct session *session, struct text bytes, bool ended, str
     session->moved_at = session->read_at = steady_now(session->engine);
     session->read_doubt_us = reading.doubt_us;
     session->input_ended = ended;
-    if (!session->is_finished && buffer_size(&session->input) <= BRIEF_INPUT_BYTES_MAX)
-        list_join(&session->engine->brief_sessions, &session->turn);
+    session->engine->is_in_a_hurry |= buffer_size(&session->input) <= BRIEF_INPUT_BYTES_MAX;
     session_wake(session);
 }
 
@@ -259,14 +258,47 @@ static void serve(struct session *session)
 }
 
 /* Many connections with one command each can overlap their waits for memory, as a pipeline does. */
-static void read_ahead(const struct list *sessions)
+static void read_ahead(struct engine *engine)
 {
-    size_t count = 0;
-    LIST_EACH (node, sessions) {
+    size_t commands = 0;
+    LIST_EACH (node, &engine->runnable_sessions) {
         struct session *session = OWNER(node, struct session, turn);
-        if (session->agenda || count++ == AGENDA_ITEMS_MAX)
+        if (session->agenda || commands >= AGENDA_ITEMS_MAX)
             return;
         agenda_fill(session);
+        commands += session->agenda->count + !session->agenda->count;
+    }
+}
+
+/* Those with few commands run at once. The others line up as pipelines. */
+static void run_short_ones(struct engine *engine)
+{
+    while (engine->steps_left > 0 && !list_is_empty(&engine->runnable_sessions)) {
+        read_ahead(engine);
+        struct session *session = OWNER(list_pop(&engine->runnable_sessions), struct session, turn);
+        if (session->agenda->count < session->agenda->capacity) {
+            serve(session);
+        } else {
+            engine->steps_left -= (int)session->agenda->count / 2;
+            list_append(&engine->pipelines, &session->turn);
+        }
+    }
+}
+
+/* Commands that run together share a sync, and so their replies share a packet. */
+static void run_pipelines(struct engine *engine)
+{
+    for (struct list *node; engine->steps_left > 0 && (node = list_pop(&engine->pipelines));) {
+        struct session *session = OWNER(node, struct session, turn);
+        serve(session);
+        bool has_more = session_phase(session) == SESSION_BUSY;
+        if (has_more && ++session->slices_in_a_row < SLICES_IN_A_ROW_MAX) {
+            list_prepend(&engine->pipelines, node);
+            continue;
+        }
+        session->slices_in_a_row = 0;
+        if (has_more)
+            list_append(&engine->pipelines, node);
     }
 }
 
@@ -274,23 +306,7 @@ void sessions_run(struct engine *engine)
 {
     /* Reading a command and running it are a step each. */
     int steps = engine->steps_left *= 2;
-    engine->is_in_a_hurry |= !list_is_empty(&engine->brief_sessions);
-    struct list *brief = &engine->brief_sessions;
-    while (engine->steps_left > 0 && !list_is_empty(brief)) {
-        read_ahead(brief);
-        serve(OWNER(list_pop(brief), struct session, turn));
-    }
-
+    run_short_ones(engine);
     engine->steps_left = steps;
-    struct list *runnable = &engine->runnable_sessions;
-    for (struct list *node; engine->steps_left > 0 && (node = list_pop(runnable));) {
-        struct session *session = OWNER(node, struct session, turn);
-        serve(session);
-        /* Commands that run together share a sync, and so their replies share a packet. */
-        if (session_phase(session) == SESSION_BUSY &&
-            ++session->slices_in_a_row < SLICES_IN_A_ROW_MAX)
-            list_prepend(runnable, node);
-        else
-            session->slices_in_a_row = 0;
-    }
+    run_pipelines(engine);
 }

@@ -41,8 +41,8 @@ struct engine {
 
     /* What has work to do. */
     struct list changed_lanes[RANK_COUNT], awake_outlets, ending_leases, runnable_sessions;
+    struct list pipelines; /* runnable sessions with many commands, which take longer turns */
     bool is_in_a_hurry;
-    struct list brief_sessions; /* that have only just sent a little, and go before the others */
     /* What waits for room in the journal, for a sync or for a read. */
     struct {
         struct list lanes, queues, leases, sessions;

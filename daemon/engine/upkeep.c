@@ -203,16 +203,9 @@ static void run_lane(struct engine *engine, struct lane *lane)
     }
 }
 
-static void foresee_changed(const struct engine *engine, const struct list *changed)
+static struct lane *lane_in_turn(struct list *node)
 {
-    struct lane *lanes[FORESIGHT_LANES_MAX];
-    size_t count = 0;
-    LIST_EACH (node, changed) {
-        lanes[count++] = OWNER(node, struct lane, turn);
-        if (count == FORESIGHT_LANES_MAX)
-            break;
-    }
-    foresee_lanes(&engine->store, lanes, count);
+    return OWNER(node, struct lane, turn);
 }
 
 void upkeep_run(struct engine *engine)
@@ -222,10 +215,10 @@ void upkeep_run(struct engine *engine)
         struct list *changed = &engine->changed_lanes[rank];
         engine->steps_left = steps;
         if (foresight_pays(&engine->store))
-            foresee_changed(engine, changed);
+            foresee_list(&engine->store, changed, lane_in_turn);
         for (struct list *node; engine->steps_left > 0 && (node = list_pop(changed));) {
             engine->steps_left -= STEPS_PER_LANE;
-            run_lane(engine, OWNER(node, struct lane, turn));
+            run_lane(engine, lane_in_turn(node));
         }
     }
 }

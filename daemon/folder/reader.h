@@ -37,7 +37,7 @@ struct reader {
     const struct replay *replay;
     int open_flags;
     char *room, *second_room; /* for a segment, and for one that is loaded meanwhile */
-    struct text whole; /* in `room`: the header and the whole batches of the last segment taken */
+    struct text whole; /* in a room: the header and the whole batches of the last segment taken */
     bool is_torn;      /* a batch was begun after the last whole one */
     struct reading_place place; /* set it back to take a segment again */
 };

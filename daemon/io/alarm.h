@@ -8,8 +8,8 @@
 struct alarm {
     struct event *due, *step;
     int64_t set_for_us;
-    int64_t
-        lead_us; /* how long the kernel mostly takes to wake us, and so how early it is asked to */
+    /* How long the kernel mostly takes to wake us, and so how early it is asked to. */
+    int64_t lead_us;
     int64_t goes_off_us;
     int64_t awake_for_us; /* the time that it last went off for */
 };

@@ -56,5 +56,5 @@ struct service {
     void (*destroy)(struct service *service);
 };
 
-/* The service works about this long before sockets are looked at again. */
+/* While anyone may be waiting, the service works about this long between looks at its sockets. */
 enum { TURN_US = 100 };

@@ -289,11 +289,12 @@ static void run_slices(long slices)
     host_read(worker, SIZE_MAX);
 }
 
-START_TEST(a_brief_command_goes_before_a_pipeline)
+START_TEST(a_lone_command_of_any_size_goes_before_a_pipeline)
 {
     host_check_quiet();
     send_pings(producer, 2000);
-    send_pings(worker, 1);
+    peer_say(worker, "PING%*s", _i * 3000, "");
+    host_send(worker, SIZE_MAX);
     run_slices(1);
     ck_assert_uint_eq(jobs->len, 1);
     ck_assert_uint_gt(replies->len, 0);
@@ -322,7 +323,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_job_comes_in_the_microsecond_after_its_delay_at_any_offset);
     tcase_add_loop_test(tests, ties_keep_the_order_of_their_puts_through_restarts_and_compaction, 0,
                         4);
-    tcase_add_test(tests, a_brief_command_goes_before_a_pipeline);
+    tcase_add_loop_test(tests, a_lone_command_of_any_size_goes_before_a_pipeline, 0, 2);
     tcase_add_test(tests, pipelines_take_turns_of_several_slices);
     tcase_add_test(tests, a_near_job_is_on_time_behind_a_far_one);
     tcase_add_test(tests, the_last_write_may_be_cut_at_any_byte);
