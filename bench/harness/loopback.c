@@ -24,7 +24,7 @@ struct loopback {
 static void *send_on_time(void *context)
 {
     struct loopback *loopback = context;
-    g_autofree char *job = g_malloc0(loopback->job_bytes);
+    char *job = g_malloc0(loopback->job_bytes);
     prctl(PR_SET_TIMERSLACK, 1);
     for (uint64_t at = 0; at < loopback->count; at++) {
         /* Spinning all the time would keep the reader from this core. */
@@ -36,6 +36,7 @@ static void *send_on_time(void *context)
         if (send(loopback->sender, job, loopback->job_bytes, MSG_NOSIGNAL) < 0)
             break;
     }
+    g_free(job);
     return NULL;
 }
 

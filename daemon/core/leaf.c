@@ -19,11 +19,12 @@ static struct pool *pool_for(struct jobs *jobs, uint16_t capacity)
 
 static struct leaf *create(struct jobs *jobs, uint16_t capacity)
 {
+    struct memory *memory = jobs->leaves.memory;
     struct pool *pool = pool_for(jobs, capacity);
     uint32_t handle = pool ? pool_take(pool) : 0;
-    struct leaf *leaf = pool ? pool_at(pool, handle)
-                             : memory_resize(jobs->leaves.memory, NULL,
-                                             sizeof *leaf + capacity * sizeof(job_handle));
+    struct leaf *leaf =
+        pool ? pool_at(pool, handle)
+             : memory_resize(memory, NULL, sizeof *leaf + capacity * sizeof(job_handle));
     *leaf = (struct leaf){.handle = handle, .capacity = capacity};
     return leaf;
 }

@@ -24,6 +24,7 @@ static void descend_together(const struct order_change *changes, size_t count, s
     void *nodes[ORDER_CHANGES_MAX];
     size_t height = 0;
     for (size_t at = 0; at < count; at++) {
+        assert(changes[at].order->height);
         nodes[at] = changes[at].order->root;
         if (height < changes[at].order->height)
             height = changes[at].order->height;

@@ -9,10 +9,11 @@
 enum { JOB_CHANGE_BYTES_MAX = RECORD_PLAIN_BYTES_MAX + 64 };
 
 /* Start loading the jobs with these digests. */
-void prefetch_jobs(void *engine, const struct digest *digests, size_t count);
+void prefetch_jobs(void *context, const struct digest *digests, size_t count);
 /* Start loading what forgetting these jobs will need. */
 void prefetch_endings(const struct engine *engine, const job_handle *jobs, size_t count);
-void replay_record(void *engine, const struct record *record, record_ref ref);
+/* In both of the journal's callbacks, the context is the engine. */
+void replay_record(void *context, const struct record *record, record_ref ref);
 
 struct digest digest_of(const struct engine *engine, struct text queue, struct text id);
 
