@@ -1,6 +1,5 @@
 #include "daemon/journal/record.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored as they are in RAM");
@@ -66,7 +65,7 @@ static const struct field sweep_fields[] = {
     {0},
 };
 
-__attribute__((noinline)) static uint32_t checksum(const char *bytes, size_t size)
+static uint32_t checksum(const char *bytes, size_t size)
 {
     return (uint32_t)XXH3_64bits(bytes, size);
 }
