@@ -16,8 +16,8 @@ struct table table_build(struct memory *memory, uint16_t capacity, uint8_t depth
     struct table table = {.capacity = capacity, .depth = depth};
     lengthen(&table, memory, capacity + (uint32_t)TAIL_SLOTS);
     uint32_t next = 0;
-    for (const struct slots *part = parts; part < parts + part_count; part++) {
-        for (const struct slot *from = part->start; from < part->end; from++) {
+    for (size_t part = 0; part < part_count; part++) {
+        for (const struct slot *from = parts[part].start; from < parts[part].end; from++) {
             /* An empty slot is copied onto another, which spares a branch that is hard to guess. */
             uint32_t is_used = from->hash != HASH_EMPTY;
             uint32_t place = table_home(&table, from->hash & -is_used);
