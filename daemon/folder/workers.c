@@ -11,7 +11,7 @@
 
 /* Each kind of work has its own threads, so that none waits behind another. */
 enum crew_name { CREW_WRITE, CREW_CHORES, CREW_READ, CREW_COUNT };
-enum { CREW_THREADS_MAX = 4, STACK_BYTES = 256 * 1024 };
+enum { CREW_THREADS_MAX = 4, STACK_BYTES = 256 * 1024, SMALL_WRITE_BYTES_MAX = 24 * 1024 };
 static const size_t crew_sizes[CREW_COUNT] = {1, 1, CREW_THREADS_MAX};
 
 struct crew {
@@ -28,7 +28,7 @@ struct workers {
     workers_perform *perform;
     void *context;
     int fd;
-    int starter_core; /* where the last write was started from; -1 before that */
+    int avoided_core; /* by the writer; -1 for none */
     _Atomic(struct storage_task *) finished;
     struct crew crews[CREW_COUNT];
 };
@@ -98,7 +98,7 @@ struct workers *workers_create(workers_perform *perform, void *context)
         return NULL;
     workers->perform = perform;
     workers->context = context;
-    workers->starter_core = -1;
+    workers->avoided_core = -1;
     for (int name = 0; name < CREW_COUNT; name++)
         workers->crews[name] = (struct crew){.workers = workers,
                                              .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -129,18 +129,18 @@ void workers_destroy(struct workers *workers)
 }
 
 /* On a busy machine the kernel tends to wake a thread on its waker's core, though another is idle.
- * The writer would then take its time from the loop, and not run beside it. */
-static void keep_writer_apart(struct workers *workers)
+ * A stream of small syncs would then keep the loop from its timers. Large ones are fewer, and go
+ * faster where the kernel is free to choose. */
+static void place_writer(struct workers *workers, const struct storage_task *task)
 {
-    int core = sched_getcpu();
-    cpu_set_t others;
-    if (core == workers->starter_core || core < 0 ||
-        sched_getaffinity(0, sizeof others, &others) != 0)
+    int core = task->size <= SMALL_WRITE_BYTES_MAX ? sched_getcpu() : -1;
+    cpu_set_t allowed;
+    if (core == workers->avoided_core || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
-    workers->starter_core = core;
-    if (CPU_COUNT(&others) > 1)
-        CPU_CLR((size_t)core, &others);
-    pthread_setaffinity_np(workers->crews[CREW_WRITE].threads[0], sizeof others, &others);
+    workers->avoided_core = core;
+    if (core >= 0 && CPU_COUNT(&allowed) > 1)
+        CPU_CLR((size_t)core, &allowed);
+    pthread_setaffinity_np(workers->crews[CREW_WRITE].threads[0], sizeof allowed, &allowed);
 }
 
 void workers_start(struct workers *workers, struct storage_task *task)
@@ -151,7 +151,7 @@ void workers_start(struct workers *workers, struct storage_task *task)
     };
     struct crew *crew = &workers->crews[crew_for[task->kind]];
     if (task->kind == TASK_WRITE)
-        keep_writer_apart(workers);
+        place_writer(workers, task);
     task->next = NULL;
     pthread_mutex_lock(&crew->lock);
     if (crew->first)

@@ -263,8 +263,6 @@ static int64_t advance_stop(struct server *server)
 
 static void await_events(struct server *server, int64_t work_at, int64_t stop_at)
 {
-    if (work_at == LONG_AGO)
-        machine_end_spent_slice();
     bool sleeps = work_at != LONG_AGO && alarm_set(&server->alarm, MIN(work_at, stop_at));
     event_base_loop(server->network.base, sleeps ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK);
 }

@@ -11,6 +11,7 @@ enum { FILES_FEW = 256 };
 /* Each turn ends in system calls and wake-ups, so one that holds up nothing urgent may be longer.
  */
 enum { BULK_TURN_US = 250 };
+enum { HURRY_LASTS_US = 10 * 1000 };
 
 struct single {
     struct service service;
@@ -19,6 +20,7 @@ struct single {
     struct engine *engine;
     struct storage_task *errand;
     struct heap_watch heap;
+    int64_t hurried_at;
     struct event *storage_news, *webhook_news;
 };
 
@@ -75,8 +77,10 @@ static int64_t turn(struct service *service)
     do {
         engine_set_time(engine, reading);
         is_busy = engine_run(engine);
-        if (engine_take_hurry(engine))
+        if (engine_take_hurry(engine)) {
             until = began + TURN_US;
+            single->hurried_at = began;
+        }
     } while (is_busy && ((reading = machine_read_clocks()).uptime_us < until || ++slices < 2));
 
     /* With nothing else to do until the sync is over, this thread may as well make it. */
@@ -87,6 +91,9 @@ static int64_t turn(struct service *service)
     webhook_pool_flush(single->setup.webhooks);
     for (struct carrier *carrier; (carrier = engine_next_attention(engine));)
         carrier->attend(carrier);
+    /* Under bulk work alone, those who wait for this core do better to be moved to another. */
+    if (is_busy && began - single->hurried_at < HURRY_LASTS_US)
+        machine_end_spent_slice();
     int64_t next = is_busy || engine_has_work(engine) ? LONG_AGO : engine_next_uptime(engine);
     heap_watch_note(&single->heap, engine_memory_bytes(engine),
                     next > reading.uptime_us + US_PER_S && engine_is_at_rest(engine));

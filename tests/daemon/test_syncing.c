@@ -123,9 +123,9 @@ START_TEST(no_job_overtakes_one_whose_removal_could_be_undone)
 }
 END_TEST
 
-START_TEST(the_writer_alone_gives_up_one_core)
+START_TEST(the_writer_alone_gives_up_one_core_and_only_for_small_syncs)
 {
-    g_autofree char *payload = letters(100000, 0);
+    g_autofree char *payload = letters(_i ? 100000 : 20000, 0);
     send_counted_put(producer, "q", "1h", text_of(payload));
     wire_expect(producer, "OK *");
     cpu_set_t all, its;
@@ -136,7 +136,7 @@ START_TEST(the_writer_alone_gives_up_one_core)
     for (const char *name; (name = g_dir_read_name(threads));)
         if (sched_getaffinity((pid_t)strtol(name, NULL, 10), sizeof its, &its) == 0)
             cores_given_up += CPU_COUNT(&all) - CPU_COUNT(&its);
-    ck_assert_int_eq(cores_given_up, CPU_COUNT(&all) > 1);
+    ck_assert_int_eq(cores_given_up, !_i && CPU_COUNT(&all) > 1);
 }
 END_TEST
 
@@ -145,7 +145,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
     tcase_add_test(tests, each_change_waits_for_its_sync);
     tcase_add_test(tests, nobody_else_sees_a_change_before_its_sync);
-    tcase_add_test(tests, the_writer_alone_gives_up_one_core);
+    tcase_add_loop_test(tests, the_writer_alone_gives_up_one_core_and_only_for_small_syncs, 0, 2);
     tcase_add_test(tests, a_failed_sync_is_never_answered);
     tcase_add_test(tests, a_slow_sync_makes_no_delivery_wait);
     tcase_add_loop_test(tests, no_job_overtakes_one_whose_removal_could_be_undone, 0, 3);
