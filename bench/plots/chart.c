@@ -22,6 +22,7 @@ static const struct {
     {"redis*", "color='#e5534b' stroke-width='2'"},
     {"valkey*", "color='#a371f7' stroke-width='2'"},
     {"beanstalkd*", "color='#2ea043' stroke-width='2'"},
+    {"floor", "color='#8b949e' stroke-width='2'"},
     {"*", "color='#bf8700' stroke-width='2'"},
 };
 
