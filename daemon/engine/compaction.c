@@ -85,7 +85,7 @@ bool compaction_run(struct engine *engine)
     size_t expected = 0;
     for (bool moving = true; moving && engine->steps_left-- > 0; moved = moved || moving) {
         record_ref ref = 0;
-        struct text bytes = {0};
+        struct text bytes = TEXT("");
         struct refusal refusal;
         enum scan_result result = journal_scan(engine->journal, &ref, &bytes, &refusal);
         if (result == SCAN_FAILED)
