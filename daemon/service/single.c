@@ -8,8 +8,7 @@
 #include <stdlib.h>
 
 enum { FILES_FEW = 256 };
-/* Each turn ends in system calls and wake-ups, so one that holds up nothing urgent may be longer.
- */
+/* Each turn ends in system calls and wake-ups, so one with nothing urgent may be longer. */
 enum { BULK_TURN_US = 250 };
 enum { HURRY_LASTS_US = 10 * 1000 };
 
