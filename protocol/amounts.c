@@ -29,11 +29,11 @@ static bool is_named(struct text text, const char *name)
 
 int64_t unit_find(struct text name)
 {
-    if (text_equal(name, TEXT("M")))
+    if (!name.size || text_equal(name, TEXT("M")))
         return 0;
     for (size_t form = 0; form < UNIT_NAMES_MAX; form++)
         for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-            if (name.size && is_named(name, units[i].names[form]))
+            if (is_named(name, units[i].names[form]))
                 return units[i].us;
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "client/load/jobs.h"
 
 #include "client/load/driver.h"
+#include "protocol/words.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -15,7 +16,6 @@ enum { QUEUE_NUMBER_BYTES_MAX = 20 };
 #define FIRST_INVERSE UINT64_C(0xf1de83e19937733d)
 #define SECOND_FACTOR UINT64_C(0xd6e8feb86659fd93)
 #define SECOND_INVERSE UINT64_C(0xcfee444d8b59a89b)
-#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
 /* One to one, so that different numbers never share an id. */
 static uint64_t scramble(uint64_t value)

@@ -3,6 +3,7 @@
 /* Each of these takes something off the front of `rest`, or returns false and takes nothing. */
 
 #include "protocol/buffer.h"
+#include "protocol/words.h"
 
 static inline void scan_skip(struct text *rest, size_t size)
 {
@@ -49,13 +50,10 @@ static inline bool scan_block(struct text *rest, uint64_t size, struct text *blo
 
 static inline bool scan_number(struct text *rest, uint64_t *number)
 {
-    size_t size = 0;
-    uint64_t value = 0;
-    for (; size < rest->size && rest->data[size] >= '0' && rest->data[size] <= '9'; size++)
-        value = value * 10 + (uint64_t)(rest->data[size] - '0');
-    scan_skip(rest, size);
-    *number = value;
-    return size > 0;
+    int64_t value;
+    bool found = number_take(rest, &value);
+    *number = (uint64_t)value;
+    return found;
 }
 
 /* Drop from `input` all that lies before `rest`. */

@@ -24,7 +24,7 @@ static void foresee_first_job(const struct store *store, const struct order *ord
 {
     const struct leaf *leaf = lone_leaf(order);
     for (size_t place = 0; leaf && place < leaf->count && place < 2; place++)
-        memory_prefetch_range(job_at(&store->jobs, leaf_job(leaf, place)), CACHE_LINE_BYTES + 1);
+        job_prefetch(&store->jobs, leaf_job(leaf, place));
 }
 
 /* Real loads, as the processor may drop some of so many prefetches in a row. */

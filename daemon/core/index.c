@@ -186,10 +186,8 @@ void index_prefetch_jobs(const struct index *index, const struct jobs *jobs,
         const struct index_shard *shard = &index->shards[shard_number(digests[at])];
         uint32_t hash = hash_of(digests[at]);
         const struct slot *slot = shard->tables ? table_seek(entry_for(shard, hash), hash) : NULL;
-        if (slot && slot->hash == hash) {
-            memory_prefetch(job_at(jobs, slot->job));
-            memory_prefetch(&job_at(jobs, slot->job)->link);
-        }
+        if (slot && slot->hash == hash)
+            job_prefetch(jobs, slot->job);
     }
 }
 

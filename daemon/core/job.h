@@ -105,6 +105,13 @@ static inline struct job *job_at(const struct jobs *jobs, job_handle handle)
     return chunk + handle % POOL_CHUNK_ITEMS;
 }
 
+/* A job may straddle two cache lines. */
+static inline void job_prefetch(const struct jobs *jobs, job_handle handle)
+{
+    memory_prefetch(job_at(jobs, handle));
+    memory_prefetch(&job_at(jobs, handle)->link);
+}
+
 /* NULL for a job that has none. */
 static inline struct detail *job_detail(const struct jobs *jobs, const struct job *job)
 {

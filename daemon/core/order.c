@@ -141,6 +141,13 @@ void order_add(struct order *order, struct jobs *jobs, job_handle job)
         put_off(order, jobs, job, true);
 }
 
+/* Whether the job is in a lone leaf, or leads the first one. */
+static bool is_at_front(const struct order *order, job_handle job, struct path *path)
+{
+    tree_descend_first(order, path);
+    return !order->height || leaf_job(path->leaf, 0) == job;
+}
+
 void order_remove(struct order *order, struct jobs *jobs, job_handle job)
 {
     if (!--order->count) {
@@ -148,8 +155,7 @@ void order_remove(struct order *order, struct jobs *jobs, job_handle job)
         return;
     }
     struct path path;
-    tree_descend_first(order, &path);
-    if (order->is_behind || (order->height && leaf_job(path.leaf, 0) != job)) {
+    if (order->is_behind || !is_at_front(order, job, &path)) {
         put_off(order, jobs, job, false);
         return;
     }
@@ -159,7 +165,7 @@ void order_remove(struct order *order, struct jobs *jobs, job_handle job)
     if (!path.leaf->count)
         tree_tidy(order, jobs, &path);
     else if (path.leaf->count > LEAD_JOBS)
-        memory_prefetch_range(job_at(jobs, leaf_job(path.leaf, LEAD_JOBS)), CACHE_LINE_BYTES + 1);
+        job_prefetch(jobs, leaf_job(path.leaf, LEAD_JOBS));
 }
 
 job_handle order_first(struct order *order, struct jobs *jobs)

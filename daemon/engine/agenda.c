@@ -44,6 +44,17 @@ static void identify(struct engine *engine, struct item *item)
         item_make_id(engine, item);
 }
 
+static void prefetch_queues(const struct store *store, const struct agenda *agenda)
+{
+    static_assert((int)AGENDA_ITEMS_MAX <= FORESIGHT_LANES_MAX, "they make one group");
+    struct text queues[AGENDA_ITEMS_MAX];
+    size_t count = 0;
+    for (const struct item *item = agenda->items; item < agenda->items + agenda->count; item++)
+        if (item->request.id.size && !(count && text_equal(queues[count - 1], item->request.queue)))
+            queues[count++] = item->request.queue;
+    foresee_queues(store, queues, count);
+}
+
 static void prefetch(struct session *session, const struct agenda *agenda)
 {
     struct digest digests[AGENDA_ITEMS_MAX];
@@ -61,15 +72,8 @@ static void prefetch(struct session *session, const struct agenda *agenda)
         return;
     }
     prefetch_jobs(session->engine, digests, count);
-    if (!foresight_pays(store))
-        return;
-    static_assert((int)AGENDA_ITEMS_MAX <= FORESIGHT_LANES_MAX, "they make one group");
-    struct text queues[AGENDA_ITEMS_MAX];
-    count = 0;
-    for (const struct item *item = agenda->items; item < agenda->items + agenda->count; item++)
-        if (item->request.id.size && !(count && text_equal(queues[count - 1], item->request.queue)))
-            queues[count++] = item->request.queue;
-    foresee_queues(store, queues, count);
+    if (foresight_pays(store))
+        prefetch_queues(store, agenda);
 }
 
 void agenda_fill(struct session *session)

@@ -163,6 +163,7 @@ static enum step answer_tags(struct session *session, const struct request *requ
     struct buffer unknown = {0};
     session->engine->steps_left -= (int)tags.count;
     for (size_t at = 0; at < tags.count; at++) {
+        /* From the second on: the agenda has asked for the first. */
         if (ending && at % EXPECTED_TAGS_MAX == 1)
             expect_endings(session, &tags, at);
         struct lease *lease = find(session, tags.items[at]);

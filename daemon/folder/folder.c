@@ -41,14 +41,12 @@ void folder_close(struct folder *folder)
 
 static int scan(struct storage_task *task)
 {
+    task->offset = SEGMENT_HEADER_BYTES;
     int error = segment_read(task->file, 0, task->data, task->size);
-    struct text bytes = {task->data, task->size};
-    for (task->offset = SEGMENT_HEADER_BYTES; !error && task->offset < task->size;) {
-        if (!batch_is_whole(bytes, task->file->salt, task->offset))
-            return EBADMSG;
-        task->offset += batch_span(batch_header_at(task->data + task->offset).size);
-    }
-    return error;
+    if (error)
+        return error;
+    task->offset = batches_whole_end((struct text){task->data, task->size}, task->file->salt);
+    return task->offset < task->size ? EBADMSG : 0;
 }
 
 void folder_perform(struct folder *folder, struct storage_task *task)

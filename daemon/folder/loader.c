@@ -36,9 +36,7 @@ void loader_run(struct loader *loader)
     loader->error = segment_load(file, loader->room, &bytes);
     if (loader->error)
         return;
-    size_t end = SEGMENT_HEADER_BYTES;
-    while (batch_is_whole(bytes, file->salt, end))
-        end += batch_span(batch_header_at(bytes.data + end).size);
+    size_t end = batches_whole_end(bytes, file->salt);
     loader->size = bytes.size;
     loader->whole_end = end;
     loader->is_torn = batch_starts_at(bytes, file->salt, end);

@@ -11,7 +11,7 @@
 
 /* Each kind of work has its own threads, so that none waits behind another. */
 enum crew_name { CREW_WRITE, CREW_CHORES, CREW_READ, CREW_COUNT };
-enum { CREW_THREADS_MAX = 4, STACK_BYTES = 256 * 1024, SMALL_WRITE_BYTES_MAX = 24 * 1024 };
+enum { CREW_THREADS_MAX = 4, STACK_BYTES = 256 * 1024, APART_WRITE_BYTES_MAX = 24 * 1024 };
 static const size_t crew_sizes[CREW_COUNT] = {1, 1, CREW_THREADS_MAX};
 
 struct crew {
@@ -133,7 +133,7 @@ void workers_destroy(struct workers *workers)
  * faster where the kernel is free to choose. */
 static void place_writer(struct workers *workers, const struct storage_task *task)
 {
-    int core = task->size <= SMALL_WRITE_BYTES_MAX ? sched_getcpu() : -1;
+    int core = task->size <= APART_WRITE_BYTES_MAX ? sched_getcpu() : -1;
     cpu_set_t allowed;
     if (core == workers->avoided_core || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;

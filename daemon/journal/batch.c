@@ -21,6 +21,14 @@ void batch_seal(char *batch, uint64_t salt, size_t offset)
     memcpy(batch, &header, sizeof header);
 }
 
+size_t batches_whole_end(struct text segment, uint64_t salt)
+{
+    size_t end = SEGMENT_HEADER_BYTES;
+    while (batch_is_whole(segment, salt, end))
+        end += batch_span(batch_header_at(segment.data + end).size);
+    return end;
+}
+
 bool batch_starts_at(struct text segment, uint64_t salt, size_t offset)
 {
     if (offset + sizeof(struct batch_header) > segment.size)

@@ -48,3 +48,6 @@ bool batch_starts_at(struct text segment, uint64_t salt, size_t offset);
 
 /* Whether its records are all there too. */
 bool batch_is_whole(struct text segment, uint64_t salt, size_t offset);
+
+/* Where the run of whole batches at the start of a segment ends. */
+size_t batches_whole_end(struct text segment, uint64_t salt);

@@ -317,7 +317,7 @@ size_t record_size(struct text bytes)
 struct text record_take(struct text *records)
 {
     struct text bytes = {records->data, record_size(*records)};
-    *records = (struct text){records->data + bytes.size, records->size - bytes.size};
+    *records = text_after(*records, bytes.size);
     return bytes;
 }
 
