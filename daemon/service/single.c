@@ -80,7 +80,9 @@ static int64_t turn(struct service *service)
             until = began + TURN_US;
             single->hurried_at = began;
         }
-    } while (is_busy && ((reading = machine_read_clocks()).uptime_us < until || ++slices < 2));
+        /* Compaction alone must not keep output from being sent, or input from being read. */
+    } while (is_busy && engine_has_work(engine) &&
+             ((reading = machine_read_clocks()).uptime_us < until || ++slices < 2));
 
     /* With nothing else to do until the sync is over, this thread may as well make it. */
     single->local.keeps_writes = !is_busy && !engine_awaits_answers(engine) &&
