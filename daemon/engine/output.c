@@ -51,9 +51,34 @@ void output_deinit(struct session *session)
     crowd_count(session);
 }
 
+static bool others_have_work(const struct session *session)
+{
+    LIST_EACH (node, &session->engine->pipelines)
+        if (node != &session->turn)
+            return true;
+    return false;
+}
+
+/* A batch mostly ends in the middle of a pipeline. Answered in two pieces, it would come back in
+ * two, and so on, at a system call each. While others keep the engine busy, the first piece waits
+ * for the second, which is one sync at most. A subscriber's cannot: deliveries would overtake its
+ * SUB's OK. */
+static bool waits_for_rest(const struct session *session, const struct held *rest)
+{
+    return buffer_size(&rest->bytes) && !session->replies_were_put_off &&
+           !session->subscriptions.count && others_have_work(session);
+}
+
 static void release(struct held *held)
 {
     struct session *session = held->session;
+    struct held *rest = &session->held[held == &session->held[0]];
+    session->replies_were_put_off = waits_for_rest(session, rest);
+    if (session->replies_were_put_off) {
+        buffer_move(&held->bytes, &rest->bytes);
+        buffer_move(&rest->bytes, &held->bytes);
+        return;
+    }
     buffer_move(&session->output, &held->bytes);
     buffer_shrink(&held->bytes);
     list_join(&session->engine->attention, &session->in_attention);

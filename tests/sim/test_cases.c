@@ -316,6 +316,34 @@ START_TEST(pipelines_take_turns_of_several_slices)
 }
 END_TEST
 
+static void finish_sync(void)
+{
+    while (host_perform_task() || host_report_task())
+        continue;
+    run_slices(1);
+}
+
+START_TEST(a_pipeline_among_others_is_answered_after_every_second_sync)
+{
+    bool is_alone = _i == 1, subscribes = _i == 2;
+    ask("OK *", "PUT q 1h");
+    if (subscribes)
+        ask("OK*", "SUB other");
+    for (int i = 0; i < 1000; i++)
+        peer_say(producer, "PUT q 1h");
+    host_send(producer, SIZE_MAX);
+    if (!is_alone)
+        send_pings(worker, 2000);
+    run_slices(1);
+    run_slices(1);
+    finish_sync();
+    ck_assert_int_eq(replies->len > 0, is_alone || subscribes);
+    finish_sync();
+    ck_assert_uint_gt(replies->len, 100);
+    host_check_quiet();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, begin, end);
@@ -325,6 +353,7 @@ void add_tests(TCase *tests)
                         4);
     tcase_add_loop_test(tests, a_lone_command_of_any_size_goes_before_a_pipeline, 0, 2);
     tcase_add_test(tests, pipelines_take_turns_of_several_slices);
+    tcase_add_loop_test(tests, a_pipeline_among_others_is_answered_after_every_second_sync, 0, 3);
     tcase_add_test(tests, a_near_job_is_on_time_behind_a_far_one);
     tcase_add_test(tests, the_last_write_may_be_cut_at_any_byte);
     tcase_add_test(tests, endless_moves_and_refusals_keep_the_disk_in_proportion);
