@@ -49,6 +49,12 @@ char *memory_string(struct memory *memory, struct text text)
     return string;
 }
 
+void memory_populate(void *start, size_t size)
+{
+    size_t lead = (uintptr_t)start % (size_t)getpagesize();
+    madvise((char *)start - lead, lead + size, MADV_POPULATE_WRITE);
+}
+
 void memory_release(void *block, size_t size)
 {
     size_t page = (size_t)getpagesize();

@@ -4,6 +4,8 @@
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 
+enum { POPULATED_BYTES_MAX = 96 * 1024 };
+
 struct pool_chunk {
     uint32_t live;
     uint32_t touched;    /* items past this many have never been handed out */
@@ -15,6 +17,9 @@ void pool_init(struct pool *pool, struct memory *memory, size_t item_size)
 {
     /* Chunk 0 is never made, which keeps handle 0 free to mean "none". */
     *pool = (struct pool){.memory = memory, .item_size = item_size, .chunk_count = 1};
+    pool->populated_items = POOL_CHUNK_ITEMS;
+    while (pool->populated_items * item_size > POPULATED_BYTES_MAX)
+        pool->populated_items /= 2;
 }
 
 void pool_deinit(struct pool *pool)
@@ -38,6 +43,13 @@ static void add_chunk(struct pool *pool)
     pool->chunks[pool->open] = (struct pool_chunk){0};
 }
 
+/* A pool that has outgrown one chunk is likely to go on. */
+static void populate_ahead(const struct pool *pool, uint32_t handle)
+{
+    if (handle >> POOL_CHUNK_BITS > 1 && (handle & (pool->populated_items - 1)) == 0)
+        memory_populate(pool_at(pool, handle), pool->populated_items * pool->item_size);
+}
+
 uint32_t pool_take(struct pool *pool)
 {
     if (!pool->open)
@@ -49,8 +61,10 @@ uint32_t pool_take(struct pool *pool)
 
     pool->count++;
     uint32_t handle = chunk->first_free;
-    if (!handle)
+    if (!handle) {
         handle = number << POOL_CHUNK_BITS | chunk->touched++;
+        populate_ahead(pool, handle);
+    }
     ASAN_UNPOISON_MEMORY_REGION(pool_at(pool, handle), pool->item_size);
     if (chunk->first_free)
         memcpy(&chunk->first_free, pool_at(pool, handle), sizeof handle);
