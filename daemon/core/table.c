@@ -25,7 +25,7 @@ struct table table_build(struct memory *memory, uint16_t capacity, uint8_t depth
             table.slots[place] = *from;
             table.count += is_used;
             next = place + is_used;
-            if (next == table.length)
+            if (next + SEEK_STRIDE > table.length)
                 lengthen(&table, memory, TAIL_SLOTS);
         }
     }
@@ -41,7 +41,7 @@ bool table_add(struct table *table, struct memory *memory, struct slot added)
         added = next;
     }
     table->count++;
-    if (slot < table->slots + table->length)
+    if (slot + SEEK_STRIDE <= table->slots + table->length)
         return true;
     lengthen(table, memory, TAIL_SLOTS);
     return false;

@@ -8,6 +8,9 @@
 /* No job has this hash. An empty slot does, and so comes after any other. */
 #define HASH_EMPTY UINT32_MAX
 
+/* A table has this many empty slots at its end. */
+enum { SEEK_STRIDE = 4 };
+
 struct slot {
     uint32_t hash;
     job_handle job;
@@ -16,7 +19,7 @@ struct slot {
 struct table {
     struct slot *slots;
     uint32_t count;
-    uint32_t length;   /* the capacity and a tail, as nothing wraps round; the last slot is empty */
+    uint32_t length;   /* the capacity and a tail, as nothing wraps round */
     uint16_t capacity; /* the slots that hashes are spread over */
     uint8_t depth;     /* its hashes all start with the same so many bits */
 };
@@ -30,9 +33,10 @@ static inline uint32_t table_home(const struct table *table, uint32_t hash)
 static inline struct slot *table_seek(const struct table *table, uint32_t hash)
 {
     struct slot *slot = &table->slots[table_home(table, hash)];
-    while (slot->hash < hash)
-        slot++;
-    return slot;
+    /* Counting the last few steps has no branch to mispredict. */
+    while (slot[SEEK_STRIDE - 1].hash < hash)
+        slot += SEEK_STRIDE;
+    return slot + (slot[0].hash < hash) + (slot[1].hash < hash) + (slot[2].hash < hash);
 }
 
 /* A stretch of another table's slots. */
