@@ -1,5 +1,7 @@
 #include "daemon/io/deputy.h"
 
+#include "daemon/machine/machine.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,6 +16,7 @@ struct deputy {
     pthread_mutex_t loop; /* held by the thread that is in the loop */
     atomic_bool is_needed, is_dismissed;
     int timer_fd, recall_fd;
+    int64_t called_for_us, last_took_us;
     struct event *recall;
     pthread_t thread;
     bool has_thread;
@@ -52,9 +55,15 @@ void deputy_cover(struct deputy *deputy, const struct loop_errand *errand)
 {
     deputy->is_needed = true;
     pthread_mutex_unlock(&deputy->loop);
-    /* It is not called off afterwards: the next errand moves it on, or it finds the loop taken. */
-    call_in(deputy, ERRAND_US_MAX);
+    /* Setting the timer can cost a tenth of a sync. So it is never called off, and is moved on only
+     * when this errand might run into it. A deputy that comes for nothing finds the loop taken. */
+    int64_t began = machine_read_clocks().uptime_us;
+    if (deputy->called_for_us <= began + 2 * deputy->last_took_us) {
+        deputy->called_for_us = began + ERRAND_US_MAX;
+        call_in(deputy, ERRAND_US_MAX);
+    }
     errand->run(errand->context);
+    deputy->last_took_us = machine_read_clocks().uptime_us - began;
     deputy->is_needed = false;
     if (pthread_mutex_trylock(&deputy->loop) != 0) {
         eventfd_write(deputy->recall_fd, 1);
