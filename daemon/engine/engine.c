@@ -143,6 +143,13 @@ bool engine_take_hurry(struct engine *engine)
     return was_in_a_hurry;
 }
 
+size_t engine_take_receipts(struct engine *engine)
+{
+    size_t receipts = engine->receipts;
+    engine->receipts = 0;
+    return receipts;
+}
+
 bool engine_awaits_answers(const struct engine *engine)
 {
     return engine->leases.count && engine->store.tally.jobs[STATE_READY];

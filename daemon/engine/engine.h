@@ -54,6 +54,9 @@ bool engine_awaits_answers(const struct engine *engine);
  */
 bool engine_take_hurry(struct engine *engine);
 
+/* How many times sessions have received input since this was last asked. */
+size_t engine_take_receipts(struct engine *engine);
+
 /* Whether no delivery is under way, and nothing waits for a sync. */
 bool engine_is_at_rest(const struct engine *engine);
 

@@ -129,6 +129,7 @@ void session_receive(struct session *session, struct text bytes, bool ended, str
     session->moved_at = session->read_at = steady_now(session->engine);
     session->read_doubt_us = reading.doubt_us;
     session->input_ended = ended;
+    session->engine->receipts++;
     session->engine->is_in_a_hurry |= buffer_size(&session->input) <= BRIEF_INPUT_BYTES_MAX;
     session_wake(session);
 }

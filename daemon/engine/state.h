@@ -43,6 +43,7 @@ struct engine {
     struct list changed_lanes[RANK_COUNT], awake_outlets, ending_leases, runnable_sessions;
     struct list pipelines; /* runnable sessions with many commands, which take longer turns */
     bool is_in_a_hurry;
+    size_t receipts;
     /* What waits for room in the journal, for a sync or for a read. */
     struct {
         struct list lanes, queues, leases, sessions;

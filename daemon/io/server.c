@@ -287,7 +287,7 @@ static bool serve(struct server *server)
         struct loop_errand errand;
         if (service->take_errand && service->take_errand(service, &errand)) {
             deputy_cover(server->deputy, &errand);
-            service->turn(service);
+            errand.finish(errand.context);
             work_at = LONG_AGO;
         }
         if (service->has_failed(service))

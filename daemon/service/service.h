@@ -15,6 +15,7 @@ struct carrier {
 /* Work that may wait for the disk, and that touches nothing of the loop's. */
 struct loop_errand {
     void (*run)(void *context);
+    void (*finish)(void *context); /* back in the loop, which then turns at once */
     void *context;
 };
 /* The loop may stand still for this long while it runs. */

@@ -10,7 +10,7 @@
 enum { FILES_FEW = 256 };
 /* Each turn ends in system calls and wake-ups, so one with nothing urgent may be longer. */
 enum { BULK_TURN_US = 250 };
-enum { HURRY_LASTS_US = 10 * 1000 };
+enum { HURRY_LASTS_US = 10 * 1000, RECEIPTS_OF_A_CROWD = 4 };
 
 struct single {
     struct service service;
@@ -20,6 +20,7 @@ struct single {
     struct storage_task *errand;
     struct heap_watch heap;
     int64_t hurried_at;
+    bool looks_again; /* at the sockets, before it commits */
     struct event *storage_news, *webhook_news;
 };
 
@@ -64,38 +65,66 @@ static void sent(struct channel *channel, size_t size)
     session_sent((struct session *)channel, size);
 }
 
-static int64_t turn(struct service *service)
+static void attend_carriers(struct engine *engine)
 {
-    struct single *single = single_of(service);
+    for (struct carrier *carrier; (carrier = engine_next_attention(engine));)
+        carrier->attend(carrier);
+}
+
+/* True if more can be done now. `reading` is kept up with the time. */
+static bool run_slices(struct single *single, struct reading *reading)
+{
     struct engine *engine = single->engine;
-    struct reading reading = machine_read_clocks();
-    int64_t began = reading.uptime_us, until = began + BULK_TURN_US;
-    bool is_busy = false;
+    int64_t began = reading->uptime_us, until = began + BULK_TURN_US;
     /* A lone command takes two slices: one to run, and one for its queue to set its timers. */
-    int slices = 0;
-    do {
-        engine_set_time(engine, reading);
-        is_busy = engine_run(engine);
+    for (int slices_over = 0;;) {
+        engine_set_time(engine, *reading);
+        bool is_busy = engine_run(engine);
         if (engine_take_hurry(engine)) {
             until = began + TURN_US;
             single->hurried_at = began;
         }
         /* Compaction alone must not keep output from being sent, or input from being read. */
-    } while (is_busy && engine_has_work(engine) &&
-             ((reading = machine_read_clocks()).uptime_us < until || ++slices < 2));
+        if (!is_busy || !engine_has_work(engine))
+            return is_busy;
+        *reading = machine_read_clocks();
+        if (reading->uptime_us >= until && ++slices_over == 2)
+            return true;
+    }
+}
 
+static void commit(struct single *single, bool is_busy, int64_t now)
+{
+    struct engine *engine = single->engine;
     /* With nothing else to do until the sync is over, this thread may as well make it. */
-    single->local.keeps_writes = !is_busy && !engine_awaits_answers(engine) &&
-                                 engine_next_uptime(engine) > reading.uptime_us + 2 * ERRAND_US_MAX;
+    bool is_free = !is_busy && !engine_awaits_answers(engine) &&
+                   engine_next_uptime(engine) > now + 2 * ERRAND_US_MAX;
+    /* While a crowd was being read, more of it has come, and would else wait for a whole sync. */
+    single->looks_again =
+        engine_take_receipts(engine) >= RECEIPTS_OF_A_CROWD && is_free && !single->looks_again;
+    if (single->looks_again)
+        return;
+    single->local.keeps_writes = is_free;
     engine_commit(engine);
     single->local.keeps_writes = false;
+}
+
+static int64_t turn(struct service *service)
+{
+    struct single *single = single_of(service);
+    struct engine *engine = single->engine;
+    struct reading reading = machine_read_clocks();
+    int64_t began = reading.uptime_us;
+    bool is_busy = run_slices(single, &reading);
+    commit(single, is_busy, reading.uptime_us);
     webhook_pool_flush(single->setup.webhooks);
-    for (struct carrier *carrier; (carrier = engine_next_attention(engine));)
-        carrier->attend(carrier);
+    attend_carriers(engine);
     /* Under bulk work alone, those who wait for this core do better to be moved to another. */
     if (is_busy && began - single->hurried_at < HURRY_LASTS_US)
         machine_end_spent_slice();
-    int64_t next = is_busy || engine_has_work(engine) ? LONG_AGO : engine_next_uptime(engine);
+    int64_t next = is_busy || single->looks_again || engine_has_work(engine)
+                       ? LONG_AGO
+                       : engine_next_uptime(engine);
     heap_watch_note(&single->heap, engine_memory_bytes(engine),
                     next > reading.uptime_us + US_PER_S && engine_is_at_rest(engine));
     return next;
@@ -107,12 +136,21 @@ static void write_kept(void *context)
     workers_lend_hand(single->local.workers, single->errand);
 }
 
+/* No commit yet: those who are answered now may be back in time to share the next sync. */
+static void answer_kept(void *context)
+{
+    struct engine *engine = ((struct single *)context)->engine;
+    engine_set_time(engine, machine_read_clocks());
+    engine_run(engine);
+    attend_carriers(engine);
+}
+
 static bool take_errand(struct service *service, struct loop_errand *errand)
 {
     struct single *single = single_of(service);
     single->errand = single->local.kept;
     single->local.kept = NULL;
-    *errand = (struct loop_errand){write_kept, single};
+    *errand = (struct loop_errand){write_kept, answer_kept, single};
     return single->errand != NULL;
 }
 
