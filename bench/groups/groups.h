@@ -2,7 +2,7 @@
 
 #include "bench/harness/trial.h"
 
-/* Every group, in the order that they run. Each NAME has a file here that defines group_NAME. */
+/* Every group, in the order that they run. A file here defines group_NAME for each. */
 #define EACH_GROUP(GROUP)                                                                          \
     GROUP(put, "durable PUT at 1 x 1, 50 x 1 and 8 x 256 in flight")                               \
     GROUP(replace, "replacing pending jobs")                                                       \
@@ -24,7 +24,9 @@
     GROUP(queues, "putting and firing across 100,000 queues")
 
 /* These run only when --only names them. */
-#define EACH_GROUP_ON_REQUEST(GROUP) GROUP(huge, "ten times --large jobs; only when named")
+#define EACH_GROUP_ON_REQUEST(GROUP)                                                               \
+    GROUP(huge, "ten times --large jobs; only when named")                                         \
+    GROUP(overflow, "cold payloads in a journal of --times-ram; only when named")
 
 #define DECLARE_GROUP(name, summary) void group_##name(struct bench *bench);
 EACH_GROUP(DECLARE_GROUP)

@@ -4,9 +4,7 @@
 #include "bench/harness/growth.h"
 #include "bench/servers/servers.h"
 
-#include <sys/statvfs.h>
-
-enum { TIMES_LARGE = 10, RECORD_BYTES_MAX = 64, SPARE_DISK_BYTES = 1000000000 };
+enum { TIMES_LARGE = 10, RECORD_BYTES_MAX = 64 };
 
 enum { JOBS, FILL, RAM, RESTART, RATES, LATENESS = RATES + RATE_COUNT, WORST, ROW_COUNT };
 
@@ -23,26 +21,12 @@ static const struct row rows[ROW_COUNT + 1] = {
     [WORST] = {"worst lateness, when full", .unit = "us"},
 };
 
-static bool has_room(struct server *server, const struct load_plan *plan, uint64_t jobs)
-{
-    struct statvfs disk = {0};
-    statvfs(server->folder, &disk);
-    double free_bytes = (double)disk.f_bavail * (double)disk.f_frsize;
-    double needed_bytes =
-        (double)(jobs * (RECORD_BYTES_MAX + plan->id_bytes + plan->payload_bytes) +
-                 SPARE_DISK_BYTES);
-    return free_bytes >= needed_bytes ||
-           load_fail(
-               &server->target,
-               "it needs %.1f GB of disk, and %s has %.1f GB free; change --scratch or --large",
-               needed_bytes / 1e9, server->options->scratch, free_bytes / 1e9);
-}
-
 static bool measure(struct server *server, const void *bench, double *figures)
 {
     uint64_t jobs = (uint64_t)server->options->large * TIMES_LARGE;
     struct growth growth = growth_start(server, NULL);
-    if (!has_room(server, &growth.plan, jobs) || !growth_step(&growth, jobs / TIMES_LARGE))
+    size_t record_bytes = RECORD_BYTES_MAX + growth.plan.id_bytes + growth.plan.payload_bytes;
+    if (!server_has_room(server, jobs * record_bytes) || !growth_step(&growth, jobs / TIMES_LARGE))
         return false;
     growth.plots = ((const struct bench *)bench)->plots;
     struct load_plan timely = work_plan(server);

@@ -22,6 +22,7 @@ static bool in_range(const struct bench_options *options)
            within("payload", options->payload_bytes, 0, PAYLOAD_BYTES_DEFAULT) &&
            within("id-bytes", options->id_bytes, LOAD_STAMP_BYTES, JOB_ID_BYTES_MAX) &&
            within("poll-us", options->poll_us, 0, US_PER_S) &&
+           within("times-ram", options->times_ram, 1, 1e6) &&
            within("wait", options->wait_s, 0, SECONDS_MAX);
 }
 
@@ -39,6 +40,7 @@ bool bench_options_parse(struct bench_options *options, char **arguments, const 
 {
     *options = (struct bench_options){.runs = 3,
                                       .seconds = 0.5,
+                                      .times_ram = 2.5,
                                       .jobs = 1000000,
                                       .large = 10000000,
                                       .payload_bytes = 100,
@@ -57,6 +59,8 @@ bool bench_options_parse(struct bench_options *options, char **arguments, const 
          "Jobs pending, and the most that one run handles (1000000)", "N"},
         {"large", 0, 0, G_OPTION_ARG_INT64, &options->large,
          "Jobs in a large queue; huge has ten times as many (10000000)", "N"},
+        {"times-ram", 0, 0, G_OPTION_ARG_DOUBLE, &options->times_ram,
+         "The journal of overflow, in times the machine's RAM (2.5)", "N"},
         {"payload", 0, 0, G_OPTION_ARG_INT, &options->payload_bytes, "Bytes in a payload (100)",
          "N"},
         {"id-bytes", 0, 0, G_OPTION_ARG_INT, &options->id_bytes, "Bytes in an id (36)", "N"},

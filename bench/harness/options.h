@@ -10,7 +10,7 @@ struct bench_options {
     char **only, **peers; /* NULL: all */
     char *rows;           /* NULL: all */
     int runs;
-    double seconds;
+    double seconds, times_ram;
     gint64 jobs, large;
     int payload_bytes, id_bytes;
     int poll_us;

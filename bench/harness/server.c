@@ -4,8 +4,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/statvfs.h>
 
 enum { WAIT_S_MAX = 600, RETRY_US = 1000, REST_US_MAX = 50000, LOG_QUOTE_BYTES_MAX = 300 };
+
+enum { SPARE_DISK_BYTES = 1000000000 };
 
 atomic_bool bench_interrupted;
 
@@ -121,6 +124,19 @@ bool server_start(struct server *server)
     }
     server->start_took_us = load_steady_us() - began_us;
     return count_is_right(server, jobs);
+}
+
+bool server_has_room(struct server *server, uint64_t bytes)
+{
+    struct statvfs disk = {0};
+    statvfs(server->folder, &disk);
+    double free_bytes = (double)disk.f_bavail * (double)disk.f_frsize;
+    double needed_bytes = (double)(bytes + SPARE_DISK_BYTES);
+    return free_bytes >= needed_bytes ||
+           load_fail(
+               &server->target,
+               "it needs %.1f GB of disk, and %s has %.1f GB free; change --scratch, or the size",
+               needed_bytes / 1e9, server->options->scratch, free_bytes / 1e9);
 }
 
 bool server_restart(struct server *server, double *took_ms)

@@ -57,6 +57,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(server_t, server_destroy)
 bool server_start(struct server *server);
 void server_kill(struct server *server);
 
+/* Whether its disk can take so many bytes, and a few more. */
+bool server_has_room(struct server *server, uint64_t bytes);
+
 /* kill -9, and start again. */
 bool server_restart(struct server *server, double *took_ms);
 bool server_check_count(struct server *server);

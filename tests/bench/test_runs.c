@@ -43,6 +43,7 @@ static const struct {
     {"--only=width", "--peers=none", 0, "*| PUT, generated ids | /s | *1,000 subscribers*"},
     {"--only=scale", NULL, 0, "*| jobs | large |*| CPU while idle*The group scale took *"},
     {"--only=huge", NULL, 0, "*| pending | jobs | 15,000 |*"},
+    {"--only=overflow", "--times-ram=1e6", 1, "*| failed |*it needs * GB of disk*"},
     {"--plots=/dev/null/plots", NULL, 2, "*--plots: cannot make /dev/null/plots*"},
     {"--only=putt", NULL, 2, "*\"putt\" is not one of the choices*  put *"},
     {"--peers=red", NULL, 2, "*\"red\" is not one of the choices*redis-sync*"},
