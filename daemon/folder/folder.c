@@ -1,6 +1,7 @@
 #include "daemon/folder/folder.h"
 
 #include "daemon/folder/segment.h"
+#include "daemon/machine/slices.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,6 +50,14 @@ static int scan(struct storage_task *task)
     return task->offset < task->size ? EBADMSG : 0;
 }
 
+static void warm(const struct storage_task *task)
+{
+    for (const struct storage_span *span = task->spans; span < task->spans + task->size; span++) {
+        posix_fadvise(span->file->fd, (off_t)span->offset, (off_t)span->size, POSIX_FADV_WILLNEED);
+        machine_end_spent_slice();
+    }
+}
+
 void folder_perform(struct folder *folder, struct storage_task *task)
 {
     switch (task->kind) {
@@ -67,9 +76,7 @@ void folder_perform(struct folder *folder, struct storage_task *task)
         task->error = segment_read(task->file, task->offset, task->data, task->size);
         break;
     case TASK_WARM:
-        for (const struct storage_span *span = task->spans; span < task->spans + task->size; span++)
-            posix_fadvise(span->file->fd, (off_t)span->offset, (off_t)span->size,
-                          POSIX_FADV_WILLNEED);
+        warm(task);
         break;
     case TASK_SCAN:
         task->error = scan(task);

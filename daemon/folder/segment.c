@@ -1,11 +1,14 @@
 #include "daemon/folder/segment.h"
 
+#include "daemon/machine/slices.h"
+
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -16,6 +19,9 @@
 enum {
     PAGE_BYTES = 4096,
     READ_AHEAD_BYTES = 128 * 1024,
+    /* Reading or dropping a whole segment in one call would hold a core for a millisecond. */
+    READ_PIECE_BYTES = 256 * 1024,
+    DROPPED_PIECE_BYTES = 1024 * 1024,
     /* A sync takes twice as long where it must also record that blocks are now in use. So a small
      * write into new blocks takes this many zeros along, for the writes after it. */
     ZEROS_BYTES = 256 * 1024,
@@ -221,6 +227,10 @@ int segment_prepare(const struct folder *folder, uint32_t number, struct segment
 
 int segment_remove(const struct folder *folder, struct segment_file *file)
 {
+    for (size_t offset = 0; offset < folder->segment_bytes; offset += DROPPED_PIECE_BYTES) {
+        posix_fadvise(file->fd, (off_t)offset, DROPPED_PIECE_BYTES, POSIX_FADV_DONTNEED);
+        machine_end_spent_slice();
+    }
     struct segment_name name = segment_name(file->number);
     int error = unlinkat(folder->fd, name.string, 0) == 0 && fsync(folder->fd) == 0 ? 0 : errno;
     segment_close(file);
@@ -230,12 +240,14 @@ int segment_remove(const struct folder *folder, struct segment_file *file)
 int segment_read(const struct segment_file *file, size_t offset, char *data, size_t size)
 {
     while (size) {
-        ssize_t count = pread(file->fd, data, size, (off_t)offset);
+        ssize_t count = pread(file->fd, data, MIN(size, READ_PIECE_BYTES), (off_t)offset);
         if (count <= 0)
             return count ? errno : EBADMSG;
         data += count;
         offset += (size_t)count;
         size -= (size_t)count;
+        if (size)
+            machine_end_spent_slice();
     }
     return 0;
 }

@@ -11,6 +11,7 @@
 #include "daemon/io/manager.h"
 #include "daemon/io/reload.h"
 #include "daemon/machine/machine.h"
+#include "daemon/machine/slices.h"
 #include "daemon/service/single.h"
 
 #include <errno.h>

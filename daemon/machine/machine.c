@@ -1,18 +1,14 @@
 #include "daemon/machine/machine.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { READING_TRIES_MAX = 4, READING_GAP_US_GOOD = 2, PROC_TEXT_BYTES_MAX = 2048 };
-
-enum { SLICE_NS = 100 * 1000 };
 
 static int64_t read_clock_us(clockid_t clock)
 {
@@ -108,27 +104,4 @@ uint64_t machine_raise_file_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
     getrlimit(RLIMIT_NOFILE, &limit);
     return limit.rlim_cur;
-}
-
-void machine_ask_for_short_slices(void)
-{
-    /* struct sched_attr, which glibc does not declare. */
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime_ns, deadline_ns, period_ns;
-    } attributes = {0};
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
-        return;
-    attributes.runtime_ns = SLICE_NS;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
-void machine_end_spent_slice(void)
-{
-    /* To answer this the kernel does its accounts, which it would else leave for its next tick. */
-    read_clock_us(CLOCK_THREAD_CPUTIME_ID);
 }

@@ -3,6 +3,7 @@
 #include "daemon/folder/local.h"
 #include "daemon/machine/heap.h"
 #include "daemon/machine/machine.h"
+#include "daemon/machine/slices.h"
 
 #include <errno.h>
 #include <stdlib.h>
