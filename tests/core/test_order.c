@@ -1,5 +1,6 @@
 #include "daemon/core/index.h"
 #include "daemon/core/order.h"
+#include "daemon/core/table.h"
 #include "tests/support/dice.h"
 #include "tests/support/require.h"
 #include "tests/support/suite.h"
@@ -180,9 +181,26 @@ START_TEST(the_index_finds_what_it_holds_and_nothing_else)
     jobs_deinit(&jobs);
 }
 
+START_TEST(a_search_stays_inside_a_table_that_is_crowded_at_its_end)
+{
+    struct memory none = {0};
+    struct table table = table_build(&none, 16, 0, NULL, 0);
+    for (job_handle job = 1; job <= 100; job++) {
+        table_add(&table, &none, (struct slot){HASH_EMPTY - 1 - 2 * job, job});
+        struct slots all = table_slots(&table);
+        struct table rebuilt = table_build(&none, 16, 0, &all, 1);
+        ck_assert_ptr_eq(table_seek(&table, HASH_EMPTY - 1), table.slots + 15 + job);
+        ck_assert_ptr_eq(table_seek(&rebuilt, HASH_EMPTY - 1), rebuilt.slots + 15 + job);
+        free(rebuilt.slots);
+    }
+    free(table.slots);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_order_agrees_with_a_sort, 0, 5);
     tcase_add_loop_test(tests, changes_that_were_put_off_come_out_the_same, 0, 5);
+    tcase_add_test(tests, a_search_stays_inside_a_table_that_is_crowded_at_its_end);
     tcase_add_loop_test(tests, the_index_finds_what_it_holds_and_nothing_else, 0, 3);
 }

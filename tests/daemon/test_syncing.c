@@ -2,6 +2,7 @@
  * strace makes the daemon's syncs slow, or makes them fail. */
 #include "tests/daemon/scene.h"
 
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/socket.h>
@@ -88,6 +89,15 @@ START_TEST(a_failed_sync_is_never_answered)
 }
 END_TEST
 
+static void expect_job_before_reply(void)
+{
+    ck_assert_str_eq(wire_job(worker)->id, "a");
+    char byte = 0;
+    ck_assert_msg(recv(producer->socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0,
+                  "the job waited for the sync");
+    wire_expect(producer, "OK *");
+}
+
 START_TEST(a_slow_sync_makes_no_delivery_wait)
 {
     work("OK", "SUB q");
@@ -95,11 +105,26 @@ START_TEST(a_slow_sync_makes_no_delivery_wait)
     ask("OK *", "PUT q id=a 1.3s x");
     /* The daemon is idle, so this sync starts on the loop's own thread. */
     wire_send(producer, "PUT other 1h x");
-    ck_assert_str_eq(wire_job(worker)->id, "a");
-    char byte = 0;
-    ck_assert_msg(recv(producer->socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0,
-                  "the job waited for the sync");
-    wire_expect(producer, "OK *");
+    expect_job_before_reply();
+    end_strace(&strace);
+}
+END_TEST
+
+START_TEST(nor_does_one_that_follows_quick_ones)
+{
+    work("OK", "SUB q");
+    struct child strace = alter_syncs("delay_enter=2s:when=10+");
+    ask("OK *", "PUT q id=a 1s x");
+    struct pollfd ends[] = {{worker->socket, POLLIN, 0}, {producer->socket, POLLIN, 0}};
+    for (;;) {
+        wire_send(producer, "PUT other 1h x");
+        ck_assert_int_gt(poll(ends, 2, -1), 0);
+        if (ends[0].revents)
+            break;
+        wire_expect(producer, "OK *");
+        ck_assert_msg(poll(ends, 1, 0) == 0, "the job waited for the sync");
+    }
+    expect_job_before_reply();
     end_strace(&strace);
 }
 END_TEST
@@ -148,5 +173,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_writer_alone_gives_up_one_core_and_only_for_small_syncs, 0, 2);
     tcase_add_test(tests, a_failed_sync_is_never_answered);
     tcase_add_test(tests, a_slow_sync_makes_no_delivery_wait);
+    tcase_add_test(tests, nor_does_one_that_follows_quick_ones);
     tcase_add_loop_test(tests, no_job_overtakes_one_whose_removal_could_be_undone, 0, 3);
 }

@@ -338,6 +338,7 @@ START_TEST(a_pipeline_among_others_is_answered_after_every_second_sync)
     run_slices(1);
     finish_sync();
     ck_assert_int_eq(replies->len > 0, is_alone || subscribes);
+    run_slices(1);
     finish_sync();
     ck_assert_uint_gt(replies->len, 100);
     host_check_quiet();
