@@ -10,8 +10,8 @@ CFLAGS ?= -O3 -g -flto=auto
 # Copying a small struct as one vector has to wait for the stores of its fields: a fifth of a PUT.
 TUNING := -fno-tree-slp-vectorize
 # A job passes through a hundred small functions. Fewer and more direct calls save a tenth.
-TUNING += -fno-plt --param=max-inline-insns-auto=100 --param=max-inline-insns-single=200 \
-	--param=inline-unit-growth=100
+GCC_INLINING := max-inline-insns-auto=100 max-inline-insns-single=200 inline-unit-growth=100
+TUNING += -fno-plt $(if $(findstring clang,$(CC)),,$(GCC_INLINING:%=--param=%))
 SANITIZE := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
 # Clusters need libpq; `make POSTGRES_LIBRARY=` builds without it.

@@ -70,7 +70,7 @@ bool exchange_commit(struct exchange *exchange, delayq_handler *handler, void *c
 static struct pending take_oldest(struct buffer *queue)
 {
     struct pending oldest;
-    memcpy(&oldest, buffer_text(queue).data, sizeof oldest);
+    memcpy(&oldest, queue->memory + queue->start, sizeof oldest);
     buffer_take(queue, sizeof oldest);
     return oldest;
 }
