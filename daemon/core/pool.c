@@ -4,7 +4,7 @@
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 
-enum { POPULATED_BYTES_MAX = 96 * 1024 };
+enum { RUN_BYTES_MAX = 96 * 1024, FEW_ITEMS = 64 };
 
 struct pool_chunk {
     uint32_t live;
@@ -17,9 +17,9 @@ void pool_init(struct pool *pool, struct memory *memory, size_t item_size)
 {
     /* Chunk 0 is never made, which keeps handle 0 free to mean "none". */
     *pool = (struct pool){.memory = memory, .item_size = item_size, .chunk_count = 1};
-    pool->populated_items = POOL_CHUNK_ITEMS;
-    while (pool->populated_items * item_size > POPULATED_BYTES_MAX)
-        pool->populated_items /= 2;
+    pool->run_items = POOL_CHUNK_ITEMS;
+    while (pool->run_items * item_size > RUN_BYTES_MAX)
+        pool->run_items /= 2;
 }
 
 void pool_deinit(struct pool *pool)
@@ -43,11 +43,11 @@ static void add_chunk(struct pool *pool)
     pool->chunks[pool->open] = (struct pool_chunk){0};
 }
 
-/* A pool that has outgrown one chunk is likely to go on. */
+/* A pool that has outgrown one chunk is likely to go on, unless just a few items come and go. */
 static void populate_ahead(const struct pool *pool, uint32_t handle)
 {
-    if (handle >> POOL_CHUNK_BITS > 1 && (handle & (pool->populated_items - 1)) == 0)
-        memory_populate(pool_at(pool, handle), pool->populated_items * pool->item_size);
+    if (handle >> POOL_CHUNK_BITS > 1 && (handle & (pool->run_items - 1)) == FEW_ITEMS)
+        memory_populate(pool_at(pool, handle), (pool->run_items - FEW_ITEMS) * pool->item_size);
 }
 
 uint32_t pool_take(struct pool *pool)

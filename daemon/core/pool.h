@@ -15,8 +15,8 @@ struct pool {
     char **items; /* for each chunk; apart from the rest, so that it stays in the cache */
     struct pool_chunk *chunks;
     uint32_t chunk_count, chunk_capacity;
-    uint32_t populated_items; /* at a time; a power of two */
-    uint32_t open;            /* the top of a stack of chunks with room; 0 when there is none */
+    uint32_t run_items; /* whose pages are asked for together; a power of two */
+    uint32_t open;      /* the top of a stack of chunks with room; 0 when there is none */
 };
 
 void pool_init(struct pool *pool, struct memory *memory, size_t item_size);
