@@ -127,7 +127,7 @@ void index_add(struct index *index, struct memory *memory, struct digest digest,
     }
     shard->count++;
     struct table *table = table_for(shard, hash_of(digest));
-    if (!table_add(table, memory, (struct slot){hash_of(digest), job}))
+    if (!table_insert(table, memory, (struct slot){hash_of(digest), job}))
         enter(shard, table, *table);
     if (table->count <= table->capacity * 7U / 8)
         return;

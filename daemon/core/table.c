@@ -32,7 +32,7 @@ struct table table_build(struct memory *memory, uint16_t capacity, uint8_t depth
     return table;
 }
 
-bool table_add(struct table *table, struct memory *memory, struct slot added)
+bool table_insert(struct table *table, struct memory *memory, struct slot added)
 {
     struct slot *slot = table_seek(table, added.hash);
     for (; added.hash != HASH_EMPTY; slot++) {

@@ -54,5 +54,5 @@ struct table table_build(struct memory *memory, uint16_t capacity, uint8_t depth
                          const struct slots *parts, size_t part_count);
 
 /* False if its slots have moved. */
-bool table_add(struct table *table, struct memory *memory, struct slot added);
+bool table_insert(struct table *table, struct memory *memory, struct slot added);
 void table_remove(struct table *table, struct slot removed);

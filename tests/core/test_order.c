@@ -186,7 +186,7 @@ START_TEST(a_search_stays_inside_a_table_that_is_crowded_at_its_end)
     struct memory none = {0};
     struct table table = table_build(&none, 16, 0, NULL, 0);
     for (job_handle job = 1; job <= 100; job++) {
-        table_add(&table, &none, (struct slot){HASH_EMPTY - 1 - 2 * job, job});
+        table_insert(&table, &none, (struct slot){HASH_EMPTY - 1 - 2 * job, job});
         struct slots all = table_slots(&table);
         struct table rebuilt = table_build(&none, 16, 0, &all, 1);
         ck_assert_ptr_eq(table_seek(&table, HASH_EMPTY - 1), table.slots + 15 + job);
