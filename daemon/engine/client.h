@@ -16,6 +16,7 @@ struct session {
     bool is_waiting;  /* or has been woken since it last ran */
     bool is_clogged;  /* by output that its peer has not taken */
     bool input_ended, is_finished;
+    bool is_pipeline; /* its last input had many commands */
     bool replies_were_put_off;
     uint8_t slices_in_a_row;
 

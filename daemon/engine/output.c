@@ -65,7 +65,7 @@ static bool others_have_work(const struct session *session)
  * SUB's OK. */
 static bool waits_for_rest(const struct session *session, const struct held *rest)
 {
-    return buffer_size(&rest->bytes) && !session->replies_were_put_off &&
+    return session->is_pipeline && buffer_size(&rest->bytes) && !session->replies_were_put_off &&
            !session->subscriptions.count && others_have_work(session);
 }
 

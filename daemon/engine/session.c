@@ -277,7 +277,8 @@ static void run_short_ones(struct engine *engine)
     while (engine->steps_left > 0 && !list_is_empty(&engine->runnable_sessions)) {
         read_ahead(engine);
         struct session *session = OWNER(list_pop(&engine->runnable_sessions), struct session, turn);
-        if (session->agenda->count < session->agenda->capacity) {
+        session->is_pipeline = session->agenda->count == session->agenda->capacity;
+        if (!session->is_pipeline) {
             serve(session);
         } else {
             engine->steps_left -= (int)session->agenda->count / 2;

@@ -345,6 +345,21 @@ START_TEST(a_pipeline_among_others_is_answered_after_every_second_sync)
 }
 END_TEST
 
+START_TEST(lone_commands_among_pipelines_wait_for_their_own_sync_only)
+{
+    ask("OK *", "PUT q 1h");
+    send_pings(worker, 2000);
+    for (int batch = 0; batch < 2; batch++) {
+        peer_say(producer, "PUT q 1h");
+        host_send(producer, SIZE_MAX);
+        run_slices(1);
+    }
+    finish_sync();
+    ck_assert_uint_eq(replies->len, 1);
+    host_check_quiet();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, begin, end);
@@ -355,6 +370,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_lone_command_of_any_size_goes_before_a_pipeline, 0, 2);
     tcase_add_test(tests, pipelines_take_turns_of_several_slices);
     tcase_add_loop_test(tests, a_pipeline_among_others_is_answered_after_every_second_sync, 0, 3);
+    tcase_add_test(tests, lone_commands_among_pipelines_wait_for_their_own_sync_only);
     tcase_add_test(tests, a_near_job_is_on_time_behind_a_far_one);
     tcase_add_test(tests, the_last_write_may_be_cut_at_any_byte);
     tcase_add_test(tests, endless_moves_and_refusals_keep_the_disk_in_proportion);
