@@ -17,6 +17,12 @@ void jobs_deinit(struct jobs *jobs)
     pool_deinit(&jobs->records);
 }
 
+bool jobs_trim(struct jobs *jobs)
+{
+    return pool_trim(&jobs->records) || pool_trim(&jobs->details) || pool_trim(&jobs->leaves) ||
+           pool_trim(&jobs->first_leaves);
+}
+
 struct detail *job_need_detail(struct jobs *jobs, struct job *job)
 {
     if (!job->has_detail) {

@@ -98,6 +98,8 @@ struct jobs {
 
 void jobs_init(struct jobs *jobs, struct memory *memory);
 void jobs_deinit(struct jobs *jobs);
+/* As pool_trim. */
+bool jobs_trim(struct jobs *jobs);
 
 static inline struct job *job_at(const struct jobs *jobs, job_handle handle)
 {

@@ -10,7 +10,8 @@ struct pool_chunk {
     uint32_t live;
     uint32_t touched;    /* items past this many have never been handed out */
     uint32_t first_free; /* each free item holds the handle of the next */
-    uint32_t next_open;
+    uint32_t next_open, next_emptied;
+    bool is_among_emptied;
 };
 
 void pool_init(struct pool *pool, struct memory *memory, size_t item_size)
@@ -75,13 +76,13 @@ uint32_t pool_take(struct pool *pool)
     return handle;
 }
 
-static void release_if_empty(struct pool *pool, uint32_t number)
+static void note_if_empty(struct pool *pool, uint32_t number)
 {
-    if (number && pool->chunks[number].live == 0) {
-        memory_release(pool->items[number], POOL_CHUNK_ITEMS * pool->item_size);
-        pool->items[number] = NULL;
-        pool->chunks[number].touched = pool->chunks[number].first_free = 0;
-    }
+    if (!number || pool->chunks[number].live || pool->chunks[number].is_among_emptied)
+        return;
+    pool->chunks[number].is_among_emptied = true;
+    pool->chunks[number].next_emptied = pool->emptied;
+    pool->emptied = number;
 }
 
 void pool_give(struct pool *pool, uint32_t handle)
@@ -93,11 +94,28 @@ void pool_give(struct pool *pool, uint32_t handle)
     chunk->first_free = handle;
     pool->count--;
     if (chunk->live-- == POOL_CHUNK_ITEMS) {
-        release_if_empty(pool, pool->open);
+        note_if_empty(pool, pool->open);
         chunk->next_open = pool->open;
         pool->open = number;
     }
-    /* The top chunk is kept, or one item coming and going would make and free it each time. */
     if (number != pool->open)
-        release_if_empty(pool, number);
+        note_if_empty(pool, number);
+}
+
+bool pool_trim(struct pool *pool)
+{
+    while (pool->emptied) {
+        uint32_t number = pool->emptied;
+        struct pool_chunk *chunk = &pool->chunks[number];
+        pool->emptied = chunk->next_emptied;
+        chunk->is_among_emptied = false;
+        /* The top chunk is kept, or one item coming and going would make and free it each time. */
+        if (chunk->live || number == pool->open || !pool->items[number])
+            continue;
+        memory_release(pool->items[number], POOL_CHUNK_ITEMS * pool->item_size);
+        pool->items[number] = NULL;
+        chunk->touched = chunk->first_free = 0;
+        return true;
+    }
+    return false;
 }

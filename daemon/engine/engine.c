@@ -127,13 +127,16 @@ bool engine_run(struct engine *engine)
     if (compacted)
         list_splice(&engine->runnable_sessions, &engine->on_disk.sessions);
 
+    bool trimmed = jobs_trim(&engine->store.jobs) || pool_trim(&engine->store.lanes) ||
+                   pool_trim(&engine->leases);
+
     if (engine->phase == ENGINE_STOPPING && !engine->sessions_at_work && !engine->leases.count) {
         engine->phase = ENGINE_STOPPED;
         engine->mark.running = false;
         engine->mark_is_stale = true;
         return true;
     }
-    return compacted || engine_has_work(engine);
+    return compacted || trimmed || engine_has_work(engine);
 }
 
 bool engine_take_hurry(struct engine *engine)

@@ -85,7 +85,7 @@ static bool run_slices(struct single *single, struct reading *reading)
             until = began + TURN_US;
             single->hurried_at = began;
         }
-        /* Compaction alone must not keep output from being sent, or input from being read. */
+        /* Compacting and trimming must not keep output from being sent, or input unread. */
         if (!is_busy || !engine_has_work(engine))
             return is_busy;
         *reading = machine_read_clocks();

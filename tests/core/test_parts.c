@@ -1,5 +1,6 @@
 #include "daemon/core/histogram.h"
 #include "daemon/core/names.h"
+#include "daemon/core/pool.h"
 #include "daemon/core/settings.h"
 #include "tests/support/dice.h"
 #include "tests/support/require.h"
@@ -89,9 +90,38 @@ START_TEST(a_histogram_is_right_to_an_eighth_and_forgets)
     free(histogram);
 }
 
+START_TEST(a_pool_gives_back_its_empty_chunks_one_at_a_time)
+{
+    enum { CHUNKS = 5, ITEMS = CHUNKS * POOL_CHUNK_ITEMS };
+    static uint32_t handles[ITEMS];
+    struct memory spare = {0};
+    struct pool pool;
+    pool_init(&pool, &spare, sizeof(uint64_t));
+    for (int round = 0; round < 2; round++) {
+        for (size_t at = 0; at < ITEMS; at++)
+            handles[at] = pool_take(&pool);
+        for (size_t at = 0; at < ITEMS; at++)
+            pool_give(&pool, handles[at * 7919 % ITEMS]);
+        /* Three chunks come into use again before they are looked at. */
+        size_t again = round ? 2 * POOL_CHUNK_ITEMS + 1 : 0;
+        for (size_t at = 0; at < again; at++)
+            handles[at] = pool_take(&pool);
+        int trims = 0;
+        while (pool_trim(&pool))
+            trims++;
+        ck_assert_int_eq(trims, round ? CHUNKS - 3 : CHUNKS - 1);
+        for (size_t at = 0; at < again; at++)
+            *(uint64_t *)pool_at(&pool, handles[at]) = at;
+    }
+    ck_assert_uint_eq(pool.chunk_count, CHUNKS + 1);
+    pool_deinit(&pool);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, names_are_found_and_walked_in_order);
     tcase_add_test(tests, the_backoff_doubles_with_jitter_up_to_its_ceiling);
+    tcase_add_test(tests, a_pool_gives_back_its_empty_chunks_one_at_a_time);
     tcase_add_test(tests, a_histogram_is_right_to_an_eighth_and_forgets);
 }
