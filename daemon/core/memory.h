@@ -18,7 +18,7 @@ void *memory_resize(struct memory *memory, void *old, size_t size) __attribute__
 void *memory_zeroed(struct memory *memory, size_t size) __attribute__((returns_nonnull));
 char *memory_string(struct memory *memory, struct text text) __attribute__((returns_nonnull));
 
-/* Ask for the pages of new memory in one go, which takes half as long as a fault for each. */
+/* Ask for the pages of new memory in one go, which is quicker than a fault for each. */
 void memory_populate(void *start, size_t size);
 
 /* As free, but the whole pages of a large block go back to the system at once. The allocator would
