@@ -33,8 +33,8 @@ static const struct row *const overflow_rows = COLD_ROWS("in a journal larger th
 
 struct cooling {
     uint64_t disk_bytes;
-    int64_t lead_us;
-    bool (*run)(struct server *server, const struct cooling *cooling, uint64_t timed_jobs);
+    bool (*run)(struct server *server, const struct cooling *cooling,
+                const struct load_plan *timed);
 };
 
 struct timed {
@@ -49,10 +49,10 @@ static void *run(void *argument)
     return load_probe_run(&timed->target, &timed->plan, &timed->probe) ? timed : NULL;
 }
 
-static bool flood_and_evict(struct server *server, const struct cooling *cooling,
-                            uint64_t timed_jobs)
+static bool flood_and_evict(struct server *server, G_GNUC_UNUSED const struct cooling *cooling,
+                            const struct load_plan *timed)
 {
-    int64_t end_us = load_steady_us() + cooling->lead_us;
+    int64_t end_us = load_steady_us() + timed->delay_us;
     struct load_plan flood = work_plan(server);
     flood.payload_bytes = FLOOD_PAYLOAD_BYTES;
     flood.count *= FLOOD_TIMES_JOBS;
@@ -60,7 +60,7 @@ static bool flood_and_evict(struct server *server, const struct cooling *cooling
     if (!work_send(server, LOAD_PUT, &flood, NULL))
         return false;
     g_autoptr(talk_t) talk = talk_open(&server->target);
-    for (uint64_t held = 0; held < server->jobs + timed_jobs && load_steady_us() < end_us;)
+    for (uint64_t held = 0; held < server->jobs + timed->count && load_steady_us() < end_us;)
         if (!talk || !server_rest(server, POLL_US) || !server->contender->count(talk, &held))
             return false;
     evict_folder(server->folder);
@@ -68,7 +68,7 @@ static bool flood_and_evict(struct server *server, const struct cooling *cooling
 }
 
 static bool overflow(struct server *server, const struct cooling *cooling,
-                     G_GNUC_UNUSED uint64_t timed_jobs)
+                     G_GNUC_UNUSED const struct load_plan *timed)
 {
     struct load_plan flood = work_plan(server);
     flood.payload_bytes = OVERFLOW_PAYLOAD_BYTES;
@@ -82,18 +82,19 @@ static bool measure(struct server *server, const void *detail, double *figures)
     const struct cooling *cooling = detail;
     if (!server_has_room(server, cooling->disk_bytes))
         return false;
+    int64_t lead_us = work_duration_us(server, LEAD_TIMES) + LEAD_MARGIN_US +
+                      (int64_t)(cooling->disk_bytes / OVERFLOW_BYTES_PER_US_MIN);
     int64_t count = work_duration_us(server, PUT_TIMES) * WORK_DUE_PER_SECOND / US_PER_S;
-    struct timed timed = {server->target,
-                          work_probe_plan(work_plan(server), cooling->lead_us, count),
+    struct timed timed = {server->target, work_probe_plan(work_plan(server), lead_us, count),
                           .probe.per_second = WORK_DUE_PER_SECOND};
-    timed.target.patience_us = cooling->lead_us + PATIENCE_US;
+    timed.target.patience_us = lead_us + PATIENCE_US;
     timed.plan.queue = "cold";
     timed.plan.payload_bytes = PAGE_BYTES;
     timed.plan.spread_us = work_duration_us(server, 1);
     int64_t read_bytes = process_disk_read_bytes(server->pid);
-    int64_t first_due_us = load_steady_us() + cooling->lead_us;
+    int64_t first_due_us = load_steady_us() + lead_us;
     GThread *thread = g_thread_new("timed", run, &timed);
-    bool good = cooling->run(server, cooling, timed.plan.count) &&
+    bool good = cooling->run(server, cooling, &timed.plan) &&
                 (load_steady_us() < first_due_us ||
                  load_fail(&server->target, "jobs fell due before they were out of the cache"));
     struct load_lateness lateness = {0};
@@ -114,7 +115,6 @@ static bool measure(struct server *server, const void *detail, double *figures)
 
 static void run_trial(struct bench *bench, const struct row *rows, struct cooling cooling)
 {
-    cooling.lead_us += (int64_t)(bench->options.seconds * LEAD_TIMES * US_PER_S) + LEAD_MARGIN_US;
     trial_run(bench, &(struct trial){"Cold 4 KB payloads", rows, CONTENDERS(&delayqd_server),
                                      .once = true, .measure = measure, .detail = &cooling});
 }
@@ -128,6 +128,5 @@ void group_overflow(struct bench *bench)
 {
     double ram_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     uint64_t bytes = (uint64_t)(ram_bytes * bench->options.times_ram);
-    run_trial(bench, overflow_rows,
-              (struct cooling){bytes, (int64_t)(bytes / OVERFLOW_BYTES_PER_US_MIN), overflow});
+    run_trial(bench, overflow_rows, (struct cooling){bytes, overflow});
 }
