@@ -8,6 +8,9 @@
 #define PAGE_OPTIONS (TAKES(LIMIT) | TAKES(AFTER))
 
 /* clang-format off */
+#define ENDED_JOB_EXISTS {"EXISTS <id> <due> <state>", \
+    "The id is retained for a job that has ended: done, cancelled, expired or purged. " \
+    "Nothing changed, and nothing will fire."}
 #define NO_SUCH_JOB {"NOT_FOUND", "The queue has no such job."}
 #define LEASES_ENDED \
     {"NOT_FOUND <tag> ...", "The leases of these tags had ended. The other tags took effect."}
@@ -38,6 +41,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
             {"OK <id> <due> replaced late",
              "The same, but a delivery of the old job had or may have started."},
             {"EXISTS <id> <due>", "The id is taken by a job due then. Nothing changed."},
+            ENDED_JOB_EXISTS,
         },
         .examples = {
             "PUT orders 1.5s hello",
@@ -228,6 +232,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .replies = {
             {"OK <id> <due>", "The job is on disk."},
             {"EXISTS <id> <due>", "The id is taken, even if by a dead job. Nothing changed."},
+            ENDED_JOB_EXISTS,
         },
         .examples = {"RESTORE orders id=A17 state=dead tried=25 2027-01-01T09:00:00Z hello"},
     },

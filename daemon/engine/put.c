@@ -7,6 +7,9 @@
 #include "daemon/engine/repeat.h"
 #include "daemon/engine/webhooks.h"
 #include "protocol/commands.h"
+#include "protocol/names.h"
+
+#include <stdio.h>
 
 #define STORED_OPTIONS                                                                             \
     (OPTION_BIT(OPTION_URL) | OPTION_BIT(OPTION_ENDPOINT) | OPTION_BIT(OPTION_TYPE) |              \
@@ -136,6 +139,15 @@ static bool replaces(const struct engine *engine, const struct request *request,
             as_steady(engine, time) > as_steady(engine, status_due(old)));
 }
 
+static enum step answer_exists(struct session *session, struct text id,
+                               const struct job_status *old)
+{
+    char rest[sizeof " cancelled\r\n"] = "\r\n";
+    if (state_has_ended(old->state))
+        snprintf(rest, sizeof rest, " %s\r\n", state_name(old->state));
+    return answer_job(session, TEXT("EXISTS "), id, status_due(old), text_of(rest));
+}
+
 enum step run_put(struct session *session, const struct request *request)
 {
     struct engine *engine = session->engine;
@@ -159,7 +171,7 @@ enum step run_put(struct session *session, const struct request *request)
     if (old) {
         struct job_status status = status_of(engine, old);
         if (!replaces(engine, request, &status, due))
-            return answer_job(session, TEXT("EXISTS "), request->id, status_due(&status), outcome);
+            return answer_exists(session, request->id, &status);
         record->status.late = status.late;
         outcome = status.late ? TEXT(" replaced late\r\n") : TEXT(" replaced\r\n");
     }

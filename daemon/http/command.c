@@ -59,6 +59,9 @@ static json_t *describe_clash(struct text words)
     json_t *object = json_pack("{s:s,s:s}", "error", "exists", "message",
                                "the queue has a job with this id, and nothing has changed");
     json_object_update_new(object, take_id_and_due(&words));
+    struct text ended = word_take(&words);
+    if (ended.size)
+        json_object_set_new(object, "ended", json_stringn(ended.data, ended.size));
     return object;
 }
 

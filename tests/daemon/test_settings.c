@@ -136,7 +136,8 @@ START_TEST(retain_remembers_how_each_job_ended)
         require_match(member_string(producer->json, "ended_at"), "2*-*-*T*Z");
         g_autofree char *list = g_strdup_printf("LIST q state=%s", *ending);
         expect_page(list, *ending);
-        ask("EXISTS *", "PUT q id=%s now again", *ending);
+        g_autofree char *exists = g_strdup_printf("EXISTS %s * %s", *ending, *ending);
+        ask(exists, "PUT q id=%s now again", *ending);
         ask("NOT_FOUND*", "CANCEL q %s", *ending);
         ask("NOT_FOUND*", "MOVE q %s now", *ending);
     }

@@ -35,6 +35,10 @@ START_TEST(each_kind_of_reply_has_its_json_and_status)
                "{\"id\":\"a\"," DUE_MS ",\"replaced\":false,\"late\":false}");
     web_expect(web, "PUT q id=a 1h y", 409,
                "{\"error\":\"exists\",\"message\":\"*\",\"id\":\"a\"," DUE_MS "}");
+    web_expect(web, "QUEUE kept retain=1h", 200, "*");
+    web_expect(web, "PUT kept id=a 1h x", 200, "*");
+    web_expect(web, "CANCEL kept a", 200, "*");
+    web_expect(web, "PUT kept id=a 1h x", 409, "*,\"ended\":\"cancelled\"}");
     web_expect(web, "PUT q id=a if-exists=replace 1h y", 200, "*\"replaced\":true,\"late\":false}");
     web_expect(web, "MOVE q a " DUE, 200, "{\"id\":\"a\"," DUE_MS ",\"late\":false}");
     web_expect(web, "get q a", 200, "{\"id\":\"a\",\"queue\":\"q\",*\"payload\":\"y\"}");

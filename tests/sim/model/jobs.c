@@ -2,6 +2,8 @@
 
 #include "tests/sim/model/model.h"
 
+#include "protocol/names.h"
+
 /* Many PUTs at one instant take the sequence numbers of the instants after it. */
 enum { SEQUENCE_LEAD_US_MAX = 10000 };
 
@@ -72,7 +74,9 @@ void model_put(struct model_client *client, const struct request *request,
            job->id);
     struct model_job new = draft(client, request);
     if (job->exists && !replaces(request, job, new.due)) {
-        model_expect(outcome, "EXISTS %s %lld", job->id, model_wall_ms(job->due));
+        bool ended = job->state >= STATE_DONE;
+        model_expect(outcome, "EXISTS %s %lld%s%s", job->id, model_wall_ms(job->due),
+                     ended ? " " : "", ended ? state_name(job->state) : "");
         return;
     }
     const char *rest = "";
