@@ -4,7 +4,7 @@
 #include "daemon/cluster/cluster.h"
 
 #include "daemon/cluster/host/host.h"
-#include "daemon/cluster/links/door.h"
+#include "daemon/cluster/links/node_port.h"
 #include "daemon/cluster/router/router.h"
 #include "daemon/machine/machine.h"
 
@@ -15,20 +15,20 @@
 enum {
     /* After it has resigned, a node waits this long for the others to hang up, so that none is left
      * in doubt about a command. */
-    FAREWELL_US = 500 * 1000,
+    LINGER_US = 500 * 1000,
     IDLE_TURNS_PER_LEASE = 12,
 };
 
 struct node {
     struct service service;
     struct service_setup setup;
-    struct charter charter;
+    struct cluster_config config;
     struct database database;
-    struct door door;
-    int news_fd;
-    struct event *news, *webhook_news;
-    struct keeper *keeper;
-    struct standing standing;
+    struct node_port node_port;
+    int notify_fd;
+    struct event *notified, *webhooks_finished;
+    struct heartbeat *heartbeat;
+    struct node_status status;
     struct writer *writer;
     struct host *host;
     struct router *router;
@@ -48,14 +48,14 @@ static struct channel *open_channel(struct service *service, struct carrier *car
     return channel_open(node_of(service)->router, carrier, gate);
 }
 
-static void follow_standing(struct node *node)
+static void follow_status(struct node *node)
 {
     host_follow_plan(node->host);
-    router_follow_census(node->router);
-    g_autofree int64_t *lags = g_new(int64_t, node->charter.shard_count);
+    router_follow_membership(node->router);
+    g_autofree int64_t *lags = g_new(int64_t, node->config.shard_count);
     host_measure_lags(node->host, lags);
-    struct figures figures = router_figures(node->router);
-    keeper_report(node->keeper, figures_encode(&figures, lags, node->charter.shard_count));
+    struct node_stats stats = router_node_stats(node->router);
+    heartbeat_report(node->heartbeat, node_stats_encode(&stats, lags, node->config.shard_count));
 }
 
 static void advance_stop(struct node *node, int64_t now_us)
@@ -66,16 +66,16 @@ static void advance_stop(struct node *node, int64_t now_us)
     if (!host_is_empty(node->host))
         return;
     host_part(node->host, PARTING_ALL);
-    keeper_resign(node->keeper);
-    if (node->standing.has_resigned && !node->resigned_us)
+    heartbeat_resign(node->heartbeat);
+    if (node->status.has_resigned && !node->resigned_us)
         node->resigned_us = now_us;
 }
 
 static int64_t turn(struct service *service)
 {
     struct node *node = node_of(service);
-    if (keeper_update(node->keeper, &node->standing))
-        follow_standing(node);
+    if (heartbeat_update(node->heartbeat, &node->status))
+        follow_status(node);
     int64_t now_us = machine_read_clocks().uptime_us;
     int64_t until_us = now_us + TURN_US;
     bool is_busy = false;
@@ -108,7 +108,7 @@ static void stop(struct service *service)
 {
     struct node *node = node_of(service);
     node->is_stopping = true;
-    keeper_retire(node->keeper);
+    heartbeat_retire(node->heartbeat);
     router_stop(node->router);
 }
 
@@ -121,7 +121,7 @@ static bool has_stopped(const struct service *service)
 {
     const struct node *node = node_of(service);
     return node->resigned_us && (!links_have_callers(&node->links) ||
-                                 machine_read_clocks().uptime_us > node->resigned_us + FAREWELL_US);
+                                 machine_read_clocks().uptime_us > node->resigned_us + LINGER_US);
 }
 
 static bool has_failed(const struct service *service)
@@ -142,23 +142,23 @@ static void destroy(struct service *service)
     g_clear_pointer(&node->router, router_destroy);
     g_clear_pointer(&node->host, host_destroy);
     g_clear_pointer(&node->writer, writer_destroy);
-    g_clear_pointer(&node->keeper, keeper_destroy);
-    census_release(node->standing.census);
-    g_clear_pointer(&node->news, event_free);
-    g_clear_pointer(&node->webhook_news, event_free);
-    if (node->news_fd >= 0)
-        close(node->news_fd);
-    port_close(&node->door.port);
+    g_clear_pointer(&node->heartbeat, heartbeat_destroy);
+    membership_release(node->status.membership);
+    g_clear_pointer(&node->notified, event_free);
+    g_clear_pointer(&node->webhooks_finished, event_free);
+    if (node->notify_fd >= 0)
+        close(node->notify_fd);
+    port_close(&node->node_port.port);
     database_deinit(&node->database);
     g_free(node);
 }
 
-static void on_news(evutil_socket_t fd, short what, void *context)
+static void on_wakeup(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct node *node = context;
-    /* For the other threads' news, the turn that follows does the rest. */
-    if (fd != node->news_fd)
+    /* The other threads only need the loop to turn, which it does after any event. */
+    if (fd != node->notify_fd)
         host_collect_webhooks(node->host);
 }
 
@@ -166,7 +166,7 @@ static bool watch(struct node *node, struct event **event, int fd, short what,
                   struct refusal *refusal)
 {
     if (fd >= 0)
-        *event = event_new(node->setup.base, fd, (short)(what | EV_PERSIST), on_news, node);
+        *event = event_new(node->setup.base, fd, (short)(what | EV_PERSIST), on_wakeup, node);
     return (*event && event_add(*event, NULL) == 0) ||
            refuse(refusal, ERROR_IO, "%s", strerror(errno));
 }
@@ -175,54 +175,54 @@ static bool join(struct node *node, struct refusal *refusal)
 {
     const struct options *options = node->setup.options;
     g_autofree char *own_host = NULL;
-    if (!schema_read_charter(&node->database, &node->charter, refusal) ||
+    if (!schema_read_config(&node->database, &node->config, refusal) ||
         !schema_inspect_server(&node->database, &own_host, refusal) ||
-        !door_open(&node->door, options, own_host, refusal))
+        !node_port_open(&node->node_port, options, own_host, refusal))
         return false;
-    if (node->charter.shard_count != options->shards)
+    if (node->config.shard_count != options->shards)
         log_write(LOG_LEVEL_INFO, "the cluster has %u shards; --shards counts only for a new one",
-                  node->charter.shard_count);
-    struct keeper_setup setup = {
+                  node->config.shard_count);
+    struct heartbeat_setup setup = {
         .conninfo = options->postgres,
-        .address = node->door.address,
+        .address = node->node_port.address,
         .lease_us = options->cluster_lease_us,
-        .shard_count = node->charter.shard_count,
+        .shard_count = node->config.shard_count,
         .takes_shards = options->cluster_role == CLUSTER_ROLE_FULL,
-        .news_fd = node->news_fd,
+        .notify_fd = node->notify_fd,
     };
-    node->keeper = keeper_create(&setup, refusal);
-    return node->keeper && keeper_update(node->keeper, &node->standing);
+    node->heartbeat = heartbeat_create(&setup, refusal);
+    return node->heartbeat && heartbeat_update(node->heartbeat, &node->status);
 }
 
 static bool start(struct node *node, const struct network *network, struct refusal *refusal)
 {
     const struct options *options = node->setup.options;
-    if (!watch(node, &node->news, node->news_fd, EV_READ | EV_ET, refusal) ||
-        !watch(node, &node->webhook_news, webhook_pool_fd(node->setup.webhooks), EV_READ,
+    if (!watch(node, &node->notified, node->notify_fd, EV_READ | EV_ET, refusal) ||
+        !watch(node, &node->webhooks_finished, webhook_pool_fd(node->setup.webhooks), EV_READ,
                refusal) ||
         !join(node, refusal))
         return false;
-    node->writer = writer_create(options->postgres, options->cluster_lease_us, node->news_fd);
+    node->writer = writer_create(options->postgres, options->cluster_lease_us, node->notify_fd);
     struct replica_setup replicas = {
-        .charter = &node->charter,
+        .config = &node->config,
         .folder = options->data,
         .bytes_max = (uint64_t)options->max_disk,
         .database = &node->database,
         .writer = node->writer,
-        .keeper = node->keeper,
-        .news_fd = node->news_fd,
+        .heartbeat = node->heartbeat,
+        .notify_fd = node->notify_fd,
     };
-    node->host = host_create(&node->setup, &replicas, &node->standing);
+    node->host = host_create(&node->setup, &replicas, &node->status);
     node->router = router_create(
-        &(struct router_setup){&node->links, &node->standing, (size_t)options->max_payload});
+        &(struct router_setup){&node->links, &node->status, (size_t)options->max_payload});
     node->links = (struct links){
         .network = network,
         .router = router_link_user(node->router),
         .host = host_link_user(node->host),
-        .key = node->charter.link_key,
+        .key = node->config.link_key,
         .silence_us_max = options->cluster_lease_us,
     };
-    return links_init(&node->links, &node->door.port, refusal);
+    return links_init(&node->links, &node->node_port.port, refusal);
 }
 
 struct service *cluster_create(const struct service_setup *setup, const struct network *network,
@@ -246,8 +246,8 @@ struct service *cluster_create(const struct service_setup *setup, const struct n
         .destroy = destroy,
     };
     node->setup = *setup;
-    node->door.port.fd = -1;
-    node->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    node->node_port.port.fd = -1;
+    node->notify_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     database_init(&node->database, setup->options->postgres, setup->options->cluster_lease_us);
     if (start(node, network, refusal))
         return &node->service;

@@ -32,12 +32,12 @@ static char *make_secret(void)
 }
 
 static bool read_or_found(const struct options *options, const char *secrets,
-                          struct charter *charter, struct refusal *refusal)
+                          struct cluster_config *config, struct refusal *refusal)
 {
     struct database database;
     database_init(&database, options->postgres, options->cluster_lease_us);
     bool has_read = schema_create(&database, options->shards, secrets, refusal) &&
-                    schema_read_charter(&database, charter, refusal);
+                    schema_read_config(&database, config, refusal);
     database_deinit(&database);
     return has_read;
 }
@@ -50,20 +50,20 @@ bool cluster_prepare(const struct options *options, struct refusal *refusal)
     bool has_file = g_file_get_contents(path, &secrets, NULL, NULL);
     if (!has_file)
         secrets = make_secret();
-    struct charter charter;
+    struct cluster_config config;
     if (!conninfo_check(options->postgres, refusal) || !check_folder(options->data, refusal) ||
-        !read_or_found(options, secrets, &charter, refusal))
+        !read_or_found(options, secrets, &config, refusal))
         return false;
     if (options->webhooks.secret_file)
         return true;
     if (has_file)
-        return g_str_equal(secrets, charter.webhook_secrets) ||
+        return g_str_equal(secrets, config.webhook_secrets) ||
                refuse(refusal, ERROR_IO,
                       "%s is not the cluster's webhook secret; remove it, or give every node the "
                       "same --webhook-secret-file",
                       path);
     g_autoptr(GError) error = NULL;
-    return g_file_set_contents_full(path, charter.webhook_secrets, -1,
+    return g_file_set_contents_full(path, config.webhook_secrets, -1,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0600, &error) ||
            refuse(refusal, ERROR_IO, "cannot write %s: %s", path, error->message);

@@ -17,7 +17,7 @@ static int64_t uptime_us(void)
     return elapsed + elapsed * world.drift_ppm / 1000000 + world.jumped_us;
 }
 
-/* As the keeper does. Returns the step that it found. */
+/* As the heartbeat does. Returns the step that it found. */
 static int64_t take_sample(int64_t there_us, int64_t back_us)
 {
     struct clock_sample sample = {

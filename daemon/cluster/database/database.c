@@ -50,7 +50,7 @@ bool conninfo_check(const char *conninfo, struct refusal *refusal)
 void database_init(struct database *database, const char *conninfo, int64_t lease_us)
 {
     *database = (struct database){.conninfo = conninfo,
-                                  .patience_us = MAX(lease_us, PATIENCE_US_MIN),
+                                  .timeout_us = MAX(lease_us, PATIENCE_US_MIN),
                                   .prepared = g_ptr_array_new()};
     g_mutex_init(&database->turn);
 }
@@ -114,7 +114,7 @@ static PGresult *finish(struct database *database, bool was_sent, struct refusal
         return NULL;
     }
     database->was_warned = false;
-    int64_t until_us = machine_read_clocks().uptime_us + database->patience_us;
+    int64_t until_us = machine_read_clocks().uptime_us + database->timeout_us;
     g_autoptr(PGresult) last = NULL;
     while (await_result(database, until_us, refusal)) {
         PGresult *next = PQgetResult(database->connection);
@@ -211,7 +211,7 @@ static bool take_news(struct database *database)
     return has_news;
 }
 
-void database_await_news(struct database *database, int fd, int64_t until_us)
+void database_await_notification(struct database *database, int fd, int64_t until_us)
 {
     if (take_news(database))
         return;

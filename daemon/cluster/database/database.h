@@ -11,7 +11,7 @@
 
 struct database {
     const char *conninfo;
-    int64_t patience_us;
+    int64_t timeout_us;
     bool listens; /* for the news that NOTIFY_NODES sends */
     atomic_bool is_closing;
 
@@ -63,7 +63,7 @@ PGresult *database_run(struct database *database, struct refusal *refusal, const
 bool database_run_script(struct database *database, const char *sql, struct refusal *refusal);
 
 /* Return at the uptime, or sooner on news or once `fd` is readable. Not for one that is shared. */
-void database_await_news(struct database *database, int fd, int64_t until_us);
+void database_await_notification(struct database *database, int fd, int64_t until_us);
 
 /* A bigint column, and a text or bytea one. */
 int64_t result_number(const PGresult *result, int row, int column);

@@ -64,8 +64,8 @@ static void derive(void *key, size_t size, uint64_t purpose, struct text secret)
     memcpy(key, whole, size);
 }
 
-bool schema_read_charter(struct database *database, struct charter *charter,
-                         struct refusal *refusal)
+bool schema_read_config(struct database *database, struct cluster_config *config,
+                        struct refusal *refusal)
 {
     enum { VERSION, FORMAT, SHARDS, SECRET, WEBHOOK_SECRETS };
     g_autoptr(PGresult) row = database_run(
@@ -85,13 +85,13 @@ bool schema_read_charter(struct database *database, struct charter *charter,
                       (long long)result_number(row, 0, FORMAT), SCHEMA_VERSION, FORMAT_VERSION);
 
     struct text secret = result_bytes(row, 0, SECRET);
-    charter->shard_count = (uint32_t)result_number(row, 0, SHARDS);
-    derive(charter->link_key, sizeof charter->link_key, 1, secret);
-    derive(charter->digest_key, sizeof charter->digest_key, 2, secret);
-    derive(charter->clock_id, sizeof charter->clock_id, 3, secret);
-    derive(&charter->salt, sizeof charter->salt, 4, secret);
-    g_strlcpy(charter->webhook_secrets, result_bytes(row, 0, WEBHOOK_SECRETS).data,
-              sizeof charter->webhook_secrets);
+    config->shard_count = (uint32_t)result_number(row, 0, SHARDS);
+    derive(config->link_key, sizeof config->link_key, 1, secret);
+    derive(config->digest_key, sizeof config->digest_key, 2, secret);
+    derive(config->clock_id, sizeof config->clock_id, 3, secret);
+    derive(&config->salt, sizeof config->salt, 4, secret);
+    g_strlcpy(config->webhook_secrets, result_bytes(row, 0, WEBHOOK_SECRETS).data,
+              sizeof config->webhook_secrets);
     return true;
 }
 

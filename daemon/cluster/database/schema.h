@@ -7,7 +7,7 @@
 enum { LINK_KEY_BYTES = 32, WEBHOOK_SECRETS_BYTES_MAX = 16 * 1024 };
 
 /* What was fixed when the cluster's tables were made. */
-struct charter {
+struct cluster_config {
     uint32_t shard_count;
     uint8_t link_key[LINK_KEY_BYTES];
     uint8_t digest_key[DIGEST_KEY_BYTES];
@@ -20,8 +20,8 @@ struct charter {
 bool schema_create(struct database *database, int64_t shard_count, const char *webhook_secrets,
                    struct refusal *refusal);
 
-bool schema_read_charter(struct database *database, struct charter *charter,
-                         struct refusal *refusal);
+bool schema_read_config(struct database *database, struct cluster_config *config,
+                        struct refusal *refusal);
 
 /* Log what the database's settings let it survive. `own_host` gets our address as it sees it. */
 bool schema_inspect_server(struct database *database, char **own_host, struct refusal *refusal);

@@ -7,20 +7,20 @@
 enum { HANDOVER_GRACE_US = 250 * 1000, HANDOVER_LOOK_US = 10 * 1000 };
 
 struct host *host_create(const struct service_setup *service, const struct replica_setup *replicas,
-                         const struct standing *standing)
+                         const struct node_status *status)
 {
     struct host *host = g_new(struct host, 1);
     *host = (struct host){
         .service = service,
-        .standing = standing,
+        .status = status,
         .writer = replicas->writer,
-        .shard_count = replicas->charter->shard_count,
-        .shards = g_new0(struct shard, replicas->charter->shard_count),
+        .shard_count = replicas->config->shard_count,
+        .shards = g_new0(struct shard, replicas->config->shard_count),
     };
     host->shards_end = host->shards + host->shard_count;
     struct engine_setup setup = engine_setup_from(service);
     host->courier = setup.courier;
-    memcpy(setup.boot_id, replicas->charter->clock_id, sizeof setup.boot_id);
+    memcpy(setup.boot_id, replicas->config->clock_id, sizeof setup.boot_id);
     for (uint32_t number = 0; number < host->shard_count; number++) {
         struct shard *shard = &host->shards[number];
         shard->host = host;
@@ -60,17 +60,17 @@ void host_destroy(struct host *host)
 
 static const struct shard_state *state_of(const struct shard *shard)
 {
-    return &shard->host->standing->census->shards[shard->number];
+    return &shard->host->status->membership->shards[shard->number];
 }
 
 void host_follow_plan(struct host *host)
 {
-    const struct standing *standing = host->standing;
-    bool may_act = host->has_lease && !standing->is_away && !standing->has_resigned;
+    const struct node_status *status = host->status;
+    bool may_act = host->has_lease && !status->is_away && !status->has_resigned;
     uint64_t memory_bytes = 0;
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
-        replica_order(shard->replica,
-                      &(struct orders){may_act ? standing->node : 0, *state_of(shard)});
+        replica_assign(shard->replica,
+                       &(struct assignment){may_act ? status->node : 0, *state_of(shard)});
         memory_bytes += shard->engine ? engine_memory_bytes(shard->engine) : 0;
     }
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
@@ -85,10 +85,10 @@ void host_measure_lags(const struct host *host, int64_t *lags)
         lags[shard->number] = MAX(0, state_of(shard)->head - replica_head(shard->replica));
 }
 
-/* Only for a census that was read after the claim. */
+/* Only for a membership that was read after the claim. */
 static bool is_still_ours(const struct shard *shard)
 {
-    int64_t node = shard->host->standing->node;
+    int64_t node = shard->host->status->node;
     return shard->claim.node == node && state_of(shard)->owner == node &&
            state_of(shard)->epoch == shard->claim.epoch;
 }
@@ -98,7 +98,7 @@ static void take_up(struct shard *shard)
 {
     const struct host *host = shard->host;
     struct engine *engine = replica_offer(shard->replica, &shard->claim);
-    if (!engine || host->standing->clock.last.asked_us < shard->claim.confirmed_us)
+    if (!engine || host->status->clock.last.asked_us < shard->claim.confirmed_us)
         return;
     if (!is_still_ours(shard) || host->parting == PARTING_ALL) {
         replica_take_back(shard->replica, true);
@@ -171,21 +171,21 @@ static bool run_shard(struct shard *shard)
 /* The fence: one reading of the clock decides both whether engines run and at what time. */
 static bool check_lease(struct host *host, int64_t now_us)
 {
-    const struct standing *standing = host->standing;
+    const struct node_status *status = host->status;
     bool had_lease = host->has_lease;
     host->now_us = now_us;
-    host->has_lease = standing_holds(standing, now_us);
-    if (!host->has_lease || host->era != standing->clock.era) {
+    host->has_lease = node_status_has_lease(status, now_us);
+    if (!host->has_lease || host->era != status->clock.era) {
         for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
             if (shard->engine)
                 drop(shard, host->has_lease ? "the cluster's time went back"
                                             : "this node's lease ran out");
     }
-    if (host->era != standing->clock.era)
+    if (host->era != status->clock.era)
         host->reading = (struct reading){0};
-    host->era = standing->clock.era;
+    host->era = status->clock.era;
     if (host->has_lease)
-        host->reading = clock_read(&standing->clock, now_us, host->reading);
+        host->reading = clock_read(&status->clock, now_us, host->reading);
     if (host->has_lease != had_lease)
         host_follow_plan(host);
     return host->has_lease;
@@ -207,14 +207,14 @@ bool host_run(struct host *host, int64_t now_us)
 
 int64_t host_commit(struct host *host)
 {
-    int64_t next_us = host->has_lease ? host->standing->serves_until_us : NEVER;
+    int64_t next_us = host->has_lease ? host->status->serves_until_us : NEVER;
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
         if (!shard->engine)
             continue;
         engine_commit(shard->engine);
         int64_t due = engine_next_uptime(shard->engine);
         if (due != NEVER)
-            next_us = MIN(next_us, clock_uptime_at(&host->standing->clock, due));
+            next_us = MIN(next_us, clock_uptime_at(&host->status->clock, due));
         if (shard->is_leaving || engine_failure(shard->engine))
             next_us = MIN(next_us, host->now_us + HANDOVER_LOOK_US);
     }

@@ -12,12 +12,12 @@ struct host;
 
 /* Borrows all three. */
 struct host *host_create(const struct service_setup *service, const struct replica_setup *replicas,
-                         const struct standing *standing);
+                         const struct node_status *status);
 void host_destroy(struct host *host);
 
 struct link_user host_link_user(struct host *host);
 
-/* The standing has changed. */
+/* The status has changed. */
 void host_follow_plan(struct host *host);
 /* How many batches this node's copy of each shard lacks. */
 void host_measure_lags(const struct host *host, int64_t *lags);

@@ -16,7 +16,7 @@ struct shard {
 
 struct host {
     const struct service_setup *service;
-    const struct standing *standing;
+    const struct node_status *status;
     struct writer *writer;
     struct courier courier;
     struct list orphaned_calls;

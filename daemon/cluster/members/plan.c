@@ -6,53 +6,53 @@ static bool is_candidate(const struct member *member, int64_t left_out)
 }
 
 /* Turn `nodes`, which says who has each shard, into who should. */
-static void share_out(const struct census *census, int64_t left_out, int64_t *nodes)
+static void share_out(const struct membership *membership, int64_t left_out, int64_t *nodes)
 {
     size_t candidates = 0;
-    for (size_t at = 0; at < census->member_count; at++)
-        candidates += is_candidate(&census->members[at], left_out);
+    for (size_t at = 0; at < membership->member_count; at++)
+        candidates += is_candidate(&membership->members[at], left_out);
 
     /* The odd ones go to the oldest, so that a newcomer only takes, and a loss only gives. */
-    size_t *room = g_new0(size_t, census->member_count + 1);
-    for (size_t at = 0, rank = 0; candidates && at < census->member_count; at++)
-        if (is_candidate(&census->members[at], left_out))
-            room[at] =
-                census->shard_count / candidates + (rank++ < census->shard_count % candidates);
+    size_t *room = g_new0(size_t, membership->member_count + 1);
+    for (size_t at = 0, rank = 0; candidates && at < membership->member_count; at++)
+        if (is_candidate(&membership->members[at], left_out))
+            room[at] = membership->shard_count / candidates +
+                       (rank++ < membership->shard_count % candidates);
 
-    for (size_t shard = 0; shard < census->shard_count; shard++) {
-        const struct member *keeper = census_member(census, nodes[shard]);
-        if (keeper && room[keeper - census->members])
-            room[keeper - census->members]--;
+    for (size_t shard = 0; shard < membership->shard_count; shard++) {
+        const struct member *holder = membership_find(membership, nodes[shard]);
+        if (holder && room[holder - membership->members])
+            room[holder - membership->members]--;
         else
             nodes[shard] = 0;
     }
-    for (size_t shard = 0, at = 0; shard < census->shard_count; shard++) {
-        while (at < census->member_count && !room[at])
+    for (size_t shard = 0, at = 0; shard < membership->shard_count; shard++) {
+        while (at < membership->member_count && !room[at])
             at++;
-        if (!nodes[shard] && at < census->member_count) {
-            nodes[shard] = census->members[at].id;
+        if (!nodes[shard] && at < membership->member_count) {
+            nodes[shard] = membership->members[at].id;
             room[at]--;
         }
     }
     g_free(room);
 }
 
-void plan_shards(struct census *census)
+void plan_shards(struct membership *membership)
 {
-    int64_t *nodes = g_new(int64_t, census->shard_count);
-    for (size_t shard = 0; shard < census->shard_count; shard++)
-        nodes[shard] = census->shards[shard].owner;
-    share_out(census, 0, nodes);
-    for (size_t shard = 0; shard < census->shard_count; shard++)
-        census->shards[shard].target = nodes[shard];
+    int64_t *nodes = g_new(int64_t, membership->shard_count);
+    for (size_t shard = 0; shard < membership->shard_count; shard++)
+        nodes[shard] = membership->shards[shard].owner;
+    share_out(membership, 0, nodes);
+    for (size_t shard = 0; shard < membership->shard_count; shard++)
+        membership->shards[shard].target = nodes[shard];
 
-    for (size_t at = 0; at < census->member_count; at++) {
-        for (size_t shard = 0; shard < census->shard_count; shard++)
-            nodes[shard] = census->shards[shard].target;
-        share_out(census, census->members[at].id, nodes);
-        for (size_t shard = 0; shard < census->shard_count; shard++)
-            if (census->shards[shard].target == census->members[at].id)
-                census->shards[shard].standby = nodes[shard];
+    for (size_t at = 0; at < membership->member_count; at++) {
+        for (size_t shard = 0; shard < membership->shard_count; shard++)
+            nodes[shard] = membership->shards[shard].target;
+        share_out(membership, membership->members[at].id, nodes);
+        for (size_t shard = 0; shard < membership->shard_count; shard++)
+            if (membership->shards[shard].target == membership->members[at].id)
+                membership->shards[shard].standby = nodes[shard];
     }
     g_free(nodes);
 }

@@ -22,9 +22,9 @@ static void send_everywhere(struct channel *channel, const struct request *reque
 static bool send_to_owners(struct channel *channel, const struct request *request, struct text line,
                            struct refusal *refusal)
 {
-    const struct standing *standing = channel->router->setup.standing;
+    const struct node_status *status = channel->router->setup.status;
     if (request->verb != VERB_UNSUB &&
-        (standing->is_away || !standing_holds(standing, channel->router->now_us)))
+        (status->is_away || !node_status_has_lease(status, channel->router->now_us)))
         return refuse(refusal, ERROR_UNAVAILABLE,
                       "this node cannot reach the database; try again, here or at another node");
     if (request->queue_is_prefix) {

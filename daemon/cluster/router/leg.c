@@ -144,7 +144,7 @@ static void lose_seat(struct leg *leg, bool nothing_ran)
     leave_seat(leg);
     if (!leg->is_in_doubt)
         answer_void_commands(leg);
-    /* Not at once: the census may still name the owner that has just said no. */
+    /* Not at once: the membership may still name the owner that has just said no. */
     list_remove(&leg->in_stirred);
     list_join(&leg->channel->router->parked_legs, &leg->in_parked);
     channel_wake(leg->channel);
@@ -184,12 +184,12 @@ struct link_user router_link_user(struct router *router)
 static void find_seat(struct leg *leg)
 {
     struct router *router = leg->channel->router;
-    const struct standing *standing = router->setup.standing;
+    const struct node_status *status = router->setup.status;
     const struct member *owner =
-        census_member(standing->census, standing->census->shards[leg->shard].owner);
+        membership_find(status->membership, status->membership->shards[leg->shard].owner);
     if (owner)
-        leg->link = owner->id == standing->node ? router->setup.links->to_self
-                                                : links_reach(router->setup.links, owner->address);
+        leg->link = owner->id == status->node ? router->setup.links->to_self
+                                              : links_reach(router->setup.links, owner->address);
     if (!leg->link)
         return;
     leg->id = ++router->last_leg;
@@ -220,7 +220,7 @@ static void seek_owner(struct leg *leg)
     if (buffer_size(&leg->commands) && !leg->stranded_us)
         leg->stranded_us = router->now_us;
     if (leg->stranded_us &&
-        (router->now_us - leg->stranded_us > STRANDED_US_MAX || router->setup.standing->is_away))
+        (router->now_us - leg->stranded_us > STRANDED_US_MAX || router->setup.status->is_away))
         give_up_commands(leg);
     if (list_is_linked(&leg->in_parked) ||
         (!buffer_size(&leg->commands) && !subscriptions_exist(leg)))

@@ -45,15 +45,15 @@ static void add_figures(json_t *totals, json_t *figures)
 /* These belong to nodes, and not to shards. */
 static void set_node_figures(const struct router *router, json_t *totals)
 {
-    const struct standing *standing = router->setup.standing;
-    struct figures sum = router_figures(router);
-    for (size_t at = 0; at < standing->census->member_count; at++) {
-        const struct member *member = &standing->census->members[at];
-        if (member->id == standing->node)
+    const struct node_status *status = router->setup.status;
+    struct node_stats sum = router_node_stats(router);
+    for (size_t at = 0; at < status->membership->member_count; at++) {
+        const struct member *member = &status->membership->members[at];
+        if (member->id == status->node)
             continue;
-        sum.connections += member->figures.connections;
-        sum.subscriptions += member->figures.subscriptions;
-        sum.memory_bytes += member->figures.memory_bytes;
+        sum.connections += member->stats.connections;
+        sum.subscriptions += member->stats.subscriptions;
+        sum.memory_bytes += member->stats.memory_bytes;
     }
     json_object_set_new(totals, "connections", json_integer(sum.connections));
     json_object_set_new(totals, "subscribers", json_integer(sum.subscriptions));

@@ -1,4 +1,5 @@
-/* The answer to CLUSTER, from the last census: it needs neither the database nor another node. */
+/* The answer to CLUSTER, from the last membership: it needs neither the database nor another node.
+ */
 
 #include "daemon/cluster/router/internal.h"
 #include "daemon/engine/describe.h"
@@ -8,16 +9,16 @@ static json_t *id_or_null(int64_t id)
     return id ? json_integer(id) : json_null();
 }
 
-static json_t *describe_member(const struct standing *standing, const struct member *member)
+static json_t *describe_member(const struct node_status *status, const struct member *member)
 {
     json_int_t owned = 0;
-    for (size_t shard = 0; shard < standing->census->shard_count; shard++)
-        owned += standing->census->shards[shard].owner == member->id;
+    for (size_t shard = 0; shard < status->membership->shard_count; shard++)
+        owned += status->membership->shards[shard].owner == member->id;
     return json_pack("{s:I,s:s,s:I,s:b,s:b,s:b,s:I,s:I}", "id", (json_int_t)member->id, "address",
-                     member->address, "shards", owned, "self", member->id == standing->node,
+                     member->address, "shards", owned, "self", member->id == status->node,
                      "takes_shards", member->takes_shards, "silent", member->is_silent,
-                     "connections", (json_int_t)member->figures.connections, "memory_bytes",
-                     (json_int_t)member->figures.memory_bytes);
+                     "connections", (json_int_t)member->stats.connections, "memory_bytes",
+                     (json_int_t)member->stats.memory_bytes);
 }
 
 static json_t *describe_shard(size_t number, const struct shard_state *state)
@@ -32,15 +33,15 @@ static json_t *describe_shard(size_t number, const struct shard_state *state)
 
 void report_cluster(const struct router *router, struct buffer *out)
 {
-    const struct standing *standing = router->setup.standing;
-    const struct census *census = standing->census;
+    const struct node_status *status = router->setup.status;
+    const struct membership *membership = status->membership;
     json_t *nodes = json_array();
-    for (size_t at = 0; at < census->member_count; at++)
-        json_array_append_new(nodes, describe_member(standing, &census->members[at]));
+    for (size_t at = 0; at < membership->member_count; at++)
+        json_array_append_new(nodes, describe_member(status, &membership->members[at]));
     json_t *shards = json_array();
-    for (size_t at = 0; at < census->shard_count; at++)
-        json_array_append_new(shards, describe_shard(at, &census->shards[at]));
-    bool is_up = !standing->is_away && standing_holds(standing, router->now_us);
+    for (size_t at = 0; at < membership->shard_count; at++)
+        json_array_append_new(shards, describe_shard(at, &membership->shards[at]));
+    bool is_up = !status->is_away && node_status_has_lease(status, router->now_us);
     bytes_add(out, TEXT("OK "));
     buffer_add_json(out, json_pack("{s:o,s:o,s:s}", "nodes", nodes, "shards", shards, "database",
                                    is_up ? "up" : "away"));

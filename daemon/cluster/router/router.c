@@ -15,7 +15,7 @@ struct router *router_create(const struct router_setup *setup)
 {
     struct router *router = g_new0(struct router, 1);
     router->setup = *setup;
-    router->shard_count = setup->standing->census->shard_count;
+    router->shard_count = setup->status->membership->shard_count;
     router->now_us = router->started_us = machine_read_clocks().uptime_us;
     return router;
 }
@@ -28,16 +28,17 @@ void router_destroy(struct router *router)
 
 static bool is_an_owner(void *context, const char *address)
 {
-    const struct census *census = ((const struct router *)context)->setup.standing->census;
-    for (size_t shard = 0; shard < census->shard_count; shard++) {
-        const struct member *owner = census_member(census, census->shards[shard].owner);
+    const struct membership *membership =
+        ((const struct router *)context)->setup.status->membership;
+    for (size_t shard = 0; shard < membership->shard_count; shard++) {
+        const struct member *owner = membership_find(membership, membership->shards[shard].owner);
         if (owner && g_str_equal(owner->address, address))
             return true;
     }
     return false;
 }
 
-void router_follow_census(struct router *router)
+void router_follow_membership(struct router *router)
 {
     router->retry_us = 0;
     links_prune(router->setup.links, is_an_owner, router);
@@ -100,8 +101,8 @@ bool router_is_at_work(const struct router *router)
     return router->channels_at_work != 0;
 }
 
-struct figures router_figures(const struct router *router)
+struct node_stats router_node_stats(const struct router *router)
 {
-    return (struct figures){(int64_t)router->channel_count, (int64_t)router->subscription_count,
-                            (int64_t)machine_resident_bytes()};
+    return (struct node_stats){(int64_t)router->channel_count, (int64_t)router->subscription_count,
+                               (int64_t)machine_resident_bytes()};
 }

@@ -4,14 +4,14 @@
  * down a leg to the shard's owner, which may be this node. Replies come back in order. */
 
 #include "daemon/cluster/links/links.h"
-#include "daemon/cluster/members/keeper.h"
+#include "daemon/cluster/members/heartbeat.h"
 #include "daemon/service/service.h"
 
 struct router;
 
 struct router_setup {
     struct links *links;
-    const struct standing *standing;
+    const struct node_status *status;
     size_t payload_bytes_max;
 };
 
@@ -21,8 +21,8 @@ void router_destroy(struct router *router);
 
 struct link_user router_link_user(struct router *router);
 
-/* The standing has changed. */
-void router_follow_census(struct router *router);
+/* The status has changed. */
+void router_follow_membership(struct router *router);
 
 /* A slice of work. True if there is more to do now. */
 bool router_run(struct router *router, int64_t now_us);
@@ -36,7 +36,7 @@ void router_stop(struct router *router);
 /* Whether any channel has yet to finish. */
 bool router_is_at_work(const struct router *router);
 
-struct figures router_figures(const struct router *router);
+struct node_stats router_node_stats(const struct router *router);
 
 /* The shard of a queue. */
 uint32_t shard_of(struct text queue, size_t shard_count);

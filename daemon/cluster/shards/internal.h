@@ -14,8 +14,8 @@ struct replica {
 
     GMutex lock;
     GCond changed;
-    struct orders orders;
-    bool has_new_orders, is_quitting;
+    struct assignment assignment;
+    bool has_new_assignment, is_quitting;
     _Atomic(struct engine *) offered;
     bool releases_shard;
     GQueue tasks;

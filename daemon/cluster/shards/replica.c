@@ -5,25 +5,25 @@
 #include <sys/eventfd.h>
 
 enum {
-    TROUBLE_PAUSE_US = 1000 * 1000,
+    ERROR_PAUSE_US = 1000 * 1000,
     /* The memory of an engine this large is given back to the system. */
     TRIM_BYTES_MIN = 4 * 1024 * 1024,
 };
 
 /* False when the replica is to end. */
-static bool await_orders(struct replica *replica, struct orders *orders)
+static bool await_assignment(struct replica *replica, struct assignment *assignment)
 {
     g_mutex_lock(&replica->lock);
-    while (!replica->has_new_orders && !replica->is_quitting)
+    while (!replica->has_new_assignment && !replica->is_quitting)
         g_cond_wait(&replica->changed, &replica->lock);
-    replica->has_new_orders = false;
-    *orders = replica->orders;
+    replica->has_new_assignment = false;
+    *assignment = replica->assignment;
     bool goes_on = !replica->is_quitting;
     g_mutex_unlock(&replica->lock);
     return goes_on;
 }
 
-/* The keeper tells of a database that is away, and a change of plan is no trouble. */
+/* The heartbeat tells of a database that is away, and a change of plan is no trouble. */
 static bool give_up_quietly(struct refusal *refusal)
 {
     return refuse(refusal, ERROR_UNAVAILABLE, "the plan has changed");
@@ -58,16 +58,16 @@ static bool follow(struct replica *replica, const struct shard_state *state,
 }
 
 /* The less that is left to replay when the owner lets go, the shorter the pause. */
-static bool stand_ready(struct replica *replica, const struct orders *orders,
-                        struct cache_cursor *cursor, const struct replay *visitor,
-                        struct refusal *refusal)
+static bool prepare_takeover(struct replica *replica, const struct assignment *assignment,
+                             struct cache_cursor *cursor, const struct replay *visitor,
+                             struct refusal *refusal)
 {
-    if (orders->state.head > replica->cache.last.number &&
-        !(catch_up(replica, orders->state.head, true, refusal) &&
+    if (assignment->state.head > replica->cache.last.number &&
+        !(catch_up(replica, assignment->state.head, true, refusal) &&
           cache_replay(&replica->cache, cursor, visitor, refusal)))
         return false;
-    return orders->state.heir == orders->node ||
-           shard_set_heir(&replica->log, orders->node, true, refusal);
+    return assignment->state.heir == assignment->node ||
+           shard_set_heir(&replica->log, assignment->node, true, refusal);
 }
 
 /* Show the log as it grows, until the shard is ours. */
@@ -76,18 +76,19 @@ static bool replay_until_claimed(struct replica *replica, struct cache_cursor *c
 {
     struct cache *cache = &replica->cache;
     for (replica->claim.epoch = 0; !replica->claim.epoch;) {
-        struct orders orders;
+        struct assignment assignment;
         if (!cache_replay(cache, cursor, visitor, refusal))
             return false;
-        if (!await_orders(replica, &orders) || !orders.node || orders.state.target != orders.node)
+        if (!await_assignment(replica, &assignment) || !assignment.node ||
+            assignment.state.target != assignment.node)
             return give_up_quietly(refusal);
-        const struct shard_state *state = &orders.state;
+        const struct shard_state *state = &assignment.state;
         bool goes_on = true;
-        if (!state->owner || state->owner == orders.node)
+        if (!state->owner || state->owner == assignment.node)
             goes_on =
-                shard_claim(&replica->log, orders.node, state->epoch, &replica->claim, refusal);
+                shard_claim(&replica->log, assignment.node, state->epoch, &replica->claim, refusal);
         else
-            goes_on = stand_ready(replica, &orders, cursor, visitor, refusal);
+            goes_on = prepare_takeover(replica, &assignment, cursor, visitor, refusal);
         if (!goes_on)
             return false;
     }
@@ -101,7 +102,7 @@ static bool replay(struct storage *storage, const struct replay *visitor, struct
     struct cache_cursor cursor = {0};
     if (!replay_until_claimed(replica, &cursor, visitor, refusal))
         return false;
-    keeper_wake(replica->setup.keeper);
+    heartbeat_wake(replica->setup.heartbeat);
 
     int64_t head = replica->claim.head;
     if (head < replica->confirmed_head) {
@@ -124,15 +125,15 @@ static bool replay(struct storage *storage, const struct replay *visitor, struct
     return cache_replay(cache, &cursor, visitor, refusal);
 }
 
-/* Do the engine's reads and chores, and trim the log between them, until it is handed back. */
-static void attend(struct replica *replica)
+/* Do the engine's storage tasks, and trim the log between them, until it is handed back. */
+static void run_tasks(struct replica *replica)
 {
     int64_t trimmed_floor = 0;
     bool has_failed = false;
     g_mutex_lock(&replica->lock);
     while (atomic_load(&replica->offered) && !replica->is_quitting) {
         struct storage_task *task = g_queue_pop_head(&replica->tasks);
-        int64_t floor = replica->orders.node ? replica->orders.state.floor : 0;
+        int64_t floor = replica->assignment.node ? replica->assignment.state.floor : 0;
         if (!task && (floor <= trimmed_floor || has_failed)) {
             g_cond_wait(&replica->changed, &replica->lock);
             has_failed = false;
@@ -152,13 +153,14 @@ static void attend(struct replica *replica)
     g_mutex_unlock(&replica->lock);
 }
 
-static bool own(struct replica *replica, const struct orders *orders, struct refusal *refusal)
+static bool own(struct replica *replica, const struct assignment *assignment,
+                struct refusal *refusal)
 {
-    if (!follow(replica, &orders->state, refusal))
+    if (!follow(replica, &assignment->state, refusal))
         return false;
-    /* The replay starts from the orders that stand, without waiting for newer ones. */
+    /* The replay starts from the assignment that stands, without waiting for newer ones. */
     g_mutex_lock(&replica->lock);
-    replica->has_new_orders = true;
+    replica->has_new_assignment = true;
     g_mutex_unlock(&replica->lock);
     struct engine *engine = engine_create(&replica->engine_setup, refusal);
     if (!engine)
@@ -168,8 +170,8 @@ static bool own(struct replica *replica, const struct orders *orders, struct ref
     replica->append.stamp = 1 + (int64_t)randombytes_uniform(UINT32_MAX);
     replica->releases_shard = false;
     atomic_store(&replica->offered, engine);
-    eventfd_write(replica->setup.news_fd, 1);
-    attend(replica);
+    eventfd_write(replica->setup.notify_fd, 1);
+    run_tasks(replica);
 
     if (replica->releases_shard)
         shard_release(&replica->log, replica->claim.node, replica->claim.epoch, refusal);
@@ -181,18 +183,20 @@ static bool own(struct replica *replica, const struct orders *orders, struct ref
     return true;
 }
 
-static bool obey(struct replica *replica, const struct orders *orders, struct refusal *refusal)
+static bool apply_assignment(struct replica *replica, const struct assignment *assignment,
+                             struct refusal *refusal)
 {
-    const struct shard_state *state = &orders->state;
+    const struct shard_state *state = &assignment->state;
     cache_drop_spares(&replica->cache);
-    if (state->target == orders->node)
-        return own(replica, orders, refusal);
-    if (state->owner == orders->node &&
-        !shard_release(&replica->log, orders->node, state->epoch, refusal))
+    if (state->target == assignment->node)
+        return own(replica, assignment, refusal);
+    if (state->owner == assignment->node &&
+        !shard_release(&replica->log, assignment->node, state->epoch, refusal))
         return false;
-    if (state->heir == orders->node && !shard_set_heir(&replica->log, orders->node, false, refusal))
+    if (state->heir == assignment->node &&
+        !shard_set_heir(&replica->log, assignment->node, false, refusal))
         return false;
-    if (state->standby == orders->node)
+    if (state->standby == assignment->node)
         return state->head == replica->cache.last.number || follow(replica, state, refusal);
     cache_clear(&replica->cache);
     return true;
@@ -201,14 +205,15 @@ static bool obey(struct replica *replica, const struct orders *orders, struct re
 static void *run(void *context)
 {
     struct replica *replica = context;
-    for (struct orders orders; await_orders(replica, &orders);) {
+    for (struct assignment assignment; await_assignment(replica, &assignment);) {
         struct refusal refusal;
-        if (!orders.node || obey(replica, &orders, &refusal) || refusal.code == ERROR_UNAVAILABLE)
+        if (!assignment.node || apply_assignment(replica, &assignment, &refusal) ||
+            refusal.code == ERROR_UNAVAILABLE)
             continue;
         log_write(LOG_LEVEL_ERROR, "cannot load shard %u: %s", replica->log.shard, refusal.message);
         cache_clear(&replica->cache);
-        eventfd_write(replica->setup.news_fd, 1);
-        g_usleep(TROUBLE_PAUSE_US);
+        eventfd_write(replica->setup.notify_fd, 1);
+        g_usleep(ERROR_PAUSE_US);
     }
     cache_clear(&replica->cache);
     return NULL;
@@ -221,7 +226,7 @@ struct replica *replica_create(const struct replica_setup *setup, uint32_t shard
     replica->setup = *setup;
     replica->log = (struct shard_log){setup->database, shard};
     replica->cache.folder = setup->folder;
-    replica->cache.salt = setup->charter->salt + ((uint64_t)shard << 32);
+    replica->cache.salt = setup->config->salt + ((uint64_t)shard << 32);
     storage_init(replica);
     replica->storage.replay = replay;
     replica->engine_setup = *engine_setup;
@@ -244,11 +249,11 @@ void replica_destroy(struct replica *replica)
     g_free(replica);
 }
 
-void replica_order(struct replica *replica, const struct orders *orders)
+void replica_assign(struct replica *replica, const struct assignment *assignment)
 {
     g_mutex_lock(&replica->lock);
-    replica->orders = *orders;
-    replica->has_new_orders = true;
+    replica->assignment = *assignment;
+    replica->has_new_assignment = true;
     g_mutex_unlock(&replica->lock);
     g_cond_signal(&replica->changed);
 }

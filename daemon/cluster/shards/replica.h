@@ -5,7 +5,7 @@
  * the engine to the loop; from then on it is that engine's storage. */
 
 #include "daemon/cluster/database/schema.h"
-#include "daemon/cluster/members/keeper.h"
+#include "daemon/cluster/members/heartbeat.h"
 #include "daemon/cluster/shards/log.h"
 #include "daemon/cluster/shards/writer.h"
 
@@ -13,17 +13,17 @@ struct replica;
 
 /* What all of a node's replicas share. */
 struct replica_setup {
-    const struct charter *charter;
+    const struct cluster_config *config;
     const char *folder;
     uint64_t bytes_max;
     struct database *database;
     struct writer *writer;
-    struct keeper *keeper;
-    int news_fd; /* an eventfd, signalled when there is something for the loop */
+    struct heartbeat *heartbeat;
+    int notify_fd; /* an eventfd, signalled when there is something for the loop */
 };
 
 /* What the loop last knew. `node` is 0 while this node's lease does not hold. */
-struct orders {
+struct assignment {
     int64_t node;
     struct shard_state state;
 };
@@ -34,7 +34,7 @@ struct replica *replica_create(const struct replica_setup *setup, uint32_t shard
 /* Hand back its engine first, if the loop has started it. */
 void replica_destroy(struct replica *replica);
 
-void replica_order(struct replica *replica, const struct orders *orders);
+void replica_assign(struct replica *replica, const struct assignment *assignment);
 
 /* The engine on offer, which has not been started; NULL if there is none. */
 struct engine *replica_offer(struct replica *replica, struct claim *claim);

@@ -50,7 +50,7 @@ void storage_perform(struct replica *replica, struct storage_task *task)
             task->error = ENOSPC;
     }
     add_finished(replica, task);
-    eventfd_write(replica->setup.news_fd, 1);
+    eventfd_write(replica->setup.notify_fd, 1);
 }
 
 static struct storage_task *finished(struct storage *storage)
@@ -82,7 +82,7 @@ void storage_init(struct replica *replica)
     replica->storage = (struct storage){
         .segment_bytes = SEGMENT_BYTES_MAX,
         .bytes_max = replica->setup.bytes_max,
-        .digest_key = replica->setup.charter->digest_key,
+        .digest_key = replica->setup.config->digest_key,
         .start = start,
         .finished = finished,
         .read_now = folder_read_now,

@@ -11,17 +11,17 @@ enum { COMMIT_BYTES_ENOUGH = 8 * 1024 * 1024, RETRY_US = 50 * 1000 };
 
 struct writer {
     struct database database;
-    int news_fd;
+    int notify_fd;
     GThread *thread;
     bool has_additions; /* the loop's own */
 
     GMutex lock;
-    GCond has_work, has_landed;
+    GCond has_work, has_completed;
     struct list waiting;
     bool is_stopping;
 
     /* The thread's own. */
-    GPtrArray *flying;
+    GPtrArray *in_flight;
     struct buffer rows, batches;
 };
 
@@ -61,15 +61,15 @@ static PGresult *commit(struct writer *writer, struct refusal *refusal)
 {
     buffer_take(&writer->rows, buffer_size(&writer->rows));
     buffer_take(&writer->batches, buffer_size(&writer->batches));
-    for (unsigned at = 0; at < writer->flying->len; at++)
-        add_row(writer, writer->flying->pdata[at]);
+    for (unsigned at = 0; at < writer->in_flight->len; at++)
+        add_row(writer, writer->in_flight->pdata[at]);
     bytes_add(&writer->rows, TEXT("}\0"));
     return database_ask(&writer->database, refusal, statement,
                         STRING(buffer_text(&writer->rows).data),
                         BYTES(buffer_text(&writer->batches)));
 }
 
-static int take_in(const PGresult *allowed, const struct append *append)
+static int copy_to_cache(const PGresult *allowed, const struct append *append)
 {
     const struct storage_task *task = append->task;
     for (int row = 0; row < PQntuples(allowed); row++)
@@ -80,52 +80,52 @@ static int take_in(const PGresult *allowed, const struct append *append)
 }
 
 /* False when the writer stops. */
-static bool take_off(struct writer *writer)
+static bool take_batches(struct writer *writer)
 {
     g_mutex_lock(&writer->lock);
     while (list_is_empty(&writer->waiting) && !writer->is_stopping)
         g_cond_wait(&writer->has_work, &writer->lock);
-    g_ptr_array_set_size(writer->flying, 0);
+    g_ptr_array_set_size(writer->in_flight, 0);
     size_t size = 0;
     for (struct list *node; size < COMMIT_BYTES_ENOUGH && (node = list_pop(&writer->waiting));) {
         struct append *append = OWNER(node, struct append, in_writer);
-        append->is_flying = true;
+        append->is_in_flight = true;
         size += append->task->size;
-        g_ptr_array_add(writer->flying, append);
+        g_ptr_array_add(writer->in_flight, append);
     }
     g_mutex_unlock(&writer->lock);
     return size != 0;
 }
 
-static void land(struct writer *writer, const PGresult *allowed)
+static void complete(struct writer *writer, const PGresult *allowed)
 {
-    for (unsigned at = 0; at < writer->flying->len; at++) {
-        struct append *append = writer->flying->pdata[at];
-        append->task->error = allowed ? take_in(allowed, append) : ETIMEDOUT;
+    for (unsigned at = 0; at < writer->in_flight->len; at++) {
+        struct append *append = writer->in_flight->pdata[at];
+        append->task->error = allowed ? copy_to_cache(allowed, append) : ETIMEDOUT;
     }
     int64_t now_us = machine_read_clocks().uptime_us;
     g_mutex_lock(&writer->lock);
-    for (unsigned at = 0; at < writer->flying->len; at++) {
-        struct append *append = writer->flying->pdata[at];
-        append->is_flying = false;
+    for (unsigned at = 0; at < writer->in_flight->len; at++) {
+        struct append *append = writer->in_flight->pdata[at];
+        append->is_in_flight = false;
         append->task->took_us = now_us - append->started_us;
-        if (!allowed && append->task->took_us < writer->database.patience_us)
+        if (!allowed && append->task->took_us < writer->database.timeout_us)
             list_append(&writer->waiting, &append->in_writer);
         else
             append->finish(append);
     }
-    g_cond_broadcast(&writer->has_landed);
+    g_cond_broadcast(&writer->has_completed);
     g_mutex_unlock(&writer->lock);
-    eventfd_write(writer->news_fd, 1);
+    eventfd_write(writer->notify_fd, 1);
 }
 
 static void *write_batches(void *context)
 {
     struct writer *writer = context;
-    for (bool has_failed = false; take_off(writer);) {
+    for (bool has_failed = false; take_batches(writer);) {
         struct refusal refusal;
         g_autoptr(PGresult) allowed = commit(writer, &refusal);
-        land(writer, allowed);
+        complete(writer, allowed);
         if (!allowed && has_failed)
             g_usleep(RETRY_US);
         else if (!allowed)
@@ -135,15 +135,15 @@ static void *write_batches(void *context)
     return NULL;
 }
 
-struct writer *writer_create(const char *conninfo, int64_t lease_us, int news_fd)
+struct writer *writer_create(const char *conninfo, int64_t lease_us, int notify_fd)
 {
     struct writer *writer = g_new0(struct writer, 1);
     database_init(&writer->database, conninfo, lease_us);
-    writer->news_fd = news_fd;
-    writer->flying = g_ptr_array_new();
+    writer->notify_fd = notify_fd;
+    writer->in_flight = g_ptr_array_new();
     g_mutex_init(&writer->lock);
     g_cond_init(&writer->has_work);
-    g_cond_init(&writer->has_landed);
+    g_cond_init(&writer->has_completed);
     writer->thread = g_thread_new("writer", write_batches, writer);
     return writer;
 }
@@ -156,11 +156,11 @@ void writer_destroy(struct writer *writer)
     g_cond_signal(&writer->has_work);
     g_thread_join(writer->thread);
     database_deinit(&writer->database);
-    g_ptr_array_unref(writer->flying);
+    g_ptr_array_unref(writer->in_flight);
     buffer_deinit(&writer->rows);
     buffer_deinit(&writer->batches);
     g_cond_clear(&writer->has_work);
-    g_cond_clear(&writer->has_landed);
+    g_cond_clear(&writer->has_completed);
     g_mutex_clear(&writer->lock);
     g_free(writer);
 }
@@ -184,8 +184,8 @@ void writer_flush(struct writer *writer)
 void writer_withdraw(struct writer *writer, struct append *append)
 {
     g_mutex_lock(&writer->lock);
-    while (append->is_flying)
-        g_cond_wait(&writer->has_landed, &writer->lock);
+    while (append->is_in_flight)
+        g_cond_wait(&writer->has_completed, &writer->lock);
     list_remove(&append->in_writer);
     g_mutex_unlock(&writer->lock);
 }

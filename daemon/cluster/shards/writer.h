@@ -19,12 +19,12 @@ struct append {
     void (*finish)(struct append *append);
 
     /* The writer's own. */
-    bool is_flying;
+    bool is_in_flight;
     int64_t started_us;
 };
 
-/* `news_fd` is an eventfd, signalled after each commit. */
-struct writer *writer_create(const char *conninfo, int64_t lease_us, int news_fd);
+/* `notify_fd` is an eventfd, signalled after each commit. */
+struct writer *writer_create(const char *conninfo, int64_t lease_us, int notify_fd);
 void writer_destroy(struct writer *writer);
 
 /* It is sent after the next flush. */

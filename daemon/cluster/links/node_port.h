@@ -5,11 +5,11 @@
 #include "daemon/net/port.h"
 #include "daemon/options/options.h"
 
-struct door {
+struct node_port {
     struct port port;
     char address[PORT_NAME_BYTES_MAX]; /* in numbers, so that nobody has to look a name up */
 };
 
 /* `own_host` is advertised if the port is open on every address. Close the port afterwards. */
-bool door_open(struct door *door, const struct options *options, const char *own_host,
-               struct refusal *refusal);
+bool node_port_open(struct node_port *node_port, const struct options *options,
+                    const char *own_host, struct refusal *refusal);

@@ -1,4 +1,4 @@
-#include "daemon/cluster/links/door.h"
+#include "daemon/cluster/links/node_port.h"
 
 #include <glib.h>
 #include <netdb.h>
@@ -17,15 +17,15 @@ static struct net_address where_to_listen(const struct options *options)
                                 .port = TEXT("0")};
 }
 
-bool door_open(struct door *door, const struct options *options, const char *own_host,
-               struct refusal *refusal)
+bool node_port_open(struct node_port *node_port, const struct options *options,
+                    const char *own_host, struct refusal *refusal)
 {
     struct net_address address = where_to_listen(options);
-    if (!port_bind(&door->port, &address, refusal))
+    if (!port_bind(&node_port->port, &address, refusal))
         return refusal_add(refusal, " (for --cluster-listen %.*s:%.*s)", TEXT_ARGS(address.host),
                            TEXT_ARGS(address.port));
     const char *advertised =
-        options->cluster_advertise ? options->cluster_advertise : door->port.name;
+        options->cluster_advertise ? options->cluster_advertise : node_port->port.name;
     net_address_parse(&address, text_of(advertised), &protocol_schemes);
     if (text_equal(address.host, TEXT("0.0.0.0")) || text_equal(address.host, TEXT("::")))
         address.host = text_of(own_host);
@@ -36,7 +36,7 @@ bool door_open(struct door *door, const struct options *options, const char *own
     char host[INET6_ADDRSTRLEN + 16] = "";
     getnameinfo((const struct sockaddr *)&resolved.storage, resolved.size, host, sizeof host, NULL,
                 0, NI_NUMERICHOST);
-    snprintf(door->address, sizeof door->address, strchr(host, ':') ? "[%s]:%.*s" : "%s:%.*s", host,
-             TEXT_ARGS(address.port));
+    snprintf(node_port->address, sizeof node_port->address,
+             strchr(host, ':') ? "[%s]:%.*s" : "%s:%.*s", host, TEXT_ARGS(address.port));
     return true;
 }

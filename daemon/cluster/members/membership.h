@@ -8,7 +8,7 @@
 #include "daemon/net/port.h"
 
 /* What each node tells of itself, for STATS. */
-struct figures {
+struct node_stats {
     int64_t connections, subscriptions, memory_bytes;
 };
 
@@ -16,7 +16,7 @@ struct member {
     int64_t id, beat, lease_us;
     char address[PORT_NAME_BYTES_MAX];
     bool takes_shards;
-    struct figures figures;
+    struct node_stats stats;
     int64_t beat_seen_us; /* our uptime when we first saw this beat */
     bool is_silent;       /* for long enough that others get ready to take over */
 };
@@ -28,7 +28,7 @@ struct shard_state {
     int64_t lag;             /* the batches that the standby last lacked */
 };
 
-struct census {
+struct membership {
     struct clock_sample sample;
     size_t member_count, shard_count;
     struct member *members; /* oldest first */
@@ -36,13 +36,13 @@ struct census {
 };
 
 /* `before` is the last one, or NULL to start timing every node's silence afresh. */
-struct census *census_read(struct database *database, size_t shard_count,
-                           const struct census *before, struct refusal *refusal);
-struct census *census_acquire(struct census *census);
-void census_release(struct census *census);
+struct membership *membership_read(struct database *database, size_t shard_count,
+                                   const struct membership *before, struct refusal *refusal);
+struct membership *membership_acquire(struct membership *membership);
+void membership_release(struct membership *membership);
 
 /* NULL if it is not there. */
-const struct member *census_member(const struct census *census, int64_t id);
+const struct member *membership_find(const struct membership *membership, int64_t id);
 
 /* For the node's row; `lags` has one for each shard. Release it with g_free. */
-char *figures_encode(const struct figures *figures, const int64_t *lags, size_t shard_count);
+char *node_stats_encode(const struct node_stats *stats, const int64_t *lags, size_t shard_count);

@@ -1,4 +1,4 @@
-#include "daemon/cluster/members/census.h"
+#include "daemon/cluster/members/membership.h"
 
 #include "daemon/cluster/members/plan.h"
 #include "daemon/machine/machine.h"
@@ -10,34 +10,33 @@ static int64_t number_in(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-char *figures_encode(const struct figures *figures, const int64_t *lags, size_t shard_count)
+char *node_stats_encode(const struct node_stats *stats, const int64_t *lags, size_t shard_count)
 {
-    json_auto_t *object =
-        json_pack("{s:I,s:I,s:I,s:[]}", "connections", (json_int_t)figures->connections,
-                  "subscriptions", (json_int_t)figures->subscriptions, "memory_bytes",
-                  (json_int_t)figures->memory_bytes, "lags");
+    json_auto_t *object = json_pack(
+        "{s:I,s:I,s:I,s:[]}", "connections", (json_int_t)stats->connections, "subscriptions",
+        (json_int_t)stats->subscriptions, "memory_bytes", (json_int_t)stats->memory_bytes, "lags");
     for (size_t shard = 0; shard < shard_count; shard++)
         json_array_append_new(json_object_get(object, "lags"), json_integer(lags[shard]));
     return json_dumps(object, JSON_COMPACT);
 }
 
 static struct member read_member(const json_t *row, const struct clock_sample *sample,
-                                 const struct census *before)
+                                 const struct membership *before)
 {
-    const json_t *figures = json_object_get(row, "figures");
+    const json_t *stats = json_object_get(row, "figures");
     struct member member = {
         .id = number_in(row, "id"),
         .beat = number_in(row, "beat"),
         .lease_us = number_in(row, "lease_us"),
         .takes_shards = json_is_true(json_object_get(row, "takes_shards")),
-        .figures = {number_in(figures, "connections"), number_in(figures, "subscriptions"),
-                    number_in(figures, "memory_bytes")},
+        .stats = {number_in(stats, "connections"), number_in(stats, "subscriptions"),
+                  number_in(stats, "memory_bytes")},
         .beat_seen_us = sample->answered_us,
     };
     g_strlcpy(member.address, json_string_value(json_object_get(row, "address")),
               sizeof member.address);
     /* Time in which we were not looking is not held against it. */
-    const struct member *known = before ? census_member(before, member.id) : NULL;
+    const struct member *known = before ? membership_find(before, member.id) : NULL;
     if (known && known->beat == member.beat &&
         sample->answered_us - before->sample.asked_us < member.lease_us)
         member.beat_seen_us = known->beat_seen_us;
@@ -45,18 +44,19 @@ static struct member read_member(const json_t *row, const struct clock_sample *s
     return member;
 }
 
-static void fill(struct census *census, const json_t *nodes, const json_t *shards,
-                 const struct census *before)
+static void fill(struct membership *membership, const json_t *nodes, const json_t *shards,
+                 const struct membership *before)
 {
-    census->member_count = json_array_size(nodes);
-    census->members = g_new0(struct member, census->member_count);
-    for (size_t at = 0; at < census->member_count; at++)
-        census->members[at] = read_member(json_array_get(nodes, at), &census->sample, before);
+    membership->member_count = json_array_size(nodes);
+    membership->members = g_new0(struct member, membership->member_count);
+    for (size_t at = 0; at < membership->member_count; at++)
+        membership->members[at] =
+            read_member(json_array_get(nodes, at), &membership->sample, before);
 
-    census->shards = g_new0(struct shard_state, census->shard_count);
-    for (size_t at = 0; at < census->shard_count; at++) {
+    membership->shards = g_new0(struct shard_state, membership->shard_count);
+    for (size_t at = 0; at < membership->shard_count; at++) {
         const json_t *row = json_array_get(shards, at);
-        census->shards[at] = (struct shard_state){
+        membership->shards[at] = (struct shard_state){
             .epoch = number_in(row, "epoch"),
             .head = number_in(row, "head"),
             .floor = number_in(row, "floor"),
@@ -64,19 +64,19 @@ static void fill(struct census *census, const json_t *nodes, const json_t *shard
             .heir = number_in(row, "heir"),
         };
     }
-    plan_shards(census);
+    plan_shards(membership);
 
-    for (size_t at = 0; at < census->shard_count; at++) {
-        const struct member *standby = census_member(census, census->shards[at].standby);
+    for (size_t at = 0; at < membership->shard_count; at++) {
+        const struct member *standby = membership_find(membership, membership->shards[at].standby);
         const json_t *row =
-            standby ? json_array_get(nodes, (size_t)(standby - census->members)) : NULL;
+            standby ? json_array_get(nodes, (size_t)(standby - membership->members)) : NULL;
         const json_t *lags = json_object_get(json_object_get(row, "figures"), "lags");
-        census->shards[at].lag = json_integer_value(json_array_get(lags, at));
+        membership->shards[at].lag = json_integer_value(json_array_get(lags, at));
     }
 }
 
-struct census *census_read(struct database *database, size_t shard_count,
-                           const struct census *before, struct refusal *refusal)
+struct membership *membership_read(struct database *database, size_t shard_count,
+                                   const struct membership *before, struct refusal *refusal)
 {
     enum { WALL, STEPS, SERVER, NODES, SHARDS };
     int64_t asked_us = machine_read_clocks().uptime_us;
@@ -96,37 +96,37 @@ struct census *census_read(struct database *database, size_t shard_count,
         refuse(refusal, ERROR_IO, "its tables have been changed or made anew; restart this node");
         return NULL;
     }
-    struct census *census = g_atomic_rc_box_new0(struct census);
-    census->shard_count = shard_count;
-    census->sample =
+    struct membership *membership = g_atomic_rc_box_new0(struct membership);
+    membership->shard_count = shard_count;
+    membership->sample =
         (struct clock_sample){asked_us, answered_us, result_number(row, 0, WALL),
                               result_number(row, 0, STEPS), result_number(row, 0, SERVER)};
-    fill(census, nodes, shards, before);
-    return census;
+    fill(membership, nodes, shards, before);
+    return membership;
 }
 
-struct census *census_acquire(struct census *census)
+struct membership *membership_acquire(struct membership *membership)
 {
-    return census ? g_atomic_rc_box_acquire(census) : NULL;
+    return membership ? g_atomic_rc_box_acquire(membership) : NULL;
 }
 
 static void clear(void *memory)
 {
-    struct census *census = memory;
-    g_free(census->members);
-    g_free(census->shards);
+    struct membership *membership = memory;
+    g_free(membership->members);
+    g_free(membership->shards);
 }
 
-void census_release(struct census *census)
+void membership_release(struct membership *membership)
 {
-    if (census)
-        g_atomic_rc_box_release_full(census, clear);
+    if (membership)
+        g_atomic_rc_box_release_full(membership, clear);
 }
 
-const struct member *census_member(const struct census *census, int64_t id)
+const struct member *membership_find(const struct membership *membership, int64_t id)
 {
-    for (size_t at = 0; at < census->member_count; at++)
-        if (census->members[at].id == id)
-            return &census->members[at];
+    for (size_t at = 0; at < membership->member_count; at++)
+        if (membership->members[at].id == id)
+            return &membership->members[at];
     return NULL;
 }
