@@ -29,7 +29,8 @@ const struct time_form time_forms[] = {
 
 const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_PUT] = {
-        NAME("PUT"), .right = RIGHT_PUT, .shape = SHAPE_JOB, .options = JOB_OPTIONS | TAKES(IF_EXISTS),
+        NAME("PUT"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_JOB,
+        .options = JOB_OPTIONS | TAKES(IF_EXISTS),
         .usage = "PUT <queue> [option=value ...] <when> [payload]",
         .summary = "Store a job, to be delivered at a time.",
         .details = "Options stand before <when>. The payload is all that follows the one space "
@@ -51,7 +52,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         },
     },
     [VERB_CANCEL] = {
-        NAME("CANCEL"), .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID,
+        NAME("CANCEL"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID,
         .usage = "CANCEL <queue> <id>",
         .summary = "Remove a job, and say whether it was in time.",
         .details = "For a job that repeats, this ends the series.",
@@ -63,7 +64,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"CANCEL orders A17"},
     },
     [VERB_MOVE] = {
-        NAME("MOVE"), .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID_WHEN,
+        NAME("MOVE"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID_WHEN,
         .usage = "MOVE <queue> <id> <when>",
         .summary = "Give a job a new time.",
         .details = "This is a new firing of the same payload, with fresh attempts.",
@@ -75,14 +76,15 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"MOVE orders A17 1h", "MOVE orders A17 now"},
     },
     [VERB_GET] = {
-        NAME("GET"), .right = RIGHT_READ, .shape = SHAPE_QUEUE_ID,
+        NAME("GET"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_QUEUE_ID,
         .usage = "GET <queue> <id>",
         .summary = "Show a job with its payload.",
         .replies = {{"OK {job}", "The job, as JSON."}, NO_SUCH_JOB},
         .examples = {"GET orders A17"},
     },
     [VERB_LIST] = {
-        NAME("LIST"), .right = RIGHT_READ, .shape = SHAPE_QUEUE, .options = TAKES(STATE) | TAKES(PREFIX) | PAGE_OPTIONS,
+        NAME("LIST"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_QUEUE,
+        .options = TAKES(STATE) | TAKES(PREFIX) | PAGE_OPTIONS,
         .usage = "LIST <queue> [option=value ...]",
         .summary = "Show a queue's jobs, soonest first, a page at a time.",
         .details = "A walk through the pages shows each job that stayed put exactly once.",
@@ -91,7 +93,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"LIST orders", "LIST orders state=dead limit=20"},
     },
     [VERB_QUEUES] = {
-        NAME("QUEUES"), .right = RIGHT_READ, .shape = SHAPE_NOTHING, .options = TAKES(PREFIX) | PAGE_OPTIONS,
+        NAME("QUEUES"), .scope = SCOPE_LISTING, .right = RIGHT_READ, .shape = SHAPE_NOTHING,
+        .options = TAKES(PREFIX) | PAGE_OPTIONS,
         .usage = "QUEUES [option=value ...]",
         .summary = "Show the queues in name order, a page at a time.",
         .replies = {{"OK {\"queues\":[...],\"next\":CURSOR}",
@@ -100,7 +103,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"QUEUES", "QUEUES prefix=mail."},
     },
     [VERB_STATS] = {
-        NAME("STATS"), .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
+        NAME("STATS"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
         .usage = "STATS [<queue>]",
         .summary = "Show the counters of the daemon, or of one queue.",
         .replies = {{"OK {\"waiting\":N,\"ready\":N,\"leased\":N,\"dead\":N,...}",
@@ -108,7 +111,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"STATS", "STATS orders"},
     },
     [VERB_TIMELINE] = {
-        NAME("TIMELINE"), .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
+        NAME("TIMELINE"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
         .options = TAKES(SPAN) | TAKES(BUCKETS),
         .usage = "TIMELINE [<queue>] [option=value ...]",
         .summary = "Count the waiting jobs by when they fall due.",
@@ -117,7 +120,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"TIMELINE", "TIMELINE orders span=1d buckets=24"},
     },
     [VERB_SUB] = {
-        NAME("SUB"), .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN, .options = TAKES(PREFETCH) | TAKES(LEASE) | TAKES(ACK),
+        NAME("SUB"), .scope = SCOPE_QUEUE, .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN,
+        .options = TAKES(PREFETCH) | TAKES(LEASE) | TAKES(ACK),
         .usage = "SUB <queue> [option=value ...]",
         .summary = "Receive a queue's jobs as they fall due.",
         .details = "Subscribers of a queue share its jobs. A name that ends in * takes all queues "
@@ -130,7 +134,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"SUB orders", "SUB mail.* prefetch=10 lease=5m"},
     },
     [VERB_UNSUB] = {
-        NAME("UNSUB"), .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN,
+        NAME("UNSUB"), .scope = SCOPE_QUEUE, .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN,
         .usage = "UNSUB <queue>",
         .summary = "End a subscription.",
         .details = "Write the name as SUB had it.",
@@ -138,7 +142,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"UNSUB orders", "UNSUB mail.*"},
     },
     [VERB_ACK] = {
-        NAME("ACK"), .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
+        NAME("ACK"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
         .usage = "ACK <tag> [<tag> ...]",
         .summary = "End delivered jobs as done.",
         .details = "A tag is the first number of a JOB frame. If its job was cancelled, moved or "
@@ -147,7 +151,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"ACK 1", "ACK 2 3 4"},
     },
     [VERB_NACK] = {
-        NAME("NACK"), .right = RIGHT_CONSUME, .shape = SHAPE_TAG_WHEN, .options = TAKES(REASON),
+        NAME("NACK"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAG_WHEN,
+        .options = TAKES(REASON),
         .usage = "NACK <tag> [<when> or dead] [reason=\"...\"]",
         .summary = "Fail a delivery, to be tried again later.",
         .details = "With no time, the queue's backoff decides. With dead, or with no attempt left, "
@@ -156,21 +161,21 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"NACK 1", "NACK 1 5m", "NACK 1 dead reason=\"no such user\""},
     },
     [VERB_TOUCH] = {
-        NAME("TOUCH"), .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
+        NAME("TOUCH"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
         .usage = "TOUCH <tag> [<tag> ...]",
         .summary = "Start the leases of delivered jobs again.",
         .replies = {{"OK", "Each has a whole lease from now."}, LEASES_ENDED},
         .examples = {"TOUCH 1"},
     },
     [VERB_RELEASE] = {
-        NAME("RELEASE"), .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
+        NAME("RELEASE"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
         .usage = "RELEASE <tag> [<tag> ...]",
         .summary = "Give delivered jobs back, at no cost in attempts.",
         .replies = {{"OK", "They are ready again."}, LEASES_ENDED},
         .examples = {"RELEASE 1"},
     },
     [VERB_QUEUE] = {
-        NAME("QUEUE"), .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
+        NAME("QUEUE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
         .options = TAKES(ATTEMPTS) | TAKES(BACKOFF) | TAKES(MAX_BACKOFF) | TAKES(RATE) |
                    TAKES(EXPIRES) | TAKES(RETAIN) | TAKES(RESTART_GRACE) | TAKES(URL) |
                    TAKES(ENDPOINT),
@@ -182,21 +187,21 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"QUEUE mail", "QUEUE mail attempts=5 rate=100/s", "QUEUE mail rate="},
     },
     [VERB_PAUSE] = {
-        NAME("PAUSE"), .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
+        NAME("PAUSE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
         .usage = "PAUSE <queue>",
         .summary = "Stop a queue's deliveries.",
         .replies = {{"OK", "Jobs still come in and fall due; none goes out."}},
         .examples = {"PAUSE mail"},
     },
     [VERB_RESUME] = {
-        NAME("RESUME"), .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
+        NAME("RESUME"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
         .usage = "RESUME <queue>",
         .summary = "Let a paused queue deliver again.",
         .replies = {{"OK", "The queue is not paused."}},
         .examples = {"RESUME mail"},
     },
     [VERB_REVIVE] = {
-        NAME("REVIVE"), .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE_MAYBE_ID,
+        NAME("REVIVE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE_MAYBE_ID,
         .usage = "REVIVE <queue> [<id>]",
         .summary = "Make dead jobs ready, with fresh attempts.",
         .details = "Without an id it takes all the queue's dead jobs, at one instant.",
@@ -204,7 +209,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"REVIVE mail", "REVIVE orders A17"},
     },
     [VERB_PURGE] = {
-        NAME("PURGE"), .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE, .options = TAKES(STATE) | TAKES(PREFIX),
+        NAME("PURGE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
+        .options = TAKES(STATE) | TAKES(PREFIX),
         .usage = "PURGE <queue> [option=value ...]",
         .summary = "Remove all of a queue's jobs, or those that match.",
         .details = "It takes effect at one instant: a job put after it is never touched. An empty "
@@ -213,7 +219,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"PURGE mail state=dead", "PURGE orders prefix=test-"},
     },
     [VERB_DUMP] = {
-        NAME("DUMP"), .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE, .options = PAGE_OPTIONS,
+        NAME("DUMP"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
+        .options = PAGE_OPTIONS,
         .usage = "DUMP <queue> [option=value ...]",
         .summary = "Show all that RESTORE needs to copy a queue.",
         .details = "As LIST, but jobs have their payloads, whole URLs, late and clock. A page also "
@@ -223,7 +230,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"DUMP orders limit=1000"},
     },
     [VERB_RESTORE] = {
-        NAME("RESTORE"), .right = RIGHT_ADMIN, .shape = SHAPE_JOB,
+        NAME("RESTORE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_JOB,
         .options = JOB_OPTIONS | TAKES(STATE) | TAKES(TRIED) | TAKES(REASON) | TAKES(RETRY_AT) |
                    TAKES(ENDED_AT) | TAKES(LATE) | TAKES(CLOCK),
         .usage = "RESTORE <queue> id=ID [option=value ...] <when> [payload]",
@@ -237,35 +244,35 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .examples = {"RESTORE orders id=A17 state=dead tried=25 2027-01-01T09:00:00Z hello"},
     },
     [VERB_CLUSTER] = {
-        NAME("CLUSTER"), .right = RIGHT_READ, .shape = SHAPE_NOTHING,
+        NAME("CLUSTER"), .scope = SCOPE_DAEMON, .right = RIGHT_READ, .shape = SHAPE_NOTHING,
         .usage = "CLUSTER",
         .summary = "Show the nodes and shards of a cluster.",
         .replies = {{"OK {\"nodes\":[...],\"shards\":[...]}", "Both are empty on a daemon that runs alone."}},
         .examples = {"CLUSTER"},
     },
     [VERB_AUTH] = {
-        NAME("AUTH"), .shape = SHAPE_TOKEN,
+        NAME("AUTH"), .scope = SCOPE_CONNECTION, .shape = SHAPE_TOKEN,
         .usage = "AUTH <token>",
         .summary = "Show a token, where the daemon needs one.",
         .replies = {{"OK", "The connection has the token's rights."}},
         .examples = {"AUTH dq_3f9c0a7e51b84d26a1c7e0b95d42f863"},
     },
     [VERB_PING] = {
-        NAME("PING"), .shape = SHAPE_NOTHING,
+        NAME("PING"), .scope = SCOPE_CONNECTION, .shape = SHAPE_NOTHING,
         .usage = "PING",
         .summary = "See that the daemon answers.",
         .replies = {{"OK", "It does."}},
         .examples = {"PING"},
     },
     [VERB_HELP] = {
-        NAME("HELP"), .shape = SHAPE_TOPIC,
+        NAME("HELP"), .scope = SCOPE_CONNECTION, .shape = SHAPE_TOPIC,
         .usage = "HELP [<command> or times]",
         .summary = "List the commands, or explain one.",
         .replies = {{"OK", "It comes after lines that start with # and a space."}},
         .examples = {"HELP PUT", "HELP times"},
     },
     [VERB_QUIT] = {
-        NAME("QUIT"), .shape = SHAPE_NOTHING,
+        NAME("QUIT"), .scope = SCOPE_CONNECTION, .shape = SHAPE_NOTHING,
         .usage = "QUIT",
         .summary = "Close the connection.",
         .replies = {{"OK", "It follows all earlier replies, and is the last."}},

@@ -57,11 +57,20 @@ enum right {
 /* By the number of their bit, then NULL. */
 extern const char *const right_names[];
 
+/* What a command reaches, which decides whether a token with a prefix may send it. */
+enum command_scope {
+    SCOPE_DAEMON,     /* anything; a row that names no scope is closed to such a token */
+    SCOPE_QUEUE,      /* only the queues that it names; all of them if it names none */
+    SCOPE_LISTING,    /* the queues under its prefix= */
+    SCOPE_CONNECTION, /* only its own connection, and the jobs that this holds */
+};
+
 enum { COMMAND_REPLIES_MAX = 5, COMMAND_EXAMPLES_MAX = 5 };
 
 struct command_spec {
     struct text name; /* also a C string */
     enum command_shape shape;
+    enum command_scope scope;
     uint32_t right;   /* that a token needs for it, or 0 */
     uint32_t options; /* an OPTION_BIT for each that it takes */
     const char *usage;

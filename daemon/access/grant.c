@@ -8,20 +8,29 @@ static uint32_t rights_needed(const struct request *request)
            (request_text(request, OPTION_URL).size ? RIGHT_WEBHOOK : 0U);
 }
 
-static bool is_within(struct text prefix, struct request *request)
+static bool narrow_listing(struct text prefix, struct request *request)
 {
-    if (request->verb != VERB_QUEUES) {
-        bool names_queues = request->queue.size || request->queue_is_prefix ||
-                            request->verb == VERB_STATS || request->verb == VERB_TIMELINE ||
-                            request->verb == VERB_CLUSTER;
-        return !names_queues || text_starts_with(request->queue, prefix);
-    }
     struct text asked = request_text(request, OPTION_PREFIX);
     if (!text_starts_with(prefix, asked))
         return text_starts_with(asked, prefix);
     request->given |= OPTION_BIT(OPTION_PREFIX);
     request->options[OPTION_PREFIX].text = prefix;
     return true;
+}
+
+static bool is_within(struct text prefix, struct request *request)
+{
+    switch (command_specs[request->verb].scope) {
+    case SCOPE_QUEUE:
+        return text_starts_with(request->queue, prefix);
+    case SCOPE_LISTING:
+        return narrow_listing(prefix, request);
+    case SCOPE_CONNECTION:
+        return true;
+    case SCOPE_DAEMON:
+        break;
+    }
+    return false;
 }
 
 bool grant_allows(const struct grant *grant, struct request *request, struct refusal *refusal)
