@@ -8,6 +8,7 @@
 #include "daemon/io/alarm.h"
 #include "daemon/io/connections.h"
 #include "daemon/io/deputy.h"
+#include "daemon/io/descriptors.h"
 #include "daemon/io/manager.h"
 #include "daemon/io/reload.h"
 #include "daemon/machine/machine.h"
@@ -36,6 +37,7 @@ struct server {
     struct deputy *deputy;
     struct folder folder;
     struct ports ports;
+    struct descriptor_budget descriptors;
     struct webhook_pool *webhooks;
     struct service *service;
     struct connections connections;
@@ -83,24 +85,6 @@ static void on_reloaded(void *context, const struct options *options)
         http_set_hosts(server->http, options->http_hosts);
 }
 
-/* Descriptors are kept for the journal's files, for webhook connections both in use and idle, and
- * for HTTP and handshakes. Under a low limit, clients still get a quarter. */
-static size_t connections_max(const struct server *server)
-{
-    enum { FILES_KEPT_MIN = 64 };
-    const struct options *options = server->options;
-    uint64_t files = machine_raise_file_limit();
-    uint64_t kept = MAX(files / 8, FILES_KEPT_MIN) + 2 * (uint64_t)options->webhooks.transfers_max +
-                    (server->ports.http.count ? HTTP_CONNECTIONS_MAX : 0) +
-                    (server->credentials.tls.server ? HANDSHAKES_MAX : 0);
-    uint64_t most = files - MIN(kept, files - files / 4);
-    if (most >= (uint64_t)options->max_connections)
-        return (size_t)options->max_connections;
-    log_write(LOG_LEVEL_INFO, "the limit of %ju open files leaves room for %ju connections",
-              (uintmax_t)files, (uintmax_t)most);
-    return (size_t)most;
-}
-
 static bool fail(const char *what, const char *subject, const char *cause)
 {
     log_write(LOG_LEVEL_ERROR, "cannot %s%s: %s", what, subject, cause);
@@ -139,7 +123,13 @@ static bool open_service(struct server *server)
     server->webhooks = webhook_pool_create(&options->webhooks, options->data, &refusal);
     if (!server->webhooks)
         return fail("set up webhooks", "", refusal.message);
-    struct service_setup setup = {options, server->network.base, &server->folder, server->webhooks};
+    struct service_setup setup = {
+        .options = options,
+        .base = server->network.base,
+        .folder = &server->folder,
+        .webhooks = server->webhooks,
+        .journal_files_max = server->descriptors.journal_files,
+    };
     if (options->postgres) {
         server->service = cluster_create(&setup, &server->network, &refusal);
         return server->service || fail("join the cluster", "", refusal.message);
@@ -148,9 +138,10 @@ static bool open_service(struct server *server)
     return server->service || fail("open the data folder ", options->data, refusal.message);
 }
 
-static bool serve_protocol(struct server *server, size_t count_max)
+static bool serve_protocol(struct server *server)
 {
-    connections_init(&server->connections, &server->network, server->service, count_max);
+    connections_init(&server->connections, &server->network, server->service,
+                     server->descriptors.clients);
     for (size_t i = 0; i < server->ports.protocol.count; i++)
         if (!connections_listen(&server->connections, &server->ports.protocol.items[i]))
             return false;
@@ -196,11 +187,11 @@ static bool open_server(struct server *server)
         return fail("open the data folder ", options->data, refusal.message);
     if (!ports_init(&server->ports, options, &server->credentials, &refusal))
         return fail_as(&refusal);
-    /* This raises the limit on files, which a long journal needs. */
-    size_t count_max = connections_max(server);
+    server->descriptors =
+        descriptors_divide(options, &server->ports, server->credentials.tls.server != NULL);
     if (!open_service(server))
         return false;
-    if (!serve_protocol(server, count_max) || !serve_http(server) || !await_reloads(server) ||
+    if (!serve_protocol(server) || !serve_http(server) || !await_reloads(server) ||
         !manager_ready(&server->manager, server->network.base))
         return fail("start serving", "", strerror(errno));
     ports_announce(&server->ports);

@@ -12,6 +12,7 @@ struct service_setup {
     struct event_base *base;
     struct folder *folder; /* the data folder, open and locked */
     struct webhook_pool *webhooks;
+    size_t journal_files_max; /* that may be open at once; at least 16 */
 };
 
 /* All but the storage. */

@@ -31,3 +31,12 @@ struct webhook_settings {
     struct endpoint_settings *endpoints;
     size_t endpoint_count;
 };
+
+/* Calls may reach twice `transfers_max`. Each needs up to three descriptors while it looks its host
+ * up and connects, and may leave an idle connection behind. */
+enum { DESCRIPTORS_PER_TRANSFER = 2 * (3 + 1) };
+
+static inline size_t webhook_descriptors_wanted(const struct webhook_settings *settings)
+{
+    return (size_t)settings->transfers_max * DESCRIPTORS_PER_TRANSFER;
+}

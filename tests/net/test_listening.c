@@ -136,11 +136,11 @@ START_TEST(descriptors_are_kept_for_the_journal_and_for_webhooks)
     struct delayqd server = {
         .child = child_start(STRINGS("prlimit", "--nofile=100:1024", built_program("delayqd"),
                                      "--listen", "127.0.0.1:0", "--data", scratch_folder(),
-                                     "--webhook-transfers-max", _i ? "1024" : "100"),
+                                     "--webhook-transfers-max", _i ? "1024" : "10"),
                              NULL)};
     g_autofree char *log = child_await(&server.child, server.child.err_path, "*listening on*");
-    /* A quarter at least; else 1024, less an eighth, less twice 100. */
-    require_match(log, _i ? "*room for 256 connections*" : "*room for 696 connections*");
+    /* Of the 927 that the process and the journal leave, webhooks get a third, or all they want. */
+    require_match(log, _i ? "*room for 618 connections*" : "*room for 847 connections*");
     delayqd_stop(&server);
 }
 END_TEST
