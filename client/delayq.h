@@ -25,7 +25,7 @@ enum {
 
 enum delayq_status {
     DELAYQ_OK,
-    DELAYQ_EXISTS,      /* a job has this id already, and was kept */
+    DELAYQ_EXISTS,      /* a job has this id already, and was kept; see the reply's `ended` */
     DELAYQ_NOT_FOUND,   /* no such job, or its lease had ended */
     DELAYQ_REFUSED,     /* the server answered ERR, and nothing has changed */
     DELAYQ_INVALID,     /* not sent: an argument is wrong */
@@ -41,10 +41,23 @@ enum delayq_status {
 /* A few words on a status. A reply's `message` says more. */
 const char *delayq_status_text(enum delayq_status status);
 
+/* How a job ended whose id its queue still retains. Such a job will not fire. */
+enum delayq_ending {
+    DELAYQ_NOT_ENDED,
+    DELAYQ_ENDED_DONE,
+    DELAYQ_ENDED_CANCELLED,
+    DELAYQ_ENDED_EXPIRED,
+    DELAYQ_ENDED_PURGED
+};
+
+/* The protocol's word for it, such as "cancelled". NULL for DELAYQ_NOT_ENDED. */
+const char *delayq_ending_text(enum delayq_ending ending);
+
 struct delayq_reply {
     enum delayq_status status;
     bool replaced;  /* PUT took the place of another job */
     bool late;      /* a delivery of the job removed, moved or replaced may have started */
+    uint8_t ended;  /* with DELAYQ_EXISTS: an enum delayq_ending */
     int64_t due_ms; /* PUT and MOVE: Unix time */
     uint64_t count; /* PURGE and REVIVE */
     /* A JSON answer, with a terminator, or NULL. It lasts until the handler returns or, from a
@@ -130,7 +143,9 @@ struct delayq_subscription {
     void *context;
 };
 
-/* The library owns it. It lasts until it is answered, or its client or subscriber is closed. */
+/* The library owns it. It lasts until it is answered, or its client or subscriber is closed.
+ * If the same firing is delivered again before then, as after a restart of the server, it is not
+ * handed out a second time: this job's answer goes to the new delivery. */
 struct delayq_job {
     const char *queue, *id;
     int64_t due_ms;

@@ -5,7 +5,6 @@
 #include "protocol/terminal.h"
 #include "protocol/words.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
 enum { LINE_END_BYTES_MAX = 2 };
@@ -88,8 +87,7 @@ static enum read_result refuse_line(struct reading *reading, struct line line,
         return READ_CLOSE;
     struct announcement announced = reading->reader->announced = announcement_of(line.text);
     if (announced.kind == ANNOUNCED_BYTES)
-        refusal_add(refusal, " (the next %" PRId64 " bytes and their line end are skipped)",
-                    announced.bytes);
+        refusal_add_skipped(refusal, announced.bytes);
     if (announced.kind == ANNOUNCED_UNCLEAR)
         refusal_add(refusal, " (the payload's size is unclear, so the connection is closed)");
     reply_error(reading->replies, refusal);

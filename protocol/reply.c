@@ -1,7 +1,9 @@
 #include "protocol/reply.h"
 
 #include "protocol/names.h"
+#include "protocol/words.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -51,6 +53,38 @@ void reply_error(struct buffer *out, const struct refusal *refusal)
     buffer_printf(out, "ERR %s ", error_names[refusal->code]);
     buffer_add_printable(out, text_of(refusal->message));
     buffer_add(out, TEXT("\r\n"));
+}
+
+#define SKIPPED_START " (the next "
+#define SKIPPED_END " bytes and their line end are skipped)"
+
+void refusal_add_skipped(struct refusal *refusal, int64_t bytes)
+{
+    refusal_add(refusal, SKIPPED_START "%" PRId64 SKIPPED_END, bytes);
+}
+
+static bool suffix_take(struct text *text, struct text suffix)
+{
+    bool found = text->size >= suffix.size &&
+                 text_equal(text_after(*text, text->size - suffix.size), suffix);
+    text->size -= found ? suffix.size : 0;
+    return found;
+}
+
+struct error_reply error_reply_parse(struct text words)
+{
+    struct error_reply error = {.code_name = word_take(&words)};
+    while (error.code < ERROR_COUNT &&
+           !text_equal(error.code_name, text_of(error_names[error.code])))
+        error.code++;
+    struct text cause = error.cause = blanks_skip(words);
+    if (!suffix_take(&cause, TEXT(SKIPPED_END)))
+        return error;
+    while (cause.size && ascii_is_digit(cause.data[cause.size - 1]))
+        cause.size--;
+    if (suffix_take(&cause, TEXT(SKIPPED_START)))
+        error.cause = cause;
+    return error;
 }
 
 static char *word_put(char *to, struct text word)

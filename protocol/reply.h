@@ -33,6 +33,19 @@ bool refusal_add(struct refusal *refusal, const char *format, ...)
 /* The whole ERR line. Control characters and broken UTF-8 in the message are escaped. */
 void reply_error(struct buffer *out, const struct refusal *refusal);
 
+/* Say that the counted payload of the refused line is skipped. */
+void refusal_add_skipped(struct refusal *refusal, int64_t bytes);
+
+/* An ERR line, as a client reads it. */
+struct error_reply {
+    enum error_code code; /* ERROR_COUNT for one that this version does not know */
+    struct text code_name;
+    struct text cause; /* the message, up to what refusal_add_skipped added */
+};
+
+/* `words` is what follows "ERR". */
+struct error_reply error_reply_parse(struct text words);
+
 /* HELP's whole answer; an empty topic gives the overview, and an unknown one an ERR. */
 void reply_help(struct buffer *out, struct text topic);
 

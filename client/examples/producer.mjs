@@ -30,6 +30,6 @@ const reply = await text(daemon);
 if (!reply.endsWith("\r\n")) {
   fail("no reply: the job may or may not be stored; put it again with the same id");
 }
-// EXISTS means that an earlier try got through.
+// EXISTS means that an earlier try got through. A fourth word says how that job has ended.
 if (!/^(OK|EXISTS) /.test(reply)) fail(reply.trim());
 console.log(reply.trim());

@@ -23,7 +23,7 @@ with socket.create_connection((host.strip("[]"), int(port)), timeout=10) as daem
 
 if not reply.endswith("\r\n"):
     sys.exit("no reply: the job may or may not be stored; put it again with the same id")
-# EXISTS means that an earlier try got through.
+# EXISTS means that an earlier try got through. A fourth word says how that job has ended.
 if not reply.startswith(("OK ", "EXISTS ")):
     sys.exit(reply.strip())
 print(reply.strip())

@@ -26,6 +26,6 @@ printf '\r\n' >&3
 read -r -t 10 reply <&3 ||
     fail "no reply: the job may or may not be stored; put it again with the same id"
 reply=${reply%$'\r'}
-# EXISTS means that an earlier try got through.
+# EXISTS means that an earlier try got through. A fourth word says how that job has ended.
 [[ $reply == "OK "* || $reply == "EXISTS "* ]] || fail "$reply"
 printf '%s\n' "$reply"

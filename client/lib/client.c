@@ -152,9 +152,11 @@ void delayq_unsubscribe(struct delayq *client, const char *queue)
 static bool receive_job(void *context, const struct job_frame *frame)
 {
     struct delayq *client = context;
-    if (!leases_add(&client->leases, frame))
+    struct lease *arrived = NULL;
+    if (!leases_add(&client->leases, frame, &arrived))
         return false;
-    release_if_unwanted(client, TAILQ_LAST(&client->leases.arrived, lease_list));
+    if (arrived)
+        release_if_unwanted(client, arrived);
     return true;
 }
 

@@ -28,6 +28,24 @@ const char *delayq_status_text(enum delayq_status status)
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "no such status";
 }
 
+const char *delayq_ending_text(enum delayq_ending ending)
+{
+    static const enum job_state states[] = {[DELAYQ_ENDED_DONE] = STATE_DONE,
+                                            [DELAYQ_ENDED_CANCELLED] = STATE_CANCELLED,
+                                            [DELAYQ_ENDED_EXPIRED] = STATE_EXPIRED,
+                                            [DELAYQ_ENDED_PURGED] = STATE_PURGED};
+    return ending >= DELAYQ_ENDED_DONE && ending <= DELAYQ_ENDED_PURGED ? state_name(states[ending])
+                                                                        : NULL;
+}
+
+enum delayq_ending decode_ending(struct text word)
+{
+    enum delayq_ending ending = DELAYQ_ENDED_PURGED;
+    while (ending != DELAYQ_NOT_ENDED && !text_equal(word, text_of(delayq_ending_text(ending))))
+        ending--;
+    return ending;
+}
+
 enum delayq_status reply_set(struct delayq_reply *reply, enum delayq_status status,
                              const char *format, ...)
 {
@@ -85,6 +103,8 @@ static bool decode_placement(struct text words, struct delayq_reply *reply)
         struct text flag = word_take(&words);
         reply->replaced |= text_equal(flag, TEXT("replaced"));
         reply->late |= text_equal(flag, TEXT("late"));
+        if (reply->status == DELAYQ_EXISTS && !reply->ended)
+            reply->ended = (uint8_t)decode_ending(flag);
     }
     return true;
 }
@@ -110,29 +130,38 @@ static void set_plain(struct delayq_reply *reply, enum delayq_status status)
     copy_text(reply->message, sizeof reply->message, text_of(delayq_status_text(status)));
 }
 
+static bool decode_exists(struct text words, struct delayq_reply *reply)
+{
+    set_plain(reply, DELAYQ_EXISTS);
+    bool decoded = decode_placement(words, reply);
+    if (reply->ended)
+        snprintf(reply->message, sizeof reply->message,
+                 "the job with this id has ended (%s), and will not fire",
+                 delayq_ending_text(reply->ended));
+    return decoded;
+}
+
+static void decode_error(struct text words, struct delayq_reply *reply)
+{
+    struct error_reply error = error_reply_parse(words);
+    reply_set(reply, error.code == ERROR_UNAVAILABLE ? DELAYQ_UNAVAILABLE : DELAYQ_REFUSED, NULL);
+    copy_text(reply->code, sizeof reply->code, error.code_name);
+    copy_text(reply->message, sizeof reply->message, error.cause);
+}
+
 bool decode_reply(struct text line, struct delayq_reply *reply)
 {
     struct text first = word_take(&line);
     line = blanks_skip(line);
     if (text_equal(first, TEXT("OK")))
         return decode_success(line, reply);
-    if (text_equal(first, TEXT("EXISTS"))) {
-        set_plain(reply, DELAYQ_EXISTS);
-        return decode_placement(line, reply);
-    }
+    if (text_equal(first, TEXT("EXISTS")))
+        return decode_exists(line, reply);
     if (text_equal(first, TEXT("NOT_FOUND"))) {
         set_plain(reply, DELAYQ_NOT_FOUND);
         return true;
     }
-    reply_set(reply, DELAYQ_REFUSED, NULL);
-    copy_text(reply->code, sizeof reply->code, word_take(&line));
-    copy_text(reply->message, sizeof reply->message, blanks_skip(line));
-    if (strcmp(reply->code, "unavailable") == 0)
-        reply->status = DELAYQ_UNAVAILABLE;
-    /* What became of a refused PUT's payload is the library's business, not its caller's. */
-    char *aside = strstr(reply->message, " (the next ");
-    if (aside && strstr(aside, "are skipped)"))
-        *aside = '\0';
+    decode_error(line, reply);
     return text_equal(first, TEXT("ERR"));
 }
 

@@ -15,5 +15,8 @@ bool decode_reply(struct text line, struct delayq_reply *reply);
 /* A JOB line. Of the payload, only the size is set. */
 bool decode_job_line(struct text line, struct job_frame *frame);
 
+/* DELAYQ_NOT_ENDED for any word but the state of a job that has ended. */
+enum delayq_ending decode_ending(struct text word);
+
 /* Take a number off the front of a run of words. */
 bool decode_number(struct text *words, uint64_t *number);

@@ -9,6 +9,7 @@ enum {
     RENEWALS_PER_LEASE = 3,
     RENEW_EVERY_MS_MAX = 10000,
     TAGS_PER_TOUCH_MAX = 256,
+    BUCKETS = PREFETCH_MAX / 16,
 };
 
 void leases_init(struct leases *leases, struct exchange *exchange)
@@ -18,25 +19,26 @@ void leases_init(struct leases *leases, struct exchange *exchange)
     TAILQ_INIT(&leases->started);
 }
 
+static void free_one(struct lease_list *list, struct lease *lease)
+{
+    TAILQ_REMOVE(list, lease, link);
+    LIST_REMOVE(lease, in_bucket);
+    free(lease);
+}
+
 static void free_all(struct lease_list *list)
 {
     for (struct lease *lease = TAILQ_FIRST(list), *next; lease; lease = next) {
         next = TAILQ_NEXT(lease, link);
-        free(lease);
+        free_one(list, lease);
     }
-    TAILQ_INIT(list);
-}
-
-static void free_one(struct lease_list *list, struct lease *lease)
-{
-    TAILQ_REMOVE(list, lease, link);
-    free(lease);
 }
 
 void leases_deinit(struct leases *leases)
 {
     free_all(&leases->arrived);
     free_all(&leases->started);
+    free(leases->by_firing);
 }
 
 void leases_expect(struct leases *leases, int64_t lease_ms)
@@ -56,8 +58,55 @@ static const char *store(char **room, struct text text)
     return string;
 }
 
-bool leases_add(struct leases *leases, const struct job_frame *frame)
+static struct lease_bucket *bucket_of(struct leases *leases, const struct job_frame *frame)
 {
+    size_t hash = (size_t)frame->due_ms;
+    for (size_t i = 0; i < frame->queue.size; i++)
+        hash = hash * 31 + (unsigned char)frame->queue.data[i];
+    for (size_t i = 0; i < frame->id.size; i++)
+        hash = hash * 31 + (unsigned char)frame->id.data[i];
+    return &leases->by_firing[hash % BUCKETS];
+}
+
+/* The payload counts too, since a job can be replaced by one with the same due time. */
+static bool is_same_firing(const struct delayq_job *job, const struct job_frame *frame)
+{
+    return job->due_ms == frame->due_ms && text_equal(text_of(job->id), frame->id) &&
+           text_equal(text_of(job->queue), frame->queue) &&
+           text_equal((struct text){job->payload, job->payload_size}, frame->payload);
+}
+
+static void send_release(struct leases *leases, uint64_t tag)
+{
+    struct refusal unused;
+    encode_answer(&leases->exchange->output, tag,
+                  &(struct delayq_answer){.verdict = DELAYQ_RELEASE}, &unused);
+    exchange_commit(leases->exchange, NULL, NULL);
+}
+
+static void take_over_tag(struct leases *leases, struct lease *held, uint64_t tag)
+{
+    /* The old tag of a job that was replaced by its like still fills a prefetch slot. */
+    if (!held->ended)
+        send_release(leases, held->tag);
+    held->tag = tag;
+    held->ended = false;
+}
+
+bool leases_add(struct leases *leases, const struct job_frame *frame, struct lease **arrived)
+{
+    if (!leases->by_firing)
+        leases->by_firing = calloc(BUCKETS, sizeof *leases->by_firing);
+    if (!leases->by_firing)
+        return false;
+    struct lease_bucket *bucket = bucket_of(leases, frame);
+    for (struct lease *held = LIST_FIRST(bucket); held; held = LIST_NEXT(held, in_bucket)) {
+        if (is_same_firing(&held->job, frame)) {
+            take_over_tag(leases, held, frame->tag);
+            return true;
+        }
+    }
+
     size_t bytes = frame->payload.size + frame->queue.size + frame->id.size + 3;
     struct lease *lease = malloc(sizeof *lease + bytes);
     if (!lease)
@@ -72,6 +121,8 @@ bool leases_add(struct leases *leases, const struct job_frame *frame)
     lease->tag = frame->tag;
     lease->ended = false;
     TAILQ_INSERT_TAIL(&leases->arrived, lease, link);
+    LIST_INSERT_HEAD(bucket, lease, in_bucket);
+    *arrived = lease;
     return true;
 }
 
@@ -92,10 +143,7 @@ void leases_finish(struct leases *leases, struct lease *started)
 
 void leases_release(struct leases *leases, struct lease *arrived)
 {
-    struct refusal unused;
-    encode_answer(&leases->exchange->output, arrived->tag,
-                  &(struct delayq_answer){.verdict = DELAYQ_RELEASE}, &unused);
-    exchange_commit(leases->exchange, NULL, NULL);
+    send_release(leases, arrived->tag);
     free_one(&leases->arrived, arrived);
 }
 

@@ -7,17 +7,20 @@
 struct lease {
     struct delayq_job job; /* first, so that a job is its lease */
     TAILQ_ENTRY(lease) link;
+    LIST_ENTRY(lease) in_bucket;
     uint64_t tag;
     bool ended; /* it ran out, or its connection broke: the tag must not be used */
     char bytes[];
 };
 
 TAILQ_HEAD(lease_list, lease);
+LIST_HEAD(lease_bucket, lease);
 
 /* The jobs that a client holds, oldest first. The subscriptions' prefetch bounds them. */
 struct leases {
     struct exchange *exchange;
     struct lease_list arrived, started;
+    struct lease_bucket *by_firing; /* a hash table of both lists; NULL until the first job */
     int64_t renew_every_ms, renew_at_ms;
 };
 
@@ -27,7 +30,9 @@ void leases_deinit(struct leases *leases);
 /* Renew often enough for leases of this length. */
 void leases_expect(struct leases *leases, int64_t lease_ms);
 
-bool leases_add(struct leases *leases, const struct job_frame *frame);
+/* Hold a delivery. If its firing is held already, that job takes over the new tag, so that no
+ * firing runs twice at once; otherwise `*arrived` is set to the new job. False without memory. */
+bool leases_add(struct leases *leases, const struct job_frame *frame, struct lease **arrived);
 struct lease *leases_start(struct leases *leases);
 void leases_finish(struct leases *leases, struct lease *started);
 

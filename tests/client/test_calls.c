@@ -50,6 +50,21 @@ START_TEST(a_job_is_put_moved_read_and_cancelled)
 }
 END_TEST
 
+START_TEST(a_retained_id_says_how_its_job_ended)
+{
+    wire_ask(cli_wire, "OK *", "QUEUE q retain=1h");
+    for (int ending = DELAYQ_NOT_ENDED; ending <= DELAYQ_ENDED_PURGED; ending++) {
+        const char *state = ending ? delayq_ending_text(ending) : "waiting";
+        wire_ask(cli_wire, "OK *", "RESTORE q id=%s state=%s 1h x", state, state);
+        ck_assert_int_eq(delayq_put(client, JOB(.queue = "q", .id = state), &reply), DELAYQ_EXISTS);
+        ck_assert_int_eq(reply.ended, ending);
+    }
+    ck_assert_str_eq(reply.message, "the job with this id has ended (purged), and will not fire");
+    /* Programs built against the first release have the fields at these places. */
+    ck_assert_uint_eq(offsetof(struct delayq_reply, due_ms), 8);
+}
+END_TEST
+
 START_TEST(replies_of_every_shape_are_understood)
 {
     int64_t before_ms = wall_now_us() / US_PER_MS;
@@ -222,6 +237,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, cli_setup, cli_teardown);
     tcase_add_checked_fixture(tests, open_client, close_client);
     tcase_add_test(tests, a_job_is_put_moved_read_and_cancelled);
+    tcase_add_test(tests, a_retained_id_says_how_its_job_ended);
     tcase_add_test(tests, replies_of_every_shape_are_understood);
     tcase_add_test(tests, awkward_ids_and_payloads_arrive_unchanged);
     tcase_add_test(tests, what_could_become_a_second_command_is_refused);

@@ -26,6 +26,18 @@ START_TEST(a_job_goes_from_put_to_cancel)
 }
 END_TEST
 
+START_TEST(put_says_that_a_retained_job_has_ended)
+{
+    wire_ask(cli_wire, "OK *", "QUEUE q retain=1h");
+    wire_ask(cli_wire, "OK *", "PUT q id=a @4000000000 x");
+    wire_ask(cli_wire, "OK", "CANCEL q a");
+    cli_check(cli_shell("delayq put q --id a 1h x", NULL), 1, "a\t" FAR "\texists\tcancelled\n",
+              "");
+    cli_check(cli_shell("delayq put q --id a 1h x --json", NULL), 1,
+              "{*\"exists\":true,\"ended\":\"cancelled\",*}\n", "");
+}
+END_TEST
+
 START_TEST(payloads_come_from_a_file_or_stdin_byte_for_byte)
 {
     struct text payload = cli_binary_payload();
@@ -195,6 +207,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, cli_setup, cli_teardown);
     tcase_add_test(tests, a_job_goes_from_put_to_cancel);
+    tcase_add_test(tests, put_says_that_a_retained_job_has_ended);
     tcase_add_test(tests, payloads_come_from_a_file_or_stdin_byte_for_byte);
     tcase_add_test(tests, mistakes_are_named_and_change_nothing);
     tcase_add_test(tests, exit_codes_tell_unreachable_from_unknown);

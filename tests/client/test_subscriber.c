@@ -94,16 +94,34 @@ static void count_change(void *context, const struct delayq_reply *reply)
     counts[reply->status == DELAYQ_OK]++;
 }
 
-START_TEST(it_subscribes_again_after_a_restart)
+START_TEST(after_a_restart_a_started_job_answers_its_new_delivery)
 {
     atomic_int lost_and_made[2] = {0};
     wire_ask(cli_wire, "OK *", "PUT q id=a now x");
-    struct delayq_subscriber *subscriber = subscribe(
-        (struct delayq_subscription){"q", .on_change = count_change, .context = lost_and_made});
+    struct delayq_subscriber *subscriber = subscribe((struct delayq_subscription){
+        "q", .prefetch = 2, .on_change = count_change, .context = lost_and_made});
     const struct delayq_job *before = next(subscriber, "a");
     cli_restart_daemon();
-    const struct delayq_job *after = next(subscriber, "a");
+    wire_ask(cli_wire, "OK *", "PUT q id=after now x");
+    const struct delayq_job *after = next(subscriber, "after");
     ck_assert(lost_and_made[0] >= 1 && lost_and_made[1] == 2);
+    ck_assert_int_eq(delayq_ack(subscriber, before, NULL), DELAYQ_OK);
+    wire_ask(cli_wire, "NOT_FOUND", "GET q a");
+    ck_assert_int_eq(delayq_ack(subscriber, after, NULL), DELAYQ_OK);
+    delayq_subscriber_close(subscriber);
+}
+END_TEST
+
+static const char *const other_firings[] = {"PUT q id=a if-exists=replace @1 other", "MOVE q a @2"};
+
+START_TEST(a_job_that_was_replaced_or_moved_is_another_firing)
+{
+    wire_ask(cli_wire, "OK *", "PUT q id=a @1 x");
+    struct delayq_subscriber *subscriber = subscribe((struct delayq_subscription){.queue = "q"});
+    const struct delayq_job *before = next(subscriber, "a");
+    wire_ask(cli_wire, "OK *", "%s", other_firings[_i]);
+    cli_restart_daemon();
+    const struct delayq_job *after = next(subscriber, "a");
     ck_assert_int_eq(delayq_ack(subscriber, before, NULL), DELAYQ_NOT_FOUND);
     wire_ask(cli_wire, "*\"state\":\"leased\"*", "GET q a");
     ck_assert_int_eq(delayq_ack(subscriber, after, NULL), DELAYQ_OK);
@@ -166,7 +184,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, jobs_are_acknowledged_failed_and_released);
     tcase_add_test(tests, every_lease_is_renewed_while_the_caller_works);
     tcase_add_test(tests, closing_releases_only_what_was_not_started);
-    tcase_add_test(tests, it_subscribes_again_after_a_restart);
+    tcase_add_test(tests, after_a_restart_a_started_job_answers_its_new_delivery);
+    tcase_add_loop_test(tests, a_job_that_was_replaced_or_moved_is_another_firing, 0,
+                        G_N_ELEMENTS(other_firings));
     tcase_add_test(tests, threads_share_it_until_it_is_stopped);
     tcase_add_test(tests, opening_says_why_it_failed);
 }

@@ -25,7 +25,10 @@ START_TEST(times_are_local_and_human)
     pty_shows("waiting  * 2\n*next due *(in 29m)\n*uptime *", "stats");
     pty_shows("FROM  *JOBS\n* 1  #*#\n* 0\n* 1  #*#\n", "timeline", "--span=3h", "--buckets=3");
     pty_shows("This daemon runs alone\n", "cluster");
+    wire_ask(cli_wire, "OK *", "QUEUE q retain=1h");
     pty_shows("Cancelled A17 in q\n", "cancel", "q", "A17");
+    pty_check(STRINGS("put", "q", "--id", "A17", "1h"), 1,
+              "Did not put A17 in q: * has ended (cancelled), and will not fire\n*--if-exists*");
     pty_shows("No jobs\n", "list", "none");
 }
 END_TEST

@@ -89,19 +89,38 @@ START_TEST(a_second_signal_ends_the_commands_and_costs_no_attempt)
 }
 END_TEST
 
-START_TEST(it_goes_on_after_a_restart)
+/* Jobs come in order, so once `after` has started, the second delivery of `a` has been read. */
+static void expect_one_run_of_a(struct child *work, const char *gate, const char *notices)
+{
+    wire_ask(cli_wire, "OK *", "PUT q id=after now x");
+    await_output(work, "a\nafter\n");
+    open_gate(gate);
+    wire_await(cli_wire, "*\"acked\":2,*", "STATS");
+    cli_check(child_finish(work, SIGTERM), 0, "a\nafter\n", notices);
+}
+
+START_TEST(a_job_that_outlasts_a_restart_runs_once)
 {
     const char *gate = closed_gate();
     wire_ask(cli_wire, "OK *", "PUT q id=a now x");
-    struct child work = WORK(GATED(gate));
+    struct child work = WORK("-j", "3", GATED(gate));
     await_output(&work, "a\n");
     cli_restart_daemon();
-    wire_await(cli_wire, "*\"leased\"*", "GET q a");
-    open_gate(gate);
-    wire_await(cli_wire, "NOT_FOUND", "GET q a");
-    cli_check(child_finish(&work, SIGTERM), 0, "a\na\n",
-              "delayq: cannot reach *; trying again\ndelayq: connected to * again\n"
-              "delayq: a in q may be delivered again: its lease had ended\n");
+    expect_one_run_of_a(&work, gate,
+                        "delayq: cannot reach *; trying again\ndelayq: connected to * again\n");
+}
+END_TEST
+
+START_TEST(a_job_whose_lease_ran_out_runs_once)
+{
+    const char *gate = closed_gate();
+    wire_ask(cli_wire, "OK *", "PUT q id=a now x");
+    struct child work = WORK("-j", "3", "--lease", "1s", GATED(gate));
+    await_output(&work, "a\n");
+    kill(work.pid, SIGSTOP);
+    wire_await(cli_wire, "*\"delivered\":2,*", "STATS q");
+    kill(work.pid, SIGCONT);
+    expect_one_run_of_a(&work, gate, "");
 }
 END_TEST
 
@@ -147,7 +166,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_failure_keeps_the_end_of_stderr);
     tcase_add_test(tests, jobs_run_side_by_side_outlast_their_leases_and_finish_on_sigterm);
     tcase_add_test(tests, a_second_signal_ends_the_commands_and_costs_no_attempt);
-    tcase_add_test(tests, it_goes_on_after_a_restart);
+    tcase_add_test(tests, a_job_that_outlasts_a_restart_runs_once);
+    tcase_add_test(tests, a_job_whose_lease_ran_out_runs_once);
     tcase_add_test(tests, a_command_that_cannot_run_costs_no_attempt);
     tcase_add_loop_test(tests, a_stalled_reader_does_not_cost_the_lease, 0, G_N_ELEMENTS(stalled));
 }

@@ -42,14 +42,16 @@ static void require_output(struct child *child, const char *pattern)
 
 /* Each row has a JVM and a daemon to itself. */
 static const char *const scenarios[] = {
-    "Scenario Calls.putCancelMove Calls.times Calls.options Calls.badInput",
+    ("Scenario Calls.putCancelMove Calls.retainedIdSaysHowItsJobEnded Calls.times Calls.options "
+     "Calls.badInput"),
     ("Scenario Pipeline.threadsShareOneConnection Pipeline.lostReplyIsUnknown "
      "Pipeline.silenceTimesOut Pipeline.interruptSparesOtherCalls Pipeline.closeWaitsForReplies"),
     ("Scenario Handlers.payloadsArriveWhole Handlers.failuresAreReported "
      "Handlers.closeReleasesAndWaits Handlers.handlerClosesTheClient "
      "Handlers.cancelAndMoveSayLate Handlers.executorRefuses"),
     "Scenario Handlers.handlerOutlastsItsLease",
-    "Scenario Outages.silentSubscriptionIsReplaced Outages.closeWhileUnreachable",
+    ("Scenario Outages.replacedJobIsAnotherFiring Outages.silentSubscriptionIsReplaced "
+     "Outages.closeWhileUnreachable"),
     ("Scenario Reach.passesOverAClosedPort Reach.movesOnFromASilentServer "
      "Reach.movesOnFromAnUnavailableServer"),
 };

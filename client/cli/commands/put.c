@@ -87,21 +87,24 @@ static enum exit_code read_payload(const struct invocation *invocation, char **w
 
 static void print_placement(const struct invocation *invocation, const struct delayq_reply *reply)
 {
-    const char *queue = invocation->words[0];
+    const char *queue = invocation->words[0], *ended = delayq_ending_text(reply->ended);
     int64_t due_us = reply->due_ms * US_PER_MS;
     bool exists = reply->status == DELAYQ_EXISTS;
     if (invocation->format == FORMAT_JSON) {
-        print_json(json_pack("{ss ss ss sI sb sb sb}", "id", reply->id, "queue", queue, "due",
+        print_json(json_pack("{ss ss ss sI sb ss? sb sb}", "id", reply->id, "queue", queue, "due",
                              exact_instant(due_us).string, "due_ms", (json_int_t)reply->due_ms,
-                             "exists", exists, "replaced", reply->replaced, "late", reply->late));
+                             "exists", exists, "ended", ended, "replaced", reply->replaced, "late",
+                             reply->late));
         return;
     }
     if (invocation->format == FORMAT_PLAIN) {
-        printf("%s\t%s%s%s%s\n", reply->id, exact_instant(due_us).string, exists ? "\texists" : "",
+        printf("%s\t%s%s%s%s%s%s\n", reply->id, exact_instant(due_us).string,
+               exists ? "\texists" : "", ended ? "\t" : "", ended ? ended : "",
                reply->replaced ? "\treplaced" : "", reply->late ? "\tlate" : "");
         return;
     }
-    const char *done = exists                          ? "Kept the existing"
+    const char *done = ended                           ? "Did not put"
+                       : exists                        ? "Kept the existing"
                        : reply->replaced               ? "Replaced"
                        : invocation->verb == VERB_MOVE ? "Moved"
                                                        : "Put";
@@ -109,8 +112,11 @@ static void print_placement(const struct invocation *invocation, const struct de
     add_styled(&out, exists ? STYLE_NOTABLE : STYLE_GOOD, text_of(done));
     buffer_add(&out, TEXT(" "));
     add_styled(&out, STYLE_BOLD, text_of(reply->id));
-    buffer_printf(&out, " in %s, due %s\n", queue, human_instant(due_us).string);
-    if (exists && !invocation->options[OPTION_IF_EXISTS])
+    if (ended)
+        buffer_printf(&out, " in %s: %s\n", queue, reply->message);
+    else
+        buffer_printf(&out, " in %s, due %s\n", queue, human_instant(due_us).string);
+    if (ended || (exists && !invocation->options[OPTION_IF_EXISTS]))
         buffer_add(&out, TEXT("To replace it, add --if-exists replace.\n"));
     if (reply->late)
         buffer_add(&out, TEXT("A delivery for its earlier time may have started.\n"));

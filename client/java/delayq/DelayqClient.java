@@ -1,5 +1,6 @@
 package delayq;
 
+import delayq.Scheduled.Ending;
 import delayq.Scheduled.Outcome;
 import delayq.Wire.Reply;
 import java.time.Duration;
@@ -234,7 +235,7 @@ public final class DelayqClient implements AutoCloseable {
         return Words.queue(queue) + " " + Words.id(id);
     }
 
-    /** Reads "id due [replaced] [late]". */
+    /** Reads "id due [replaced] [late]" or "id due [ending]". */
     private static Scheduled scheduled(Reply reply, Outcome plain) {
         List<String> words = reply.words();
         try {
@@ -242,9 +243,19 @@ public final class DelayqClient implements AutoCloseable {
             List<String> flags = words.subList(2, words.size());
             Outcome done = flags.contains("replaced") ? Outcome.REPLACED : plain;
             Outcome outcome = reply.status() == Reply.Status.EXISTS ? Outcome.EXISTS : done;
-            return new Scheduled(words.get(0), due, outcome, flags.contains("late"));
+            Optional<Ending> ended = flags.isEmpty() ? Optional.empty() : ending(flags);
+            return new Scheduled(words.get(0), due, outcome, flags.contains("late"), ended);
         } catch (IndexOutOfBoundsException | NumberFormatException malformed) {
             throw new OutcomeUnknownException("the reply has no id and due time", malformed);
         }
+    }
+
+    private static Optional<Ending> ending(List<String> flags) {
+        for (Ending ending : Ending.values()) {
+            if (flags.stream().anyMatch(ending.name()::equalsIgnoreCase)) {
+                return Optional.of(ending);
+            }
+        }
+        return Optional.empty();
     }
 }

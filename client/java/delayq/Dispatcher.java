@@ -6,6 +6,8 @@ import static java.lang.System.Logger.Level.WARNING;
 
 import delayq.Wire.Delivery;
 import delayq.Wire.Reply;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -20,11 +22,16 @@ final class Dispatcher {
 
     private static final ThreadLocal<Boolean> IN_HANDLER = ThreadLocal.withInitial(() -> false);
 
+    private record Lease(Leases leases, long tag) {}
+
     private final Executor executor;
     private final JobHandler handler;
     private final CompletableFuture<Void> stopping = new CompletableFuture<>();
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
     private int running;
+
+    /** For each firing whose handler has not returned, its latest delivery: the one to answer. */
+    private final Map<Firing, Lease> unanswered = new HashMap<>();
 
     // An executor may block, or run the task in place. Neither may hold up the reading of replies.
     private final ExecutorService handOver =
@@ -52,8 +59,12 @@ final class Dispatcher {
 
     synchronized void accept(Leases leases, Delivery delivery) {
         leases.add(delivery.tag());
-        if (!stopping.isDone()) {
-            handOver.execute(() -> offer(() -> run(leases, delivery)));
+        Lease lease = new Lease(leases, delivery.tag());
+        Firing firing = Firing.of(delivery.job());
+        if (unanswered.containsKey(firing)) {
+            claim(firing, lease);
+        } else if (!stopping.isDone()) {
+            handOver.execute(() -> offer(() -> run(firing, lease, delivery.job())));
         }
     }
 
@@ -81,27 +92,27 @@ final class Dispatcher {
         }
     }
 
-    private void run(Leases leases, Delivery delivery) {
-        if (!enter(leases, delivery.tag())) {
+    private void run(Firing firing, Lease lease, Job job) {
+        if (!enter(firing, lease)) {
             return;
         }
         // A pool may run one task inside another that waits.
         boolean nested = inHandler();
         IN_HANDLER.set(true);
         try {
-            handle(leases, delivery.tag(), delivery.job());
+            handle(firing, job);
         } finally {
             IN_HANDLER.set(nested);
             leave();
         }
     }
 
-    private void handle(Leases leases, long tag, Job job) {
+    private void handle(Firing firing, Job job) {
         try {
             handler.handle(job);
-            warnIfLost(job, leases.ack(tag));
         } catch (Exception | Error failure) {
-            warnIfLost(job, leases.nack(tag, failure));
+            Lease lease = takeLease(firing);
+            warnIfLost(job, lease.leases().nack(lease.tag(), failure));
             if (failure instanceof Error error) {
                 throw error;
             }
@@ -110,7 +121,10 @@ final class Dispatcher {
             if (failure instanceof InterruptedException) {
                 Thread.currentThread().interrupt();
             }
+            return;
         }
+        Lease lease = takeLease(firing);
+        warnIfLost(job, lease.leases().ack(lease.tag()));
     }
 
     private static void warnIfLost(Job job, CompletableFuture<Reply> answer) {
@@ -131,8 +145,25 @@ final class Dispatcher {
         return "Job " + job.id() + " of queue " + job.queue();
     }
 
-    private synchronized boolean enter(Leases leases, long tag) {
-        if (stopping.isDone() || !leases.start(tag)) {
+    /** True if a handler is to start: the lease still stands, and none runs for this firing. */
+    private synchronized boolean claim(Firing firing, Lease lease) {
+        if (!lease.leases().start(lease.tag())) {
+            return false;
+        }
+        Lease earlier = unanswered.put(firing, lease);
+        if (earlier != null) {
+            // The old tag of a job that was replaced by its like still fills a prefetch slot.
+            earlier.leases().release(earlier.tag());
+        }
+        return earlier == null;
+    }
+
+    private synchronized Lease takeLease(Firing firing) {
+        return unanswered.remove(firing);
+    }
+
+    private synchronized boolean enter(Firing firing, Lease lease) {
+        if (stopping.isDone() || !claim(firing, lease)) {
             return false;
         }
         running++;

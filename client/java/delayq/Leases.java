@@ -49,6 +49,10 @@ final class Leases {
         return answer("NACK", tag, " " + Words.reason(failure.toString()));
     }
 
+    void release(long tag) {
+        answer("RELEASE", tag, "");
+    }
+
     /** With nothing to renew it pings, so that a daemon that has vanished is noticed. */
     synchronized void renew() {
         List<Long> held = new ArrayList<>(running);

@@ -1,6 +1,7 @@
 package delayq;
 
 import java.time.Instant;
+import java.util.Optional;
 
 /**
  * A job that is on the daemon's disk.
@@ -9,8 +10,22 @@ import java.time.Instant;
  * @param due when it falls due, rounded down to the millisecond
  * @param outcome what the call did
  * @param late whether a delivery of the firing that this one replaced had or may have started
+ * @param ended with {@code EXISTS}, how the job that has the id ended, if it has; it will not fire
  */
-public record Scheduled(String id, Instant due, Outcome outcome, boolean late) {
+public record Scheduled(
+        String id, Instant due, Outcome outcome, boolean late, Optional<Ending> ended) {
+    /** How a job ended whose id its queue still retains. */
+    public enum Ending {
+        /** It was delivered and acknowledged. */
+        DONE,
+        /** It was cancelled. */
+        CANCELLED,
+        /** It was not delivered in time. */
+        EXPIRED,
+        /** It was purged. */
+        PURGED
+    }
+
     /** What a put or a move did. */
     public enum Outcome {
         /** The job is new. */

@@ -16,19 +16,23 @@ import java.util.Optional;
 final class Calls extends Scenario {
     static final Instant FAR = Instant.parse("2100-01-01T00:00:00Z");
 
+    static Scheduled live(Instant due, Outcome outcome) {
+        return new Scheduled("late", due, outcome, false, Optional.empty());
+    }
+
     static void putCancelMove() throws Exception {
         try (DelayqClient client = DelayqClient.connect()) {
             Scheduled first = client.put("q", FAR, X, id("late"));
-            equal(new Scheduled("late", FAR, Outcome.CREATED, false), first);
+            equal(live(FAR, Outcome.CREATED), first);
             Instant sooner = FAR.minusSeconds(1);
-            Scheduled kept = new Scheduled("late", FAR, Outcome.EXISTS, false);
+            Scheduled kept = live(FAR, Outcome.EXISTS);
             equal(kept, client.put("q", sooner, X, id("late")));
             equal(kept, client.put("q", sooner, X, id("late"), PutOption.REPLACE_IF_LATER));
             equal(
-                    new Scheduled("late", sooner, Outcome.REPLACED, false),
+                    live(sooner, Outcome.REPLACED),
                     client.put("q", sooner, X, id("late"), PutOption.REPLACE));
             equal(
-                    Optional.of(new Scheduled("late", FAR, Outcome.MOVED, false)),
+                    Optional.of(live(FAR, Outcome.MOVED)),
                     client.move("q", "late", FAR));
 
             Instant before = Instant.now().truncatedTo(ChronoUnit.SECONDS);
@@ -39,6 +43,17 @@ final class Calls extends Scenario {
             equal(Optional.empty(), client.move("q", "late", FAR));
 
             contains(ask("GET q " + client.put("q", ofHours(1), X).id()), "\"payload\":\"x\"");
+        }
+    }
+
+    static void retainedIdSaysHowItsJobEnded() throws Exception {
+        try (DelayqClient client = DelayqClient.connect()) {
+            ask("QUEUE kept retain=1h");
+            client.put("kept", FAR, X, id("a"));
+            client.cancel("kept", "a");
+            Scheduled again = client.put("kept", FAR, X, id("a"));
+            equal(Outcome.EXISTS, again.outcome());
+            equal(Optional.of(Scheduled.Ending.CANCELLED), again.ended());
         }
     }
 

@@ -3,6 +3,7 @@ import static java.time.Duration.ZERO;
 
 import delayq.*;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.*;
 
 /** The daemon dies, or falls silent. */
@@ -16,7 +17,12 @@ final class Outages extends Scenario {
                 DelayqClient hasty = DelayqClient.connect(SERVER, Duration.ofMillis(100))) {
             client.put("q", ZERO, X, id("a"));
             client.put("q", ZERO, X, id("b"));
-            client.subscribe("q", pool, 2, job -> {
+            CountDownLatch submitted = new CountDownLatch(3);
+            Executor counting = task -> {
+                pool.execute(task);
+                submitted.countDown();
+            };
+            client.subscribe("q", counting, 2, job -> {
                 CountDownLatch finish = new CountDownLatch(1);
                 started.add(new Started(job.id(), finish));
                 await(finish);
@@ -33,17 +39,47 @@ final class Outages extends Scenario {
             request("start");
             equal(Scheduled.Outcome.CREATED, patient.get().outcome());
 
-            // Both jobs are back, under tags that the old connection used too. The old handler's
-            // answer must not end one of them, and the old copy of b must not start.
-            askUntil("STATS q", "\"leased\":2,");
+            // Both jobs are back. The running handler answers for a, and b starts only once.
+            await(submitted);
             old.finish().countDown();
-            for (String name : new String[] {"a", "b"}) {
-                Started again = next(started);
-                equal(name, again.id());
-                contains(ask("GET q " + name), "\"state\":\"leased\"");
-                again.finish().countDown();
-                askUntil("GET q " + name, "NOT_FOUND");
+            Started second = next(started);
+            equal("b", second.id());
+            askUntil("GET q a", "NOT_FOUND");
+            contains(ask("GET q b"), "\"state\":\"leased\"");
+            second.finish().countDown();
+            askUntil("GET q b", "NOT_FOUND");
+            check(started.isEmpty(), "a job was started twice");
+        }
+        pool.shutdown();
+    }
+
+    static void replacedJobIsAnotherFiring() throws Exception {
+        BlockingQueue<String> started = new LinkedBlockingQueue<>();
+        CountDownLatch finish = new CountDownLatch(1);
+        ExecutorService pool = Executors.newCachedThreadPool();
+        try (Relay relay = new Relay();
+                DelayqClient client = DelayqClient.connect(relay.address())) {
+            for (String name : new String[] {"same", "replaced", "moved"}) {
+                ask("PUT again id=" + name + " @1 old");
             }
+            client.subscribe("again", pool, 9, job -> {
+                started.add(job.id() + " " + job.text());
+                job.payload()[0] = 0;
+                await(finish);
+            });
+            for (int i = 0; i < 3; i++) {
+                next(started);
+            }
+            ask("PAUSE again");
+            ask("PUT again id=replaced if-exists=replace @1 new");
+            ask("MOVE again moved @2");
+            relay.cut();
+            askUntil("GET again same", "\"state\":\"ready\"");
+            ask("RESUME again");
+            equal(Set.of("replaced new", "moved old"), Set.of(next(started), next(started)));
+            finish.countDown();
+            askUntil("STATS again", "\"ready\":0,\"leased\":0,");
+            check(started.isEmpty(), "a running job was started again: " + started);
         }
         pool.shutdown();
     }
