@@ -1,5 +1,6 @@
 #   make cluster                       PostgreSQL and three nodes on loopback, until Ctrl-C
 #   make soak-cluster                  the daemon's own tests, through a node that owns nothing
+#   make soak-database                 a promotion, PgBouncer with TLS, and the log's size under churn
 
 CLUSTER_STAND_IN := daemon/cluster/absent.c
 DAEMON_LEFT_OUT += $(if $(POSTGRES_LIBRARY),$(CLUSTER_STAND_IN),\
@@ -8,7 +9,9 @@ DAEMON_LEFT_OUT += $(if $(POSTGRES_LIBRARY),$(CLUSTER_STAND_IN),\
 POSTGRES_PACKAGES := postgresql util-linux
 TEST_PACKAGES += $(POSTGRES_PACKAGES) openssl
 
-.PHONY: cluster soak-cluster
+SOAK_TARGETS += soak-database
+
+.PHONY: cluster soak-cluster soak-database
 cluster:
 	@scripts/need-packages $(BUILD_PACKAGES) $(POSTGRES_PACKAGES)
 	@$(MAKE) -s $(JOBS) all
@@ -30,6 +33,10 @@ routed/%: $(SANITIZED)/delayqd $(call routed_programs,%)
 soak-cluster: $(SANITIZED)/delayqd $(call routed_programs,$(ROUTED_TESTS))
 	$(call run_routed,$(ROUTED_TESTS))
 
+soak-database:
+	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) pgbouncer
+	@$(MAKE) -s $(JOBS) check/cluster/soak_database
+
 check/cluster/test_routing: | $(ROUTED_TESTS_SHORT:%=routed/%)
 check/cluster/test_takeover: | tests/webhook/node_modules/.package-lock.json
-check/cluster/test_moving: | $(SANITIZED)/delayq
+check/cluster/test_moving check/cluster/test_tables: | $(SANITIZED)/delayq

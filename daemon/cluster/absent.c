@@ -2,9 +2,11 @@
 
 #include "daemon/cluster/cluster.h"
 
-bool cluster_prepare(const struct options *options, struct refusal *refusal)
+bool cluster_prepare(const struct options *options, struct event_base *base,
+                     struct refusal *refusal)
 {
     (void)options;
+    (void)base;
     return refuse(refusal, ERROR_UNKNOWN,
                   "this delayqd was built without PostgreSQL support; install libpq-dev and run "
                   "make again");
@@ -14,6 +16,6 @@ struct service *cluster_create(const struct service_setup *setup, const struct n
                                struct refusal *refusal)
 {
     (void)network;
-    cluster_prepare(setup->options, refusal);
+    cluster_prepare(setup->options, setup->base, refusal);
     return NULL;
 }

@@ -3,10 +3,13 @@
 
 #include "daemon/cluster/cluster.h"
 
+#include "daemon/cluster/database/wait.h"
 #include "daemon/cluster/host/host.h"
 #include "daemon/cluster/links/node_port.h"
 #include "daemon/cluster/router/router.h"
+#include "daemon/cluster/shards/vacuum.h"
 #include "daemon/machine/machine.h"
+#include "daemon/net/own_host.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -23,6 +26,7 @@ struct node {
     struct service service;
     struct service_setup setup;
     struct cluster_config config;
+    struct database_target target;
     struct database database;
     struct node_port node_port;
     int notify_fd;
@@ -30,6 +34,7 @@ struct node {
     struct heartbeat *heartbeat;
     struct node_status status;
     struct writer *writer;
+    struct vacuum *vacuum;
     struct host *host;
     struct router *router;
     struct links links;
@@ -51,6 +56,7 @@ static struct channel *open_channel(struct service *service, struct carrier *car
 static void follow_status(struct node *node)
 {
     host_follow_plan(node->host);
+    vacuum_follow_status(node->vacuum, &node->status);
     router_follow_membership(node->router);
     g_autofree int64_t *lags = g_new(int64_t, node->config.shard_count);
     host_measure_lags(node->host, lags);
@@ -142,6 +148,7 @@ static void destroy(struct service *service)
     g_clear_pointer(&node->router, router_destroy);
     g_clear_pointer(&node->host, host_destroy);
     g_clear_pointer(&node->writer, writer_destroy);
+    g_clear_pointer(&node->vacuum, vacuum_destroy);
     g_clear_pointer(&node->heartbeat, heartbeat_destroy);
     membership_release(node->status.membership);
     g_clear_pointer(&node->notified, event_free);
@@ -171,19 +178,21 @@ static bool watch(struct node *node, struct event **event, int fd, short what,
            refuse(refusal, ERROR_IO, "%s", strerror(errno));
 }
 
+static bool open_port(struct node *node, struct refusal *refusal)
+{
+    g_autofree char *own_host = own_host_find(database_socket(&node->database));
+    return node_port_open(&node->node_port, node->setup.options, own_host, refusal);
+}
+
+/* It may be tried again. */
 static bool join(struct node *node, struct refusal *refusal)
 {
     const struct options *options = node->setup.options;
-    g_autofree char *own_host = NULL;
     if (!schema_read_config(&node->database, &node->config, refusal) ||
-        !schema_inspect_server(&node->database, &own_host, refusal) ||
-        !node_port_open(&node->node_port, options, own_host, refusal))
+        (node->node_port.port.fd < 0 && !open_port(node, refusal)))
         return false;
-    if (node->config.shard_count != options->shards)
-        log_write(LOG_LEVEL_INFO, "the cluster has %u shards; --shards counts only for a new one",
-                  node->config.shard_count);
     struct heartbeat_setup setup = {
-        .conninfo = options->postgres,
+        .database = &node->target,
         .address = node->node_port.address,
         .lease_us = options->cluster_lease_us,
         .shard_count = node->config.shard_count,
@@ -199,10 +208,17 @@ static bool start(struct node *node, const struct network *network, struct refus
     const struct options *options = node->setup.options;
     if (!watch(node, &node->notified, node->notify_fd, EV_READ | EV_ET, refusal) ||
         !watch(node, &node->webhooks_finished, webhook_pool_fd(node->setup.webhooks), EV_READ,
-               refusal) ||
-        !join(node, refusal))
+               refusal))
         return false;
-    node->writer = writer_create(options->postgres, options->cluster_lease_us, node->notify_fd);
+    for (struct database_wait wait = {.base = node->setup.base}; !join(node, refusal);)
+        if (!database_wait(&wait, &node->target, refusal))
+            return false;
+    schema_log_durability(&node->database);
+    if (node->config.shard_count != options->shards)
+        log_write(LOG_LEVEL_INFO, "the cluster has %u shards; --shards counts only for a new one",
+                  node->config.shard_count);
+    node->writer = writer_create(&node->target, node->notify_fd);
+    node->vacuum = vacuum_create(&node->target);
     struct replica_setup replicas = {
         .config = &node->config,
         .folder = options->data,
@@ -248,7 +264,8 @@ struct service *cluster_create(const struct service_setup *setup, const struct n
     node->setup = *setup;
     node->node_port.port.fd = -1;
     node->notify_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    database_init(&node->database, setup->options->postgres, setup->options->cluster_lease_us);
+    node->target = database_target_of(setup->options->postgres, setup->options->cluster_lease_us);
+    database_init(&node->database, &node->target);
     if (start(node, network, refusal))
         return &node->service;
     destroy(&node->service);

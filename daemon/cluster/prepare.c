@@ -2,6 +2,7 @@
 
 #include "daemon/cluster/cluster.h"
 #include "daemon/cluster/database/schema.h"
+#include "daemon/cluster/database/wait.h"
 #include "daemon/folder/segment.h"
 #include "daemon/webhook/signer.h"
 
@@ -9,7 +10,7 @@
 
 enum { NEW_KEY_BYTES = 32 };
 
-/* Its jobs would seem to be gone. */
+/* A node ignores a single daemon's journal, whose jobs would then seem to be gone. */
 static bool check_folder(const char *path, struct refusal *refusal)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -31,18 +32,27 @@ static char *make_secret(void)
     return g_strconcat(SECRET_PREFIX, encoded, "\n", NULL);
 }
 
-static bool read_or_found(const struct options *options, const char *secrets,
-                          struct cluster_config *config, struct refusal *refusal)
+static bool open_tables(const struct options *options, struct event_base *base, const char *secrets,
+                        struct cluster_config *config, struct refusal *refusal)
 {
+    struct database_target target =
+        database_target_of(options->postgres, options->cluster_lease_us);
     struct database database;
-    database_init(&database, options->postgres, options->cluster_lease_us);
-    bool has_read = schema_create(&database, options->shards, secrets, refusal) &&
-                    schema_read_config(&database, config, refusal);
+    database_init(&database, &target);
+    struct database_wait wait = {.base = base};
+    struct old_nodes old_nodes = {0};
+    bool exists = false, is_open = false;
+    do {
+        exists = exists || schema_create(&database, options->shards, secrets, refusal);
+        is_open = exists && schema_upgrade(&database, &old_nodes, refusal) &&
+                  schema_read_config(&database, config, refusal);
+    } while (!is_open && database_wait(&wait, &target, refusal));
     database_deinit(&database);
-    return has_read;
+    return is_open;
 }
 
-bool cluster_prepare(const struct options *options, struct refusal *refusal)
+bool cluster_prepare(const struct options *options, struct event_base *base,
+                     struct refusal *refusal)
 {
     /* A secret that is in the first node's folder becomes the cluster's. */
     g_autofree char *path = g_build_filename(options->data, "webhook-secret", NULL);
@@ -52,7 +62,7 @@ bool cluster_prepare(const struct options *options, struct refusal *refusal)
         secrets = make_secret();
     struct cluster_config config;
     if (!conninfo_check(options->postgres, refusal) || !check_folder(options->data, refusal) ||
-        !read_or_found(options, secrets, &config, refusal))
+        !open_tables(options, base, secrets, &config, refusal))
         return false;
     if (options->webhooks.secret_file)
         return true;

@@ -60,13 +60,26 @@ static void start_stop(struct server *server, int signal_number, int64_t now)
     server->service->stop(server->service);
 }
 
+/* The loop runs before there is a service only while a node waits for its database. */
+static void interrupt_start(struct server *server, int signal_number, int64_t now)
+{
+    if (signal_number == SIGHUP) {
+        log_write(LOG_LEVEL_WARNING, "cannot reload before the start is over; send SIGHUP then");
+        return;
+    }
+    server->grace_ends_us = now;
+    event_base_loopbreak(server->network.base);
+}
+
 static void on_signal(evutil_socket_t number, short what, void *context)
 {
     (void)what;
     struct server *server = context;
     int64_t now = machine_read_clocks().uptime_us;
     bool is_stopping = server->grace_ends_us != NEVER;
-    if (number == SIGHUP) {
+    if (!server->service) {
+        interrupt_start(server, number, now);
+    } else if (number == SIGHUP) {
         if (!is_stopping)
             reload_start(server->reload);
     } else if (!is_stopping) {
@@ -118,7 +131,7 @@ static bool open_service(struct server *server)
 {
     const struct options *options = server->options;
     struct refusal refusal;
-    if (options->postgres && !cluster_prepare(options, &refusal))
+    if (options->postgres && !cluster_prepare(options, server->network.base, &refusal))
         return fail("join the cluster", "", refusal.message);
     server->webhooks = webhook_pool_create(&options->webhooks, options->data, &refusal);
     if (!server->webhooks)
@@ -298,7 +311,7 @@ bool server_run(const struct options *options)
                             .folder = {.fd = -1, .lock_fd = -1},
                             .grace_ends_us = NEVER};
     machine_ask_for_short_slices();
-    bool stopped_cleanly = open_server(&server) && serve(&server);
+    bool stopped_cleanly = open_server(&server) ? serve(&server) : server.grace_ends_us != NEVER;
     close_server(&server);
     if (stopped_cleanly)
         log_write(LOG_LEVEL_INFO, "stopped");

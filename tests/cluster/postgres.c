@@ -1,5 +1,6 @@
 #include "tests/cluster/postgres.h"
 
+#include "tests/support/deadline.h"
 #include "tests/support/scratch.h"
 
 #include <libpq-fe.h>
@@ -109,6 +110,16 @@ void postgres_promote(struct postgres *postgres)
     make_standby(postgres);
 }
 
+void postgres_promote_alone(struct postgres *postgres)
+{
+    struct postgres_server *standby = &postgres->servers[!postgres->primary];
+    run_script(STRINGS(SCRIPT, "promote", standby->folder));
+    /* Only a new start makes it stop waiting for a standby of its own. */
+    end_server(standby);
+    standby->child = child_start(STRINGS(SCRIPT, "run", standby->folder, port_of(standby)), NULL);
+    g_free(child_await(&standby->child, standby->child.err_path, "*ready to accept connections*"));
+}
+
 const char *sql_ask(const char *conninfo, const char *sql)
 {
     PGconn *connection = PQconnectdbParams(STRINGS("dbname", "target_session_attrs"),
@@ -125,4 +136,17 @@ const char *sql_ask(const char *conninfo, const char *sql)
 const char *postgres_ask(const struct postgres *postgres, const char *sql)
 {
     return sql_ask(postgres->conninfo, sql);
+}
+
+void postgres_await(const struct postgres *postgres, const char *sql)
+{
+    int64_t deadline_us = steady_now_us() + PATIENCE_US;
+    while (!g_str_equal(postgres_ask(postgres, sql), "t"))
+        require(steady_now_us() < deadline_us, "this stays false: %s", sql);
+}
+
+const char *postgres_conninfo_with(const struct postgres *postgres, const char *settings)
+{
+    g_autofree char *conninfo = g_strjoin(" ", postgres->conninfo, settings, NULL);
+    return g_intern_string(conninfo);
 }

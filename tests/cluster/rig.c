@@ -1,6 +1,7 @@
 #include "tests/cluster/rig.h"
 
 #include "daemon/cluster/router/router.h"
+#include "tests/support/scratch.h"
 
 #include <signal.h>
 
@@ -142,4 +143,28 @@ const char *rig_queue_on(struct rig *rig, int node, const char *prefix)
     require(found, "node %d owns no shard: %.3000s", node, wire->reply);
     wire_close(wire);
     return found;
+}
+
+void rig_expect_refusal(const char *conninfo, const char *data, const char *pattern)
+{
+    struct outcome outcome = child_run(STRINGS(built_program("delayqd"), "--listen", "127.0.0.1:0",
+                                               "--data", data, "--postgres", conninfo),
+                                       NULL, TEXT(""));
+    ck_assert_int_eq(outcome.status, 1);
+    require_match(outcome.err, pattern);
+    require(!strstr(outcome.err, "hunter"), "the password is shown: %s", outcome.err);
+    outcome_deinit(&outcome);
+}
+
+void rig_await_log(const struct delayqd *node, const char *pattern)
+{
+    g_free(child_await(&node->child, node->child.err_path, pattern));
+}
+
+struct child rig_spawn(const char *conninfo, int port)
+{
+    g_autofree char *address = g_strdup_printf("127.0.0.1:%d", port);
+    return child_start(STRINGS(built_program("delayqd"), "--listen", address, "--data",
+                               scratch_folder(), "--shards", "1", "--postgres", conninfo),
+                       NULL);
 }

@@ -41,3 +41,11 @@ int rig_other_than(const struct rig *rig, int node);
 
 /* The name of a queue that starts with `prefix` and that this node owns now. */
 const char *rig_queue_on(struct rig *rig, int node, const char *prefix);
+
+/* A node ends at once, with status 1 and a message that matches and shows no "hunter" password. */
+void rig_expect_refusal(const char *conninfo, const char *data, const char *pattern);
+
+void rig_await_log(const struct delayqd *node, const char *pattern);
+
+/* Start a node with one shard, without waiting for it to listen. */
+struct child rig_spawn(const char *conninfo, int port);

@@ -4,20 +4,13 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
-enum { CHURN_BYTES = 1000 * 1000, CHURNS = 60 };
+enum { CHURN_BYTES = 1000 * 1000, CHURNS = 90 };
 
 static struct rig rig;
 
 static struct wire *dial(int node)
 {
     return wire_open(rig.nodes[node].port);
-}
-
-static void await_sql(const char *sql)
-{
-    int64_t deadline_us = steady_now_us() + PATIENCE_US;
-    while (!g_str_equal(postgres_ask(&rig.postgres, sql), "t"))
-        require(steady_now_us() < deadline_us, "this stays false: %s", sql);
 }
 
 /* The row is locked, so the node cannot learn of the new epoch before its write is under way. */
@@ -29,7 +22,7 @@ static void a_write_of_an_old_epoch_is_neither_stored_nor_answered(void)
     child_write(&rival, TEXT("BEGIN; UPDATE delayq_shard SET epoch = epoch + 1; SELECT 'held';\n"));
     g_free(child_await(&rival, rival.out_path, "*held*"));
     wire_send(wire, "PUT q id=fenced 1h x");
-    await_sql("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted");
+    postgres_await(&rig.postgres, "SELECT count(*) > 0 FROM pg_locks WHERE NOT granted");
     child_write(&rival, TEXT("COMMIT;\n"));
     child_close_input(&rival);
     struct outcome outcome = child_finish(&rival, 0);
@@ -59,7 +52,9 @@ static void garbage_is_deleted_and_a_new_node_starts_from_the_rest(void)
     for (int churn = 0; churn < CHURNS; churn++)
         wire_ask(wire, "OK big *", "PUT q id=big if-exists=replace 1h %s", payload);
     wire_close(wire);
-    await_sql("SELECT min(segment) > 2 FROM delayq_log");
+    postgres_await(&rig.postgres, "SELECT min(segment) > 2 FROM delayq_log");
+    postgres_await(&rig.postgres, "SELECT pg_stat_get_vacuum_count(reltoastrelid) > 0 "
+                                  "FROM pg_class WHERE relname = 'delayq_log'");
 
     rig_start_node(&rig, 1);
     delayqd_stop(&rig.nodes[0]);
@@ -90,18 +85,6 @@ static void a_node_stops_when_the_database_has_lost_answered_writes(void)
     delayqd_finish(&rig.nodes[1], 0, 1);
 }
 
-static void tables_of_another_version_are_refused(void)
-{
-    postgres_ask(&rig.postgres, "UPDATE delayq_cluster SET version = 2");
-    struct outcome outcome =
-        child_run(STRINGS(built_program("delayqd"), "--listen", "127.0.0.1:0", "--data",
-                          scratch_folder(), "--postgres", rig.postgres.conninfo),
-                  NULL, TEXT(""));
-    ck_assert_int_eq(outcome.status, 1);
-    require_match(outcome.err, "*tables are in version 2.*");
-    outcome_deinit(&outcome);
-}
-
 START_TEST(the_log_decides)
 {
     /* A lease that no slow test outlasts. */
@@ -111,7 +94,6 @@ START_TEST(the_log_decides)
     closed_database_connections_go_unnoticed();
     garbage_is_deleted_and_a_new_node_starts_from_the_rest();
     a_node_stops_when_the_database_has_lost_answered_writes();
-    tables_of_another_version_are_refused();
     rig_stop(&rig);
 }
 END_TEST

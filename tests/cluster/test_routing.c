@@ -139,28 +139,16 @@ START_TEST(any_node_answers_for_the_whole_cluster)
 }
 END_TEST
 
-static void expect_refusal(const char *conninfo, const char *data, const char *pattern)
-{
-    struct outcome outcome = child_run(STRINGS(built_program("delayqd"), "--listen", "127.0.0.1:0",
-                                               "--data", data, "--postgres", conninfo),
-                                       NULL, TEXT(""));
-    ck_assert_int_eq(outcome.status, 1);
-    require_match(outcome.err, pattern);
-    require(!strstr(outcome.err, "hunter"), "the password is shown: %s", outcome.err);
-    outcome_deinit(&outcome);
-}
-
 START_TEST(a_start_that_cannot_work_says_why_and_hides_the_password)
 {
     int port = free_port();
     g_autofree char *refused = g_strdup_printf("host=127.0.0.1 port=%d password=hunter2", port);
     g_autofree char *with_at = g_strdup_printf("postgresql://me:a@hunter2@127.0.0.1:%d/db", port);
-    expect_refusal(refused, scratch_folder(), "*Connection refused*");
-    expect_refusal(with_at, scratch_folder(), "*not a connection string*");
-    expect_refusal("host=127.0.0.1 password=my hunter2", scratch_folder(),
-                   "*not a connection string*");
+    rig_expect_refusal(with_at, scratch_folder(), "*not a connection string*");
+    rig_expect_refusal("host=127.0.0.1 password=my hunter2", scratch_folder(),
+                       "*not a connection string*");
     g_autofree char *used = g_path_get_dirname(scratch_file("0000000001.journal", TEXT("")));
-    expect_refusal(refused, used, "*ran alone*export*");
+    rig_expect_refusal(refused, used, "*ran alone*export*");
 }
 END_TEST
 

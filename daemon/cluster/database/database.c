@@ -1,19 +1,30 @@
 #include "daemon/cluster/database/database.h"
 
+#include "daemon/log/log.h"
 #include "daemon/machine/machine.h"
 
 #include <assert.h>
 #include <endian.h>
+#include <openssl/ssl.h>
 #include <poll.h>
 #include <stdio.h>
 
 #define LOCK_NOT_AVAILABLE "55P03"
+#define CHECK_VIOLATION "23514"
+#define SYNTAX_OR_ACCESS_CLASS "42"
 
-enum { ARGUMENTS_MAX = 8, PATIENCE_US_MIN = 3 * 1000 * 1000, BIGINT_OID = 20, BINARY = 1 };
+enum {
+    ARGUMENTS_MAX = 8,
+    TIMEOUT_US_MIN = 3 * 1000 * 1000,
+    CLOSING_CHECK_MS = 100,
+    WARNING_INTERVAL_US = 60 * 1000 * 1000,
+    BIGINT_OID = 20,
+    BINARY = 1,
+};
 
-/* The locks that we wait for are held by a commit that waits for a lost standby: giving up keeps
- * our retries from using up the server's connections. Our tables start small and grow fast, which
- * a plan made at the start must not be fooled by. */
+/* A commit that waits for a lost standby keeps its row locks. Without lock_timeout, our retries
+ * would queue behind it and use up the server's connections. Scans are off because statements are
+ * planned once, when the tables may still be tiny. */
 #define SETTINGS                                                                                   \
     "SET synchronous_commit = on; SET default_transaction_isolation = 'read committed';"           \
     "SET statement_timeout = 0; SET lock_timeout = '1s'; SET client_min_messages = warning;"       \
@@ -21,37 +32,15 @@ enum { ARGUMENTS_MAX = 8, PATIENCE_US_MIN = 3 * 1000 * 1000, BIGINT_OID = 20, BI
     "SET plan_cache_mode = force_generic_plan;"                                                    \
     "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 5;"
 
-/* A password with an unescaped @ or / in a URI ends up in other fields, which errors do quote. */
-static bool is_misread(const PQconninfoOption *option)
+struct database_target database_target_of(const char *conninfo, int64_t lease_us)
 {
-    if (!option->val || !*option->val)
-        return false;
-    if (g_str_equal(option->keyword, "port"))
-        return option->val[strspn(option->val, "0123456789, ")] != '\0';
-    if (g_str_equal(option->keyword, "host"))
-        return strchr(option->val + 1, '@') != NULL;
-    return g_str_equal(option->keyword, "dbname") && strchr(option->val, '@');
+    return (struct database_target){.conninfo = conninfo,
+                                    .timeout_us = MAX(lease_us, TIMEOUT_US_MIN)};
 }
 
-bool conninfo_check(const char *conninfo, struct refusal *refusal)
+void database_init(struct database *database, struct database_target *target)
 {
-    PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
-    bool is_sound = options != NULL;
-    for (const PQconninfoOption *option = options; is_sound && option->keyword; option++)
-        is_sound = !is_misread(option);
-    PQconninfoFree(options);
-    return is_sound ||
-           refuse(refusal, ERROR_SYNTAX,
-                  "--postgres is not a connection string (it is not shown, as it may hold a "
-                  "password); write \"host=HOST dbname=NAME user=USER\" or "
-                  "postgresql://USER@HOST/NAME, with any @ or / of a password as %%40 or %%2F");
-}
-
-void database_init(struct database *database, const char *conninfo, int64_t lease_us)
-{
-    *database = (struct database){.conninfo = conninfo,
-                                  .timeout_us = MAX(lease_us, PATIENCE_US_MIN),
-                                  .prepared = g_ptr_array_new()};
+    *database = (struct database){.target = target, .prepared = g_ptr_array_new()};
     g_mutex_init(&database->turn);
 }
 
@@ -80,50 +69,84 @@ static int ms_until(int64_t until_us)
     return (int)(MAX(0, until_us - machine_read_clocks().uptime_us + US_PER_MS - 1) / US_PER_MS);
 }
 
-static bool await_result(struct database *database, int64_t until_us, struct refusal *refusal)
+/* A replaced primary that still runs shows itself only by commits that never end. */
+static bool fail_as_stalled(struct database *database, const char *cause, struct refusal *refusal)
+{
+    atomic_store(&database->target->has_stalled, true);
+    return fail(database, cause, refusal);
+}
+
+static void fail_with(struct database *database, const PGresult *error, struct refusal *refusal)
+{
+    const char *state = PQresultErrorField(error, PG_DIAG_SQLSTATE);
+    if (g_strcmp0(state, LOCK_NOT_AVAILABLE) == 0) {
+        fail_as_stalled(
+            database,
+            "a row stays locked, as when commits wait for a synchronous standby that is down",
+            refusal);
+        return;
+    }
+    fail(database, PQresultErrorMessage(error), refusal);
+    if (state &&
+        (g_str_has_prefix(state, SYNTAX_OR_ACCESS_CLASS) || g_str_equal(state, CHECK_VIOLATION)))
+        refusal->code = ERROR_IO;
+}
+
+/* libpq may read only a part of a large TLS record. poll does not show the rest, which is inside
+ * OpenSSL. */
+static bool has_buffered_input(PGconn *connection)
+{
+    const SSL *ssl = PQsslStruct(connection, "OpenSSL");
+    return ssl && SSL_pending(ssl);
+}
+
+static bool await_result(struct database *database, struct refusal *refusal)
 {
     PGconn *connection = database->connection;
-    for (;;) {
+    for (int64_t heard_us = machine_read_clocks().uptime_us;;) {
         int unsent = PQflush(connection);
         if (unsent < 0)
             return fail(database, PQerrorMessage(connection), refusal);
         if (!unsent && !PQisBusy(connection))
             return true;
         struct pollfd watched = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0};
-        if (poll(&watched, 1, ms_until(until_us)) == 0)
-            return fail(database, "no answer came in time, from it or from its synchronous standby",
-                        refusal);
-        if (!PQconsumeInput(connection))
+        bool is_ready = has_buffered_input(connection) || poll(&watched, 1, CLOSING_CHECK_MS) != 0;
+        int64_t now_us = machine_read_clocks().uptime_us;
+        if (atomic_load(&database->is_closing))
+            return fail(database, "the daemon is stopping", refusal);
+        if (is_ready && !PQconsumeInput(connection))
             return fail(database, PQerrorMessage(connection), refusal);
+        if (is_ready)
+            heard_us = now_us;
+        else if (!database->has_no_timeout && now_us - heard_us >= database->target->timeout_us)
+            return fail_as_stalled(
+                database, "no answer came in time, from it or from its synchronous standby",
+                refusal);
     }
 }
 
-static const char *describe_error(const PGresult *result)
-{
-    if (g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), LOCK_NOT_AVAILABLE) == 0)
-        return "a row stays locked, as when commits wait for a synchronous standby that is down";
-    return PQresultErrorMessage(result);
-}
-
-/* The last result of what has just been sent. Never cancelled: a commit that is interrupted while
- * it waits for the standby reports success, with a warning. */
+/* The last result of what has just been sent. */
 static PGresult *finish(struct database *database, bool was_sent, struct refusal *refusal)
 {
     if (!was_sent) {
         fail(database, PQerrorMessage(database->connection), refusal);
         return NULL;
     }
-    database->was_warned = false;
-    int64_t until_us = machine_read_clocks().uptime_us + database->timeout_us;
+    database->skipped_standby = false;
     g_autoptr(PGresult) last = NULL;
-    while (await_result(database, until_us, refusal)) {
+    while (await_result(database, refusal)) {
         PGresult *next = PQgetResult(database->connection);
-        if (!next && !database->was_warned)
+        if (!next && !database->skipped_standby)
             return g_steal_pointer(&last);
         PQclear(last);
         last = next;
-        if (!next || PQresultStatus(next) == PGRES_FATAL_ERROR) {
-            fail(database, next ? describe_error(next) : "a commit came with a warning", refusal);
+        if (!next) {
+            fail(database, "a commit was interrupted while it waited for the synchronous standby",
+                 refusal);
+            break;
+        }
+        if (PQresultStatus(next) == PGRES_FATAL_ERROR) {
+            fail_with(database, next, refusal);
             break;
         }
     }
@@ -136,30 +159,97 @@ static bool succeeds(struct database *database, bool was_sent, struct refusal *r
     return result != NULL;
 }
 
-static void note_warning(void *database, const char *message)
+/* A commit whose wait for the standby is cancelled reports success, with a warning. That has no
+ * SQLSTATE of its own and its text is translated, so it is known by where it comes from. */
+static void on_warning(void *context, const PGresult *warning)
 {
-    (void)message;
-    ((struct database *)database)->was_warned = true;
+    struct database *database = context;
+    int64_t now_us = machine_read_clocks().uptime_us;
+    if (g_strcmp0(PQresultErrorField(warning, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN") == 0) {
+        database->skipped_standby = true;
+    } else if (now_us >= database->next_warning_us) {
+        database->next_warning_us = now_us + WARNING_INTERVAL_US;
+        log_write(LOG_LEVEL_WARNING, "the database warns: %s",
+                  PQresultErrorField(warning, PG_DIAG_MESSAGE_PRIMARY));
+    }
+}
+
+static bool open_connection(struct database *database, unsigned first_host, struct refusal *refusal)
+{
+    disconnect(database);
+    database->first_host = first_host;
+    PGconn *connection = database->connection =
+        conninfo_connect(database->target->conninfo, first_host);
+    if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0)
+        return fail(database, PQerrorMessage(connection), refusal);
+    PQsetNoticeReceiver(connection, on_warning, database);
+    return true;
+}
+
+/* Each promotion starts a higher timeline, with which the names of WAL files begin. 0 if unknown.
+ */
+static uint64_t ask_timeline(struct database *database, unsigned first_host)
+{
+    struct refusal refusal;
+    if (!open_connection(database, first_host, &refusal))
+        return 0;
+    g_autoptr(PGresult) row = finish(
+        database,
+        PQsendQuery(database->connection, "SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)"),
+        &refusal);
+    return row ? g_ascii_strtoull(PQgetvalue(row, 0, 0), NULL, 16) : 0;
+}
+
+/* libpq takes the first server that accepts writes, and a replaced primary still does. */
+static void find_newest_primary(struct database *database)
+{
+    struct database_target *target = database->target;
+    unsigned count = conninfo_count_hosts(target->conninfo);
+    unsigned current = atomic_load(&target->first_host), best = current;
+    uint64_t newest = 0;
+    for (unsigned step = 0; count > 1 && step < count; step++) {
+        uint64_t timeline = ask_timeline(database, (current + step) % count);
+        if (timeline > newest) {
+            newest = timeline;
+            best = (current + step) % count;
+        }
+    }
+    if (best != current && atomic_compare_exchange_strong(&target->first_host, &current, best))
+        log_write(LOG_LEVEL_WARNING, "moving to the promoted database server, on timeline %llu",
+                  (unsigned long long)newest);
+}
+
+static bool read_schema(struct database *database, struct refusal *refusal)
+{
+    g_autoptr(PGresult) row =
+        finish(database, PQsendQuery(database->connection, "SELECT quote_ident(current_schema())"),
+               refusal);
+    if (!row)
+        return false;
+    if (PQgetisnull(row, 0, 0)) {
+        disconnect(database);
+        return refuse(refusal, ERROR_IO,
+                      "its search_path has no schema that exists and that this user may use");
+    }
+    g_strlcpy(database->target->schema, PQgetvalue(row, 0, 0), sizeof database->target->schema);
+    return true;
 }
 
 static bool connect_if_needed(struct database *database, struct refusal *refusal)
 {
+    struct database_target *target = database->target;
     if (atomic_load(&database->is_closing))
         return refuse(refusal, ERROR_UNAVAILABLE, "the daemon is stopping");
-    if (database->connection)
+    if (database->connection && database->first_host == atomic_load(&target->first_host))
         return true;
-    /* What stands before dbname is a default, and what follows it is not. */
-    const char *keys[] = {
-        "connect_timeout",           "keepalives_idle", "keepalives_interval",  "keepalives_count",
-        "fallback_application_name", "dbname",          "target_session_attrs", NULL};
-    const char *values[] = {"2", "5", "1", "5", "delayqd", database->conninfo, "read-write", NULL};
-    PGconn *connection = database->connection = PQconnectdbParams(keys, values, true);
-    if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0)
-        return fail(database, PQerrorMessage(connection), refusal);
-    PQsetNoticeProcessor(connection, note_warning, database);
-    return succeeds(
-        database, PQsendQuery(connection, database->listens ? SETTINGS "LISTEN delayq" : SETTINGS),
-        refusal);
+    if (atomic_exchange(&target->has_stalled, false))
+        find_newest_primary(database);
+    if (!open_connection(database, atomic_load(&target->first_host), refusal) ||
+        (!*target->schema && !read_schema(database, refusal)))
+        return false;
+    g_autofree char *settings = g_strconcat(SETTINGS "SET search_path = ", target->schema,
+                                            database->listens ? "; LISTEN delayq" : "", NULL);
+    return succeeds(database, PQsendQuery(database->connection, settings), refusal);
 }
 
 PGresult *database_run(struct database *database, struct refusal *refusal, const char *sql,
@@ -203,23 +293,29 @@ bool database_run_script(struct database *database, const char *sql, struct refu
            succeeds(database, PQsendQuery(database->connection, sql), refusal);
 }
 
-static bool take_news(struct database *database)
+static bool take_notifications(struct database *database)
 {
-    bool has_news = false;
-    for (PGnotify *news; (news = PQnotifies(database->connection)); has_news = true)
-        PQfreemem(news);
-    return has_news;
+    bool has_any = false;
+    for (PGnotify *next; (next = PQnotifies(database->connection)); has_any = true)
+        PQfreemem(next);
+    return has_any;
 }
 
 void database_await_notification(struct database *database, int fd, int64_t until_us)
 {
-    if (take_news(database))
+    if (take_notifications(database))
         return;
     struct pollfd watched[] = {{PQsocket(database->connection), POLLIN, 0}, {fd, POLLIN, 0}};
-    poll(watched, G_N_ELEMENTS(watched), ms_until(until_us));
-    if (watched[0].revents && !PQconsumeInput(database->connection))
+    bool has_input = has_buffered_input(database->connection);
+    poll(watched, G_N_ELEMENTS(watched), has_input ? 0 : ms_until(until_us));
+    if ((has_input || watched[0].revents) && !PQconsumeInput(database->connection))
         disconnect(database);
-    take_news(database);
+    take_notifications(database);
+}
+
+int database_socket(const struct database *database)
+{
+    return PQsocket(database->connection);
 }
 
 int64_t result_number(const PGresult *result, int row, int column)

@@ -2,16 +2,14 @@
 
 #include "daemon/folder/folder.h"
 #include "daemon/log/log.h"
+#include "daemon/machine/machine.h"
 
 #include <sodium.h>
-
-/* It covers the tables, the way that queues map to shards, and the frames between nodes. */
-enum { SCHEMA_VERSION = 1 };
 
 #define HOT_ROWS                                                                                   \
     "WITH (fillfactor = 10, autovacuum_vacuum_scale_factor = 0, vacuum_truncate = false)"
 
-/* The batches' index is made with the table, as CREATE INDEX would lock out the running nodes. */
+/* Version 1. New tables are made so, and then upgraded like any others. */
 static const char tables[] =
     "SET LOCAL lock_timeout = 0;"
     "SELECT pg_advisory_xact_lock(hashtext('delayq'));"
@@ -28,19 +26,27 @@ static const char tables[] =
     "  shard bigint PRIMARY KEY, epoch bigint NOT NULL DEFAULT 0,"
     "  head bigint NOT NULL DEFAULT 0, floor bigint NOT NULL DEFAULT 0,"
     "  owner bigint REFERENCES delayq_node ON DELETE SET NULL, heir bigint) " HOT_ROWS ";"
-    "DO $$ BEGIN IF to_regclass('delayq_log') IS NULL THEN"
-    "  CREATE TABLE delayq_log ("
-    "    shard bigint, segment bigint, number bigint, stamp bigint NOT NULL, batch bytea NOT NULL,"
-    "    PRIMARY KEY (shard, segment, number))"
-    "    WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);"
-    "  ALTER TABLE delayq_log ALTER batch SET STORAGE EXTERNAL;"
-    "END IF; END $$";
+    "CREATE TABLE IF NOT EXISTS delayq_log ("
+    "  shard bigint, segment bigint, number bigint, stamp bigint NOT NULL, batch bytea NOT NULL,"
+    "  PRIMARY KEY (shard, segment, number))"
+    "  WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);"
+    "ALTER TABLE delayq_log ALTER batch SET STORAGE EXTERNAL";
 
-bool schema_create(struct database *database, int64_t shard_count, const char *webhook_secrets,
-                   struct refusal *refusal)
+/* From any earlier version; running it twice does no harm. Adding the column fails unless
+ * delayq_node is empty, and from then on no node of another version can join. Truncation by vacuum
+ * would lock out commits. The timeout is longer than autovacuum takes to give way. */
+static const char upgrade_format[] =
+    "SET LOCAL lock_timeout = '2s';"
+    "ALTER TABLE delayq_node DROP IF EXISTS version, ADD version bigint NOT NULL"
+    "  CONSTRAINT node_is_of_the_release_that_the_tables_are_for CHECK (version = %d),"
+    "  SET (toast.vacuum_truncate = false, toast.autovacuum_vacuum_scale_factor = 0);"
+    "ALTER TABLE delayq_log"
+    "  SET (toast.vacuum_truncate = false, toast.autovacuum_vacuum_scale_factor = 0.02);"
+    "UPDATE delayq_cluster SET version = %d, journal_format = %d";
+
+static bool insert_first_rows(struct database *database, int64_t shard_count,
+                              const char *webhook_secrets, struct refusal *refusal)
 {
-    if (!database_run_script(database, tables, refusal))
-        return false;
     char secret[crypto_kdf_KEYBYTES];
     randombytes_buf(secret, sizeof secret);
     struct text secret_bytes = {secret, sizeof secret};
@@ -48,12 +54,94 @@ bool schema_create(struct database *database, int64_t shard_count, const char *w
         database, refusal,
         "WITH made AS (INSERT INTO delayq_cluster"
         "  (version, journal_format, shards, secret, webhook_secrets)"
-        "  SELECT $1, $2, $3, $4, $5 WHERE NOT EXISTS (SELECT FROM delayq_cluster)"
+        "  SELECT 1, 1, $1, $2, $3 WHERE NOT EXISTS (SELECT FROM delayq_cluster)"
         "  ON CONFLICT DO NOTHING RETURNING shards)"
         "INSERT INTO delayq_shard (shard) SELECT generate_series(0, shards - 1) FROM made",
-        NUMBER(SCHEMA_VERSION), NUMBER(FORMAT_VERSION), NUMBER(shard_count), BYTES(secret_bytes),
-        BYTES(text_of(webhook_secrets)));
+        NUMBER(shard_count), BYTES(secret_bytes), BYTES(text_of(webhook_secrets)));
     return result != NULL;
+}
+
+/* Release 0.1.0 made no delayq_log if a later schema on the search_path had one, and used that. */
+static bool check_tables(struct database *database, bool *has_tables, struct refusal *refusal)
+{
+    enum { OWN_TABLES, OWN_LOGS, WITH_LOG, WITHOUT_LOG };
+    g_autoptr(PGresult) row = database_run(
+        database, refusal,
+        "SELECT count(*) FILTER (WHERE is_own AND has_cluster),"
+        "  count(*) FILTER (WHERE is_own AND has_log),"
+        "  string_agg(name, ', ') FILTER (WHERE has_log),"
+        "  string_agg(name, ', ') FILTER (WHERE NOT has_log) "
+        "FROM (SELECT quote_ident(nspname) AS name, nspname = current_schema() AS is_own,"
+        "    bool_or(relname = 'delayq_cluster') AS has_cluster,"
+        "    bool_or(relname = 'delayq_log') AS has_log"
+        "  FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
+        "  WHERE relname IN ('delayq_cluster', 'delayq_log') GROUP BY nspname) AS schemas",
+        NULL, 0);
+    if (!row)
+        return false;
+    const char *schema = database->target->schema;
+    *has_tables = result_number(row, 0, OWN_TABLES);
+    if (*has_tables && !result_number(row, 0, OWN_LOGS))
+        return refuse(refusal, ERROR_IO,
+                      "the cluster in schema %s has no delayq_log of its own, and may have stored "
+                      "its jobs in another's (schemas with one: %s); see \"Two clusters in one "
+                      "log\" in docs/cluster.md",
+                      schema,
+                      PQgetisnull(row, 0, WITH_LOG) ? "none" : PQgetvalue(row, 0, WITH_LOG));
+    if (*has_tables && !PQgetisnull(row, 0, WITHOUT_LOG))
+        log_write(LOG_LEVEL_WARNING,
+                  "the cluster in schema %s has no delayq_log of its own, and may write into this "
+                  "one's, in %s; see \"Two clusters in one log\" in docs/cluster.md",
+                  PQgetvalue(row, 0, WITHOUT_LOG), schema);
+    return true;
+}
+
+bool schema_create(struct database *database, int64_t shard_count, const char *webhook_secrets,
+                   struct refusal *refusal)
+{
+    bool has_tables = false;
+    if (!check_tables(database, &has_tables, refusal))
+        return false;
+    if (!has_tables) {
+        if (!database_run_script(database, tables, refusal))
+            return false;
+        log_write(LOG_LEVEL_INFO, "made the tables of a new cluster in schema %s",
+                  database->target->schema);
+    }
+    return insert_first_rows(database, shard_count, webhook_secrets, refusal);
+}
+
+bool schema_upgrade(struct database *database, struct old_nodes *seen, struct refusal *refusal)
+{
+    enum { BEATS, LEASE, ADDRESSES };
+    g_autoptr(PGresult) row = database_ask(
+        database, refusal,
+        "SELECT n.* FROM delayq_cluster c, (SELECT coalesce(sum(id + beat), 0)::bigint,"
+        "  coalesce(max(lease_us), 0), string_agg(address, ', ') FROM delayq_node) AS n "
+        "WHERE c.version <= $1 AND journal_format <= $2 AND (c.version, journal_format) <> ($1, "
+        "$2)",
+        NUMBER(SCHEMA_VERSION), NUMBER(FORMAT_VERSION));
+    if (!row || !PQntuples(row))
+        return row != NULL;
+    int64_t now_us = machine_read_clocks().uptime_us;
+    if (result_number(row, 0, BEATS) != seen->beats)
+        *seen = (struct old_nodes){result_number(row, 0, BEATS), now_us};
+    if (now_us - seen->since_us < result_number(row, 0, LEASE))
+        return refuse(refusal, ERROR_UNAVAILABLE,
+                      "its tables are upgraded once every node of the earlier release has stopped: "
+                      "%s",
+                      PQgetvalue(row, 0, ADDRESSES));
+    g_autoptr(PGresult) evicted =
+        database_ask(database, refusal,
+                     "DELETE FROM delayq_node WHERE (SELECT sum(id + beat) FROM delayq_node) = $1",
+                     NUMBER(seen->beats));
+    g_autofree char *upgrade =
+        g_strdup_printf(upgrade_format, SCHEMA_VERSION, SCHEMA_VERSION, FORMAT_VERSION);
+    if (!evicted || !database_run_script(database, upgrade, refusal))
+        return false;
+    log_write(LOG_LEVEL_INFO, "the tables are now in version %d.%d, which earlier releases refuse",
+              SCHEMA_VERSION, FORMAT_VERSION);
+    return true;
 }
 
 static void derive(void *key, size_t size, uint64_t purpose, struct text secret)
@@ -95,16 +183,17 @@ bool schema_read_config(struct database *database, struct cluster_config *config
     return true;
 }
 
-bool schema_inspect_server(struct database *database, char **own_host, struct refusal *refusal)
+void schema_log_durability(struct database *database)
 {
-    enum { FSYNC, STANDBYS, CLIENT };
+    enum { FSYNC, STANDBYS };
+    struct refusal refusal;
     g_autoptr(PGresult) row = database_run(
-        database, refusal,
-        "SELECT current_setting('fsync'), current_setting('synchronous_standby_names'),"
-        "  coalesce(host(inet_client_addr()), '127.0.0.1')",
-        NULL, 0);
-    if (!row)
-        return false;
+        database, &refusal,
+        "SELECT current_setting('fsync'), current_setting('synchronous_standby_names')", NULL, 0);
+    if (!row) {
+        log_write(LOG_LEVEL_WARNING, "cannot read the database's settings: %s", refusal.message);
+        return;
+    }
     if (!text_equal(result_bytes(row, 0, FSYNC), TEXT("on")))
         log_write(LOG_LEVEL_WARNING, "the database runs with fsync=off: a power cut there can lose "
                                      "jobs that were answered; set fsync=on");
@@ -115,6 +204,4 @@ bool schema_inspect_server(struct database *database, char **own_host, struct re
         log_write(LOG_LEVEL_WARNING,
                   "the database has no synchronous standby: answered jobs survive the loss of any "
                   "node, but maybe not of the primary; set synchronous_standby_names");
-    *own_host = g_strdup(result_bytes(row, 0, CLIENT).data);
-    return true;
 }

@@ -4,6 +4,10 @@
 #include "daemon/journal/record.h"
 #include "daemon/journal/storage.h"
 
+/* It covers the tables, the way that queues map to shards, and the frames between nodes. The tables
+ * hold FORMAT_VERSION beside it, and are upgraded when either is behind. */
+enum { SCHEMA_VERSION = 2 };
+
 enum { LINK_KEY_BYTES = 32, WEBHOOK_SECRETS_BYTES_MAX = 16 * 1024 };
 
 /* What was fixed when the cluster's tables were made. */
@@ -20,8 +24,18 @@ struct cluster_config {
 bool schema_create(struct database *database, int64_t shard_count, const char *webhook_secrets,
                    struct refusal *refusal);
 
+/* What earlier tries at an upgrade saw of the nodes' rows. Zero it to start. */
+struct old_nodes {
+    int64_t beats, since_us;
+};
+
+/* Bring the tables of an earlier release up to date. Its nodes could not read what ours store, so
+ * this is ERROR_UNAVAILABLE until they have left, or have been silent for their lease. */
+bool schema_upgrade(struct database *database, struct old_nodes *seen, struct refusal *refusal);
+
+/* Refuses tables of any other version. */
 bool schema_read_config(struct database *database, struct cluster_config *config,
                         struct refusal *refusal);
 
-/* Log what the database's settings let it survive. `own_host` gets our address as it sees it. */
-bool schema_inspect_server(struct database *database, char **own_host, struct refusal *refusal);
+/* Log what the database's settings let it survive. */
+void schema_log_durability(struct database *database);

@@ -1,5 +1,6 @@
 #include "daemon/cluster/members/heartbeat.h"
 
+#include "daemon/cluster/database/schema.h"
 #include "daemon/machine/machine.h"
 
 #include <errno.h>
@@ -58,11 +59,12 @@ static bool join(struct heartbeat *heartbeat, bool takes_shards, struct refusal 
 {
     g_autoptr(PGresult) result = database_ask(
         &heartbeat->database, refusal,
-        "INSERT INTO delayq_node (id, address, lease_us, takes_shards) VALUES ($1, $2, $3, $4 > 0)"
+        "INSERT INTO delayq_node (id, address, lease_us, takes_shards, version) "
+        "VALUES ($1, $2, $3, $4 > 0, $5) "
         "ON CONFLICT (id) DO UPDATE SET beat = delayq_node.beat + 1, takes_shards = $4 > 0 "
         "RETURNING " NOTIFY_NODES,
         NUMBER(heartbeat->status.node), STRING(heartbeat->setup.address),
-        NUMBER(heartbeat->setup.lease_us), NUMBER(takes_shards));
+        NUMBER(heartbeat->setup.lease_us), NUMBER(takes_shards), NUMBER(SCHEMA_VERSION));
     heartbeat->is_member = result != NULL;
     if (result)
         log_write(LOG_LEVEL_INFO, "joined the cluster as node %lld, at %s",
@@ -87,7 +89,7 @@ static bool beat(struct heartbeat *heartbeat, bool takes_shards, struct refusal 
         return result != NULL;
     log_write(LOG_LEVEL_WARNING, "the other nodes took this one for lost; joining again");
     take_new_id(heartbeat);
-    /* A node that was away that long has no say on what the clock has done. */
+    /* Our own clock may have stood still meanwhile, so the old samples cannot show a step. */
     heartbeat->status.clock = (struct cluster_clock){.era = heartbeat->status.clock.era + 1};
     return join(heartbeat, takes_shards, refusal);
 }
@@ -224,7 +226,7 @@ struct heartbeat *heartbeat_create(const struct heartbeat_setup *setup, struct r
     heartbeat->takes_shards = setup->takes_shards;
     heartbeat->reported_us = machine_read_clocks().uptime_us;
     g_mutex_init(&heartbeat->lock);
-    database_init(&heartbeat->database, setup->conninfo, setup->lease_us);
+    database_init(&heartbeat->database, setup->database);
     heartbeat->database.listens = true;
     take_new_id(heartbeat);
     heartbeat->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

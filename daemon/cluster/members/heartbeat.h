@@ -10,7 +10,8 @@
 struct heartbeat;
 
 struct heartbeat_setup {
-    const char *conninfo, *address;
+    struct database_target *database;
+    const char *address;
     int64_t lease_us;
     size_t shard_count;
     bool takes_shards;

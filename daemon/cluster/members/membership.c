@@ -35,7 +35,7 @@ static struct member read_member(const json_t *row, const struct clock_sample *s
     };
     g_strlcpy(member.address, json_string_value(json_object_get(row, "address")),
               sizeof member.address);
-    /* Time in which we were not looking is not held against it. */
+    /* Its silence counts only while we were reading the rows without a long gap. */
     const struct member *known = before ? membership_find(before, member.id) : NULL;
     if (known && known->beat == member.beat &&
         sample->answered_us - before->sample.asked_us < member.lease_us)

@@ -26,7 +26,8 @@ struct replica {
     /* The thread's own, but that the writer adds to the cache and the loop reads the claim. */
     struct cache cache;
     struct claim claim;
-    int64_t confirmed_head; /* at the end of our last tenure */
+    int64_t confirmed_head; /* when we last gave the shard up */
+    char logged_error[ERROR_BYTES_MAX];
 };
 
 /* storage.c: all of the storage but its replay. */

@@ -16,6 +16,7 @@ enum fetch_result shard_fetch(const struct shard_log *log, struct cache *cache,
         "SELECT segment, number, stamp, CASE WHEN number > $3 THEN batch END FROM ("
         "  SELECT *, sum(length(batch)) OVER (ORDER BY number) - length(batch) AS before FROM ("
         "    SELECT * FROM delayq_log WHERE shard = $1 AND (segment, number) >= ($2, $3)"
+        "      AND number <= (SELECT head FROM delayq_shard WHERE shard = $1)"
         "    ORDER BY segment, number LIMIT $4) AS first) AS sized "
         "WHERE before < $5 ORDER BY number",
         NUMBER(log->shard), NUMBER(last.segment), NUMBER(last.number), NUMBER(FETCH_ROWS_MAX),

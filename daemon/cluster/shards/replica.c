@@ -23,10 +23,22 @@ static bool await_assignment(struct replica *replica, struct assignment *assignm
     return goes_on;
 }
 
-/* The heartbeat tells of a database that is away, and a change of plan is no trouble. */
-static bool give_up_quietly(struct refusal *refusal)
+/* End a replay for a reason that is no error, such as a new plan. */
+static bool abandon_replay(struct refusal *refusal)
 {
-    return refuse(refusal, ERROR_UNAVAILABLE, "the plan has changed");
+    return refuse(refusal, ERROR_UNAVAILABLE, "%s", "");
+}
+
+/* The work is tried again with each new assignment, so a cause is logged only when it is new. */
+static void log_database_error(struct replica *replica, const char *action,
+                               const struct refusal *refusal)
+{
+    if (!*refusal->message || g_str_equal(refusal->message, replica->logged_error) ||
+        atomic_load(&replica->log.database->is_closing))
+        return;
+    g_strlcpy(replica->logged_error, refusal->message, sizeof replica->logged_error);
+    log_write(LOG_LEVEL_WARNING, "cannot %s shard %u: %s", action, replica->log.shard,
+              refusal->message);
 }
 
 /* It fetches at least once, which checks the cache. */
@@ -40,7 +52,7 @@ static bool catch_up(struct replica *replica, int64_t head, bool is_replaying,
         if (result == FETCH_FAILED)
             return false;
         if (result == FETCH_USELESS && is_replaying)
-            return give_up_quietly(refusal);
+            return abandon_replay(refusal);
         if (result == FETCH_USELESS)
             cache_clear(cache);
         else if (cache->last.number >= head || cache->last.number == before)
@@ -70,7 +82,7 @@ static bool prepare_takeover(struct replica *replica, const struct assignment *a
            shard_set_heir(&replica->log, assignment->node, true, refusal);
 }
 
-/* Show the log as it grows, until the shard is ours. */
+/* Replay the log as it grows, until the shard is ours. */
 static bool replay_until_claimed(struct replica *replica, struct cache_cursor *cursor,
                                  const struct replay *visitor, struct refusal *refusal)
 {
@@ -81,7 +93,7 @@ static bool replay_until_claimed(struct replica *replica, struct cache_cursor *c
             return false;
         if (!await_assignment(replica, &assignment) || !assignment.node ||
             assignment.state.target != assignment.node)
-            return give_up_quietly(refusal);
+            return abandon_replay(refusal);
         const struct shard_state *state = &assignment.state;
         bool goes_on = true;
         if (!state->owner || state->owner == assignment.node)
@@ -148,6 +160,8 @@ static void run_tasks(struct replica *replica)
             has_failed = true;
         else if (!found_one)
             trimmed_floor = floor;
+        if (!task && has_failed)
+            log_database_error(replica, "trim the log of", &refusal);
         g_mutex_lock(&replica->lock);
     }
     g_mutex_unlock(&replica->lock);
@@ -173,8 +187,9 @@ static bool own(struct replica *replica, const struct assignment *assignment,
     eventfd_write(replica->setup.notify_fd, 1);
     run_tasks(replica);
 
-    if (replica->releases_shard)
-        shard_release(&replica->log, replica->claim.node, replica->claim.epoch, refusal);
+    if (replica->releases_shard &&
+        !shard_release(&replica->log, replica->claim.node, replica->claim.epoch, refusal))
+        log_database_error(replica, "release", refusal);
     bool is_large = engine_memory_bytes(engine) > TRIM_BYTES_MIN;
     engine_destroy(engine);
     if (is_large)
@@ -207,9 +222,16 @@ static void *run(void *context)
     struct replica *replica = context;
     for (struct assignment assignment; await_assignment(replica, &assignment);) {
         struct refusal refusal;
-        if (!assignment.node || apply_assignment(replica, &assignment, &refusal) ||
-            refusal.code == ERROR_UNAVAILABLE)
+        if (!assignment.node)
             continue;
+        if (apply_assignment(replica, &assignment, &refusal)) {
+            *replica->logged_error = 0;
+            continue;
+        }
+        if (refusal.code == ERROR_UNAVAILABLE) {
+            log_database_error(replica, "load", &refusal);
+            continue;
+        }
         log_write(LOG_LEVEL_ERROR, "cannot load shard %u: %s", replica->log.shard, refusal.message);
         cache_clear(&replica->cache);
         eventfd_write(replica->setup.notify_fd, 1);

@@ -1,7 +1,6 @@
 #include "daemon/cluster/shards/writer.h"
 
 #include "daemon/cluster/bytes.h"
-#include "daemon/cluster/database/database.h"
 #include "daemon/machine/machine.h"
 
 #include <errno.h>
@@ -25,8 +24,9 @@ struct writer {
     struct buffer rows, batches;
 };
 
-/* The epoch is the fence. A batch that is there already is one whose answer was lost: updating the
- * row again makes this commit wait for the standby on its behalf. */
+/* The epoch is the fence. A batch is sent again if its answer was lost; this commit then waits for
+ * the standby on its behalf. Whatever row has the batch's key is overwritten, so that an OK always
+ * means that these bytes are stored. */
 static const char statement[] =
     "WITH asked AS (SELECT a[i][1] AS shard, a[i][2] AS epoch, a[i][3] AS stamp,"
     "    a[i][4] AS segment, a[i][5] AS number, a[i][6] AS floor, a[i][7] AS start, a[i][8] AS size"
@@ -37,7 +37,9 @@ static const char statement[] =
     "  WHERE s.shard = asked.shard AND s.epoch = asked.epoch"
     "    AND s.head IN (asked.number - 1, asked.number) RETURNING asked.*),"
     "added AS (INSERT INTO delayq_log SELECT shard, segment, number, stamp,"
-    "  substr($2::bytea, start::int, size::int) FROM allowed ON CONFLICT DO NOTHING)"
+    "  substr($2::bytea, start::int, size::int) FROM allowed"
+    "  ON CONFLICT (shard, segment, number)"
+    "  DO UPDATE SET stamp = excluded.stamp, batch = excluded.batch)"
     "SELECT shard FROM allowed";
 
 static struct log_place place_of(const struct append *append)
@@ -109,7 +111,7 @@ static void complete(struct writer *writer, const PGresult *allowed)
         struct append *append = writer->in_flight->pdata[at];
         append->is_in_flight = false;
         append->task->took_us = now_us - append->started_us;
-        if (!allowed && append->task->took_us < writer->database.timeout_us)
+        if (!allowed && append->task->took_us < writer->database.target->timeout_us)
             list_append(&writer->waiting, &append->in_writer);
         else
             append->finish(append);
@@ -135,10 +137,10 @@ static void *write_batches(void *context)
     return NULL;
 }
 
-struct writer *writer_create(const char *conninfo, int64_t lease_us, int notify_fd)
+struct writer *writer_create(struct database_target *database, int notify_fd)
 {
     struct writer *writer = g_new0(struct writer, 1);
-    database_init(&writer->database, conninfo, lease_us);
+    database_init(&writer->database, database);
     writer->notify_fd = notify_fd;
     writer->in_flight = g_ptr_array_new();
     g_mutex_init(&writer->lock);

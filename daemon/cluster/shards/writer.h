@@ -2,6 +2,7 @@
 
 /* The thread that appends. All the batches that wait, of whatever shards, share one commit. */
 
+#include "daemon/cluster/database/database.h"
 #include "daemon/cluster/shards/cache.h"
 #include "daemon/core/list.h"
 
@@ -24,7 +25,7 @@ struct append {
 };
 
 /* `notify_fd` is an eventfd, signalled after each commit. */
-struct writer *writer_create(const char *conninfo, int64_t lease_us, int notify_fd);
+struct writer *writer_create(struct database_target *database, int notify_fd);
 void writer_destroy(struct writer *writer);
 
 /* It is sent after the next flush. */
