@@ -9,6 +9,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct worker {
     struct event_base *base;
@@ -60,6 +62,14 @@ static void on_signal(evutil_socket_t number, short events, void *base)
 
 int main(int count, char **arguments)
 {
+    /* Remove this check along with the printing above. */
+    struct stat output;
+    if (fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode)) {
+        fputs("stdout is a pipe, which loses the jobs that are not read; use: delayq sub QUEUE\n",
+              stderr);
+        return EXIT_FAILURE;
+    }
+
     struct delayq_reply why;
     struct delayq_options options = {.server = getenv("DELAYQ_SERVER")};
     struct worker worker = {.client = delayq_create(&options, &why)};

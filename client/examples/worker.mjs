@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // Work on a queue's jobs as they fall due: worker.mjs QUEUE
+import { fstatSync } from "node:fs";
 import { connect } from "node:net";
 
 /**
@@ -20,6 +21,11 @@ process.stdout.on("error", () => {}); // work() reports a failed write.
 function fail(message) {
   console.error(message);
   process.exit(1);
+}
+
+// Remove this check along with the printing above.
+if (fstatSync(process.stdout.fd).isFIFO()) {
+  fail("stdout is a pipe, which loses the jobs that are not read; use: delayq sub QUEUE");
 }
 
 const [queue = "", ...extra] = process.argv.slice(2);

@@ -4,6 +4,7 @@
 import os
 import re
 import socket
+import stat
 import sys
 
 
@@ -12,6 +13,10 @@ def work(job_id: str, payload: bytes) -> None:
     sys.stdout.buffer.write(job_id.encode() + b" " + payload + b"\n")
     sys.stdout.buffer.flush()
 
+
+# Remove this check along with the printing above.
+if stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode):
+    sys.exit("stdout is a pipe, which loses the jobs that are not read; use: delayq sub QUEUE")
 
 if len(sys.argv) != 2 or not re.fullmatch(r"[^\x00-\x20]+", sys.argv[1]):
     sys.exit("usage: worker.py QUEUE")

@@ -8,6 +8,9 @@ fail() { printf '%s\n' "$1" >&2 && exit 1; }
 work() {
     printf '%s ' "$1" && cat && echo
 }
+# Remove this check along with the printing above.
+[[ ! -p /dev/stdout ]] ||
+    fail "stdout is a pipe, which loses the jobs that are not read; use: delayq sub QUEUE"
 
 [[ $# == 1 && $1 && $1 != *[[:cntrl:]\ ]* ]] || fail "usage: worker.sh QUEUE"
 

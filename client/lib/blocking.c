@@ -43,7 +43,7 @@ static void on_reply(void *context, const struct delayq_reply *reply)
     reply_copy(copy, reply);
     batch->awaited--;
     batch->broken |= reply->status == DELAYQ_UNKNOWN || reply->status == DELAYQ_UNREACHABLE ||
-                     batch->client->exchange.dialler.token_refused;
+                     batch->client->exchange.connector.token_refused;
 
     struct buffer *kept = &batch->client->kept;
     if (reply->json)

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { REDIAL_MS_MIN = 50, REDIAL_MS_MAX = 2000, LEASE_MS_DEFAULT = 30000 };
+enum { RECONNECT_MS_MIN = 50, RECONNECT_MS_MAX = 2000, LEASE_MS_DEFAULT = 30000 };
 
 /* A program built against an older header passes fewer fields, and against a newer one more. */
 static bool read_options(struct delayq_options *known, const void *given, size_t size)
@@ -185,12 +185,12 @@ enum delayq_status delayq_answer_job(struct delayq *client, const struct delayq_
 
 static bool is_open(const struct delayq *client)
 {
-    return client->exchange.dialler.ready;
+    return client->exchange.connector.ready;
 }
 
 static bool is_closed(const struct delayq *client)
 {
-    return client->exchange.dialler.transport.state == TRANSPORT_CLOSED;
+    return client->exchange.connector.transport.state == TRANSPORT_CLOSED;
 }
 
 static bool is_renewing(const struct delayq *client)
@@ -200,33 +200,33 @@ static bool is_renewing(const struct delayq *client)
 }
 
 /* Doubling, and spread out by the clock so that many workers do not return at once. */
-static void plan_redial(struct delayq *client)
+static void plan_reconnect(struct delayq *client)
 {
-    int64_t after_ms = client->exchange.answered ? 0 : client->redial_after_ms * 2;
-    after_ms = after_ms < REDIAL_MS_MIN ? REDIAL_MS_MIN : after_ms;
-    after_ms = after_ms > REDIAL_MS_MAX ? REDIAL_MS_MAX : after_ms;
-    client->redial_after_ms = after_ms;
-    client->redial_at_ms = monotonic_ms() + after_ms - monotonic_us() % (after_ms / 2);
+    int64_t after_ms = client->exchange.answered ? 0 : client->reconnect_after_ms * 2;
+    after_ms = after_ms < RECONNECT_MS_MIN ? RECONNECT_MS_MIN : after_ms;
+    after_ms = after_ms > RECONNECT_MS_MAX ? RECONNECT_MS_MAX : after_ms;
+    client->reconnect_after_ms = after_ms;
+    client->reconnect_at_ms = monotonic_ms() + after_ms - monotonic_us() % (after_ms / 2);
 }
 
 static void recover(struct delayq *client)
 {
     if (!client->has_leased && exchange_carry_over(&client->exchange))
         return;
-    struct delayq_reply trouble;
-    exchange_explain(&client->exchange, &trouble);
-    plan_redial(client);
+    struct delayq_reply failure;
+    exchange_explain(&client->exchange, &failure);
+    plan_reconnect(client);
     client->has_leased = client->subscriptions.wanted > 0;
     leases_end_all(&client->leases);
     subscriptions_forget(&client->subscriptions);
     exchange_drop(&client->exchange);
-    subscriptions_tell(&client->subscriptions, &trouble);
+    subscriptions_tell(&client->subscriptions, &failure);
 }
 
 /* Only with nothing at stake on this connection. */
 static bool should_try_next_server(const struct delayq *client)
 {
-    return client->exchange.unavailable && client->exchange.dialler.count > 1 &&
+    return client->exchange.unavailable && client->exchange.connector.count > 1 &&
            !delayq_pending(client) && TAILQ_EMPTY(&client->leases.started) &&
            TAILQ_EMPTY(&client->leases.arrived);
 }
@@ -234,7 +234,7 @@ static bool should_try_next_server(const struct delayq *client)
 void delayq_step(struct delayq *client)
 {
     if (is_closed(client) && !delayq_pending(client) &&
-        (!client->subscriptions.wanted || monotonic_ms() < client->redial_at_ms))
+        (!client->subscriptions.wanted || monotonic_ms() < client->reconnect_at_ms))
         return;
     subscriptions_sync(&client->subscriptions);
     /* Reading first finds a connection that died while idle, before a command is lost in it. */
@@ -243,7 +243,7 @@ void delayq_step(struct delayq *client)
         return;
     }
     if (should_try_next_server(client)) {
-        *text_put(client->exchange.trouble, TEXT("it cannot serve now")) = '\0';
+        *text_put(client->exchange.failure, TEXT("it cannot serve now")) = '\0';
         recover(client);
         return;
     }
@@ -258,12 +258,12 @@ struct delayq_wait delayq_wait_for(const struct delayq *client)
 {
     const struct exchange *exchange = &client->exchange;
     struct delayq_wait wait =
-        dialler_wait_for(&exchange->dialler, buffer_size(&exchange->output) > 0);
+        connector_wait_for(&exchange->connector, buffer_size(&exchange->output) > 0);
     if (delayq_pending(client))
         wait.timeout_ms =
             is_closed(client) ? 0 : sooner(wait.timeout_ms, ms_until(exchange->deadline_ms));
     else if (is_closed(client) && client->subscriptions.wanted)
-        wait.timeout_ms = ms_until(client->redial_at_ms);
+        wait.timeout_ms = ms_until(client->reconnect_at_ms);
     if (is_renewing(client))
         wait.timeout_ms = sooner(wait.timeout_ms, ms_until(client->leases.renew_at_ms));
     if (client->subscriptions.retry_at_ms)

@@ -8,7 +8,7 @@ struct delayq {
     struct subscriptions subscriptions;
     struct leases leases;
     bool has_leased; /* what is queued may name this connection's tags and subscriptions */
-    int64_t redial_at_ms, redial_after_ms;
+    int64_t reconnect_at_ms, reconnect_after_ms;
     struct refusal refusal; /* why the last call queued nothing */
     struct buffer kept;     /* the JSON answers of the last blocking call */
 };

@@ -21,15 +21,15 @@ bool exchange_init(struct exchange *exchange, const struct delayq_options *optio
 {
     *exchange = (struct exchange){.timeout_ms = options->timeout_ms};
     snprintf(exchange->server, sizeof exchange->server, "%s", options->server);
-    return dialler_init(&exchange->dialler, options, refusal);
+    return connector_init(&exchange->connector, options, refusal);
 }
 
 void exchange_deinit(struct exchange *exchange)
 {
-    snprintf(exchange->trouble, sizeof exchange->trouble, "the client was destroyed");
-    exchange->dialler.token_refused = false;
+    snprintf(exchange->failure, sizeof exchange->failure, "the client was destroyed");
+    exchange->connector.token_refused = false;
     exchange_drop(exchange);
-    dialler_deinit(&exchange->dialler);
+    connector_deinit(&exchange->connector);
 }
 
 __attribute__((format(printf, 2, 3))) static bool fail(struct exchange *exchange,
@@ -37,7 +37,7 @@ __attribute__((format(printf, 2, 3))) static bool fail(struct exchange *exchange
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(exchange->trouble, sizeof exchange->trouble, format, arguments);
+    vsnprintf(exchange->failure, sizeof exchange->failure, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -142,16 +142,16 @@ static bool dispatch_input(struct exchange *exchange, job_receiver *receiver, vo
 
 bool exchange_receive(struct exchange *exchange, job_receiver *receiver, void *context)
 {
-    struct transport *transport = &exchange->dialler.transport;
-    if (!dialler_advance(&exchange->dialler) ||
-        (exchange->dialler.ready && !transport_read(transport, &exchange->input)))
-        return fail(exchange, "%s", transport->trouble);
+    struct transport *transport = &exchange->connector.transport;
+    if (!connector_advance(&exchange->connector) ||
+        (exchange->connector.ready && !transport_read(transport, &exchange->input)))
+        return fail(exchange, "%s", transport->failure);
     return dispatch_input(exchange, receiver, context);
 }
 
 static bool write_output(struct exchange *exchange)
 {
-    bool works = transport_write(&exchange->dialler.transport, &exchange->output);
+    bool works = transport_write(&exchange->connector.transport, &exchange->output);
     exchange->written = exchange->committed - buffer_size(&exchange->output);
     exchange->pushed = exchange->committed;
     return works;
@@ -160,17 +160,17 @@ static bool write_output(struct exchange *exchange)
 /* A failure is left for the next step to find, and so is a connection that died while idle. */
 void exchange_push(struct exchange *exchange)
 {
-    if (exchange->committed - exchange->pushed < PUSH_EVERY_BYTES || !exchange->dialler.ready)
+    if (exchange->committed - exchange->pushed < PUSH_EVERY_BYTES || !exchange->connector.ready)
         return;
     exchange->pushed = exchange->committed;
-    if (is_in_flight(exchange) || transport_is_quiet(&exchange->dialler.transport))
+    if (is_in_flight(exchange) || transport_is_quiet(&exchange->connector.transport))
         write_output(exchange);
 }
 
 bool exchange_transmit(struct exchange *exchange, int64_t now_ms)
 {
-    if (exchange->dialler.ready && !write_output(exchange))
-        return fail(exchange, "%s", exchange->dialler.transport.trouble);
+    if (exchange->connector.ready && !write_output(exchange))
+        return fail(exchange, "%s", exchange->connector.transport.failure);
     if (exchange_pending(exchange) && !exchange->deadline_ms)
         exchange->deadline_ms = now_ms + exchange->timeout_ms + 1;
     if (!exchange->deadline_ms || now_ms < exchange->deadline_ms)
@@ -181,7 +181,7 @@ bool exchange_transmit(struct exchange *exchange, int64_t now_ms)
 
 static void close_connection(struct exchange *exchange)
 {
-    dialler_hang_up(&exchange->dialler);
+    connector_hang_up(&exchange->connector);
     exchange->unavailable = false;
     buffer_deinit(&exchange->input);
     exchange->committed = buffer_size(&exchange->output);
@@ -199,13 +199,13 @@ bool exchange_carry_over(struct exchange *exchange)
 
 void exchange_explain(const struct exchange *exchange, struct delayq_reply *reply)
 {
-    if (exchange->dialler.token_refused) {
-        reply_set(reply, DELAYQ_REFUSED, "%s", exchange->trouble);
+    if (exchange->connector.token_refused) {
+        reply_set(reply, DELAYQ_REFUSED, "%s", exchange->failure);
         memcpy(reply->code, "auth", sizeof "auth");
         return;
     }
     reply_set(reply, DELAYQ_UNREACHABLE, "cannot reach %s: %s", exchange->server,
-              exchange->trouble);
+              exchange->failure);
 }
 
 void exchange_drop(struct exchange *exchange)
@@ -213,7 +213,7 @@ void exchange_drop(struct exchange *exchange)
     struct delayq_reply unsent, unknown;
     exchange_explain(exchange, &unsent);
     reply_set(&unknown, DELAYQ_UNKNOWN, "the outcome is unknown, since no reply came from %s: %s",
-              exchange->server, exchange->trouble);
+              exchange->server, exchange->failure);
 
     /* Handlers may queue new commands, so the old ones are set aside first. */
     struct buffer orphans = exchange->pending;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "client/lib/dialler.h"
+#include "client/lib/connector.h"
 #include "protocol/reply.h"
 
 /* Commands going out and their replies coming back, over one connection after another. It alone
  * decides whether a command that got no reply was sent. */
 struct exchange {
-    struct dialler dialler;
+    struct connector connector;
     struct buffer input, output;
     struct buffer pending; /* a struct pending for each unanswered command, oldest first */
     uint64_t written;      /* bytes sent on this connection */
@@ -20,7 +20,7 @@ struct exchange {
     int64_t deadline_ms;             /* for the next reply; 0 until a step starts it */
     struct text line;                /* of the reply whose handler is running */
     char server[HOST_BYTES_MAX + 1]; /* for messages */
-    char trouble[ERROR_BYTES_MAX];   /* why the last call failed */
+    char failure[ERROR_BYTES_MAX];   /* why the last call failed */
 };
 
 /* False if there is no memory for the job. */

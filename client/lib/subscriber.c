@@ -7,11 +7,11 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* Only the keeper thread steps the client. Others queue commands under the lock, and wake it. */
+/* Only the I/O thread steps the client. Others queue commands under the lock, and wake it. */
 struct delayq_subscriber {
     pthread_mutex_t lock;
     pthread_cond_t job_came, reply_came;
-    pthread_t keeper;
+    pthread_t io_thread;
     int wakeup;
     struct delayq *client;
     struct delayq_subscription asked; /* for its handler */
@@ -72,10 +72,10 @@ static bool subscribe(struct delayq_subscriber *subscriber, struct delayq_reply 
     return why->status == DELAYQ_OK;
 }
 
-static bool start_keeper(struct delayq_subscriber *subscriber, struct delayq_reply *why)
+static bool start_io_thread(struct delayq_subscriber *subscriber, struct delayq_reply *why)
 {
     subscriber->wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (subscriber->wakeup >= 0 && thread_start(&subscriber->keeper, keep, subscriber) == 0)
+    if (subscriber->wakeup >= 0 && thread_start(&subscriber->io_thread, keep, subscriber) == 0)
         return true;
     reply_set(why, DELAYQ_NO_MEMORY, "out of threads or file descriptors");
     return false;
@@ -113,7 +113,7 @@ delayq_subscriber_open_sized(const struct delayq_options *options, size_t option
         .asked = *subscription,
         .standing.status = DELAYQ_BUSY,
     };
-    if (subscriber->client && subscribe(subscriber, why) && start_keeper(subscriber, why))
+    if (subscriber->client && subscribe(subscriber, why) && start_io_thread(subscriber, why))
         return subscriber;
     destroy(subscriber);
     return NULL;
@@ -214,6 +214,6 @@ void delayq_subscriber_close(struct delayq_subscriber *subscriber)
     if (!subscriber)
         return;
     stop(subscriber, true);
-    pthread_join(subscriber->keeper, NULL);
+    pthread_join(subscriber->io_thread, NULL);
     destroy(subscriber);
 }

@@ -137,9 +137,9 @@ void subscriptions_forget(struct subscriptions *subscriptions)
         at->sent = false;
 }
 
-void subscriptions_tell(struct subscriptions *subscriptions, const struct delayq_reply *trouble)
+void subscriptions_tell(struct subscriptions *subscriptions, const struct delayq_reply *failure)
 {
     for (struct subscription *at = subscriptions->first; at; at = at->next)
         if (at->wanted && !at->sent)
-            tell(at, trouble);
+            tell(at, failure);
 }

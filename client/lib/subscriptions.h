@@ -27,4 +27,4 @@ void subscriptions_sync(struct subscriptions *subscriptions);
 
 /* The connection has broken. Before any handler runs, forget what it had; afterwards, tell. */
 void subscriptions_forget(struct subscriptions *subscriptions);
-void subscriptions_tell(struct subscriptions *subscriptions, const struct delayq_reply *trouble);
+void subscriptions_tell(struct subscriptions *subscriptions, const struct delayq_reply *failure);

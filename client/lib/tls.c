@@ -46,7 +46,7 @@ static bool configure(struct tls *tls, const char *ca_file, struct refusal *refu
 {
     tls->context = tls->SSL_CTX_new(tls->TLS_client_method());
     if (!tls->context)
-        return refuse(refusal, ERROR_IO, "cannot set up TLS: %s", tls_trouble(tls));
+        return refuse(refusal, ERROR_IO, "cannot set up TLS: %s", tls_failure(tls));
     tls->SSL_CTX_ctrl(tls->context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, NULL);
     tls->SSL_CTX_set_verify(tls->context, SSL_VERIFY_PEER, NULL);
     if (!ca_file)
@@ -81,15 +81,15 @@ void tls_destroy(struct tls *tls)
 }
 
 /* Collect what there is to send, and judge the result of the call that made it. */
-static bool conclude(struct tls *tls, int result, struct buffer *sealed)
+static bool conclude(struct tls *tls, int result, struct buffer *ciphertext)
 {
     int error = tls->SSL_get_error(tls->session, result);
     for (int size = 1; size > 0;) {
-        char *room = buffer_reserve(sealed, RECORD_BYTES);
+        char *room = buffer_reserve(ciphertext, RECORD_BYTES);
         if (!room)
             return false;
         size = tls->BIO_read(tls->out, room, RECORD_BYTES);
-        sealed->end += size > 0 ? (size_t)size : 0;
+        ciphertext->end += size > 0 ? (size_t)size : 0;
     }
     /* After the server's goodbye, the end of the socket is reported as on any connection. */
     return result > 0 || error == SSL_ERROR_WANT_READ || error == SSL_ERROR_ZERO_RETURN;
@@ -101,7 +101,7 @@ static bool is_numeric(const char *host)
     return strchr(host, ':') || inet_pton(AF_INET, host, &unused) == 1;
 }
 
-bool tls_begin(struct tls *tls, const char *host, struct buffer *sealed)
+bool tls_begin(struct tls *tls, const char *host, struct buffer *ciphertext)
 {
     tls->ERR_clear_error();
     tls->SSL_free(tls->session);
@@ -116,10 +116,11 @@ bool tls_begin(struct tls *tls, const char *host, struct buffer *sealed)
     if (!is_numeric(host))
         tls->SSL_ctrl(tls->session, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
                       (void *)host);
-    return conclude(tls, tls->SSL_connect(tls->session), sealed);
+    return conclude(tls, tls->SSL_connect(tls->session), ciphertext);
 }
 
-bool tls_unseal(struct tls *tls, struct text received, struct buffer *plain, struct buffer *sealed)
+bool tls_decrypt(struct tls *tls, struct text received, struct buffer *plain,
+                 struct buffer *ciphertext)
 {
     tls->ERR_clear_error();
     if (tls->BIO_write(tls->in, received.data, (int)received.size) != (int)received.size)
@@ -130,16 +131,16 @@ bool tls_unseal(struct tls *tls, struct text received, struct buffer *plain, str
             return false;
         int size = tls->SSL_read(tls->session, room, RECORD_BYTES);
         if (size <= 0)
-            return conclude(tls, size, sealed);
+            return conclude(tls, size, ciphertext);
         plain->end += (size_t)size;
     }
 }
 
-bool tls_seal(struct tls *tls, struct text plain, struct buffer *sealed)
+bool tls_encrypt(struct tls *tls, struct text plain, struct buffer *ciphertext)
 {
     tls->ERR_clear_error();
     int size = tls->SSL_write(tls->session, plain.data, (int)plain.size);
-    return conclude(tls, size, sealed) && size > 0;
+    return conclude(tls, size, ciphertext) && size > 0;
 }
 
 bool tls_has_shaken_hands(const struct tls *tls)
@@ -147,7 +148,7 @@ bool tls_has_shaken_hands(const struct tls *tls)
     return tls->SSL_is_init_finished(tls->session);
 }
 
-const char *tls_trouble(const struct tls *tls)
+const char *tls_failure(const struct tls *tls)
 {
     long verdict = tls->session ? tls->SSL_get_verify_result(tls->session) : X509_V_OK;
     const char *reason = verdict == X509_V_OK ? tls->ERR_reason_error_string(tls->ERR_peek_error())

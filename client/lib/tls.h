@@ -12,10 +12,11 @@ struct tls *tls_create(const char *ca_file, struct refusal *refusal);
 void tls_destroy(struct tls *tls);
 
 /* Begin a new connection, whose certificate must be for `host`. Each of these adds what must be
- * sent to `sealed`. After a failure, tls_trouble says why. */
-bool tls_begin(struct tls *tls, const char *host, struct buffer *sealed);
-bool tls_unseal(struct tls *tls, struct text received, struct buffer *plain, struct buffer *sealed);
-bool tls_seal(struct tls *tls, struct text plain, struct buffer *sealed);
+ * sent to `ciphertext`. After a failure, tls_failure says why. */
+bool tls_begin(struct tls *tls, const char *host, struct buffer *ciphertext);
+bool tls_decrypt(struct tls *tls, struct text received, struct buffer *plain,
+                 struct buffer *ciphertext);
+bool tls_encrypt(struct tls *tls, struct text plain, struct buffer *ciphertext);
 
 bool tls_has_shaken_hands(const struct tls *tls);
-const char *tls_trouble(const struct tls *tls);
+const char *tls_failure(const struct tls *tls);

@@ -12,9 +12,9 @@
 
 enum { READ_BYTES_MAX = 128 * 1024, SEAL_BYTES_MAX = 128 * 1024 };
 
-static bool fail(struct transport *transport, const char *trouble)
+static bool fail(struct transport *transport, const char *failure)
 {
-    snprintf(transport->trouble, sizeof transport->trouble, "%s", trouble);
+    snprintf(transport->failure, sizeof transport->failure, "%s", failure);
     return false;
 }
 
@@ -26,7 +26,7 @@ static bool fail_with_errno(struct transport *transport, int error)
 
 static bool fail_in_tls(struct transport *transport)
 {
-    snprintf(transport->trouble, sizeof transport->trouble, "TLS: %s", tls_trouble(transport->tls));
+    snprintf(transport->failure, sizeof transport->failure, "TLS: %s", tls_failure(transport->tls));
     return false;
 }
 
@@ -36,7 +36,7 @@ void transport_close(struct transport *transport)
         close(transport->fd);
     transport->fd = -1;
     transport->state = TRANSPORT_CLOSED;
-    buffer_deinit(&transport->sealed);
+    buffer_deinit(&transport->ciphertext);
 }
 
 static void resolve(const struct server_name *name, int flags, struct addresses *addresses)
@@ -140,8 +140,8 @@ static bool finish_dialling(struct transport *transport)
     if (error)
         return dial_next_address(transport, error);
     bool plain = transport->name->kind != SERVER_TLS;
-    transport->state = plain ? TRANSPORT_OPEN : TRANSPORT_SHAKING_HANDS;
-    return plain || tls_begin(transport->tls, transport->name->host, &transport->sealed) ||
+    transport->state = plain ? TRANSPORT_OPEN : TRANSPORT_HANDSHAKE;
+    return plain || tls_begin(transport->tls, transport->name->host, &transport->ciphertext) ||
            fail_in_tls(transport);
 }
 
@@ -160,7 +160,7 @@ bool transport_connect(struct transport *transport)
     return (transport->state != TRANSPORT_CLOSED || start(transport)) &&
            (transport->state != TRANSPORT_RESOLVING || finish_lookup(transport)) &&
            (transport->state != TRANSPORT_CONNECTING || finish_dialling(transport)) &&
-           (transport->state != TRANSPORT_SHAKING_HANDS || shake_hands(transport));
+           (transport->state != TRANSPORT_HANDSHAKE || shake_hands(transport));
 }
 
 bool transport_read(struct transport *transport, struct buffer *input)
@@ -175,8 +175,8 @@ bool transport_read(struct transport *transport, struct buffer *input)
         return fail(transport, "the server closed the connection");
     /* The records are copied away before any plain text is written over them. */
     if (transport->name->kind == SERVER_TLS)
-        return tls_unseal(transport->tls, (struct text){room, (size_t)size}, input,
-                          &transport->sealed) ||
+        return tls_decrypt(transport->tls, (struct text){room, (size_t)size}, input,
+                           &transport->ciphertext) ||
                fail_in_tls(transport);
     input->end += (size_t)size;
     return true;
@@ -198,13 +198,13 @@ bool transport_write(struct transport *transport, struct buffer *output)
     if (transport->name->kind != SERVER_TLS)
         return send_some(transport, output);
     struct text plain = buffer_text(output);
-    if (plain.size && !buffer_size(&transport->sealed)) {
+    if (plain.size && !buffer_size(&transport->ciphertext)) {
         plain.size = plain.size < SEAL_BYTES_MAX ? plain.size : SEAL_BYTES_MAX;
-        if (!tls_seal(transport->tls, plain, &transport->sealed))
+        if (!tls_encrypt(transport->tls, plain, &transport->ciphertext))
             return fail_in_tls(transport);
         buffer_take(output, plain.size);
     }
-    return send_some(transport, &transport->sealed);
+    return send_some(transport, &transport->ciphertext);
 }
 
 bool transport_is_quiet(const struct transport *transport)
@@ -219,7 +219,7 @@ struct delayq_wait transport_wait_for(const struct transport *transport, bool ha
         .fd = transport->fd,
         .readable =
             transport->state != TRANSPORT_CLOSED && transport->state != TRANSPORT_CONNECTING,
-        .writable = (open && has_output) || buffer_size(&transport->sealed) ||
+        .writable = (open && has_output) || buffer_size(&transport->ciphertext) ||
                     transport->state == TRANSPORT_CONNECTING,
         .timeout_ms = -1,
     };

@@ -18,23 +18,23 @@ struct addresses {
     } list[ADDRESSES_MAX];
 };
 
-/* A byte stream to one server. No call waits. One that returns false has said why in `trouble`,
+/* A byte stream to one server. No call waits. One that returns false has said why in `failure`,
  * and must be followed by transport_close. Zero it, with `fd` at -1. */
 struct transport {
     enum {
         TRANSPORT_CLOSED,
         TRANSPORT_RESOLVING,
         TRANSPORT_CONNECTING,
-        TRANSPORT_SHAKING_HANDS,
+        TRANSPORT_HANDSHAKE,
         TRANSPORT_OPEN
     } state;
     int fd;
     const struct server_name *name; /* set while it is closed */
     struct tls *tls;                /* borrowed; needed for a tls:// name */
-    struct buffer sealed;           /* TLS records that wait to be sent */
+    struct buffer ciphertext;       /* TLS records that wait to be sent */
     struct addresses addresses;
     size_t tried; /* of the addresses */
-    char trouble[ERROR_BYTES_MAX];
+    char failure[ERROR_BYTES_MAX];
 };
 
 void transport_close(struct transport *transport);

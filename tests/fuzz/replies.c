@@ -58,10 +58,10 @@ static struct buffer listen_to(struct text bytes, uint8_t cuts)
     int ends[2];
     must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
     struct delayq *client = delayq_create(&(struct delayq_options){.timeout_ms = INT32_MAX}, NULL);
-    struct dialler *dialler = &client->exchange.dialler;
-    struct transport *transport = &dialler->transport;
-    transport->name = dialler->names;
-    dialler->ready = true;
+    struct connector *connector = &client->exchange.connector;
+    struct transport *transport = &connector->transport;
+    transport->name = connector->names;
+    connector->ready = true;
     transport->fd = ends[0];
     transport->state = TRANSPORT_OPEN;
 

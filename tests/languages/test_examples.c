@@ -86,6 +86,11 @@ START_TEST(failures_are_told_and_lose_nothing)
     struct child bad_queue = start_example(daemon.port, STRINGS(languages[_i].worker, "a*b"));
     require_end(&bad_queue, 1, "", "ERR *\n");
 
+    struct child piped =
+        start_example(daemon.port, STRINGS("sh", "-c", "\"$0\" q | sleep 0", languages[_i].worker));
+    require_end(&piped, 0, "", "stdout is a pipe, *delayq sub*");
+    wire_ask(wire, "*\"state\":\"ready\"*\"attempts\":0,*", "GET q a");
+
     /* The work is to print the job, which fails on a full device. Only a NACK leads to a second
      * attempt before the lease ends. */
     wire_ask(wire, "OK *", "QUEUE q backoff=1ms");

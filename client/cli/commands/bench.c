@@ -1,6 +1,6 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/output/human.h"
-#include "client/lib/dialler.h"
+#include "client/lib/connector.h"
 #include "client/lib/system.h"
 #include "client/load/load.h"
 
@@ -37,21 +37,22 @@ static void on_signal(int signal_number)
 /* The library finds the server and shows the token. The load is then the socket's only user. */
 static int dial(struct load_target *target)
 {
-    struct dialler dialler;
+    struct connector connector;
     struct refusal refusal;
-    if (!dialler_init(&dialler, target->state, &refusal))
+    if (!connector_init(&connector, target->state, &refusal))
         return -1;
     int64_t deadline_ms = monotonic_ms() + DELAYQ_DEFAULT_TIMEOUT_MS;
-    while (dialler_advance(&dialler) && !dialler.ready && !interrupted && ms_until(deadline_ms)) {
-        struct delayq_wait wait = dialler_wait_for(&dialler, false);
+    while (connector_advance(&connector) && !connector.ready && !interrupted &&
+           ms_until(deadline_ms)) {
+        struct delayq_wait wait = connector_wait_for(&connector, false);
         struct pollfd watched = pollfd_of(wait);
         poll(&watched, 1, sooner(wait.timeout_ms, ms_until(deadline_ms)));
     }
-    int fd = dialler.ready ? fcntl(dialler.transport.fd, F_DUPFD_CLOEXEC, 0) : -1;
+    int fd = connector.ready ? fcntl(connector.transport.fd, F_DUPFD_CLOEXEC, 0) : -1;
     if (fd < 0)
         snprintf(target->error, sizeof target->error, "cannot connect: %.400s",
-                 dialler.transport.trouble);
-    dialler_deinit(&dialler);
+                 connector.transport.failure);
+    connector_deinit(&connector);
     return fd;
 }
 

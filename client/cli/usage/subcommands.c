@@ -56,8 +56,9 @@ const struct subcommand subcommands[] = {
      .examples = {"delayq get orders A17 --payload >order.json"}, .run = run_get},
     {"list", VERB_LIST, "QUEUE", 1, 1, FLAG_BIT(FLAG_ALL), .run = run_list},
     {"sub", VERB_SUB, "QUEUE", 1, 1, FLAG_BIT(FLAG_TIMES) | FLAG_BIT(FLAG_PEEK),
-     .details = "Each job is printed and then acknowledged, which ends it. On a pipe, only its "
-                "payload and a line end are printed. 'name*' takes every queue with that prefix.",
+     .details = "Each job is printed and, once it has been read, acknowledged, which ends it. On a "
+                "pipe, only its payload and a line end are printed. 'name*' takes every queue with "
+                "that prefix.",
      .examples = {"delayq sub orders --json --count 10", "delayq sub orders --peek"},
      .run = run_sub},
     {"work", VERB_SUB, "QUEUE -- COMMAND...", 2, SIZE_MAX, FLAG_BIT(FLAG_PARALLEL),

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct receipt {
+struct pending_answer {
     struct consumer *consumer;
     char job[]; /* "<id> in <queue>" */
 };
@@ -69,24 +69,28 @@ void consumer_start(struct consumer *consumer, struct invocation *invocation, in
         consumer_stop(consumer, report_unsent(invocation, status));
 }
 
-void consumer_turn(struct consumer *consumer, struct pollfd *watched, size_t count)
+void consumer_turn(struct consumer *consumer, struct pollfd *watched, size_t count,
+                   int64_t timeout_us)
 {
     struct delayq_wait wait = delayq_wait_for(consumer->invocation->client);
     watched[WATCH_SERVER] = pollfd_of(wait);
     watched[WATCH_SIGNALS] = (struct pollfd){.fd = consumer->signals, .events = POLLIN};
-    watched[WATCH_NOTICES] = outlet_watch(&consumer->notices);
-    poll(watched, count, wait.timeout_ms);
+    watched[WATCH_NOTICES] = writer_watch(&consumer->notices);
+    if (wait.timeout_ms >= 0 && (timeout_us < 0 || wait.timeout_ms * US_PER_MS < timeout_us))
+        timeout_us = wait.timeout_ms * US_PER_MS;
+    struct timespec timeout = {timeout_us / US_PER_S, timeout_us % US_PER_S * 1000};
+    ppoll(watched, count, timeout_us < 0 ? NULL : &timeout, NULL);
     delayq_step(consumer->invocation->client);
-    outlet_write(&consumer->notices);
+    writer_write(&consumer->notices);
 }
 
-static void settle(struct receipt *receipt, enum delayq_status status)
+static void settle(struct pending_answer *pending, enum delayq_status status)
 {
-    if (status != DELAYQ_OK && has_room_for_notices(receipt->consumer))
-        add_notice(&receipt->consumer->notices.waiting, "%s may be delivered again: %s",
-                   receipt->job,
+    if (status != DELAYQ_OK && has_room_for_notices(pending->consumer))
+        add_notice(&pending->consumer->notices.waiting, "%s may be delivered again: %s",
+                   pending->job,
                    status == DELAYQ_NOT_FOUND ? "its lease had ended" : delayq_status_text(status));
-    free(receipt);
+    free(pending);
 }
 
 static void on_answered(void *context, const struct delayq_reply *reply)
@@ -98,13 +102,13 @@ void consumer_answer(struct consumer *consumer, const struct delayq_job *job,
                      struct delayq_answer answer)
 {
     size_t size = strlen(job->id) + strlen(job->queue) + sizeof " in ";
-    struct receipt *receipt = allocate(sizeof *receipt + size);
-    receipt->consumer = consumer;
-    snprintf(receipt->job, size, "%s in %s", job->id, job->queue);
+    struct pending_answer *pending = allocate(sizeof *pending + size);
+    pending->consumer = consumer;
+    snprintf(pending->job, size, "%s in %s", job->id, job->queue);
     enum delayq_status status =
-        delayq_answer_job(consumer->invocation->client, job, &answer, on_answered, receipt);
+        delayq_answer_job(consumer->invocation->client, job, &answer, on_answered, pending);
     if (status != DELAYQ_OK)
-        settle(receipt, status);
+        settle(pending, status);
 }
 
 enum exit_code consumer_finish(struct consumer *consumer)

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "client/cli/invocation.h"
-#include "client/cli/worker/outlet.h"
+#include "client/cli/worker/writer.h"
 
 /* What `sub` and `work` share: a subscription that outlives restarts of the daemon, and a loop. */
 struct consumer {
     struct invocation *invocation;
-    struct outlet notices; /* stderr */
+    struct writer notices; /* stderr */
     int signals;
     bool subscribed_once, cut_off, stopping;
     enum exit_code code;
@@ -22,8 +22,10 @@ enum { NOTICES_BYTES_MAX = 256 * 1024 };
 void consumer_start(struct consumer *consumer, struct invocation *invocation, int64_t prefetch,
                     int also_signal);
 
-/* Send what is queued, wait for something to happen, and read what has come. */
-void consumer_turn(struct consumer *consumer, struct pollfd *watched, size_t count);
+/* Send what is queued, wait for something to happen, and read what has come. The wait is at most
+ * `timeout_us`, unless that is negative. */
+void consumer_turn(struct consumer *consumer, struct pollfd *watched, size_t count,
+                   int64_t timeout_us);
 
 void consumer_answer(struct consumer *consumer, const struct delayq_job *job,
                      struct delayq_answer answer);

@@ -2,21 +2,26 @@
 #include "client/cli/output/human.h"
 #include "client/cli/signals.h"
 #include "client/cli/worker/consumer.h"
+#include "client/cli/worker/sink.h"
 #include "client/cli/worker/worker.h"
+#include "client/lib/system.h"
 #include "protocol/names.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-enum { PEEK_PREFETCH = 100 };
+enum { PEEK_PREFETCH = 100, FILE_PREFETCH = 100, RECHECK_US_MAX = 100 * 1000 };
 
-struct watcher {
+struct printer {
     struct consumer consumer;
-    struct outlet out;
-    const struct delayq_job *printing;
-    struct buffer peeked; /* the jobs that are held until the end */
-    int64_t left;
+    struct writer out;
+    struct sink sink;
+    struct buffer held; /* the jobs that were printed and not answered; prefetch bounds them */
+    bool confirming;    /* the last of them are not known to have arrived */
+    int64_t written_us; /* when the last write was made */
+    int64_t left;       /* to print */
 };
 
 static void add_job_json(struct buffer *out, const struct delayq_job *job, struct text payload)
@@ -55,71 +60,100 @@ static void add_job(struct buffer *out, enum format format, const struct delayq_
     buffer_add(out, TEXT("\n"));
 }
 
-static void release(struct watcher *watcher, const struct delayq_job *job)
+static void answer_held(struct printer *printer, enum delayq_verdict verdict)
 {
-    consumer_answer(&watcher->consumer, job, (struct delayq_answer){.verdict = DELAYQ_RELEASE});
+    struct text held = contents_of(&printer->held);
+    for (size_t i = 0; i < held.size / sizeof(void *); i++)
+        consumer_answer(&printer->consumer, ((const struct delayq_job *const *)held.data)[i],
+                        (struct delayq_answer){.verdict = verdict});
+    buffer_take(&printer->held, held.size);
 }
 
-/* A job is acknowledged only once all of it has been written. False while that is not so. */
-static bool finish_printing(struct watcher *watcher)
+/* A reader takes all that a pipe holds, even if it wants one line, so it gets one job at a time.
+ * A file gets all that have come, for one sync. */
+static bool print_next(struct printer *printer)
 {
-    struct consumer *consumer = &watcher->consumer;
-    outlet_write(&watcher->out);
-    if (watcher->out.error == EPIPE)
+    const struct invocation *invocation = printer->consumer.invocation;
+    const struct delayq_job *job;
+    while (printer->left && (!printer->confirming || printer->sink.kind == SINK_FILE) &&
+           (job = delayq_take(invocation->client))) {
+        add_job(&printer->out.waiting, invocation->format, job);
+        buffer_add(&printer->held, (struct text){(const char *)&job, sizeof(void *)});
+        printer->confirming = true;
+        printer->left--;
+    }
+    return printer->confirming;
+}
+
+/* Acknowledge the printed jobs if they have arrived. False until then. */
+static bool finish_printing(struct printer *printer)
+{
+    struct consumer *consumer = &printer->consumer;
+    bool peeking = consumer->invocation->flags[FLAG_PEEK];
+    if (buffer_size(&printer->out.waiting)) {
+        writer_write(&printer->out);
+        printer->written_us = monotonic_us();
+    }
+    int error = printer->out.error                   ? printer->out.error
+                : buffer_size(&printer->out.waiting) ? EAGAIN
+                : peeking                            ? 0
+                                                     : sink_confirm(printer->sink);
+    if (error == EPIPE || error == ECONNRESET)
         consumer_stop(consumer, EXIT_DONE);
-    else if (watcher->out.error)
-        consumer_stop(consumer,
-                      complain(EXIT_FAILED, "cannot write: %s", strerror(watcher->out.error)));
-    if (watcher->out.error || buffer_size(&watcher->out.waiting))
+    else if (error && error != EAGAIN)
+        consumer_stop(consumer, complain(EXIT_FAILED, "cannot write: %s", strerror(error)));
+    if (error)
         return false;
 
     /* Before the answer, which would make room for one job too many. */
-    if (--watcher->left == 0)
+    if (!printer->left)
         consumer_stop(consumer, EXIT_DONE);
-    if (consumer->invocation->flags[FLAG_PEEK])
-        buffer_add(&watcher->peeked,
-                   (struct text){(const char *)&watcher->printing, sizeof(void *)});
-    else
-        consumer_answer(consumer, watcher->printing, (struct delayq_answer){.verdict = DELAYQ_ACK});
-    watcher->printing = NULL;
+    if (!peeking)
+        answer_held(printer, DELAYQ_ACK);
+    printer->confirming = false;
     return true;
 }
 
-static void print_arrivals(struct watcher *watcher)
+/* No event tells that a reader has caught up, so it is checked again at growing intervals. */
+static int64_t recheck_after_us(const struct printer *printer)
 {
-    const struct invocation *invocation = watcher->consumer.invocation;
-    while (!watcher->printing || finish_printing(watcher)) {
-        watcher->printing = delayq_take(invocation->client);
-        if (!watcher->printing)
-            return;
-        add_job(&watcher->out.waiting, invocation->format, watcher->printing);
-    }
+    if (!printer->confirming || buffer_size(&printer->out.waiting))
+        return -1;
+    return MIN((monotonic_us() - printer->written_us) / 4, RECHECK_US_MAX);
+}
+
+static void turn(struct printer *printer)
+{
+    struct consumer *consumer = &printer->consumer;
+    struct pollfd watched[] = {[WATCH_OTHERS] = writer_watch(&printer->out)};
+    /* Even with nothing to write, to learn that the reader has gone. */
+    if (watched[WATCH_OTHERS].fd < 0)
+        watched[WATCH_OTHERS] = (struct pollfd){.fd = STDOUT_FILENO};
+    consumer_turn(consumer, watched, WATCH_OTHERS + 1, recheck_after_us(printer));
+    if ((watched[WATCH_SIGNALS].revents && signals_next(consumer->signals)) ||
+        watched[WATCH_OTHERS].revents & (POLLERR | POLLHUP))
+        consumer_stop(consumer, EXIT_DONE);
+    while (print_next(printer) && finish_printing(printer))
+        continue;
 }
 
 enum exit_code run_sub(struct invocation *invocation)
 {
-    struct watcher watcher = {.out.fd = STDOUT_FILENO, .left = invocation->numbers[FLAG_TIMES]};
-    struct consumer *consumer = &watcher.consumer;
-    int64_t prefetch = 1;
-    if (invocation->flags[FLAG_PEEK]) {
-        watcher.left = invocation->flags[FLAG_TIMES] ? watcher.left : PEEK_PREFETCH;
-        prefetch = watcher.left = watcher.left < PREFETCH_MAX ? watcher.left : PREFETCH_MAX;
-    }
-    consumer_start(consumer, invocation, prefetch, 0);
-    while (!consumer->stopping) {
-        struct pollfd watched[] = {[WATCH_OTHERS] = outlet_watch(&watcher.out)};
-        consumer_turn(consumer, watched, WATCH_OTHERS + 1);
-        if (watched[WATCH_SIGNALS].revents && signals_next(consumer->signals))
-            consumer_stop(consumer, EXIT_DONE);
-        print_arrivals(&watcher);
-    }
+    struct printer printer = {.out.fd = STDOUT_FILENO,
+                              .sink = sink_of(STDOUT_FILENO),
+                              .left = invocation->numbers[FLAG_TIMES]};
+    /* With --count, a prefetch would deliver jobs that are not wanted. */
+    bool shares_syncs = printer.sink.kind == SINK_FILE && !invocation->flags[FLAG_TIMES];
+    int64_t prefetch = shares_syncs ? FILE_PREFETCH : 1;
+    if (invocation->flags[FLAG_PEEK])
+        prefetch = printer.left =
+            MIN(invocation->flags[FLAG_TIMES] ? printer.left : PEEK_PREFETCH, PREFETCH_MAX);
+    consumer_start(&printer.consumer, invocation, prefetch, 0);
+    while (!printer.consumer.stopping)
+        turn(&printer);
 
-    if (watcher.printing)
-        release(&watcher, watcher.printing);
-    struct text peeked = contents_of(&watcher.peeked);
-    for (size_t i = 0; i < peeked.size / sizeof(void *); i++)
-        release(&watcher, ((const struct delayq_job *const *)peeked.data)[i]);
-    buffer_deinit(&watcher.peeked);
-    buffer_deinit(&watcher.out.waiting);
-    return consumer_finish(consumer);
+    answer_held(&printer, DELAYQ_RELEASE);
+    buffer_deinit(&printer.held);
+    buffer_deinit(&printer.out.waiting);
+    return consumer_finish(&printer.consumer);
 }

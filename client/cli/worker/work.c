@@ -1,7 +1,7 @@
 #include "client/cli/output/human.h"
 #include "client/cli/signals.h"
 #include "client/cli/worker/consumer.h"
-#include "client/cli/worker/launcher.h"
+#include "client/cli/worker/spawner.h"
 #include "client/cli/worker/worker.h"
 #include "protocol/names.h"
 
@@ -26,7 +26,7 @@ struct task {
 
 struct worker {
     struct consumer consumer;
-    struct launcher launcher;
+    struct spawner spawner;
     struct task *tasks;
     size_t slots, running;
     int stop_requests;
@@ -145,9 +145,9 @@ static void start_tasks(struct worker *worker)
         const struct delayq_job *job = delayq_take(consumer->invocation->client);
         if (!job)
             return;
-        int error = launcher_start(&worker->launcher, job, &task->pid, &task->errors);
+        int error = spawner_start(&worker->spawner, job, &task->pid, &task->errors);
         if (error) {
-            add_notice(&consumer->notices.waiting, "cannot run %s: %s%s", worker->launcher.path,
+            add_notice(&consumer->notices.waiting, "cannot run %s: %s%s", worker->spawner.path,
                        strerror(error), error == ENOEXEC ? ". A script needs a #! line" : "");
             consumer_stop(consumer, EXIT_FAILED);
             consumer_answer(consumer, job, (struct delayq_answer){.verdict = DELAYQ_RELEASE});
@@ -166,7 +166,7 @@ static void turn(struct worker *worker)
         bool wanted = worker->tasks[i].job && stderr_keeps_up(worker);
         errors[i] = (struct pollfd){.fd = wanted ? worker->tasks[i].errors : -1, .events = POLLIN};
     }
-    consumer_turn(&worker->consumer, watched, WATCH_OTHERS + slots);
+    consumer_turn(&worker->consumer, watched, WATCH_OTHERS + slots, -1);
     for (size_t i = 0; i < slots; i++)
         if (errors[i].revents)
             read_errors(worker, &worker->tasks[i]);
@@ -185,7 +185,7 @@ enum exit_code run_work(struct invocation *invocation)
                         "put -- between the queue and the command: delayq work %s -- %s",
                         invocation->words[0], invocation->words[1]);
     struct worker worker = {.slots = (size_t)invocation->numbers[FLAG_PARALLEL]};
-    if (!launcher_init(&worker.launcher, invocation->words + 1, invocation->server))
+    if (!spawner_init(&worker.spawner, invocation->words + 1, invocation->server))
         return complain(EXIT_USAGE,
                         "there is no program '%s' to run. For shell syntax: sh -c '...'",
                         invocation->words[1]);
@@ -194,6 +194,6 @@ enum exit_code run_work(struct invocation *invocation)
     while (!worker.consumer.stopping || worker.running)
         turn(&worker);
     free(worker.tasks);
-    launcher_deinit(&worker.launcher);
+    spawner_deinit(&worker.spawner);
     return consumer_finish(&worker.consumer);
 }

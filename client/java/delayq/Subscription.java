@@ -26,7 +26,7 @@ public final class Subscription implements AutoCloseable {
     private final byte[] subscribe;
     private final long renewalMs;
     private final Dispatcher dispatcher;
-    private final Thread keeper;
+    private final Thread renewer;
 
     Subscription(
             Server server, String pattern, int prefetch, Duration lease, Dispatcher dispatcher) {
@@ -40,9 +40,9 @@ public final class Subscription implements AutoCloseable {
         Duration renewal = lease.dividedBy(RENEWALS_PER_LEASE);
         renewalMs = Math.max(1, min(renewal, server.timeout()).toMillis());
         Link first = link();
-        keeper = new Thread(() -> keep(first), "delayq-subscription");
-        keeper.setDaemon(false);
-        keeper.start();
+        renewer = new Thread(() -> stayConnected(first), "delayq-subscription");
+        renewer.setDaemon(false);
+        renewer.start();
     }
 
     /**
@@ -55,7 +55,7 @@ public final class Subscription implements AutoCloseable {
         stop();
         try {
             if (!Dispatcher.inHandler()) {
-                keeper.join();
+                renewer.join();
             }
         } catch (InterruptedException interrupt) {
             Thread.currentThread().interrupt();
@@ -67,7 +67,7 @@ public final class Subscription implements AutoCloseable {
     }
 
     boolean hasEnded() {
-        return !keeper.isAlive();
+        return !renewer.isAlive();
     }
 
     private Link link() {
@@ -83,7 +83,7 @@ public final class Subscription implements AutoCloseable {
         return new Link(connection, leases);
     }
 
-    private void keep(Link first) {
+    private void stayConnected(Link first) {
         for (Link link = first; link != null; link = relink()) {
             serve(link);
         }

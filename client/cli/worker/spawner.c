@@ -1,4 +1,4 @@
-#include "client/cli/worker/launcher.h"
+#include "client/cli/worker/spawner.h"
 
 #include "client/cli/output/human.h"
 #include "client/cli/output/output.h"
@@ -51,49 +51,49 @@ static bool is_job_variable(const char *variable)
     return false;
 }
 
-bool launcher_init(struct launcher *launcher, char *const *arguments, const char *server)
+bool spawner_init(struct spawner *spawner, char *const *arguments, const char *server)
 {
-    if (!find_program(arguments[0], launcher->path))
+    if (!find_program(arguments[0], spawner->path))
         return false;
-    launcher->arguments = arguments;
-    launcher->server = server;
+    spawner->arguments = arguments;
+    spawner->server = server;
 
     size_t inherited = 0;
     while (environ[inherited])
         inherited++;
-    launcher->environment = allocate((VARIABLE_COUNT + inherited + 1) * sizeof(char *));
+    spawner->environment = allocate((VARIABLE_COUNT + inherited + 1) * sizeof(char *));
     for (size_t i = 0, count = VARIABLE_COUNT; i < inherited; i++)
         if (!is_job_variable(environ[i]))
-            launcher->environment[count++] = environ[i];
+            spawner->environment[count++] = environ[i];
 
     sigset_t signals;
-    posix_spawnattr_init(&launcher->attributes);
+    posix_spawnattr_init(&spawner->attributes);
     sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&launcher->attributes, &signals);
+    posix_spawnattr_setsigmask(&spawner->attributes, &signals);
     sigaddset(&signals, SIGPIPE);
-    posix_spawnattr_setsigdefault(&launcher->attributes, &signals);
-    posix_spawnattr_setflags(&launcher->attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                                        POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setsigdefault(&spawner->attributes, &signals);
+    posix_spawnattr_setflags(&spawner->attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                                       POSIX_SPAWN_SETPGROUP);
     return true;
 }
 
-void launcher_deinit(struct launcher *launcher)
+void spawner_deinit(struct spawner *spawner)
 {
-    posix_spawnattr_destroy(&launcher->attributes);
-    free(launcher->environment);
+    posix_spawnattr_destroy(&spawner->attributes);
+    free(spawner->environment);
 }
 
-static int spawn(struct launcher *launcher, const struct delayq_job *job, int input, int errors,
+static int spawn(struct spawner *spawner, const struct delayq_job *job, int input, int errors,
                  pid_t *pid)
 {
     char due_ms[24], attempt[12], variables[VARIABLE_COUNT][VARIABLE_BYTES_MAX];
     snprintf(due_ms, sizeof due_ms, "%" PRId64, job->due_ms);
     snprintf(attempt, sizeof attempt, "%" PRIu32, job->attempt);
     struct phrase due = exact_instant(job->due_ms * US_PER_MS);
-    const char *values[] = {job->queue, job->id, due.string, due_ms, attempt, launcher->server};
+    const char *values[] = {job->queue, job->id, due.string, due_ms, attempt, spawner->server};
     for (size_t i = 0; i < VARIABLE_COUNT; i++) {
         snprintf(variables[i], VARIABLE_BYTES_MAX, "%s%s", variable_names[i], values[i]);
-        launcher->environment[i] = variables[i];
+        spawner->environment[i] = variables[i];
     }
 
     posix_spawn_file_actions_t actions;
@@ -102,16 +102,16 @@ static int spawn(struct launcher *launcher, const struct delayq_job *job, int in
     if (!error)
         error = posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     if (!error)
-        error = posix_spawn(pid, launcher->path, &actions, &launcher->attributes,
-                            launcher->arguments, launcher->environment);
+        error = posix_spawn(pid, spawner->path, &actions, &spawner->attributes, spawner->arguments,
+                            spawner->environment);
     posix_spawn_file_actions_destroy(&actions);
-    memset(launcher->environment, 0, VARIABLE_COUNT * sizeof(char *));
+    memset(spawner->environment, 0, VARIABLE_COUNT * sizeof(char *));
     return error;
 }
 
 /* The payload is a file in memory, not a pipe: nothing waits on a command that does not read it,
  * and a command never takes part of it for the whole because the worker died. */
-int launcher_start(struct launcher *launcher, const struct delayq_job *job, pid_t *pid, int *errors)
+int spawner_start(struct spawner *spawner, const struct delayq_job *job, pid_t *pid, int *errors)
 {
     int input = memfd_create("payload", MFD_CLOEXEC);
     if (input < 0)
@@ -123,7 +123,7 @@ int launcher_start(struct launcher *launcher, const struct delayq_job *job, pid_
         error = errno;
     } else {
         fcntl(ends[0], F_SETFL, O_NONBLOCK);
-        error = spawn(launcher, job, input, ends[1], pid);
+        error = spawn(spawner, job, input, ends[1], pid);
         close(ends[1]);
         if (error)
             close(ends[0]);

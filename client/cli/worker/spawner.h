@@ -7,7 +7,7 @@
 
 /* Starts the user's command for a job: directly, with the payload as its stdin and the job's facts
  * in variables. Each has a process group of its own, so that Ctrl-C does not cut it short. */
-struct launcher {
+struct spawner {
     char path[PATH_MAX];
     char *const *arguments;
     const char *server;
@@ -16,9 +16,8 @@ struct launcher {
 };
 
 /* False, with nothing to undo, if there is no such program. */
-bool launcher_init(struct launcher *launcher, char *const *arguments, const char *server);
-void launcher_deinit(struct launcher *launcher);
+bool spawner_init(struct spawner *spawner, char *const *arguments, const char *server);
+void spawner_deinit(struct spawner *spawner);
 
 /* Returns 0 or an errno. `errors` reads the command's stderr without blocking. */
-int launcher_start(struct launcher *launcher, const struct delayq_job *job, pid_t *pid,
-                   int *errors);
+int spawner_start(struct spawner *spawner, const struct delayq_job *job, pid_t *pid, int *errors);
