@@ -166,7 +166,7 @@ static void on_wakeup(evutil_socket_t fd, short what, void *context)
     struct node *node = context;
     /* The other threads only need the loop to turn, which it does after any event. */
     if (fd != node->notify_fd)
-        host_collect_webhooks(node->host);
+        webhook_pool_collect(node->setup.webhooks, engine_webhook_finished);
 }
 
 static bool watch(struct node *node, struct event **event, int fd, short what,

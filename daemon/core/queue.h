@@ -6,6 +6,8 @@
 #include "daemon/core/schedule.h"
 #include "daemon/core/settings.h"
 
+enum { URLS_MIXED = 0 };
+
 /* The jobs of one queue for one destination. Each lane has its own ready jobs, so that a hung
  * endpoint holds up no other. */
 struct lane {
@@ -20,6 +22,7 @@ struct lane {
     struct list offers; /* to the subscribers or the endpoint that could take its jobs */
     bool offered;
     struct heap_node oldest; /* the time of its first ready job, for STATS */
+    uint64_t url_hash;       /* of the one URL that all its jobs have had, or URLS_MIXED */
 };
 
 struct queue {

@@ -4,6 +4,7 @@
 #include "daemon/engine/lease.h"
 #include "daemon/engine/repeat.h"
 #include "daemon/engine/sweep.h"
+#include "daemon/engine/webhooks.h"
 #include "daemon/journal/digest.h"
 #include "protocol/names.h"
 
@@ -109,7 +110,7 @@ static void lift(struct engine *engine, job_handle job)
 {
     uint32_t *lease = job_lease(&engine->store.jobs, engine_job(engine, job));
     if (*lease)
-        ((struct lease *)pool_at(&engine->leases, *lease))->job = 0;
+        lease_lose_job(pool_at(&engine->leases, *lease));
     *lease = 0;
     store_lift_job(&engine->store, job);
 }
@@ -136,6 +137,8 @@ static job_handle apply_job(struct engine *engine, const struct record *record, 
     const struct job_options *options = record->job.options;
     struct lane *lane = store_need_lane(store, store_need_queue(store, record->queue),
                                         options ? options->route.destination : TEXT(""));
+    if (options && options->route.destination.size)
+        webhooks_note_url(engine, lane, options->route.url);
     job_handle job = old ? old : store_add_job(store, record->digest, lane);
     if (old) {
         retire(engine, old);

@@ -14,5 +14,5 @@ command_handler run_ack, run_nack, run_touch, run_release;   /* tags.c */
 command_handler run_queue, run_pause, run_revive, run_purge; /* whole_queue.c; also RESUME */
 
 /* The route of a request's url= or endpoint=, with room for its origin. */
-bool route_of(struct engine *engine, const struct request *request, char origin[ORIGIN_BYTES_MAX],
-              struct route *route, struct refusal *refusal);
+bool route_of(const struct session *session, const struct request *request,
+              char origin[ORIGIN_BYTES_MAX], struct route *route, struct refusal *refusal);

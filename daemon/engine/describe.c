@@ -5,20 +5,42 @@
 #include "protocol/names.h"
 #include "protocol/times.h"
 
+#include <stdio.h>
+
 /* Writing a job as JSON costs about as much as this many PUTs. */
 enum { STEPS_PER_DESCRIPTION = 12 };
 
-enum journal_answer view_read(struct engine *engine, job_handle job, enum view_kind kind,
+static bool shows_urls(const struct session *session)
+{
+    return session->gate.grant.rights & RIGHT_WEBHOOK;
+}
+
+bool may_dump_route(const struct session *session, struct route route, struct refusal *refusal)
+{
+    return !route.url.size || shows_urls(session) ||
+           refuse(refusal, ERROR_DENIED,
+                  "this queue holds webhook URLs, so its DUMP or export needs the webhook right, "
+                  "which the token lacks");
+}
+
+enum journal_answer view_read(const struct session *session, job_handle job, enum view_kind kind,
                               struct view *view, struct refusal *refusal)
 {
+    struct engine *engine = session->engine;
     view->kind = kind;
+    view->shows_urls = shows_urls(session);
     view->job = job;
     view->error = TEXT("");
     const struct detail *detail = engine_detail(engine, job);
     if (detail && detail->note && !read_note(engine, detail->note, view->error_room, &view->error))
         return JOURNAL_LATER;
-    return journal_read(engine->journal, engine_job(engine, job)->body,
-                        kind == VIEW_LIST ? CHECK_HEAD : CHECK_ALL, &view->body, refusal);
+    enum journal_answer answer =
+        journal_read(engine->journal, engine_job(engine, job)->body,
+                     kind == VIEW_LIST ? CHECK_HEAD : CHECK_ALL, &view->body, refusal);
+    if (answer != JOURNAL_YES || kind != VIEW_DUMP)
+        return answer;
+    const struct job_options *options = view->body.record.job.options;
+    return !options || may_dump_route(session, options->route, refusal) ? JOURNAL_YES : JOURNAL_NO;
 }
 
 static json_t *json_from_buffer(struct buffer *buffer)
@@ -55,12 +77,15 @@ static json_t *json_instant(const struct engine *engine, struct instant instant)
     return json_string_nocheck(text);
 }
 
-static json_t *json_url(const struct engine *engine, struct route route, enum view_kind kind)
+static json_t *json_url(const struct engine *engine, struct route route, enum view_kind kind,
+                        bool is_shown)
 {
+    if (route.url.size && !is_shown)
+        return json_text(route.destination);
     if (!route.url.size || kind == VIEW_DUMP)
         return json_text(route.url);
     struct buffer shown = {0};
-    engine->setup.courier.show_url(engine->setup.courier.context, route.url, &shown);
+    engine->setup.transport.show_url(engine->setup.transport.context, route.url, &shown);
     return json_from_buffer(&shown);
 }
 
@@ -84,14 +109,35 @@ static void set_unless_null(json_t **object, const char *key, json_t *value)
         set(object, key, value);
 }
 
+/* Error pages like to repeat the path and query, in any spelling. */
+static struct text without_answers_body(struct text error)
+{
+    const char *colon = memchr(error.data, ':', error.size);
+    if (colon && text_starts_with(error, TEXT("HTTP ")))
+        error.size = (size_t)(colon - error.data);
+    return error;
+}
+
 static json_t *json_last_error(const struct engine *engine, const struct view *view,
                                enum job_state state)
 {
-    struct text destination = lane_destination(engine_lane_of(engine, view->job));
-    if (view->kind == VIEW_DUMP || state > STATE_READY || !webhooks_lacks(engine, destination))
-        return json_text(view->error);
-    return json_sprintf("endpoint %.*s is not in the config file; the job waits until it is back",
-                        TEXT_ARGS(destination));
+    const struct lane *lane = engine_lane_of(engine, view->job);
+    struct route route = job_route(view->body.record.job.options, lane->queue);
+    struct text error =
+        route.url.size && !view->shows_urls ? without_answers_body(view->error) : view->error;
+    if (view->kind == VIEW_DUMP || state > STATE_READY)
+        return json_text(error);
+    if (webhooks_lacks(engine, route.destination))
+        return json_sprintf(
+            "endpoint %.*s is not in the config file; the job waits until it is back",
+            TEXT_ARGS(route.destination));
+    if (state != STATE_READY || !webhooks_are_paused(engine, lane))
+        return json_text(error);
+    char held[ERROR_TEXT_BYTES_MAX + ORIGIN_BYTES_MAX + ERROR_BYTES_MAX];
+    snprintf(held, sizeof held,
+             "%.*s%spaused: calls to %.*s keep failing; the job waits, at no cost in attempts",
+             TEXT_ARGS(error), error.size ? "; " : "", TEXT_ARGS(route.destination));
+    return json_text(text_of(held));
 }
 
 static void set_options(const struct engine *engine, json_t **object, const struct view *view)
@@ -105,7 +151,7 @@ static void set_options(const struct engine *engine, json_t **object, const stru
     set_unless_null(object, "every", json_duration(options->every_us));
     set_unless_null(object, "cron", json_text(options->cron));
     set_unless_null(object, "tz", json_text(options->zone));
-    set_unless_null(object, "url", json_url(engine, options->route, view->kind));
+    set_unless_null(object, "url", json_url(engine, options->route, view->kind, view->shows_urls));
     set_unless_null(object, "endpoint", json_endpoint(options->route));
     set_unless_null(object, "type", json_text(options->type));
 }
@@ -144,9 +190,10 @@ json_t *describe_job(struct engine *engine, const struct view *view)
     return object;
 }
 
-json_t *describe_settings(struct engine *engine, const struct settings *settings,
+json_t *describe_settings(const struct session *session, const struct settings *settings,
                           enum view_kind kind)
 {
+    struct engine *engine = session->engine;
     char rate[RATE_TEXT_MAX] = "";
     if (settings->rate.count)
         rate_format(rate, settings->rate);
@@ -160,7 +207,7 @@ json_t *describe_settings(struct engine *engine, const struct settings *settings
     set(&object, "expires", json_duration(settings->expires_us));
     set(&object, "retain", json_duration(settings->retain_us));
     set(&object, "restart-grace", json_duration(settings->restart_grace_us));
-    set(&object, "url", json_url(engine, settings->route, kind));
+    set(&object, "url", json_url(engine, settings->route, kind, shows_urls(session)));
     set(&object, "endpoint", json_endpoint(settings->route));
     set(&object, "paused", json_boolean(settings->paused));
     return object;

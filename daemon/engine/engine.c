@@ -44,7 +44,7 @@ struct engine *engine_create(const struct engine_setup *setup, struct refusal *r
     }
     engine->setup = *setup;
     engine->zones = zones;
-    engine->random = engine->prefix_audiences.seed = engine->destinations.seed = setup->seed;
+    engine->random = engine->prefix_audiences.seed = engine->circuits.seed = setup->seed;
     engine->on_disk.retry.fire = retry_fired;
     store_init(&engine->store, setup->seed);
     pool_init(&engine->leases, &engine->store.memory, sizeof(struct lease));
@@ -186,7 +186,7 @@ int64_t engine_next_uptime(struct engine *engine)
 void engine_refresh(struct engine *engine, bool logs_steps)
 {
     engine->setup.logs_steps = logs_steps;
-    webhooks_wake_all(engine);
+    webhooks_refresh(engine);
     LIST_EACH (node, &engine->sessions)
         session_refresh(OWNER(node, struct session, in_engine));
 }

@@ -3,7 +3,8 @@
 /* The delay queue itself: commands in, replies and deliveries out. It touches no socket, clock or
  * file, and everything here is for one thread. */
 
-#include "daemon/engine/courier.h"
+#include "daemon/engine/limiter.h"
+#include "daemon/engine/transport.h"
 #include "daemon/journal/record.h"
 #include "daemon/journal/storage.h"
 #include "daemon/log/log.h"
@@ -12,9 +13,9 @@ struct engine;
 
 struct engine_setup {
     struct storage *storage;
-    struct courier courier;
+    struct webhook_transport transport;
+    struct limiter *limiter;
     size_t payload_bytes_max;
-    uint32_t transfers_max;
     uint64_t memory_bytes_max;
     bool logs_steps; /* of each job, at debug level */
     uint64_t seed;
@@ -64,15 +65,16 @@ bool engine_is_at_rest(const struct engine *engine);
  * clock calls for it sooner. NEVER when idle. */
 int64_t engine_next_uptime(struct engine *engine);
 
-void engine_webhook_finished(struct engine *engine, void *ticket,
-                             const struct webhook_outcome *outcome);
+/* For every call, even one that its engine has forgotten, or has not outlived. */
+void engine_webhook_finished(void *ticket, const struct webhook_outcome *outcome);
 
 /* The tokens, the endpoints or the log level have changed. */
 void engine_refresh(struct engine *engine, bool logs_steps);
 
 /* Take no more commands and start no more deliveries; finish what is under way. */
 void engine_stop(struct engine *engine);
-/* After engine_stop: no outcome will come for the calls that are left. They cost no attempt. */
+/* After engine_stop, or before the engine goes to another thread to be destroyed: wait no longer
+ * for the calls that are left. They cost no attempt. */
 void engine_forget_calls(struct engine *engine);
 bool engine_has_stopped(const struct engine *engine);
 

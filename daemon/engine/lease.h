@@ -2,6 +2,7 @@
 
 /* A lease is one delivery, from its start until what became of it is in the journal. */
 
+#include "daemon/engine/breaker.h"
 #include "daemon/engine/state.h"
 
 struct ending {
@@ -28,6 +29,7 @@ struct lease {
     uint32_t handle;
     job_handle job; /* 0 once the job has been cancelled, moved or replaced */
     uint32_t attempt, attempts_max;
+    struct permit *permit; /* while its webhook call is under way, else NULL */
     union {
         struct {
             struct subscription *subscription;
@@ -36,14 +38,21 @@ struct lease {
             struct timer timer;
         };
         struct {
-            struct destination *destination;
-            uint64_t sequence;
-            uint32_t load;
-            bool is_probe;
+            struct circuit *circuit;
+            struct breaker_call in_breaker;
+            bool has_circuits_url;
         } call;
         struct ending ending; /* owns its error */
     };
 };
+
+/* The job is no longer the lease's, so a request that has not gone out yet must not. */
+static inline void lease_lose_job(struct lease *lease)
+{
+    lease->job = 0;
+    if (lease->permit)
+        lease->permit->is_cancelled = true;
+}
 
 /* `attempts_max` is the job's own setting, or 0. */
 struct lease *lease_begin(struct engine *engine, job_handle job, uint32_t attempts_max);

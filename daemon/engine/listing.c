@@ -66,14 +66,20 @@ static bool page_is_full(const struct page *page, const struct request *request)
 static bool open_job_page(struct session *session, const struct request *request,
                           const struct queue *queue)
 {
+    struct refusal refusal;
+    if (request->verb == VERB_DUMP && queue &&
+        !may_dump_route(session, queue->settings.route, &refusal)) {
+        answer_refusal(session, &refusal);
+        return false;
+    }
     if (!open_page(session, request, TEXT("OK {")))
         return false;
     struct buffer *text = &session->page->text;
     if (request->verb == VERB_DUMP) {
         buffer_add(text, TEXT("\"settings\":"));
-        buffer_add_json(text, describe_settings(session->engine,
-                                                queue ? &queue->settings : &(struct settings){0},
-                                                VIEW_DUMP));
+        buffer_add_json(text,
+                        describe_settings(session, queue ? &queue->settings : &(struct settings){0},
+                                          VIEW_DUMP));
         buffer_add(text, TEXT(","));
     }
     buffer_add(text, TEXT("\"jobs\":["));
@@ -107,7 +113,7 @@ enum step run_list(struct session *session, const struct request *request)
         struct view view;
         struct refusal refusal;
         enum journal_answer read = view_read(
-            engine, jobs[at], request->verb == VERB_DUMP ? VIEW_DUMP : VIEW_LIST, &view, &refusal);
+            session, jobs[at], request->verb == VERB_DUMP ? VIEW_DUMP : VIEW_LIST, &view, &refusal);
         if (read == JOURNAL_LATER) {
             for (at++; at < count; at++)
                 journal_read_ahead(engine->journal, engine_job(engine, jobs[at])->body);

@@ -61,7 +61,7 @@ enum step run_get(struct session *session, const struct request *request)
         return answer(session, TEXT("NOT_FOUND\r\n"));
     struct view view;
     struct refusal refusal;
-    enum journal_answer read = view_read(session->engine, job, VIEW_GET, &view, &refusal);
+    enum journal_answer read = view_read(session, job, VIEW_GET, &view, &refusal);
     if (read != JOURNAL_YES)
         return read == JOURNAL_LATER ? wait_on_disk(session) : answer_refusal(session, &refusal);
     page_add_job(session->engine, page_open(session, TEXT("OK ")), &view);

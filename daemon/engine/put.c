@@ -24,18 +24,27 @@ struct draft {
     char origin[ORIGIN_BYTES_MAX];
 };
 
-bool route_of(struct engine *engine, const struct request *request, char origin[ORIGIN_BYTES_MAX],
-              struct route *route, struct refusal *refusal)
+bool route_of(const struct session *session, const struct request *request,
+              char origin[ORIGIN_BYTES_MAX], struct route *route, struct refusal *refusal)
 {
+    const struct engine *engine = session->engine;
+    const struct webhook_transport *transport = &engine->setup.transport;
     *route =
         (struct route){request_text(request, OPTION_URL), request_text(request, OPTION_ENDPOINT)};
     if (route->url.size) {
-        const struct courier *courier = &engine->setup.courier;
-        if (!courier->check_url(courier->context, route->url, origin, refusal))
+        if (!transport->check_url(transport->context, route->url, origin, refusal))
             return false;
         route->destination = text_of(origin);
         return true;
     }
+    /* The same answer for a name that the config lacks, so that names cannot be probed. */
+    if (route->destination.size && session->gate.grant.prefix_size &&
+        !transport->lists_queue(transport->context, route->destination, request->queue))
+        return refuse(refusal, ERROR_DENIED,
+                      "a token with a prefix may use an endpoint only for the queues that its "
+                      "section lists; add queues = %.*s* under [endpoint %.*s] in the daemon's "
+                      "config file",
+                      TEXT_ARGS(grant_prefix(&session->gate.grant)), TEXT_ARGS(route->destination));
     /* A restored job is kept like any other whose endpoint has left the config. */
     return request->verb == VERB_RESTORE || !webhooks_lacks(engine, route->destination) ||
            refuse(refusal, ERROR_UNKNOWN,
@@ -68,8 +77,8 @@ static bool draft_time(const struct session *session, const struct request *requ
            refuse(refusal, ERROR_RANGE, "that cron expression never fires after that time");
 }
 
-static bool draft_options(struct engine *engine, const struct request *request, struct draft *draft,
-                          struct refusal *refusal)
+static bool draft_options(const struct session *session, const struct request *request,
+                          struct draft *draft, struct refusal *refusal)
 {
     draft->record.job.options = NULL;
     if (!(request->given & STORED_OPTIONS))
@@ -87,7 +96,7 @@ static bool draft_options(struct engine *engine, const struct request *request, 
     if (options->cron.size)
         options->zone = request_text(request, OPTION_TZ);
     draft->record.job.options = options;
-    return route_of(engine, request, draft->origin, &options->route, refusal);
+    return route_of(session, request, draft->origin, &options->route, refusal);
 }
 
 static void draft_past(const struct engine *engine, const struct request *request,
@@ -160,7 +169,7 @@ enum step run_put(struct session *session, const struct request *request)
 
     struct refusal refusal;
     if (!draft_time(session, request, &record->status.time, &refusal) ||
-        !draft_options(engine, request, &draft, &refusal))
+        !draft_options(session, request, &draft, &refusal))
         return answer_refusal(session, &refusal);
     struct instant due = record->status.time;
     if (request->verb == VERB_RESTORE)

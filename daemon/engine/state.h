@@ -65,9 +65,8 @@ struct engine {
     struct list prefix_list;
     uint32_t subscriber_count;
 
-    struct names destinations;
-    struct list calls, crowded_destinations;
-    uint32_t transfer_load;
+    struct names circuits;
+    struct list senders, calls;
 
     struct store store;
 };

@@ -4,77 +4,147 @@
 
 #include <sodium.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
-enum {
-    /* An endpoint is down once this many different jobs in a row have met an outage. */
-    OUTAGES_TO_PAUSE = 5,
-    /* A transfer counts once more against the total for each so many bytes of its payload. */
-    PAYLOAD_BYTES_PER_LOAD = 256 * 1024,
-};
-#define PAUSE_US_MIN US_PER_S
-#define PAUSE_US_MAX (60 * US_PER_S)
-/* An idle endpoint's failures are remembered for this long. */
-#define MEMORY_US (600 * US_PER_S)
+/* An idle circuit's failures are remembered for this long. */
+#define FAILURES_KEPT_US (600 * US_PER_S)
+/* Lanes pay for the memory of circuits; this many more may be remembered. */
+enum { SPARE_CIRCUITS_MAX = 256 };
 
-struct destination {
-    struct outlet outlet;
-    struct name name;
-    struct list in_crowded;
+/* The breaker for all lanes that hold jobs for one URL only, or for a named endpoint. Lanes that
+ * mix the URLs of an origin share another, which only a failure to connect can pause. */
+struct circuit {
+    struct name name; /* the destination, then `url_hash` */
+    struct engine *engine;
+    uint64_t url_hash;
+    struct breaker breaker;
+    size_t sender_count;
+    struct list waiters; /* senders that the breaker holds back */
     struct timer timer;
-    uint32_t transfers, load;
-
-    uint32_t outages;
-    uint64_t failed_jobs[OUTAGES_TO_PAUSE];
-    int64_t failed_at;
-    int64_t pause_us; /* 0 while it is up */
-    int64_t probe_at; /* NEVER while a probe is out */
-    uint32_t window;  /* a lower cap that grows back after a pause; 0 for none */
 };
 
-static uint32_t cap_of(const struct engine *engine, struct text destination)
+/* The outlet for one lane, while that has ready jobs. */
+struct sender {
+    struct outlet outlet;
+    struct list in_engine, in_waiters;
+    struct circuit *circuit;
+    struct lane *lane;     /* valid while the outlet has its offer */
+    struct permit *permit; /* for the next call, or NULL */
+};
+
+static uint32_t concurrency_of(const struct engine *engine, struct text destination)
 {
     bool is_origin = memchr(destination.data, ':', destination.size);
-    const struct courier *courier = &engine->setup.courier;
-    return courier->concurrency(courier->context, is_origin ? TEXT("") : destination);
+    const struct webhook_transport *transport = &engine->setup.transport;
+    return transport->concurrency(transport->context, is_origin ? TEXT("") : destination);
 }
 
 bool webhooks_lacks(const struct engine *engine, struct text destination)
 {
-    return destination.size && !cap_of(engine, destination);
+    return destination.size && !concurrency_of(engine, destination);
 }
 
-static void remove_destination(struct engine *engine, struct destination *destination)
+/* Never URLS_MIXED. */
+static uint64_t hash_url(struct text url)
 {
-    list_remove(&destination->outlet.turn);
-    list_remove(&destination->in_crowded);
-    set_timer(engine, &destination->timer, NEVER);
-    names_remove(&engine->destinations, &destination->name);
-    free(destination);
+    return XXH3_64bits(url.data, url.size) | 1;
 }
 
-/* No endpoint may hold more of the total than is left, so that hung ones cannot take it all. One
- * that holds nothing may even go past it. */
-static bool has_share(struct engine *engine, struct destination *destination)
+void webhooks_note_url(struct engine *engine, struct lane *lane, struct text url)
 {
-    uint64_t total = engine->setup.transfers_max;
-    if (destination->load)
-        return destination->load + engine->transfer_load < total;
-    if (engine->transfer_load < 2 * total)
-        return true;
-    list_join(&engine->crowded_destinations, &destination->in_crowded);
-    return false;
+    uint64_t hash = hash_url(url);
+    if (lane->job_count && hash != lane->url_hash)
+        hash = URLS_MIXED;
+    if (hash == lane->url_hash)
+        return;
+    lane->url_hash = hash;
+    lane_withdraw(engine, lane);
+    touch_lane(engine, lane);
 }
 
-static bool can_call(struct engine *engine, struct destination *destination, uint32_t cap)
+static uint64_t url_hash_of(const struct lane *lane)
 {
-    if (destination->pause_us && destination->probe_at > steady_now(engine)) {
-        set_timer(engine, &destination->timer, destination->probe_at);
-        return false;
+    return lane->name.text.size ? lane->url_hash : hash_url(lane->queue->settings.route.url);
+}
+
+enum { CIRCUIT_NAME_BYTES_MAX = ORIGIN_BYTES_MAX + sizeof(uint64_t) };
+
+static struct text circuit_name(const struct lane *lane, char room[CIRCUIT_NAME_BYTES_MAX])
+{
+    uint64_t hash = url_hash_of(lane);
+    char *end = text_put(room, text_cut(lane_destination(lane), ORIGIN_BYTES_MAX));
+    memcpy(end, &hash, sizeof hash);
+    return (struct text){room, (size_t)(end - room) + sizeof hash};
+}
+
+static struct circuit *find_circuit(const struct engine *engine, struct text name)
+{
+    struct name *found = names_find(&engine->circuits, name);
+    return found ? OWNER(found, struct circuit, name) : NULL;
+}
+
+bool webhooks_are_paused(const struct engine *engine, const struct lane *lane)
+{
+    char room[CIRCUIT_NAME_BYTES_MAX];
+    const struct circuit *circuit =
+        lane_destination(lane).size ? find_circuit(engine, circuit_name(lane, room)) : NULL;
+    return circuit && circuit->breaker.pause_us;
+}
+
+static void remove_circuit(struct circuit *circuit)
+{
+    set_timer(circuit->engine, &circuit->timer, NEVER);
+    names_remove(&circuit->engine->circuits, &circuit->name);
+    free(circuit);
+}
+
+static bool is_idle(const struct circuit *circuit)
+{
+    return !circuit->sender_count && !circuit->breaker.calls;
+}
+
+/* After any change. Each sender that is woken comes back here, and so wakes the next. */
+static void update_circuit(struct circuit *circuit)
+{
+    struct engine *engine = circuit->engine;
+    if (is_idle(circuit)) {
+        if (circuit->breaker.failures &&
+            engine->circuits.count <= engine->store.lanes.count + SPARE_CIRCUITS_MAX)
+            set_timer(engine, &circuit->timer, steady_now(engine) + FAILURES_KEPT_US);
+        else
+            remove_circuit(circuit);
+    } else if (list_is_empty(&circuit->waiters)) {
+        return;
+    } else if (breaker_admits(&circuit->breaker, steady_now(engine))) {
+        outlet_wake(engine, &OWNER(list_pop(&circuit->waiters), struct sender, in_waiters)->outlet);
+    } else if (circuit->breaker.pause_us) {
+        set_timer(engine, &circuit->timer, circuit->breaker.probe_at);
     }
-    if (destination->window >= cap)
-        destination->window = 0;
-    return destination->transfers < (destination->window ? destination->window : cap) &&
-           has_share(engine, destination);
+}
+
+static void circuit_timer_fired(void *engine, struct timer *timer)
+{
+    (void)engine;
+    struct circuit *circuit = OWNER(timer, struct circuit, timer);
+    if (is_idle(circuit))
+        remove_circuit(circuit);
+    else
+        update_circuit(circuit);
+}
+
+static struct circuit *need_circuit(struct engine *engine, const struct lane *lane)
+{
+    char room[CIRCUIT_NAME_BYTES_MAX];
+    struct text name = circuit_name(lane, room);
+    struct circuit *circuit = find_circuit(engine, name);
+    if (circuit)
+        return circuit;
+    circuit = memory_zeroed(&engine->store.memory, sizeof *circuit);
+    circuit->engine = engine;
+    circuit->url_hash = url_hash_of(lane);
+    circuit->timer.fire = circuit_timer_fired;
+    names_add(&engine->circuits, &engine->store.memory, &circuit->name, name);
+    return circuit;
 }
 
 /* The same for each attempt at a firing, and never again: part of the keyed digest, which tells
@@ -91,22 +161,27 @@ static struct text webhook_id_of(const struct engine *engine, job_handle job,
     return text_of(room);
 }
 
-static void call(struct engine *engine, struct destination *destination,
-                 const struct delivery *delivery)
+static void drop_permit(struct sender *sender)
+{
+    permit_release(sender->permit);
+    sender->permit = NULL;
+}
+
+static void start_call(struct engine *engine, struct sender *sender,
+                       const struct delivery *delivery)
 {
     const struct record *body = &delivery->body.record;
-    const struct job_options *options = body->job.options;
-    struct route route = options && options->route.destination.size
-                             ? options->route
-                             : delivery->queue->settings.route;
+    struct route route = job_route(body->job.options, delivery->queue);
     struct lease *lease = delivery->lease;
+    struct permit *permit = sender->permit;
     char id[WEBHOOK_ID_BYTES_MAX];
-    struct webhook_call request = {
-        .ticket = lease,
+    struct webhook_call call = {
+        .ticket = permit,
+        .is_cancelled = &permit->is_cancelled,
         .endpoint = route.url.size ? TEXT("") : route.destination,
         .url = route.url,
         .origin = route.url.size ? route.destination : TEXT(""),
-        .type = options ? options->type : TEXT(""),
+        .type = body->job.options ? body->job.options->type : TEXT(""),
         .webhook_id = webhook_id_of(engine, lease->job, id),
         .queue = body->queue,
         .id = body->job.id,
@@ -114,146 +189,157 @@ static void call(struct engine *engine, struct destination *destination,
         .due_ms = delivery->due_ms,
         .attempt = lease->attempt,
     };
-    const struct courier *courier = &engine->setup.courier;
-    if (!courier->send(courier->context, &request)) {
+    const struct webhook_transport *transport = &engine->setup.transport;
+    if (!transport->send(transport->context, &call)) {
         lease_end_soon(engine, lease,
                        &(struct ending){.kind = ENDING_FAILED, .error = TEXT("out of memory")});
         return;
     }
-    lease->call.destination = destination;
-    lease->call.sequence = engine_job(engine, lease->job)->sequence;
-    lease->call.load = 1 + (uint32_t)(body->job.payload.size / PAYLOAD_BYTES_PER_LOAD);
-    lease->call.is_probe = destination->pause_us != 0;
-    if (lease->call.is_probe)
-        destination->probe_at = NEVER;
+    permit_use(permit, call.payload.size);
+    permit->owner = lease;
+    sender->permit = NULL;
+    lease->permit = permit;
+    lease->call.circuit = sender->circuit;
+    lease->call.has_circuits_url = hash_url(route.url) == sender->circuit->url_hash;
+    lease->call.in_breaker =
+        breaker_begin(&sender->circuit->breaker, engine_job(engine, lease->job)->sequence);
     list_append(&engine->calls, &lease->in_list);
-    destination->transfers++;
-    destination->load += lease->call.load;
-    engine->transfer_load += lease->call.load;
 }
 
-static void run_destination(struct engine *engine, struct outlet *outlet)
+static void wake_sender(void *context)
 {
-    struct destination *destination = OWNER(outlet, struct destination, outlet);
-    uint32_t cap = cap_of(engine, destination->name.text);
+    struct sender *sender = context;
+    outlet_wake(sender->circuit->engine, &sender->outlet);
+}
+
+/* One call in a turn, so that lanes take turns. */
+static void send_next(struct engine *engine, struct sender *sender)
+{
+    if (!sender->permit) {
+        struct text destination = lane_destination(sender->lane);
+        sender->permit = limiter_request(
+            engine->setup.limiter,
+            &(struct permit_request){destination, sender->lane->queue->name.text,
+                                     concurrency_of(engine, destination), wake_sender, sender});
+    }
     struct delivery delivery;
-    while (!list_is_empty(&outlet->offers) && can_call(engine, destination, cap) &&
-           outlet_take(engine, outlet, &delivery))
-        call(engine, destination, &delivery);
-
-    if (!list_is_empty(&outlet->offers) || destination->transfers)
-        return;
-    if (destination->outages && steady_now(engine) < destination->failed_at + MEMORY_US)
-        set_timer(engine, &destination->timer, destination->failed_at + MEMORY_US);
-    else
-        remove_destination(engine, destination);
+    if (permit_confirm(sender->permit) && outlet_take(engine, &sender->outlet, &delivery)) {
+        start_call(engine, sender, &delivery);
+        wake_sender(sender);
+    }
 }
 
-static void timer_fired(void *engine, struct timer *timer)
+static void destroy_sender(struct sender *sender)
 {
-    outlet_wake(engine, &OWNER(timer, struct destination, timer)->outlet);
+    drop_permit(sender);
+    list_remove(&sender->outlet.turn);
+    list_remove(&sender->in_engine);
+    list_remove(&sender->in_waiters);
+    sender->circuit->sender_count--;
+    free(sender);
+}
+
+static void run_sender(struct engine *engine, struct outlet *outlet)
+{
+    struct sender *sender = OWNER(outlet, struct sender, outlet);
+    struct circuit *circuit = sender->circuit;
+    if (list_is_empty(&outlet->offers)) {
+        destroy_sender(sender);
+    } else if (engine->phase != ENGINE_RUNNING) {
+        drop_permit(sender);
+    } else if (breaker_admits(&circuit->breaker, steady_now(engine))) {
+        list_remove(&sender->in_waiters);
+        send_next(engine, sender);
+    } else {
+        drop_permit(sender);
+        list_join(&circuit->waiters, &sender->in_waiters);
+    }
+    update_circuit(circuit);
 }
 
 void webhooks_offer(struct engine *engine, struct lane *lane)
 {
-    struct name *name = names_find(&engine->destinations, lane_destination(lane));
-    struct destination *destination = name ? OWNER(name, struct destination, name) : NULL;
-    if (!destination) {
-        destination = memory_zeroed(&engine->store.memory, sizeof *destination);
-        destination->outlet.run = run_destination;
-        destination->timer.fire = timer_fired;
-        names_add(&engine->destinations, &engine->store.memory, &destination->name,
-                  lane_destination(lane));
-    }
-    outlet_offer(engine, &destination->outlet, lane);
+    struct sender *sender = memory_resize(&engine->store.memory, NULL, sizeof *sender);
+    *sender = (struct sender){
+        .outlet.run = run_sender, .circuit = need_circuit(engine, lane), .lane = lane};
+    sender->circuit->sender_count++;
+    list_append(&engine->senders, &sender->in_engine);
+    outlet_offer(engine, &sender->outlet, lane);
 }
 
-static void note_outage(struct engine *engine, struct destination *destination,
-                        const struct lease *lease)
+static enum breaker_result result_for_circuit(const struct lease *lease,
+                                              enum webhook_verdict verdict)
 {
-    destination->failed_at = steady_now(engine);
-    if (destination->pause_us) {
-        if (lease->call.is_probe) {
-            destination->pause_us = earlier(destination->pause_us * 2, PAUSE_US_MAX);
-            destination->probe_at = steady_now(engine) + destination->pause_us;
-        }
-        return;
-    }
-    /* One job that always fails says nothing about the endpoint. */
-    for (uint32_t at = 0; at < destination->outages; at++)
-        if (destination->failed_jobs[at] == lease->call.sequence)
-            return;
-    destination->failed_jobs[destination->outages++] = lease->call.sequence;
-    if (destination->outages < OUTAGES_TO_PAUSE)
-        return;
-    destination->pause_us = PAUSE_US_MIN;
-    destination->probe_at = steady_now(engine) + PAUSE_US_MIN;
-    engine->setup.log(LOG_LEVEL_WARNING,
-                      "endpoint %.*s keeps failing, and is paused but for probes",
-                      TEXT_ARGS(destination->name.text));
+    if (verdict == WEBHOOK_CANCELLED)
+        return BREAKER_NO_RESULT;
+    return verdict == WEBHOOK_UNREACHABLE ||
+                   (verdict == WEBHOOK_OUTAGE && lease->call.has_circuits_url)
+               ? BREAKER_FAILURE
+               : BREAKER_SUCCESS;
 }
 
-static void note_answer(struct engine *engine, struct destination *destination)
-{
-    if (destination->pause_us)
-        engine->setup.log(LOG_LEVEL_INFO, "endpoint %.*s answers again",
-                          TEXT_ARGS(destination->name.text));
-    if (destination->pause_us || destination->window)
-        destination->window = destination->pause_us ? 1 : destination->window + 1;
-    destination->pause_us = 0;
-    destination->outages = 0;
-}
-
-static void end_call(struct engine *engine, struct lease *lease, const struct ending *ending)
-{
-    struct destination *destination = lease->call.destination;
-    destination->transfers--;
-    destination->load -= lease->call.load;
-    engine->transfer_load -= lease->call.load;
-    struct list *crowded = list_pop(&engine->crowded_destinations);
-    if (crowded)
-        outlet_wake(engine, &OWNER(crowded, struct destination, in_crowded)->outlet);
-    outlet_wake(engine, &destination->outlet);
-    lease_end_soon(engine, lease, ending);
-}
-
-void engine_webhook_finished(struct engine *engine, void *ticket,
-                             const struct webhook_outcome *outcome)
+static void end_call(struct lease *lease, const struct webhook_outcome *outcome)
 {
     static const enum ending_kind endings[] = {
-        [WEBHOOK_DONE] = ENDING_DONE,
-        [WEBHOOK_GONE] = ENDING_FATAL,
-        [WEBHOOK_REJECTED] = ENDING_FAILED,
-        [WEBHOOK_OUTAGE] = ENDING_FAILED,
+        [WEBHOOK_DONE] = ENDING_DONE,          [WEBHOOK_GONE] = ENDING_FATAL,
+        [WEBHOOK_REJECTED] = ENDING_FAILED,    [WEBHOOK_OUTAGE] = ENDING_FAILED,
+        [WEBHOOK_UNREACHABLE] = ENDING_FAILED, [WEBHOOK_CANCELLED] = ENDING_RELEASED,
     };
-    struct lease *lease = ticket;
-    if (outcome->verdict == WEBHOOK_OUTAGE)
-        note_outage(engine, lease->call.destination, lease);
-    else
-        note_answer(engine, lease->call.destination);
-    end_call(engine, lease,
-             &(struct ending){.kind = endings[outcome->verdict],
-                              .retry.us = outcome->retry_after_us,
-                              .error = text_cut(outcome->error, REASON_BYTES_MAX)});
+    struct circuit *circuit = lease->call.circuit;
+    struct engine *engine = circuit->engine;
+    bool was_paused = circuit->breaker.pause_us;
+    breaker_end(&circuit->breaker, lease->call.in_breaker,
+                result_for_circuit(lease, outcome->verdict), steady_now(engine));
+    if (was_paused != (circuit->breaker.pause_us != 0))
+        engine->setup.log(
+            was_paused ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING, "endpoint %.*s %s",
+            (int)(circuit->name.text.size - sizeof circuit->url_hash), circuit->name.text.data,
+            was_paused ? "answers again" : "keeps failing, and is paused but for probes");
+    update_circuit(circuit);
+    lease->permit->owner = NULL;
+    lease->permit = NULL;
+    lease_end_soon(engine, lease,
+                   &(struct ending){.kind = endings[outcome->verdict],
+                                    .retry.us = outcome->retry_after_us,
+                                    .error = text_cut(outcome->error, REASON_BYTES_MAX)});
+}
+
+void engine_webhook_finished(void *ticket, const struct webhook_outcome *outcome)
+{
+    struct permit *permit = ticket;
+    if (outcome->verdict != WEBHOOK_CANCELLED)
+        permit_report(permit, outcome->verdict < WEBHOOK_OUTAGE);
+    if (permit->owner)
+        end_call(permit->owner, outcome);
+    permit_release(permit);
 }
 
 void engine_forget_calls(struct engine *engine)
 {
-    for (struct list *node; (node = list_first(&engine->calls));)
-        end_call(engine, OWNER(node, struct lease, in_list),
-                 &(struct ending){.kind = ENDING_RELEASED});
+    /* Their permits stay in use for as long as the calls really last. */
+    for (struct list *node; (node = list_first(&engine->calls));) {
+        struct lease *lease = OWNER(node, struct lease, in_list);
+        lease->permit->is_cancelled = true;
+        end_call(lease, &(struct webhook_outcome){.verdict = WEBHOOK_CANCELLED});
+    }
+    LIST_EACH (node, &engine->senders)
+        drop_permit(OWNER(node, struct sender, in_engine));
 }
 
-void webhooks_wake_all(struct engine *engine)
+void webhooks_refresh(struct engine *engine)
 {
-    for (struct name *name = names_next(&engine->destinations, TEXT(""), TEXT("")); name;
-         name = names_next(&engine->destinations, TEXT(""), name->text))
-        outlet_wake(engine, &OWNER(name, struct destination, name)->outlet);
+    LIST_EACH (node, &engine->senders) {
+        struct sender *sender = OWNER(node, struct sender, in_engine);
+        drop_permit(sender);
+        wake_sender(sender);
+    }
 }
 
 void webhooks_deinit(struct engine *engine)
 {
-    for (struct name *name; (name = names_any(&engine->destinations));)
-        remove_destination(engine, OWNER(name, struct destination, name));
-    names_deinit(&engine->destinations);
+    for (struct list *node; (node = list_first(&engine->senders));)
+        destroy_sender(OWNER(node, struct sender, in_engine));
+    for (struct name *name; (name = names_any(&engine->circuits));)
+        remove_circuit(OWNER(name, struct circuit, name));
+    names_deinit(&engine->circuits);
 }

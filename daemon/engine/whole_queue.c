@@ -65,7 +65,7 @@ enum step run_queue(struct session *session, const struct request *request)
     char origin[ORIGIN_BYTES_MAX];
     struct route route;
     struct refusal refusal;
-    if (!route_of(engine, request, origin, &route, &refusal))
+    if (!route_of(session, request, origin, &route, &refusal))
         return answer_refusal(session, &refusal);
     /* Either one takes the other's place, but clearing one leaves the other. */
     if (route.destination.size ||
@@ -76,7 +76,7 @@ enum step run_queue(struct session *session, const struct request *request)
     if (!change_settings(session, request->queue, &settings, &step))
         return step;
     settings = settings_of(engine, request->queue);
-    return answer_json(session, describe_settings(engine, &settings, VIEW_GET));
+    return answer_json(session, describe_settings(session, &settings, VIEW_GET));
 }
 
 enum step run_pause(struct session *session, const struct request *request)

@@ -2,6 +2,7 @@
 
 #include "daemon/http/http.h"
 #include "daemon/machine/machine.h"
+#include "daemon/webhook/budget.h"
 
 #include <glib.h>
 

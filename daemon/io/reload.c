@@ -1,16 +1,17 @@
 #include "daemon/io/reload.h"
 
 #include "daemon/io/manager.h"
+#include "daemon/webhook/target.h"
 
 #include <event2/event_struct.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* The thread's, while it runs. */
+/* The new settings. Only the reload's thread touches them while it runs. */
 struct draft {
     struct options options;
     struct credentials credentials;
-    struct webhook_crew *crew; /* NULL if anything was refused */
+    struct targets *targets; /* NULL if anything was refused */
     struct refusal refusal;
 };
 
@@ -30,12 +31,10 @@ static void *prepare(void *context)
     struct draft *draft = &reload->draft;
     const struct options *started_with = reload->setup.started_with;
     if (options_load_again(&draft->options, started_with, &draft->refusal) &&
-        credentials_init(&draft->credentials, &draft->options, &draft->refusal)) {
-        struct webhook_settings webhooks = draft->options.webhooks;
-        webhooks.transfers_max = started_with->webhooks.transfers_max;
-        draft->crew = webhook_pool_prepare(reload->setup.webhooks, &webhooks, started_with->data,
-                                           &draft->refusal);
-    }
+        credentials_init(&draft->credentials, &draft->options, &draft->refusal))
+        draft->targets =
+            targets_create(&draft->options.webhooks, started_with->data,
+                           webhook_pool_targets(reload->setup.webhooks), &draft->refusal);
     eventfd_write(reload->done_fd, 1);
     return NULL;
 }
@@ -43,8 +42,7 @@ static void *prepare(void *context)
 static void drop_draft(struct reload *reload)
 {
     struct draft *draft = &reload->draft;
-    if (draft->crew)
-        webhook_pool_dismiss(reload->setup.webhooks, draft->crew);
+    targets_destroy(draft->targets);
     credentials_deinit(&draft->credentials);
     options_deinit(&draft->options);
     *draft = (struct draft){0};
@@ -67,7 +65,8 @@ static void apply(struct reload *reload)
     struct draft replaced = {.options = reload->in_force, .credentials = *setup->credentials};
     reload->in_force = reload->draft.options;
     *setup->credentials = reload->draft.credentials;
-    webhook_pool_switch(setup->webhooks, reload->draft.crew);
+    webhook_pool_reload(setup->webhooks, reload->draft.targets,
+                        (size_t)reload->in_force.webhooks.threads);
     reload->draft = replaced;
 
     log_set_level(reload->in_force.log_level);
@@ -84,7 +83,7 @@ static void on_done(evutil_socket_t fd, short what, void *context)
     eventfd_read(fd, &(eventfd_t){0});
     g_thread_join(reload->thread);
     reload->thread = NULL;
-    if (draft->crew && ports_check(reload->setup.ports, &draft->credentials, &draft->refusal)) {
+    if (draft->targets && ports_check(reload->setup.ports, &draft->credentials, &draft->refusal)) {
         apply(reload);
         manager_reloaded(NULL);
     } else {

@@ -133,7 +133,9 @@ static bool open_service(struct server *server)
     struct refusal refusal;
     if (options->postgres && !cluster_prepare(options, server->network.base, &refusal))
         return fail("join the cluster", "", refusal.message);
-    server->webhooks = webhook_pool_create(&options->webhooks, options->data, &refusal);
+    struct webhook_budget budget = webhook_budget_of(
+        &options->webhooks, server->descriptors.webhooks, memory_limit_of(options));
+    server->webhooks = webhook_pool_create(&options->webhooks, budget, options->data, &refusal);
     if (!server->webhooks)
         return fail("set up webhooks", "", refusal.message);
     struct service_setup setup = {
@@ -310,6 +312,7 @@ bool server_run(const struct options *options)
 
                             .folder = {.fd = -1, .lock_fd = -1},
                             .grace_ends_us = NEVER};
+    machine_keep_threads_small();
     machine_ask_for_short_slices();
     bool stopped_cleanly = open_server(&server) ? serve(&server) : server.grace_ends_us != NEVER;
     close_server(&server);

@@ -1,6 +1,8 @@
 #include "daemon/machine/machine.h"
 
 #include <fcntl.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,6 +96,23 @@ uint64_t machine_memory_bytes(void)
     getrlimit(RLIMIT_AS, &space);
     getrlimit(RLIMIT_DATA, &data);
     return lesser(lesser(bytes, space.rlim_cur), data.rlim_cur);
+}
+
+void machine_keep_threads_small(void)
+{
+    /* The default is 8 MiB, and libcurl starts a thread for each name that it looks up. */
+    enum { STACK_BYTES = 256 * 1024 };
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+
+    /* Each further arena of malloc reserves 64 MiB, so allow one for each GiB. */
+    struct rlimit space;
+    getrlimit(RLIMIT_AS, &space);
+    if (space.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1 + (int)(space.rlim_cur >> 30));
 }
 
 uint64_t machine_raise_file_limit(void)

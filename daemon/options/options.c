@@ -123,11 +123,11 @@ static bool fill_defaults(struct layers *layers, struct refusal *refusal)
 static bool check_files(const struct options *options, struct refusal *refusal)
 {
     struct credentials credentials;
-    struct targets targets = {0};
+    struct targets *targets = NULL;
     bool valid = credentials_init(&credentials, options, refusal) &&
                  credentials_suffice_for(&credentials, options, refusal) &&
-                 targets_init(&targets, &options->webhooks, NULL, refusal);
-    targets_deinit(&targets);
+                 (targets = targets_create(&options->webhooks, NULL, NULL, refusal));
+    targets_destroy(targets);
     credentials_deinit(&credentials);
     return valid;
 }

@@ -1,12 +1,20 @@
 #include "daemon/options/table.h"
 
 #include "daemon/net/address.h"
+#include "protocol/names.h"
 
 #define DAEMON(field) offsetof(struct options, field)
 #define ENDPOINT(field) offsetof(struct endpoint_settings, field)
 
 #define HOUR_US (3600 * US_PER_S)
 enum { TRANSFERS_MAX = 65536 };
+
+static bool is_queue_pattern(struct text value)
+{
+    struct refusal unused;
+    value.size -= value.data[value.size - 1] == '*';
+    return !value.size || queue_name_check(value, &unused);
+}
 
 /* clang-format off */
 const struct option_row daemon_rows[] = {
@@ -57,14 +65,15 @@ const struct option_row daemon_rows[] = {
      .standard = "info", .choices = log_level_names, .reloads = true,
      .help = "Log events of this level and graver ones."},
     {"webhook-threads", "N", VALUE_NUMBER, DAEMON(webhooks.threads),
-     .standard = "2", .min = 1, .max = 64, .reloads = true,
+     .standard = "2", .min = 1, .max = WEBHOOK_THREADS_MAX, .reloads = true,
      .help = "Make webhook calls from this many threads. Each drives many calls at once."},
     {"webhook-concurrency", "N", VALUE_NUMBER, DAEMON(webhooks.concurrency),
      .standard = "64", .min = 1, .max = TRANSFERS_MAX, .reloads = true,
      .help = "Make at most this many calls at once to one named endpoint, or to one URL's origin."},
     {"webhook-transfers-max", "N", VALUE_NUMBER, DAEMON(webhooks.transfers_max),
      .standard = "1024", .min = 1, .max = TRANSFERS_MAX,
-     .help = "Make at most this many calls at once to all endpoints together."},
+     .help = "Make at most this many calls at once to all endpoints together; fewer if memory "
+             "or descriptors are short."},
     {"webhook-timeout", "DURATION", VALUE_DURATION, DAEMON(webhooks.timeout_us),
      .standard = "30s", .min = US_PER_MS, .max = HOUR_US, .reloads = true,
      .help = "Count a call as failed when it has taken this long."},
@@ -104,6 +113,10 @@ const struct option_row endpoint_rows[] = {
     {"url", "URL", VALUE_STRING, ENDPOINT(url),
      .required = true, .example = "https://billing.example.org/hooks/delayq",
      .help = "Send the POST to this URL. It is trusted, so webhook-allow does not apply."},
+    {"queues", "QUEUE", VALUE_LIST, ENDPOINT(queues),
+     .example = "invoices, shop.*", .has_form = is_queue_pattern,
+     .help = "Let tokens that have a prefix use this endpoint for this queue, or for all that "
+             "start with what stands before a *. Without it, no such token may use the endpoint."},
     {"header", "HEADER", VALUE_LINES, ENDPOINT(headers),
      .example = "X-Team: billing",
      .help = "Add this header to each call."},

@@ -4,16 +4,20 @@
 
 #include <sodium.h>
 
+uint64_t memory_limit_of(const struct options *options)
+{
+    /* The rest is for the page cache, and for what the engine does not count. */
+    return options->max_memory ? (uint64_t)options->max_memory : machine_memory_bytes() / 4 * 3;
+}
+
 struct engine_setup engine_setup_from(const struct service_setup *setup)
 {
     const struct options *options = setup->options;
     struct engine_setup made = {
-        .courier = webhook_pool_courier(setup->webhooks),
+        .transport = webhook_pool_transport(setup->webhooks),
+        .limiter = webhook_pool_limiter(setup->webhooks),
         .payload_bytes_max = (size_t)options->max_payload,
-        .transfers_max = (uint32_t)options->webhooks.transfers_max,
-        /* The rest is for the page cache, and for what the engine does not count. */
-        .memory_bytes_max =
-            options->max_memory ? (uint64_t)options->max_memory : machine_memory_bytes() / 4 * 3,
+        .memory_bytes_max = memory_limit_of(options),
         .log = log_write,
         .logs_steps = options->log_level == LOG_LEVEL_DEBUG,
         .resident_bytes = machine_resident_bytes,

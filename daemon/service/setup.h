@@ -15,5 +15,8 @@ struct service_setup {
     size_t journal_files_max; /* that may be open at once; at least 16 */
 };
 
+/* `max-memory`, or its default. */
+uint64_t memory_limit_of(const struct options *options);
+
 /* All but the storage. */
 struct engine_setup engine_setup_from(const struct service_setup *setup);

@@ -211,18 +211,13 @@ static void on_storage_news(evutil_socket_t fd, short what, void *context)
     (void)context;
 }
 
-static void finish_webhook(void *engine, void *ticket, const struct webhook_outcome *outcome)
-{
-    engine_webhook_finished(engine, ticket, outcome);
-}
-
 static void on_webhook_news(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
     struct single *single = context;
     engine_set_time(single->engine, machine_read_clocks());
-    webhook_pool_collect(single->setup.webhooks, finish_webhook, single->engine);
+    webhook_pool_collect(single->setup.webhooks, engine_webhook_finished);
 }
 
 /* Each segment keeps a file open. Some must be left, or no worker could connect to drain them. */

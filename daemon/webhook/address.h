@@ -1,6 +1,6 @@
 #pragma once
 
-/* Which addresses a URL from the wire may reach. Nothing here touches the network. */
+/* Which addresses a client's URL may reach. Nothing here touches the network. */
 
 #include "protocol/reply.h"
 

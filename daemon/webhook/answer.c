@@ -5,14 +5,43 @@
 
 #include <glib.h>
 #include <openssl/evp.h>
+#include <time.h>
 
 enum {
+    /* libcurl keeps every header line, at about this much more than its size. */
+    HEADER_OVERHEAD_BYTES = 64,
+    HEADER_BYTES_READ_MAX = 32 * 1024,
     BODY_BYTES_READ_MAX = 64 * 1024,
     EXCERPT_BYTES_MAX = 256,
     RETRY_AFTER_S_MAX = 24 * 60 * 60,
     HIDDEN_BYTES_MIN = 4, /* hiding anything shorter would only garble the text */
     URL_TOKEN_BYTES_MIN = 8,
 };
+
+void answer_reset(struct answer *answer)
+{
+    answer->status = 0;
+    answer->retry_after_s = 0;
+    answer->header_size = answer->body_size = 0;
+}
+
+/* Not CURLINFO_RETRY_AFTER, which newer versions of libcurl cut to six hours. */
+static int64_t parse_retry_after(struct text text)
+{
+    g_autofree char *value = g_strstrip(g_strndup(text.data, text.size));
+    if (!value[strspn(value, G_CSET_DIGITS)])
+        return g_ascii_strtoll(value, NULL, 10);
+    return curl_getdate(value, NULL) - time(NULL);
+}
+
+bool answer_add_header(struct answer *answer, struct text line)
+{
+    const struct text name = TEXT("Retry-After:");
+    if (line.size > name.size && text_equal_nocase((struct text){line.data, name.size}, name))
+        answer->retry_after_s = parse_retry_after(text_after(line, name.size));
+    answer->header_size += line.size + HEADER_OVERHEAD_BYTES;
+    return answer->header_size <= HEADER_BYTES_READ_MAX;
+}
 
 bool answer_add_body(struct answer *answer, struct text piece)
 {
@@ -28,7 +57,7 @@ static struct text kept_body(const struct answer *answer)
     return (struct text){answer->body, MIN(answer->body_size, BODY_BYTES_KEPT)};
 }
 
-/* Also where the end of what was kept cuts the secret short. */
+/* Stars the secret out, even where the body was cut off in the middle of it. */
 static void hide(struct answer *answer, struct text secret)
 {
     size_t kept = kept_body(answer).size;
@@ -61,7 +90,8 @@ static void hide_credentials(struct answer *answer, struct text url)
 /* Piece by piece, since a page may escape what stands between them. */
 static void hide_path_and_query(struct answer *answer, const char *url)
 {
-    const char *piece = strstr(url, "://") + strlen("://");
+    const char *piece = url + strcspn(url, "/");
+    piece += strspn(piece, "/");
     for (piece += strcspn(piece, "/?"); *piece;) {
         size_t size = strcspn(++piece, "/?&=");
         if (size >= URL_TOKEN_BYTES_MIN)
@@ -95,22 +125,22 @@ static void hide_signing_secrets(struct answer *answer)
 static void add_excerpt(struct buffer *out, struct text text)
 {
     size_t start = buffer_size(out);
-    bool owes_space = false;
+    bool needs_space = false;
     for (size_t at = 0, size; at < text.size; at += size) {
         gunichar letter = g_utf8_get_char_validated(text.data + at, (gssize)(text.size - at));
         bool is_valid = g_unichar_validate(letter);
         size = is_valid ? (size_t)g_unichar_to_utf8(letter, NULL) : 1;
         if (is_valid && g_unichar_isspace(letter)) {
-            owes_space = buffer_size(out) > start;
+            needs_space = buffer_size(out) > start;
             continue;
         }
         if (at >= EXCERPT_BYTES_MAX) {
             buffer_add(out, TEXT("..."));
             return;
         }
-        if (owes_space)
+        if (needs_space)
             buffer_add(out, TEXT(" "));
-        owes_space = false;
+        needs_space = false;
         bool is_shown = is_valid && g_unichar_isprint(letter);
         buffer_add(out, is_shown ? (struct text){text.data + at, size} : TEXT("?"));
     }
@@ -120,8 +150,7 @@ static void describe_status(struct answer *answer, struct transfer *transfer)
 {
     /* Error pages like to repeat the request. */
     hide_credentials(answer, transfer->call.url);
-    if (transfer->target->url)
-        hide_path_and_query(answer, transfer->target->url);
+    hide_path_and_query(answer, transfer->call.url.data);
     hide_header_values(answer, transfer->target->headers);
     hide_signing_secrets(answer);
 

@@ -18,7 +18,7 @@ void mailbox_deinit(struct mailbox *mailbox)
     pthread_mutex_destroy(&mailbox->lock);
 }
 
-void mailbox_ring(struct mailbox *mailbox)
+void mailbox_notify(struct mailbox *mailbox)
 {
     eventfd_write(mailbox->fd, 1);
 }
@@ -32,14 +32,14 @@ void mailbox_post(struct mailbox *mailbox, struct transfer_list *transfers)
     transfer_list_join(&mailbox->transfers, transfers);
     pthread_mutex_unlock(&mailbox->lock);
     if (was_empty)
-        mailbox_ring(mailbox);
+        mailbox_notify(mailbox);
 }
 
 struct transfer_list mailbox_take(struct mailbox *mailbox)
 {
-    /* Cleared first, so that a post which follows the take is sure to be heard. */
-    eventfd_t rings = 0;
-    eventfd_read(mailbox->fd, &rings);
+    /* Cleared first, so that a post after the take makes it readable again. */
+    eventfd_t count = 0;
+    eventfd_read(mailbox->fd, &count);
 
     struct transfer_list taken = {0};
     pthread_mutex_lock(&mailbox->lock);

@@ -21,4 +21,4 @@ void mailbox_post(struct mailbox *mailbox, struct transfer_list *transfers);
 struct transfer_list mailbox_take(struct mailbox *mailbox);
 
 /* Make the descriptor readable until the next take. */
-void mailbox_ring(struct mailbox *mailbox);
+void mailbox_notify(struct mailbox *mailbox);

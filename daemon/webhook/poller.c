@@ -9,9 +9,9 @@
 enum { EVENTS_PER_WAIT_MAX = 64 };
 
 struct watch {
-    void *owner;         /* NULL while nobody listens */
+    void *owner;         /* NULL while libcurl is not watching it */
     uint32_t registered; /* the events that epoll has */
-    bool is_connection;  /* so its closing is seen, unlike that of libcurl's resolver sockets */
+    bool is_connection;  /* we close it; libcurl closes its resolver's sockets without telling us */
 };
 
 bool poller_init(struct poller *poller)

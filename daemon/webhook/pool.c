@@ -1,22 +1,38 @@
 #include "daemon/webhook/pool.h"
 
-#include "daemon/webhook/crew.h"
+#include "daemon/log/log.h"
 #include "daemon/webhook/url.h"
+#include "daemon/webhook/worker.h"
 
 #include <errno.h>
-#include <glib.h>
+#include <sodium.h>
 
 struct webhook_pool {
     struct mailbox outbox;
-    struct webhook_crew *crew;
-    struct list old_crews; /* each has a transfer left */
-    /* Ending a crew waits for its threads and closes its connections, so it is not for the loop.
-     * Made at the first reload. */
-    GThreadPool *disbander;
+    struct targets *targets;
+    struct limiter *limiter;
+    long idle_connections_max;
+    /* Those past `used_count` are left from before a reload, and get no more calls. */
+    struct worker *workers[WEBHOOK_THREADS_MAX];
+    size_t worker_count, used_count;
 };
 
+/* False, with errno set, if fewer could be started. */
+static bool use_workers(struct webhook_pool *pool, size_t count)
+{
+    while (pool->worker_count < count &&
+           (pool->workers[pool->worker_count] = worker_create(&pool->outbox)))
+        pool->worker_count++;
+    pool->used_count = MIN(count, pool->worker_count);
+    for (size_t i = 0; i < pool->worker_count; i++)
+        worker_limit_idle(pool->workers[i],
+                          MAX(1, pool->idle_connections_max / (long)pool->worker_count));
+    return pool->used_count == count;
+}
+
 struct webhook_pool *webhook_pool_create(const struct webhook_settings *settings,
-                                         const char *data_folder, struct refusal *refusal)
+                                         struct webhook_budget budget, const char *data_folder,
+                                         struct refusal *refusal)
 {
     CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
     if (code) {
@@ -24,11 +40,14 @@ struct webhook_pool *webhook_pool_create(const struct webhook_settings *settings
         return NULL;
     }
     struct webhook_pool *pool = g_new0(struct webhook_pool, 1);
-    if (mailbox_init(&pool->outbox))
-        pool->crew = crew_create(settings, data_folder, &pool->outbox, refusal);
+    pool->idle_connections_max = budget.idle_connections_max;
+    struct limiter_setup limits = {budget.calls_max, budget.bytes_per_call, randombytes_random()};
+    if (mailbox_init(&pool->outbox) && (pool->limiter = limiter_create(&limits)) &&
+        use_workers(pool, (size_t)settings->threads))
+        pool->targets = targets_create(settings, data_folder, NULL, refusal);
     else
-        refuse(refusal, ERROR_IO, "%s", strerror(errno));
-    if (pool->crew)
+        refuse(refusal, ERROR_IO, "cannot start the webhook threads: %s", strerror(errno));
+    if (pool->targets)
         return pool;
     webhook_pool_destroy(pool);
     return NULL;
@@ -39,97 +58,89 @@ void webhook_pool_destroy(struct webhook_pool *pool)
 {
     if (!pool)
         return;
-    if (pool->disbander)
-        g_thread_pool_free(pool->disbander, false, true);
-    for (struct list *node; (node = list_pop(&pool->old_crews));)
-        crew_destroy(OWNER(node, struct webhook_crew, in_pool));
-    if (pool->crew)
-        crew_destroy(pool->crew);
+    for (size_t i = 0; i < pool->worker_count; i++)
+        worker_destroy(pool->workers[i]);
     mailbox_deinit(&pool->outbox);
+    targets_destroy(pool->targets);
+    limiter_destroy(pool->limiter);
     g_free(pool);
 }
 
-static void disband(void *crew, void *unused)
+const struct targets *webhook_pool_targets(const struct webhook_pool *pool)
 {
-    (void)unused;
-    crew_destroy(crew);
+    return pool->targets;
 }
 
-struct webhook_crew *webhook_pool_prepare(struct webhook_pool *pool,
-                                          const struct webhook_settings *settings,
-                                          const char *data_folder, struct refusal *refusal)
+void webhook_pool_reload(struct webhook_pool *pool, struct targets *targets, size_t thread_count)
 {
-    if (!pool->disbander)
-        pool->disbander = g_thread_pool_new(disband, NULL, 1, true, NULL);
-    return crew_create(settings, data_folder, &pool->outbox, refusal);
+    targets_destroy(pool->targets);
+    pool->targets = targets;
+    if (!use_workers(pool, thread_count))
+        log_write(LOG_LEVEL_WARNING, "cannot start more than %zu webhook threads: %s",
+                  pool->worker_count, strerror(errno));
 }
 
-void webhook_pool_dismiss(struct webhook_pool *pool, struct webhook_crew *crew)
+static struct target *find_target(void *pool, struct text endpoint)
 {
-    list_remove(&crew->in_pool);
-    g_thread_pool_push(pool->disbander, crew, NULL);
+    return targets_find(((struct webhook_pool *)pool)->targets, endpoint);
 }
 
-void webhook_pool_switch(struct webhook_pool *pool, struct webhook_crew *crew)
-{
-    crew_flush(pool->crew);
-    if (pool->crew->transfer_count)
-        list_append(&pool->old_crews, &pool->crew->in_pool);
-    else
-        webhook_pool_dismiss(pool, pool->crew);
-    pool->crew = crew;
-}
-
-static bool check_url(void *context, struct text url, char origin[ORIGIN_BYTES_MAX],
+static bool check_url(void *pool, struct text url, char origin[ORIGIN_BYTES_MAX],
                       struct refusal *refusal)
 {
-    const struct webhook_pool *pool = context;
-    return url_check(url, &pool->crew->targets.policy, origin, refusal);
+    return url_check(url, &find_target(pool, TEXT(""))->policy, origin, refusal);
 }
 
-static void show_url(void *context, struct text url, struct buffer *out)
+static void show_url(void *pool, struct text url, struct buffer *out)
 {
-    (void)context;
+    (void)pool;
     url_show(url, out);
 }
 
-static uint32_t concurrency(void *context, struct text endpoint)
+static uint32_t concurrency(void *pool, struct text endpoint)
 {
-    const struct webhook_pool *pool = context;
-    const struct target *target = targets_find(&pool->crew->targets, endpoint);
+    const struct target *target = find_target(pool, endpoint);
     return target ? target->concurrency : 0;
+}
+
+static bool lists_queue(void *pool, struct text endpoint, struct text queue)
+{
+    const struct target *target = find_target(pool, endpoint);
+    return target && target_lists_queue(target, queue);
 }
 
 static bool send_call(void *context, const struct webhook_call *call)
 {
     struct webhook_pool *pool = context;
-    struct transfer *transfer =
-        transfer_create(call, targets_find(&pool->crew->targets, call->endpoint));
+    struct target *target = find_target(pool, call->endpoint);
+    struct transfer *transfer = target ? transfer_create(call, target) : NULL;
     if (!transfer)
         return false;
-    transfer->crew = pool->crew;
-    pool->crew->transfer_count++;
-    if (transfer->target) {
-        crew_add(pool->crew, transfer);
-    } else {
-        transfer_fail(transfer, "The endpoint is not in the config file");
-        mailbox_post(&pool->outbox, &(struct transfer_list){transfer, transfer});
-    }
+    /* All calls to one endpoint go to one thread, so they start in order and share connections. */
+    size_t key = target->url ? target->number : g_str_hash(transfer->call.origin.data);
+    worker_add(pool->workers[key % pool->used_count], transfer);
     return true;
 }
 
-struct courier webhook_pool_courier(struct webhook_pool *pool)
+struct webhook_transport webhook_pool_transport(struct webhook_pool *pool)
 {
-    return (struct courier){.context = pool,
-                            .check_url = check_url,
-                            .show_url = show_url,
-                            .concurrency = concurrency,
-                            .send = send_call};
+    return (struct webhook_transport){.context = pool,
+                                      .check_url = check_url,
+                                      .show_url = show_url,
+                                      .concurrency = concurrency,
+                                      .send = send_call,
+                                      .lists_queue = lists_queue};
+}
+
+struct limiter *webhook_pool_limiter(const struct webhook_pool *pool)
+{
+    return pool->limiter;
 }
 
 void webhook_pool_flush(struct webhook_pool *pool)
 {
-    crew_flush(pool->crew);
+    for (size_t i = 0; i < pool->worker_count; i++)
+        worker_flush(pool->workers[i]);
 }
 
 int webhook_pool_fd(const struct webhook_pool *pool)
@@ -137,16 +148,14 @@ int webhook_pool_fd(const struct webhook_pool *pool)
     return pool->outbox.fd;
 }
 
-void webhook_pool_collect(struct webhook_pool *pool, webhook_finished *finished, void *context)
+void webhook_pool_collect(struct webhook_pool *pool, webhook_finished *finished)
 {
     struct transfer_list transfers = mailbox_take(&pool->outbox);
     for (struct transfer *transfer; (transfer = transfer_list_pop(&transfers));) {
-        struct webhook_outcome outcome = {.verdict = transfer->verdict,
-                                          .retry_after_us = transfer->retry_after_us,
-                                          .error = buffer_text(&transfer->error)};
-        finished(context, transfer->call.ticket, &outcome);
-        if (--transfer->crew->transfer_count == 0 && transfer->crew != pool->crew)
-            webhook_pool_dismiss(pool, transfer->crew);
+        finished(transfer->call.ticket,
+                 &(struct webhook_outcome){.verdict = transfer->verdict,
+                                           .retry_after_us = transfer->retry_after_us,
+                                           .error = buffer_text(&transfer->error)});
         transfer_destroy(transfer);
     }
 }

@@ -14,11 +14,14 @@ struct endpoint_settings {
     char *url;
     struct string_list headers; /* each "Name: value" */
     struct string_list secrets; /* each "whsec_..." */
+    struct string_list queues;
     char *secret_file;
     char *ca_file;
     int64_t timeout_us;
     int64_t concurrency;
 };
+
+enum { WEBHOOK_THREADS_MAX = 64 };
 
 struct webhook_settings {
     int64_t threads;
@@ -31,12 +34,3 @@ struct webhook_settings {
     struct endpoint_settings *endpoints;
     size_t endpoint_count;
 };
-
-/* Calls may reach twice `transfers_max`. Each needs up to three descriptors while it looks its host
- * up and connects, and may leave an idle connection behind. */
-enum { DESCRIPTORS_PER_TRANSFER = 2 * (3 + 1) };
-
-static inline size_t webhook_descriptors_wanted(const struct webhook_settings *settings)
-{
-    return (size_t)settings->transfers_max * DESCRIPTORS_PER_TRANSFER;
-}

@@ -4,12 +4,7 @@
 #include "daemon/webhook/url.h"
 #include "protocol/limits.h"
 
-#include <errno.h>
-#include <glib.h>
-#include <openssl/err.h>
-#include <openssl/x509_vfy.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char *const reserved_headers[] = {
     "Host:",    "Content-Length:", "Transfer-Encoding:", "Connection:",
@@ -54,7 +49,8 @@ static bool add_header(struct target *target, const char *header, struct refusal
                           name_size, header);
 
     if (has_name(header, "Content-Type:")) {
-        target->type = *value ? value : NULL;
+        g_free(target->type);
+        target->type = *value ? g_strdup(value) : NULL;
         return true;
     }
     if (*value)
@@ -64,22 +60,6 @@ static bool add_header(struct target *target, const char *header, struct refusal
     bool added = append_header(target, empty, refusal);
     g_free(empty);
     return added;
-}
-
-static bool check_ca_file(const char *path, struct refusal *refusal)
-{
-    if (!path)
-        return true;
-    if (access(path, R_OK) != 0)
-        return refuse(refusal, ERROR_IO, "cannot read the CA file %s: %s", path, strerror(errno));
-    X509_STORE *store = X509_STORE_new();
-    bool loaded = store && X509_STORE_load_file(store, path);
-    X509_STORE_free(store);
-    ERR_clear_error();
-    return loaded || refuse(refusal, ERROR_SYNTAX,
-                            "the CA file %s must hold PEM certificates, each of which starts "
-                            "with -----BEGIN CERTIFICATE-----",
-                            path);
 }
 
 static long rounded_up_to_ms(int64_t duration_us)
@@ -103,14 +83,13 @@ static bool init_policy(struct address_policy *policy, const struct string_list 
     return true;
 }
 
-static bool init_wire(struct target *target, const struct webhook_settings *settings,
-                      const char *data_folder, struct refusal *refusal)
+static bool init_defaults(struct target *target, const struct webhook_settings *settings,
+                          const char *data_folder, struct refusal *refusal)
 {
     target->signer = &target->own_signer;
-    target->ca_file = settings->ca_file;
     target->timeout_ms = rounded_up_to_ms(settings->timeout_us);
     target->concurrency = (uint32_t)settings->concurrency;
-    if (!check_ca_file(settings->ca_file, refusal))
+    if (!init_policy(&target->policy, &settings->allow, refusal))
         return false;
     if (settings->secret_file)
         return secret_file_read(settings->secret_file, &target->own_signer, refusal);
@@ -118,22 +97,23 @@ static bool init_wire(struct target *target, const struct webhook_settings *sett
 }
 
 static bool init_endpoint(struct target *target, const struct endpoint_settings *settings,
-                          const struct target *wire, struct refusal *refusal)
+                          struct target *defaults, struct refusal *refusal)
 {
     bool has_secrets = settings->secrets.count > 0 || settings->secret_file;
-    *target = (struct target){
-        .name = text_of(settings->name),
-        .url = settings->url,
-        .signer = has_secrets ? &target->own_signer : wire->signer,
-        .ca_file = settings->ca_file ? settings->ca_file : wire->ca_file,
-        .timeout_ms =
-            settings->timeout_us ? rounded_up_to_ms(settings->timeout_us) : wire->timeout_ms,
-        .concurrency = settings->concurrency ? (uint32_t)settings->concurrency : wire->concurrency,
-    };
+    target->name = text_of(g_strdup(settings->name));
+    target->url = g_strdup(settings->url);
+    target->defaults = target_acquire(defaults);
+    target->signer = has_secrets ? &target->own_signer : defaults->signer;
+    target->timeout_ms =
+        settings->timeout_us ? rounded_up_to_ms(settings->timeout_us) : defaults->timeout_ms;
+    target->concurrency =
+        settings->concurrency ? (uint32_t)settings->concurrency : defaults->concurrency;
+    target->queues = g_new0(char *, settings->queues.count + 1);
+    for (size_t i = 0; i < settings->queues.count; i++)
+        target->queues[i] = g_strdup(settings->queues.items[i]);
 
     char origin[ORIGIN_BYTES_MAX];
-    if (!url_check(text_of(settings->url), NULL, origin, refusal) ||
-        !check_ca_file(settings->ca_file, refusal))
+    if (!url_check(text_of(settings->url), NULL, origin, refusal))
         return false;
     for (size_t i = 0; i < settings->headers.count; i++)
         if (!add_header(target, settings->headers.items[i], refusal))
@@ -146,64 +126,96 @@ static bool init_endpoint(struct target *target, const struct endpoint_settings 
            secret_file_read(settings->secret_file, &target->own_signer, refusal);
 }
 
-static const char *keep(struct targets *targets, const char *string)
+static void clear(void *context)
 {
-    return string ? g_string_chunk_insert(targets->strings, string) : NULL;
+    struct target *target = context;
+    g_free((char *)target->name.data);
+    g_free(target->url);
+    free(target->policy.allowed);
+    g_clear_pointer(&target->defaults, target_release);
+    signer_deinit(&target->own_signer);
+    curl_slist_free_all(target->headers);
+    g_free(target->type);
+    g_strfreev(target->queues);
+    g_clear_pointer(&target->trust, trust_release);
 }
 
-/* A target may outlive its settings, by as long as a transfer takes. */
-static void keep_strings(struct targets *targets)
+struct target *target_acquire(struct target *target)
 {
-    for (size_t i = 0; i < targets->count; i++) {
-        struct target *target = &targets->items[i];
-        target->name.data = keep(targets, target->name.data);
-        target->url = keep(targets, target->url);
-        target->type = keep(targets, target->type);
-        target->ca_file = keep(targets, target->ca_file);
+    return g_atomic_rc_box_acquire(target);
+}
+
+void target_release(void *target)
+{
+    g_atomic_rc_box_release_full(target, clear);
+}
+
+bool target_lists_queue(const struct target *target, struct text queue)
+{
+    for (GStrv pattern = target->queues; pattern && *pattern; pattern++) {
+        struct text name = {*pattern, strcspn(*pattern, "*")};
+        if ((*pattern)[name.size] ? text_starts_with(queue, name) : text_equal(queue, name))
+            return true;
     }
+    return false;
 }
 
-bool targets_init(struct targets *targets, const struct webhook_settings *settings,
-                  const char *data_folder, struct refusal *refusal)
+/* Adds a target that has nothing yet but its trust. NULL on failure. */
+static struct target *add_target(struct targets *targets, const struct targets *previous,
+                                 const char *ca_file, struct refusal *refusal)
 {
-    *targets = (struct targets){0};
-    targets->items = calloc(1 + settings->endpoint_count, sizeof *targets->items);
-    if (!targets->items)
-        return refuse_for_memory(refusal);
-    targets->count = 1 + settings->endpoint_count;
+    struct target *target = g_atomic_rc_box_new0(struct target);
+    target->number = targets->items->len;
+    g_ptr_array_add(targets->items, target);
+    target->trust =
+        trust_acquire(targets->trusts, previous ? previous->trusts : NULL, ca_file, refusal);
+    return target->trust ? target : NULL;
+}
 
-    struct target *wire = &targets->items[0];
-    wire->policy = &targets->policy;
-    if (!init_policy(&targets->policy, &settings->allow, refusal) ||
-        !init_wire(wire, settings, data_folder, refusal))
+static bool add_targets(struct targets *targets, const struct webhook_settings *settings,
+                        const char *data_folder, const struct targets *previous,
+                        struct refusal *refusal)
+{
+    struct target *defaults = add_target(targets, previous, settings->ca_file, refusal);
+    if (!defaults || !init_defaults(defaults, settings, data_folder, refusal))
         return false;
     for (size_t i = 0; i < settings->endpoint_count; i++) {
+        const struct endpoint_settings *endpoint = &settings->endpoints[i];
         struct refusal cause;
-        if (!init_endpoint(&targets->items[1 + i], &settings->endpoints[i], wire, &cause))
-            return refuse(refusal, cause.code, "[endpoint %s]: %s", settings->endpoints[i].name,
-                          cause.message);
+        struct target *target = add_target(
+            targets, previous, endpoint->ca_file ? endpoint->ca_file : settings->ca_file, &cause);
+        if (!target || !init_endpoint(target, endpoint, defaults, &cause))
+            return refuse(refusal, cause.code, "[endpoint %s]: %s", endpoint->name, cause.message);
     }
-    targets->strings = g_string_chunk_new(ORIGIN_BYTES_MAX);
-    keep_strings(targets);
     return true;
 }
 
-void targets_deinit(struct targets *targets)
+struct targets *targets_create(const struct webhook_settings *settings, const char *data_folder,
+                               const struct targets *previous, struct refusal *refusal)
 {
-    for (size_t i = 0; i < targets->count; i++) {
-        signer_deinit(&targets->items[i].own_signer);
-        curl_slist_free_all(targets->items[i].headers);
-    }
-    g_clear_pointer(&targets->strings, g_string_chunk_free);
-    free(targets->items);
-    free(targets->policy.allowed);
-    *targets = (struct targets){0};
+    struct targets *targets = g_new(struct targets, 1);
+    *targets = (struct targets){g_ptr_array_new_with_free_func(target_release), trusts_create()};
+    if (add_targets(targets, settings, data_folder, previous, refusal))
+        return targets;
+    targets_destroy(targets);
+    return NULL;
 }
 
-const struct target *targets_find(const struct targets *targets, struct text name)
+void targets_destroy(struct targets *targets)
 {
-    for (size_t i = 0; i < targets->count; i++)
-        if (text_equal(targets->items[i].name, name))
-            return &targets->items[i];
+    if (!targets)
+        return;
+    g_ptr_array_unref(targets->items);
+    g_hash_table_unref(targets->trusts);
+    g_free(targets);
+}
+
+struct target *targets_find(const struct targets *targets, struct text name)
+{
+    for (size_t i = 0; i < targets->items->len; i++) {
+        struct target *target = targets->items->pdata[i];
+        if (text_equal(target->name, name))
+            return target;
+    }
     return NULL;
 }

@@ -1,41 +1,49 @@
 #pragma once
 
-/* Where calls go and how they are made: the settings, checked and made ready for use. Once made,
- * targets never change, so every thread may read them. */
+/* Where calls go and how they are made: the settings, checked and made ready for use. A target
+ * never changes, so every thread may read it. A reload makes new ones, and a call under way keeps
+ * a reference to its own. */
 
 #include "daemon/webhook/address.h"
 #include "daemon/webhook/settings.h"
 #include "daemon/webhook/signer.h"
+#include "daemon/webhook/trust.h"
 
 #include <curl/curl.h>
-#include <glib.h>
 
-/* A named endpoint, or all URLs from the wire together. */
+/* A named endpoint, or the default target, which serves all URLs that clients give. */
 struct target {
-    struct text name;                    /* empty for URLs from the wire */
-    const char *url;                     /* NULL for them */
-    const struct address_policy *policy; /* NULL for an endpoint, which is trusted */
-    const struct signer *signer;         /* its own, or the daemon's */
+    struct text name;             /* empty for the default target */
+    char *url;                    /* NULL for it */
+    struct address_policy policy; /* only for it; endpoints are trusted */
+    struct target *defaults;      /* an endpoint's reference to it */
+    size_t number;                /* its place among the targets */
+    const struct signer *signer;  /* its own, or the default target's */
     struct signer own_signer;
     struct curl_slist *headers;
-    const char *type;    /* from a Content-Type among its headers, or NULL */
-    const char *ca_file; /* NULL: the system's */
+    char *type;   /* from a Content-Type among its headers, or NULL */
+    GStrv queues; /* names, and prefixes that end in `*` */
+    struct trust *trust;
     long timeout_ms;
     uint32_t concurrency;
 };
 
+struct target *target_acquire(struct target *target);
+void target_release(void *target);
+
+bool target_lists_queue(const struct target *target, struct text queue);
+
 struct targets {
-    struct address_policy policy;
-    struct target *items; /* URLs from the wire first, then the endpoints */
-    size_t count;
-    GStringChunk *strings;
+    GPtrArray *items; /* the default target first */
+    GHashTable *trusts;
 };
 
-/* Whatever the result, release `targets` with targets_deinit. It must not be moved. With
- * no `data_folder` the settings are only checked: nothing is written, and nothing can be signed. */
-bool targets_init(struct targets *targets, const struct webhook_settings *settings,
-                  const char *data_folder, struct refusal *refusal);
-void targets_deinit(struct targets *targets);
+/* `previous`, which may be NULL, lends the CA files that it has parsed. With no `data_folder` the
+ * settings are only checked: nothing is written, and nothing can be signed. NULL on failure. */
+struct targets *targets_create(const struct webhook_settings *settings, const char *data_folder,
+                               const struct targets *previous, struct refusal *refusal);
+/* Takes NULL. */
+void targets_destroy(struct targets *targets);
 
 /* NULL for a name that the config does not have. */
-const struct target *targets_find(const struct targets *targets, struct text name);
+struct target *targets_find(const struct targets *targets, struct text name);

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-struct transfer *transfer_create(const struct webhook_call *call, const struct target *target)
+struct transfer *transfer_create(const struct webhook_call *call, struct target *target)
 {
     struct webhook_call copy = *call;
-    if (target && target->url)
+    if (target->url)
         copy.url = text_of(target->url);
     struct text *texts[] = {&copy.endpoint,   &copy.url,   &copy.origin, &copy.type,
                             &copy.webhook_id, &copy.queue, &copy.id,     &copy.payload};
@@ -18,7 +18,7 @@ struct transfer *transfer_create(const struct webhook_call *call, const struct t
     if (!transfer)
         return NULL;
 
-    *transfer = (struct transfer){.target = target};
+    *transfer = (struct transfer){.target = target_acquire(target)};
     char *next = transfer->storage;
     for (size_t i = 0; i < TEXT_COUNT; i++) {
         char *end = text_put(next, *texts[i]);
@@ -32,13 +32,14 @@ struct transfer *transfer_create(const struct webhook_call *call, const struct t
 
 void transfer_destroy(struct transfer *transfer)
 {
+    target_release(transfer->target);
     buffer_deinit(&transfer->error);
     free(transfer);
 }
 
 void transfer_fail(struct transfer *transfer, const char *cause)
 {
-    transfer->verdict = WEBHOOK_OUTAGE;
+    transfer->verdict = WEBHOOK_UNREACHABLE;
     buffer_add(&transfer->error, text_of(cause));
 }
 

@@ -2,14 +2,15 @@
 
 /* One call on its way from the loop to a worker and back. One thread has it at a time. */
 
-#include "daemon/engine/courier.h"
+#include "daemon/engine/transport.h"
 #include "daemon/webhook/target.h"
 
 struct transfer {
     struct transfer *next;
-    struct webhook_crew *crew;
-    const struct target *target;
+    struct target *target;    /* a reference */
     struct webhook_call call; /* its texts are in `storage`, each with a terminator */
+    bool is_resent;           /* on a new connection, as a kept one was stale */
+    long spent_ms;            /* on the stale one */
 
     enum webhook_verdict verdict;
     int64_t retry_after_us;
@@ -18,13 +19,13 @@ struct transfer {
     char storage[];
 };
 
-/* First in, first out. Zeroed, it is empty. The engine's cap on transfers is its bound. */
+/* First in, first out. Zeroed, it is empty. The limiter bounds its length. */
 struct transfer_list {
     struct transfer *first, *last;
 };
 
 /* A copy of the call, with the target's URL if it has one. NULL when memory has run out. */
-struct transfer *transfer_create(const struct webhook_call *call, const struct target *target);
+struct transfer *transfer_create(const struct webhook_call *call, struct target *target);
 void transfer_destroy(struct transfer *transfer);
 
 /* End the transfer with no call made. */

@@ -2,7 +2,7 @@
 
 /* URLs, as libcurl reads them. No refusal repeats the URL, which may hold a password. */
 
-#include "daemon/engine/courier.h"
+#include "daemon/engine/transport.h"
 #include "daemon/webhook/address.h"
 
 /* Accept an http or https URL, and give its "scheme://host:port". A host that is an address, or

@@ -6,10 +6,11 @@
 
 struct worker;
 
-/* Transfers that end are posted to `outbox`. The worker keeps about `wire_connections_max`
- * connections open for URLs from the wire. NULL, with errno set, on failure. */
-struct worker *worker_create(const struct targets *targets, long wire_connections_max,
-                             struct mailbox *outbox);
+/* Transfers that end are posted to `outbox`. NULL, with errno set, on failure. */
+struct worker *worker_create(struct mailbox *outbox);
+
+/* How many idle connections it may keep; at least 1. Set it before the first transfer. */
+void worker_limit_idle(struct worker *worker, long count_max);
 
 /* Destroys the transfers that have not ended. */
 void worker_destroy(struct worker *worker);

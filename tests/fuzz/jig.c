@@ -57,9 +57,9 @@ static struct engine *replay(struct jig *jig)
 {
     struct engine_setup setup = {
         .storage = &jig->disk.storage,
-        .courier = {jig, check_url, show_url, concurrency, send_call},
+        .transport = {jig, check_url, show_url, concurrency, send_call, NULL},
         .payload_bytes_max = JIG_PAYLOAD_BYTES_MAX,
-        .transfers_max = JIG_TRANSFERS_MAX,
+        .limiter = jig->limiter,
         .memory_bytes_max = UINT32_MAX,
         .boot_id = {1},
         .log = log_nothing,
@@ -136,7 +136,9 @@ static void settle(struct jig *jig)
 
 void jig_init(struct jig *jig)
 {
-    *jig = (struct jig){.uptime_us = US_PER_S};
+    *jig = (struct jig){
+        .uptime_us = US_PER_S,
+        .limiter = limiter_create(&(struct limiter_setup){JIG_TRANSFERS_MAX / 2, CALL_BYTES, 0})};
     ram_disk_init(&jig->disk);
 }
 
@@ -170,9 +172,10 @@ void jig_pass_time(struct jig *jig, int64_t us)
     jig->uptime_us += us;
     engine_set_time(jig->engine, read_clocks(jig));
     while (jig->ticket_count) {
-        struct webhook_outcome outcome = {.verdict = (WEBHOOK_OUTAGE + jig->calls++) % 4,
+        struct webhook_outcome outcome = {.verdict =
+                                              (WEBHOOK_OUTAGE + jig->calls++) % WEBHOOK_CANCELLED,
                                           .error = TEXT("failed")};
-        engine_webhook_finished(jig->engine, jig->tickets[--jig->ticket_count], &outcome);
+        engine_webhook_finished(jig->tickets[--jig->ticket_count], &outcome);
     }
     settle(jig);
 }
@@ -191,5 +194,11 @@ void jig_finish(struct jig *jig)
     must(restarted);
     must(engine_job_count(restarted) == jobs);
     engine_destroy(restarted);
+    jig_deinit(jig);
+}
+
+void jig_deinit(struct jig *jig)
+{
+    limiter_destroy(jig->limiter);
     ram_disk_deinit(&jig->disk);
 }

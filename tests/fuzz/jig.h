@@ -10,6 +10,7 @@ enum { JIG_PAYLOAD_BYTES_MAX = 300, JIG_TRANSFERS_MAX = 4 };
 
 struct jig {
     struct ram_disk disk;
+    struct limiter *limiter;
     struct engine *engine;
     struct session *session;
     int64_t uptime_us;
@@ -18,6 +19,7 @@ struct jig {
 };
 
 void jig_init(struct jig *jig);
+void jig_deinit(struct jig *jig);
 
 /* False if the journal is refused, or if its clock is past the year 2255, where sequence numbers
  * end. */
@@ -27,5 +29,5 @@ bool jig_start(struct jig *jig);
 void jig_send(struct jig *jig, struct text bytes, bool ended);
 void jig_pass_time(struct jig *jig, int64_t us);
 
-/* Stop cleanly, check that a restart finds the same number of jobs, and release the disk. */
+/* Stop cleanly, check that a restart finds the same number of jobs, and deinit. */
 void jig_finish(struct jig *jig);

@@ -121,7 +121,7 @@ int fuzz_journal(const uint8_t *data, size_t size)
     jig_init(&jig);
     write_journal(&jig.disk, (struct text){(const char *)data, size});
     if (!jig_start(&jig)) {
-        ram_disk_deinit(&jig.disk);
+        jig_deinit(&jig);
         return 0;
     }
     jig_send(&jig, text_of(questions), false);

@@ -140,7 +140,7 @@ START_TEST(descriptors_are_kept_for_the_journal_and_for_webhooks)
                              NULL)};
     g_autofree char *log = child_await(&server.child, server.child.err_path, "*listening on*");
     /* Of the 927 that the process and the journal leave, webhooks get a third, or all they want. */
-    require_match(log, _i ? "*room for 618 connections*" : "*room for 847 connections*");
+    require_match(log, _i ? "*room for 618 connections*" : "*room for 839 connections*");
     delayqd_stop(&server);
 }
 END_TEST

@@ -42,7 +42,7 @@ static const struct {
     {"PAUSE ~", "a", 0},
     {"RESUME ~", "a", 0},
     {"REVIVE ~", "a", 0},
-    {"DUMP ~", "a", 0},
+    {"DUMP ~.without-urls", "a", 0},
     {"RESTORE ~ id=r 2099-01-01T00:00Z x", "a", 0},
     {"RESTORE ~ id=u url=http://127.0.0.1:9/ 2099-01-01T00:00Z x", "aw", 0},
     {"PURGE ~", "a", 0},
@@ -71,9 +71,10 @@ static void set_up(void)
                 g_string_append_printf(file, " %s", *name);
         g_string_append_c(file, '\n');
     }
-    server.arguments = STRINGS("--token-file", rig_write(NULL, "%s", file->str), "--http",
-                               "127.0.0.1:0", "--webhook-allow", "127.0.0.1", "--config",
-                               rig_write(NULL, "[endpoint named]\nurl = http://127.0.0.1:9/\n"));
+    server.arguments =
+        STRINGS("--token-file", rig_write(NULL, "%s", file->str), "--http", "127.0.0.1:0",
+                "--webhook-allow", "127.0.0.1", "--config",
+                rig_write(NULL, "[endpoint named]\nurl = http://127.0.0.1:9/\nqueues = own.*\n"));
     delayqd_start(&server);
     http_port = rig_port_after(&server.child, "serving HTTP on 127.0.0.1:");
 }

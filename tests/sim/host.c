@@ -7,7 +7,6 @@
 #include "tests/sim/tap.h"
 
 enum {
-    TRANSFERS_MAX = 4,
     SETTLE_ROUNDS_MAX = 2000000,
     IDLE_ROUNDS_MAX = 20000,
     DISK_RETRIES_MAX = 20,
@@ -72,9 +71,9 @@ void host_start(void)
 {
     struct engine_setup setup = {
         .storage = drive_open(),
-        .courier = endpoints_courier(),
+        .transport = endpoints_transport(),
         .payload_bytes_max = world.weather.payload_bytes_max,
-        .transfers_max = TRANSFERS_MAX,
+        .limiter = endpoints_limiter(),
         .memory_bytes_max = world.weather.memory_bytes_max,
         .logs_steps = one_in(8),
         .seed = dice_next(&world.dice),
@@ -252,7 +251,7 @@ bool host_answer_call(void)
     if (!model.calls->len)
         return false;
     set_time();
-    return wake_if(endpoints_answer_one(host.engine));
+    return wake_if(endpoints_answer_one());
 }
 
 long host_settle(void)

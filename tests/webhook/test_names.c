@@ -68,7 +68,8 @@ static void tear_down(void)
 static void start_pool(void)
 {
     struct refusal refusal;
-    pool = webhook_pool_create(&settings, scratch_folder(), &refusal);
+    pool = webhook_pool_create(&settings, webhook_budget_of(&settings, SIZE_MAX, UINT64_MAX),
+                               scratch_folder(), &refusal);
     require(pool, "%s", refusal.message);
 }
 
@@ -77,20 +78,21 @@ static void send_to(const char *host, int port, struct result *result)
     char url[64];
     char origin[ORIGIN_BYTES_MAX];
     struct refusal refusal;
-    struct courier courier = webhook_pool_courier(pool);
+    static const atomic_bool is_cancelled;
+    struct webhook_transport transport = webhook_pool_transport(pool);
     snprintf(url, sizeof url, "%s:%d/204", host, port);
-    require(courier.check_url(pool, text_of(url), origin, &refusal), "%s", refusal.message);
+    require(transport.check_url(pool, text_of(url), origin, &refusal), "%s", refusal.message);
     *result = (struct result){0};
-    ck_assert(courier.send(pool, &(struct webhook_call){.ticket = result,
-                                                        .url = text_of(url),
-                                                        .origin = text_of(origin),
-                                                        .webhook_id = TEXT("id")}));
+    ck_assert(transport.send(pool, &(struct webhook_call){.ticket = result,
+                                                          .is_cancelled = &is_cancelled,
+                                                          .url = text_of(url),
+                                                          .origin = text_of(origin),
+                                                          .webhook_id = TEXT("id")}));
     webhook_pool_flush(pool);
 }
 
-static void keep_result(void *context, void *ticket, const struct webhook_outcome *outcome)
+static void keep_result(void *ticket, const struct webhook_outcome *outcome)
 {
-    (void)context;
     struct result *result = ticket;
     *result = (struct result){.has_come = true, .verdict = outcome->verdict};
     snprintf(result->error, sizeof result->error, "%.*s", TEXT_ARGS(outcome->error));
@@ -102,7 +104,7 @@ static void expect(struct result *result, enum webhook_verdict verdict, const ch
     while (!result->has_come) {
         struct pollfd outcomes = {.fd = webhook_pool_fd(pool), .events = POLLIN};
         require(poll_until(&outcomes, 1, deadline_us), "no outcome came");
-        webhook_pool_collect(pool, keep_result, NULL);
+        webhook_pool_collect(pool, keep_result);
     }
     require_match(result->error, error);
     ck_assert_int_eq(result->verdict, verdict);
@@ -113,9 +115,9 @@ START_TEST(a_name_is_judged_by_the_address_that_it_leads_to)
     struct result result;
     start_pool();
     send_to("http://inside.test", receiver.http, &result);
-    expect(&result, WEBHOOK_OUTAGE, "127.0.0.1 is not a public*--webhook-allow 127.0.0.0/8*");
+    expect(&result, WEBHOOK_UNREACHABLE, "127.0.0.1 is not a public*--webhook-allow 127.0.0.0/8*");
     send_to("http://absent.test", receiver.http, &result);
-    expect(&result, WEBHOOK_OUTAGE, "*resolve*absent.test*");
+    expect(&result, WEBHOOK_UNREACHABLE, "*resolve*absent.test*");
 }
 
 START_TEST(a_certificate_must_be_for_the_name)
@@ -124,7 +126,7 @@ START_TEST(a_certificate_must_be_for_the_name)
     settings.allow = (struct string_list){loopback, 1};
     start_pool();
     send_to("https://inside.test", receiver.https, &result);
-    expect(&result, WEBHOOK_OUTAGE, "*certificate*inside.test*");
+    expect(&result, WEBHOOK_UNREACHABLE, "*certificate*inside.test*");
 }
 
 START_TEST(a_lookup_that_hangs_times_out_and_stalls_no_other_call)
@@ -138,7 +140,7 @@ START_TEST(a_lookup_that_hangs_times_out_and_stalls_no_other_call)
     send_to("http://inside.test", receiver.http, &other);
     expect(&other, WEBHOOK_DONE, "");
     ck_assert(!slow.has_come);
-    expect(&slow, WEBHOOK_OUTAGE, "*timed out*");
+    expect(&slow, WEBHOOK_UNREACHABLE, "*timed out*");
     require_member(receiver_next(&receiver), "host", "inside.test:*");
 }
 

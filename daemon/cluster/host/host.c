@@ -19,13 +19,11 @@ struct host *host_create(const struct service_setup *service, const struct repli
     };
     host->shards_end = host->shards + host->shard_count;
     struct engine_setup setup = engine_setup_from(service);
-    host->courier = setup.courier;
     memcpy(setup.boot_id, replicas->config->clock_id, sizeof setup.boot_id);
     for (uint32_t number = 0; number < host->shard_count; number++) {
         struct shard *shard = &host->shards[number];
         shard->host = host;
         shard->number = number;
-        setup.courier = calls_courier(shard);
         shard->replica = replica_create(replicas, number, &setup);
     }
     return host;
@@ -34,7 +32,7 @@ struct host *host_create(const struct service_setup *service, const struct repli
 static void let_go(struct shard *shard, bool releases)
 {
     seats_cut(shard, false);
-    calls_orphan(shard);
+    engine_forget_calls(shard->engine);
     shard->engine = NULL;
     shard->is_leaving = false;
     replica_take_back(shard->replica, releases);
@@ -53,7 +51,6 @@ void host_destroy(struct host *host)
             let_go(shard, false);
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
         replica_destroy(shard->replica);
-    calls_free_orphans(host);
     g_free(host->shards);
     g_free(host);
 }
@@ -130,7 +127,6 @@ static void advance_leaving(struct shard *shard)
     }
     bool is_awaited = state_of(shard)->target || host->parting != PARTING_UNWANTED;
     if (is_awaited && host->now_us - shard->leaving_since_us > HANDOVER_GRACE_US) {
-        calls_orphan(shard);
         engine_forget_calls(shard->engine);
         seats_cut(shard, true);
     }

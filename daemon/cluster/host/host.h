@@ -30,7 +30,6 @@ int64_t host_commit(struct host *host);
 /* Whether something since the last run, such as a lost link, has given it work. */
 bool host_has_work(const struct host *host);
 
-void host_collect_webhooks(struct host *host);
 void host_refresh(struct host *host);
 
 /* Shards leave as other nodes get ready for them; these say when not to wait for that. */

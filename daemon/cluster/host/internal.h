@@ -10,7 +10,7 @@ struct shard {
     struct claim claim;
     bool is_leaving;
     int64_t leaving_since_us;
-    struct list seats, calls;
+    struct list seats;
     struct list stirred_seats, borrowing_seats;
 };
 
@@ -18,8 +18,6 @@ struct host {
     const struct service_setup *service;
     const struct node_status *status;
     struct writer *writer;
-    struct courier courier;
-    struct list orphaned_calls;
     enum parting parting;
 
     int64_t now_us;         /* our uptime */
@@ -39,11 +37,3 @@ void seats_attend(struct shard *shard);
 void seats_return_slots(struct shard *shard, bool is_busy);
 /* Close seats with no word on their commands: all, or those whose client does not read. */
 void seats_cut(struct shard *shard, bool only_clogged);
-
-/* calls.c */
-
-/* The pool's courier, with tickets that also name the shard. */
-struct courier calls_courier(struct shard *shard);
-/* The engine is to hear no more of the calls under way. */
-void calls_orphan(struct shard *shard);
-void calls_free_orphans(struct host *host);

@@ -2,14 +2,21 @@
 
 #include "tests/sim/model/model.h"
 
-enum { NAMED_CALLS_MAX = 2, ORIGIN_CALLS_MAX = 3, CALLS_MAX = 64 };
+enum {
+    NAMED_CALLS_MAX = 2,
+    ORIGIN_CALLS_MAX = 3,
+    TRANSFERS_MAX = 4,
+    CALLS_MAX = 2 * TRANSFERS_MAX
+};
 
 static struct call {
     void *ticket;
+    const atomic_bool *is_cancelled;
     struct model_lease *lease;
 } calls[CALLS_MAX];
 static long call_count;
 static bool has_outage;
+static struct limiter *limiter;
 
 static bool check_url(void *context, struct text url, char origin[ORIGIN_BYTES_MAX],
                       struct refusal *refusal)
@@ -39,9 +46,7 @@ static bool send_call(void *context, const struct webhook_call *call)
     struct model_lease *lease = model_call(call);
     world_totals.deliveries++;
     if (mishap(world.weather.allocations_fail, 20)) {
-        bool was_failing = g_hash_table_contains(model.failing_destinations, lease->destination);
-        model_call_ends(lease, &(struct webhook_outcome){
-                                   .verdict = was_failing ? WEBHOOK_OUTAGE : WEBHOOK_REJECTED});
+        model_call_ends(lease, &(struct webhook_outcome){.verdict = WEBHOOK_REJECTED});
         return false;
     }
     uint32_t count = 0;
@@ -49,18 +54,24 @@ static bool send_call(void *context, const struct webhook_call *call)
         count += calls[at].lease->destination == lease->destination;
     insist(count < concurrency(context, call->endpoint) && call_count < CALLS_MAX,
            "%s has too many calls at once", lease->destination);
-    calls[call_count++] = (struct call){call->ticket, lease};
+    calls[call_count++] = (struct call){call->ticket, call->is_cancelled, lease};
     return true;
 }
 
-struct courier endpoints_courier(void)
+struct webhook_transport endpoints_transport(void)
 {
     call_count = 0;
     has_outage = false;
-    return (struct courier){NULL, check_url, show_url, concurrency, send_call};
+    return (struct webhook_transport){NULL, check_url, show_url, concurrency, send_call, NULL};
 }
 
-bool endpoints_answer_one(struct engine *engine)
+struct limiter *endpoints_limiter(void)
+{
+    limiter_destroy(limiter);
+    return limiter = limiter_create(&(struct limiter_setup){TRANSFERS_MAX, CALL_BYTES, 0});
+}
+
+bool endpoints_answer_one(void)
 {
     static const enum webhook_verdict verdicts[] = {WEBHOOK_DONE,     WEBHOOK_DONE, WEBHOOK_DONE,
                                                     WEBHOOK_REJECTED, WEBHOOK_GONE, WEBHOOK_OUTAGE};
@@ -72,6 +83,10 @@ bool endpoints_answer_one(struct engine *engine)
 
     has_outage ^= one_in(12);
     struct webhook_outcome outcome = {has_outage ? WEBHOOK_OUTAGE : verdicts[roll(6)], 0, TEXT("")};
+    if (outcome.verdict == WEBHOOK_OUTAGE && one_in(3))
+        outcome.verdict = WEBHOOK_UNREACHABLE;
+    if (*call.is_cancelled && one_in(2))
+        outcome.verdict = WEBHOOK_CANCELLED;
     if (outcome.verdict != WEBHOOK_DONE) {
         outcome.error = one_in(2) ? TEXT("HTTP 503") : TEXT("HTTP 400: no such order");
         outcome.retry_after_us = one_in(4) ? roll(world.weather.span_us) : 0;
@@ -79,7 +94,7 @@ bool endpoints_answer_one(struct engine *engine)
     trace("%s answers %s %s with verdict %d", call.lease->destination, call.lease->job->queue->name,
           call.lease->job->id, outcome.verdict);
     model_call_ends(call.lease, &outcome);
-    engine_webhook_finished(engine, call.ticket, &outcome);
+    engine_webhook_finished(call.ticket, &outcome);
     return true;
 }
 

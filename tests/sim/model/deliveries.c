@@ -147,10 +147,9 @@ void model_call_ends(struct model_lease *call, const struct webhook_outcome *out
                                    {model_intern(outcome->error), outcome->error.size}};
     if (outcome->verdict == WEBHOOK_DONE || outcome->verdict == WEBHOOK_GONE)
         call->ending.kind = outcome->verdict == WEBHOOK_DONE ? ENDING_DONE : ENDING_FATAL;
-    if (outcome->verdict == WEBHOOK_OUTAGE)
-        g_hash_table_add(model.failing_destinations, (char *)call->destination);
-    else
-        g_hash_table_remove(model.failing_destinations, call->destination);
+    if (outcome->verdict >= WEBHOOK_OUTAGE)
+        g_hash_table_insert(model.failing_destinations, (char *)call->destination,
+                            GSIZE_TO_POINTER(model.now[STEADY_CLOCK]));
 }
 
 void model_reply_decided(struct model_client *client, const char *line, uint64_t batch)

@@ -128,7 +128,7 @@ struct model {
     bool is_stopping;
     bool is_listening; /* a test with more jobs than plain arrays can hold turns this off */
     GPtrArray *queues, *clients, *calls;
-    GHashTable *failing_destinations;
+    GHashTable *failing_destinations; /* with the steady time of the last failure */
 };
 
 extern struct model model;

@@ -33,7 +33,11 @@ static bool endpoint_is_free(const char *destination)
     EACH (struct model_lease, call, model.calls)
         if (call->destination == destination)
             return false;
-    return !g_hash_table_contains(model.failing_destinations, destination);
+    /* A pause lasts a minute at most. */
+    void *failed_at = NULL;
+    return !g_hash_table_lookup_extended(model.failing_destinations, destination, NULL,
+                                         &failed_at) ||
+           model.now[STEADY_CLOCK] > (int64_t)GPOINTER_TO_SIZE(failed_at) + 60 * US_PER_S;
 }
 
 static const char *neglect_of(const struct model_job *job)

@@ -97,7 +97,9 @@ static void check_job(const json_t *object, const struct model_job *job, enum ve
     check_route(object, job->route);
     const char *error = string_at(object, "last_error");
     bool is_unreadable = error && world.weather.reads_fail && strstr(error, "cannot be read");
-    if (!(job->error && is_unreadable) && !(job->error == model_some_error && error))
+    bool is_held = error && strstr(error, "paused: ") && model_state(job) == STATE_READY &&
+                   g_hash_table_contains(model.failing_destinations, model_destination(job));
+    if (!is_held && !(job->error && is_unreadable) && !(job->error == model_some_error && error))
         check_string(object, "last_error", job->error);
     if (verb == VERB_DUMP && !state_has_ended(job->state))
         model_check_late(job, json_is_true(json_object_get(object, "late")));

@@ -1,0 +1,32 @@
+#pragma once
+
+/* The certificates of one CA file, parsed once for all threads, endpoints and reloads. libcurl
+ * would parse them again whenever calls with different files alternate, and keep a megabyte for
+ * each connection. */
+
+#include "protocol/reply.h"
+
+#include <glib.h>
+#include <openssl/types.h>
+
+struct trust {
+    /* Differs between files, and between versions of one. It reads as a folder that cannot exist,
+     * for CURLOPT_CAPATH: libcurl reuses a connection or a TLS session only if that is equal. */
+    char label[96];
+    char *path;
+    GMutex lock;
+    X509_STORE *store; /* NULL until it has been read */
+};
+
+/* A set of trusts. Release it with g_hash_table_unref. */
+GHashTable *trusts_create(void);
+
+/* Adds the file's trust to `trusts`, taking it from `previous` (which may be NULL) if the file has
+ * not changed. A NULL path stands for the system's file, which is read at its first use, as that
+ * takes long. Release the result with trust_release. NULL on failure. */
+struct trust *trust_acquire(GHashTable *trusts, GHashTable *previous, const char *path,
+                            struct refusal *refusal);
+void trust_release(void *trust);
+
+/* From any thread. NULL if the file cannot be read. */
+X509_STORE *trust_store(struct trust *trust, struct refusal *refusal);
