@@ -1,5 +1,6 @@
 #include "protocol/amounts.h"
 #include "protocol/names.h"
+#include "protocol/time_advice.h"
 #include "protocol/times.h"
 #include "protocol/words.h"
 
@@ -69,22 +70,45 @@ static bool refuse_unit(struct refusal *refusal, struct text text, struct text u
                   EXCERPT(unit), typed.string);
 }
 
+/* Whether it is one number, of seconds or a smaller unit. */
+static bool is_counted_like_unix_time(struct text text)
+{
+    struct amount amount;
+    char_take(&text, '+');
+    return amount_take(&text, &amount) && unit_find(text) && unit_find(text) <= US_PER_S;
+}
+
+static bool refuse_in_other_words(struct refusal *refusal, struct text text, const char *what,
+                                  int64_t us)
+{
+    char length[DURATION_TEXT_MAX];
+    duration_format(length, us);
+    return refuse(refusal, ERROR_SYNTAX, "'%s' reads as %s; as a length of time, it is written %s",
+                  EXCERPT(text), what, length);
+}
+
 bool duration_parse(struct text text, int64_t *us, struct refusal *refusal)
+{
+    return duration_parse_for(text, 0, DURATION_US_MAX, us, refusal);
+}
+
+bool duration_parse_for(struct text text, int64_t min_us, int64_t max_us, int64_t *us,
+                        struct refusal *refusal)
 {
     struct text unit;
     enum delay_form form = delay_read(text, us, &unit);
+    if (form == DELAY_GOOD && may_be_unix_time(*us) && is_counted_like_unix_time(text))
+        return refuse_in_other_words(refusal, text, "a Unix time", *us);
     if (form == DELAY_GOOD)
         return *us <= DURATION_US_MAX ||
                refuse(refusal, ERROR_RANGE, "'%s' is over 100 years; the most is 36525d",
                       EXCERPT(text));
     struct amount amount;
-    if (is_bare_number(text, &amount)) {
-        if (amount_us(amount, 1) == 0)
-            return true;
-        struct excerpt number = excerpt_of(text);
-        return refuse(refusal, ERROR_SYNTAX, "'%s' has no unit; write %ss, %sms, %sm or %sh",
-                      number.string, number.string, number.string, number.string, number.string);
-    }
+    if (is_bare_number(text, &amount))
+        return amount_us(amount, 1) == 0 ||
+               refuse_bare_number(refusal, text, amount, min_us, max_us);
+    if (clock_reading_parse(text, us))
+        return refuse_in_other_words(refusal, text, "a time of day", *us);
     if (form == DELAY_BAD_UNIT)
         return refuse_unit(refusal, text, unit);
     return refuse(refusal, ERROR_SYNTAX, "'%s' is %s; write it like 500ms, 1.5s, 90min or 1h30m",

@@ -3,6 +3,7 @@
 #include "protocol/names.h"
 #include "protocol/rules.h"
 #include "protocol/slips.h"
+#include "protocol/time_advice.h"
 #include "protocol/times.h"
 
 #include <assert.h>
@@ -136,7 +137,9 @@ static bool parse_when(struct parser *parser, struct text word)
 {
     if (!word.size)
         return refuse_missing(parser, "a time, such as now or 30m");
-    return when_parse(word, &parser->request->when, parser->refusal);
+    return when_parse(word, &parser->request->when, parser->refusal) ||
+           advise_on_split_when(parser->refusal, word, word_peek(parser->rest),
+                                request_has(parser->request, OPTION_TZ));
 }
 
 /* Inlining all that it calls takes a sixth off the cost of a PUT. */
@@ -159,6 +162,9 @@ __attribute__((flatten)) static bool parse_job(struct parser *parser)
     request->payload = payload_in(parser->rest);
     if (payload_is_slip(request->payload, parser->spec->options))
         return refuse_slip(parser->refusal, parser->line, when, parser->spec->options);
+    if (request->when.kind != WHEN_DELAY && *when.data != '@' &&
+        !date_end_check(when, request->when.kind, word_peek(request->payload), parser->refusal))
+        return false;
     if (counted && blanks_skip(parser->rest).size)
         return refuse(parser->refusal, ERROR_SYNTAX,
                       "with bytes= the line ends at the time, and the payload comes after it; "

@@ -61,7 +61,7 @@ static bool refuse_local_time(const struct request *request, struct refusal *ref
            "the time has neither an offset nor a zone; write %s for UTC, or an offset as in "
            "%.*s+08:00",
            time, size, time);
-    return command_specs[request->verb].shape == SHAPE_JOB &&
+    return command_specs[request->verb].shape == SHAPE_JOB && !request_has(request, OPTION_EVERY) &&
            refusal_add(refusal, ", or put a zone such as tz=Europe/Berlin before it");
 }
 

@@ -26,6 +26,72 @@ bool payload_is_slip(struct text payload, uint32_t options)
     return term_is_slip(&term, options);
 }
 
+bool word_is_among(struct text word, struct text words)
+{
+    while (words.size)
+        if (text_equal(word, word_take(&words)))
+            return true;
+    return false;
+}
+
+bool word_is_meridiem(struct text word)
+{
+    if (!char_take(&word, 'a') && !char_take(&word, 'p'))
+        return false;
+    return text_equal_nocase(word, TEXT("m")) || text_equal_nocase(word, TEXT(".m")) ||
+           text_equal_nocase(word, TEXT(".m."));
+}
+
+/* "+8", "-05", "+0530" or "+05:30". A telephone number is longer. */
+static bool is_offset(struct text word)
+{
+    if (!char_take(&word, '+') && !char_take(&word, '-'))
+        return false;
+    size_t digits = digits_take(&word).size;
+    if (char_take(&word, ':'))
+        return digits && digits <= 2 && digits_take(&word).size == 2 && !word.size;
+    return digits && digits != 3 && digits <= 4 && !word.size;
+}
+
+bool word_is_zone(struct text word)
+{
+    if (word.size > ZONE_BYTES_MAX)
+        return false;
+    const char *slash = memchr(word.data, '/', word.size);
+    if (slash)
+        return word_is_among(
+            (struct text){word.data, (size_t)(slash - word.data)},
+            TEXT("Africa America Asia Atlantic Australia Etc Europe Indian Pacific US"));
+    struct text start = {word.data, MIN(word.size, strlen("UTC"))};
+    if (text_equal_nocase(start, TEXT("UTC")) || text_equal_nocase(start, TEXT("GMT")))
+        return word.size == start.size || is_offset(text_after(word, start.size));
+    return is_offset(word) ||
+           (word.size <= strlen("CEST") &&
+            word_is_among(
+                word, TEXT("Z ET EST EDT CT CST CDT MT MST MDT PT PST PDT BST CET CEST EET EEST "
+                           "MSK IST SGT HKT JST KST AEST AEDT NZST NZDT")));
+}
+
+bool date_end_check(struct text date, enum when_kind kind, struct text next,
+                    struct refusal *refusal)
+{
+    enum { HOUR_AT = sizeof "2027-03-01T" - 1 };
+    bool meridiem = word_is_meridiem(next);
+    if (!meridiem && (kind != WHEN_LOCAL || !word_is_zone(next)))
+        return true;
+    refuse(refusal, ERROR_SYNTAX,
+           "'%s' would be taken as the payload, but it goes on with the time. If it is the "
+           "payload, send it with bytes=; otherwise ",
+           EXCERPT(next));
+    if (!meridiem)
+        return refusal_add(refusal, "name the zone in tz=, or end the time with Z or its offset");
+    int64_t hour;
+    number_read((struct text){date.data + HOUR_AT, 2}, &hour);
+    return refusal_add(refusal, "write: %.*s%02d%s", HOUR_AT, date.data,
+                       (int)hour % 12 + (char_take(&next, 'p') ? 12 : 0),
+                       EXCERPT(text_after(date, HOUR_AT + 2)));
+}
+
 struct slips {
     struct term terms[SLIPS_SHOWN_MAX];
     size_t count, delays;
@@ -63,7 +129,8 @@ bool refuse_slip(struct refusal *refusal, struct text line, struct text when, ui
         if (slips.terms[i].kind != TERM_WORD)
             refusal_add(refusal, "%.*s ", TEXT_ARGS(slips.terms[i].whole));
     /* Delays add up, and "now" adds nothing; a delay cannot be added to a date. */
-    bool is_date = !is_delay_with_units(when) && when.size > sizeof "now";
+    struct when time;
+    bool is_date = when_parse(when, &time, &(struct refusal){0}) && time.kind != WHEN_DELAY;
     if (!slips.delays || is_date || is_delay_with_units(when))
         refusal_add(refusal, "%.*s", TEXT_ARGS(when));
     for (size_t i = 0; i < slips.count && !is_date; i++) {

@@ -10,5 +10,18 @@ bool term_is_slip(const struct term *term, uint32_t options);
 /* The same for the first word of a payload. */
 bool payload_is_slip(struct text payload, uint32_t options);
 
+/* Whether it is exactly one of `words`, which are parted by spaces. */
+bool word_is_among(struct text word, struct text words);
+
+/* "am" or "p.m.", in any letter case. */
+bool word_is_meridiem(struct text word);
+
+/* An offset, "UTC", a common abbreviation such as "CET", or a name such as "Europe/Berlin". */
+bool word_is_zone(struct text word);
+
+/* Refuse a payload whose first word, `next`, goes on with the date before it. */
+bool date_end_check(struct text date, enum when_kind kind, struct text next,
+                    struct refusal *refusal);
+
 /* Refuse a line whose payload is a slip, with the corrected line. `when` points into `line`. */
 bool refuse_slip(struct refusal *refusal, struct text line, struct text when, uint32_t options);

@@ -2,6 +2,7 @@
 
 #include "protocol/amounts.h"
 #include "protocol/names.h"
+#include "protocol/time_advice.h"
 #include "protocol/words.h"
 
 #include <stdio.h>
@@ -20,6 +21,12 @@ static bool unix_parse(struct text text, struct when *when, struct refusal *refu
                       "@1803862800000ms",
                       EXCERPT(text));
     *when = (struct when){WHEN_INSTANT, amount_us(amount, unit_us)};
+    struct unix_guess guess;
+    if (!may_be_unix_time(when->us) && unix_time_guess(amount, &guess) &&
+        (guess.unit_us != unit_us || when->us > INSTANT_US_MAX))
+        return refuse(refusal, ERROR_RANGE, "'%s' is %s, so its unit must be wrong; write %s",
+                      EXCERPT(text), guess.unit_us > unit_us ? "in 1970" : "over 100 years ahead",
+                      guess.text);
     return when->us <= INSTANT_US_MAX ||
            refuse(refusal, ERROR_RANGE,
                   "'%s' is over 100 years ahead; Unix time is in seconds, as in @1803862800, "
@@ -132,9 +139,7 @@ bool when_parse(struct text text, struct when *when, struct refusal *refusal)
     struct text rest = text;
     if (digits_take(&rest).size && char_take(&rest, '-'))
         return date_parse(text, when, refusal);
-    if (duration_parse(text, &when->us, refusal))
-        return true;
-    return !rest.size && refusal_add(refusal, ", or @%s for Unix time", EXCERPT(text));
+    return duration_parse(text, &when->us, refusal) || advise_on_when(refusal, text);
 }
 
 void instant_format(char out[INSTANT_TEXT_MAX], int64_t unix_us)

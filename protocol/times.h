@@ -13,6 +13,10 @@ bool when_parse(struct text text, struct when *when, struct refusal *refusal);
 /* From 0 to DURATION_US_MAX, rounded up. */
 bool duration_parse(struct text text, int64_t *us, struct refusal *refusal);
 
+/* The same. A refusal suggests only values within these bounds, which the caller checks. */
+bool duration_parse_for(struct text text, int64_t min_us, int64_t max_us, int64_t *us,
+                        struct refusal *refusal);
+
 /* Whether text is numbers with units, such as "1h30m", whatever their size. */
 bool is_delay_with_units(struct text text);
 

@@ -30,7 +30,7 @@ static bool refuse_for(const struct option_spec *spec, struct refusal *refusal)
 static bool span_parse(const struct option_spec *spec, struct text text, int64_t *us,
                        struct refusal *refusal)
 {
-    if (!duration_parse(text, us, refusal))
+    if (!duration_parse_for(text, spec->min, spec->max, us, refusal))
         return refuse_for(spec, refusal);
     if (*us >= spec->min)
         return true;

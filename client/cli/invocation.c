@@ -154,7 +154,7 @@ bool read_number(const char *name, const char *text, int64_t min, int64_t max, i
 bool read_duration(const char *name, const char *text, int64_t min, int64_t max, int64_t *us)
 {
     struct refusal refusal;
-    if (!duration_parse(text_of(text), us, &refusal)) {
+    if (!duration_parse_for(text_of(text), min, max, us, &refusal)) {
         complain(EXIT_USAGE, "--%s: %s", name, refusal.message);
         return false;
     }

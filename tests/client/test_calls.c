@@ -73,7 +73,7 @@ START_TEST(replies_of_every_shape_are_understood)
     ck_assert_int_le(reply.due_ms, wall_now_us() / US_PER_MS + 60001);
     ck_assert_int_eq(delayq_put(client, JOB(.queue = "q", .when = "30"), &reply), DELAYQ_REFUSED);
     ck_assert_str_eq(reply.code, "syntax");
-    require_match(reply.message, "?*30s*Unix time");
+    require_match(reply.message, "?*30s*30h");
 
     ck_assert_int_eq(delayq_put(client, JOB(.queue = "q", .id = "held"), NULL), DELAYQ_OK);
     wire_ask(cli_wire, "OK", "SUB q");

@@ -59,6 +59,56 @@ START_TEST(payloads_come_from_a_file_or_stdin_byte_for_byte)
 }
 END_TEST
 
+/* In the tests' zone, 21:00 is 13:00Z. */
+START_TEST(a_word_that_goes_on_with_the_time_is_part_of_it)
+{
+    static const char *const rows[][2] = {
+        {"tomorrow 9:00 pm", "T13:00:00Z*\"stdin\""},
+        {"tomorrow 9 PM mine", "T13:00:00Z*\"mine\""},
+        {"9 p.m. tomorrow", "T13:00:00Z*\"stdin\""},
+        {"2090-03-01T09:00 pm", "2090-03-01T13:00:00Z*\"stdin\""},
+        {"-- tomorrow 9:00 pm -x", "T13:00:00Z*\"-x\""},
+        {"-- tomorrow 9:00", "T01:00:00Z*\"stdin\""},
+        {"9:00 -- pm", "T01:00:00Z*\"pm\""},
+        {"9:00 -- UTC", "T01:00:00Z*\"UTC\""},
+        {"tomorrow 9:00 2090-03-01", "T01:00:00Z*\"2090-03-01\""},
+        {"1h pm", "*\"pm\""},
+        {"1h 09:00", "*\"09:00\""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        cli_check(
+            cli_shell("printf stdin | delayq put q --id a --if-exists replace $1", rows[i][0]), 0,
+            "a\t*", "");
+        g_autofree char *job = g_strdup_printf("OK {*\"due\":\"*%s*", rows[i][1]);
+        wire_ask(cli_wire, job, "GET q a");
+    }
+    cli_prints("a\t2090-03-01T13:00:00Z\n", "move", "q", "a", "2090-03-01", "9:00", "pm");
+}
+END_TEST
+
+START_TEST(a_time_that_may_be_misread_is_refused)
+{
+    static const char *const rows[][2] = {
+        {"00:30:00 x", "*could be a delay or a time of day; write 30m *"},
+        {"1803936600 x", "*write @1803936600\n*"},
+        {"30 minutes", "*write 30minutes\n*"},
+        {"17:00 pm", "*'17:00 pm' is not a time\n*"},
+        {"2090-03-01T09:00Z pm", "*is not a time\n*"},
+        {"09:00 UTC", "*'UTC' is not read as part of the time*--tz*"},
+        {"2090-03-01 09:00 +08:00", "*'+08:00' is not read*"},
+        {"tomorrow 9pm Europe/Berlin", "*'Europe/Berlin' is not read*"},
+        {"09:00 Monday", "*'Monday' is not read*"},
+        {"09:00 2090-03-01", "*'2090-03-01' is not read*"},
+        {"1day 00:30:00", "*'00:30:00' is not read*"},
+        {"5m ago", "*'ago' is not read*"},
+        {"--timeout 30 1h", "*write 30s, 30ms or 30m\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        cli_check(cli_shell("delayq put q $1", rows[i][0]), 2, "", rows[i][1]);
+    cli_prints("", "queues");
+}
+END_TEST
+
 START_TEST(mistakes_are_named_and_change_nothing)
 {
     cli_fails(2, "Usage: delayq*", NULL);
@@ -209,6 +259,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_job_goes_from_put_to_cancel);
     tcase_add_test(tests, put_says_that_a_retained_job_has_ended);
     tcase_add_test(tests, payloads_come_from_a_file_or_stdin_byte_for_byte);
+    tcase_add_test(tests, a_word_that_goes_on_with_the_time_is_part_of_it);
+    tcase_add_test(tests, a_time_that_may_be_misread_is_refused);
     tcase_add_test(tests, mistakes_are_named_and_change_nothing);
     tcase_add_test(tests, exit_codes_tell_unreachable_from_unknown);
     tcase_add_test(tests, queues_are_set_steered_and_counted);

@@ -1,5 +1,6 @@
 #include "protocol/times.h"
 #include "tests/protocol/transcript.h"
+#include "tests/support/require.h"
 #include "tests/support/suite.h"
 
 #define MARCH_1_US (INT64_C(1803862800) * US_PER_S) /* 2027-03-01T01:00:00Z */
@@ -75,7 +76,6 @@ static void expect_refused(const char *text, enum error_code code, const char *a
 START_TEST(a_wrong_time_shows_the_forms_that_work)
 {
     static const char *const rows[][2] = {
-        {"30", "30s, 30ms, 30m or 30h, or @30"},
         {"0.5", "0.5s"},
         {"5M", "minutes or months"},
         {"1h5M", "minutes or months"},
@@ -102,6 +102,53 @@ START_TEST(a_wrong_time_shows_the_forms_that_work)
     };
     for (int i = 0; i < COUNT_OF(rows); i++)
         expect_refused(rows[i][0], ERROR_SYNTAX, rows[i][1]);
+}
+END_TEST
+
+START_TEST(a_likely_mistake_is_refused_with_what_was_meant)
+{
+    static const char *const rows[][2] = {
+        {"30", "*; write 30s, 30ms, 30m or 30h"},
+        {"86400", "*; write 86400s, 86400ms or 86400m"},
+        {"86400000", "*; write 86400000ms"},
+        {"999999999999", "*; write it like 30s or 1h30m"},
+        {"20270301", "*; write 2027-03-01T00:00Z *"},
+        {"1803936600", "*; write @1803936600"},
+        {"1803936600.25", "*; write @1803936600.25"},
+        {"1803936600000", "*; write @1803936600000ms"},
+        {"1803936600000000", "*; write @1803936600000000us"},
+        {"1803936600000000001", "*; write @1803936600000001us"},
+        {"1803936600s", "*; write @1803936600 (* 20878d21h30m)"},
+        {"+1803936600000ms", "*; write @1803936600000ms (*"},
+        {"1803936600000000us", "*; write @1803936600000000us (*"},
+        {"1803936600000s", "*; write @1803936600000ms"},
+        {"1803936600m", "*; write @1803936600"},
+        {"@1803936600ms", "* is in 1970, *; write @1803936600"},
+        {"@1803936600us", "* is in 1970, *; write @1803936600"},
+        {"@1803936600000us", "* is in 1970, *; write @1803936600000ms"},
+        {"@1803936600000", "* ahead, *; write @1803936600000ms"},
+        {"@1803936600000000ms", "* ahead, *; write @1803936600000000us"},
+        {"@1803936600000000000us", "* ahead, *; write @1803936600000000us"},
+        {"00:30:00", "*could be a delay or a time of day; write 30m *"},
+        {"1:00:00.5", "*; write 1h500ms *"},
+        {"36:00:00", "*; write that delay as 1d12h"},
+    };
+    for (int i = 0; i < COUNT_OF(rows); i++) {
+        struct when when;
+        struct refusal refusal, second;
+        ck_assert_msg(!when_parse(text_of(rows[i][0]), &when, &refusal), "%s", rows[i][0]);
+        require_match(refusal.message, rows[i][1]);
+        g_auto(GStrv) words = g_strsplit_set(strchr(refusal.message, ';'), " ,)", 0);
+        for (char **word = words; *word; word++)
+            if (**word == '@' || ascii_is_digit(**word))
+                ck_assert_msg(when_parse(text_of(*word), &when, &second), "%s", second.message);
+    }
+    /* Three weeks, "never", and small times that only give an order. */
+    expect_when("1803936600ms", WHEN_DELAY, 1803936600000);
+    expect_when("3153600000s", WHEN_DELAY, 3153600000 * US_PER_S);
+    expect_when("1000000000s", WHEN_DELAY, 1000000000 * US_PER_S);
+    expect_when("@1803936", WHEN_INSTANT, 1803936 * US_PER_S);
+    expect_when("@4000000000", WHEN_INSTANT, 4000000000 * US_PER_S);
 }
 END_TEST
 
@@ -189,6 +236,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_form_has_its_value);
     tcase_add_test(tests, a_wrong_time_shows_the_forms_that_work);
+    tcase_add_test(tests, a_likely_mistake_is_refused_with_what_was_meant);
     tcase_add_test(tests, no_time_wraps_around);
     tcase_add_test(tests, times_are_written_as_people_write_them);
     tcase_add_test(tests, a_wrong_rate_is_refused);

@@ -1,5 +1,9 @@
 #include "client/cli/commands/local_time.h"
 
+#include "protocol/slips.h"
+#include "protocol/time_advice.h"
+#include "protocol/times.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
@@ -25,13 +29,19 @@ static const char *read_day(const char *typed, struct tm *time)
 
 static bool read_clock(const char *typed, struct tm *time)
 {
+    /* "p.m." */
+    char plain[WHEN_TEXT_MAX] = "";
+    for (size_t from = 0, to = 0; typed[from] && to + 1 < sizeof plain; from++)
+        if (typed[from] != '.' || !from || !isalpha((unsigned char)typed[from - 1]))
+            plain[to++] = typed[from];
+
     static const char *const forms[] = {"%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p", "%I %p"};
     const char *colon = strchr(typed, ':');
     if (colon && strspn(colon + 1, "0123456789") != 2)
         return false;
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
         struct tm clock = {0};
-        const char *rest = strptime(typed, forms[i], &clock);
+        const char *rest = strptime(plain, forms[i], &clock);
         if (rest && !*rest) {
             time->tm_hour = clock.tm_hour;
             time->tm_min = clock.tm_min;
@@ -42,11 +52,49 @@ static bool read_clock(const char *typed, struct tm *time)
     return false;
 }
 
-bool is_day_and_clock(const char *first, const char *second)
+static bool is_day(const char *typed)
 {
-    struct tm unused = {0};
-    const char *rest = read_day(first, &unused);
-    return rest && !*rest && isdigit((unsigned char)*second);
+    const char *rest = read_day(typed, &(struct tm){0});
+    return rest && !*rest;
+}
+
+static bool is_relative_day(const char *word)
+{
+    return is_day(word) && isalpha((unsigned char)*word);
+}
+
+static bool is_clock(const char *typed)
+{
+    return read_clock(typed, &(struct tm){0});
+}
+
+bool local_time_goes_on(const char *typed, const char *word)
+{
+    if (is_day(typed))
+        return isdigit((unsigned char)*word);
+    struct when when;
+    if (word_is_meridiem(text_of(word)))
+        return strchr(typed, ':') || !when_parse(text_of(typed), &when, &(struct refusal){0});
+    return is_clock(typed) && is_relative_day(word);
+}
+
+static bool names_a_day(const char *word)
+{
+    const char *rest = strptime(word, "%A", &(struct tm){0});
+    return (rest && !*rest) || is_day(word) ||
+           word_is_among(text_of(word), TEXT("tonight yesterday morning afternoon evening"));
+}
+
+bool local_time_may_go_on(const char *typed, const char *word)
+{
+    struct when when;
+    int64_t unused_us;
+    if (!when_parse(text_of(typed), &when, &(struct refusal){0}) || when.kind == WHEN_LOCAL)
+        return word_is_zone(text_of(word)) || (is_clock(typed) && names_a_day(word));
+    /* "1day 00:30:00" and "2d 09:00" */
+    return when.kind == WHEN_DELAY && when.us &&
+           (strcasecmp(word, "ago") == 0 ||
+            (when.us % US_PER_DAY == 0 && clock_reading_parse(text_of(word), &unused_us)));
 }
 
 static long offset_at(time_t instant)
@@ -89,15 +137,43 @@ static bool resolve(time_t shown, char when[WHEN_TEXT_MAX], struct refusal *refu
                   second);
 }
 
+/* "9pm tomorrow" becomes "tomorrow 9pm". */
+static const char *with_day_first(const char *typed, char room[WHEN_TEXT_MAX])
+{
+    const char *space = strrchr(typed, ' ');
+    if (!space || !is_relative_day(space + 1))
+        return typed;
+    snprintf(room, WHEN_TEXT_MAX, "%s %.*s", space + 1, (int)(space - typed), typed);
+    return room;
+}
+
+/* PostgreSQL, Python and .NET print delays as 00:30:00. */
+static bool is_also_a_delay(const char *clock, int64_t *us)
+{
+    return strchr(clock, ':') != strrchr(clock, ':') && clock_reading_parse(text_of(clock), us);
+}
+
+static bool refuse_as_ambiguous(const char *clock, int64_t us, bool has_passed,
+                                struct refusal *refusal)
+{
+    char delay[DURATION_TEXT_MAX];
+    duration_format(delay, us);
+    return refuse(refusal, ERROR_SYNTAX,
+                  "'%s' could be a delay or a time of day; write %s for the delay, or %s %s", clock,
+                  delay, has_passed ? "tomorrow" : "today", clock);
+}
+
 bool local_time_translate(const char *typed, time_t now, bool keep_local, char when[WHEN_TEXT_MAX],
                           struct refusal *refusal)
 {
     if (snprintf(when, WHEN_TEXT_MAX, "%s", typed) >= WHEN_TEXT_MAX)
         return refuse(refusal, ERROR_SYNTAX, "that is too long for a time, such as 30m or 09:00");
     /* Most times are delays, which need no zone to be loaded. */
-    if (!strchr(typed, ':') && !strcasestr(typed, "am") && !strcasestr(typed, "pm"))
+    if (is_delay_with_units(text_of(typed)) || (!strchr(typed, ':') && !strpbrk(typed, "aApP")))
         return true;
 
+    char reordered[WHEN_TEXT_MAX];
+    typed = with_day_first(typed, reordered);
     struct tm time;
     tzset();
     localtime_r(&now, &time);
@@ -113,6 +189,9 @@ bool local_time_translate(const char *typed, time_t now, bool keep_local, char w
     time_t shown = timegm(&time);
     if (rest && time.tm_mon != month)
         return refuse(refusal, ERROR_RANGE, "there is no day %.*s", (int)(rest - typed), typed);
+    int64_t delay_us;
+    if (is_also_a_delay(typed, &delay_us))
+        return refuse_as_ambiguous(typed, delay_us, shown < now_shown, refusal);
     if (!rest && shown < now_shown)
         shown += DAY_S;
     strftime(when, WHEN_TEXT_MAX, "%FT%T", gmtime_r(&shown, &time));

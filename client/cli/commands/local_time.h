@@ -6,8 +6,12 @@
 
 enum { WHEN_TEXT_MAX = 128 };
 
-/* Whether two words are one time that was typed without quotes, as "2027-03-01" and "09:00". */
-bool is_day_and_clock(const char *first, const char *second);
+/* Whether `word` is the next part of a time that was typed without quotes, as "09:00" is after
+ * "tomorrow", and "pm" after that. */
+bool local_time_goes_on(const char *typed, const char *word);
+
+/* Whether `word` may have been meant as part of the time, and cannot be read so. */
+bool local_time_may_go_on(const char *typed, const char *word);
 
 /* Turn a time as people type it into one of the protocol's, by the zone in TZ. A clock time alone
  * is the next one after `now`. `keep_local` leaves the offset out, for the server to apply tz=.

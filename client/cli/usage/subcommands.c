@@ -50,7 +50,7 @@ const struct subcommand subcommands[] = {
                   "gzip <notes.txt | delayq put backups 23:30"},
      .run = run_put},
     {"cancel", VERB_CANCEL, "QUEUE ID", 2, 2, .run = run_cancel},
-    {"move", VERB_MOVE, "QUEUE ID WHEN", 3, 4, .details = "WHEN is as for put.",
+    {"move", VERB_MOVE, "QUEUE ID WHEN", 3, SIZE_MAX, .details = "WHEN is as for put.",
      .examples = {"delayq move orders A17 tomorrow 09:00"}, .run = run_move},
     {"get", VERB_GET, "QUEUE ID", 2, 2, FLAG_BIT(FLAG_PAYLOAD),
      .examples = {"delayq get orders A17 --payload >order.json"}, .run = run_get},

@@ -56,7 +56,7 @@ final class Words {
 
     /** A delay that has already run out is due at once, as it is in a DelayQueue. */
     static String delay(Duration delay) {
-        return seconds(delay.getSeconds(), delay.getNano()) + "s";
+        return plain(seconds(delay.getSeconds(), delay.getNano())) + "s";
     }
 
     static String length(String what, Duration length) {
@@ -66,18 +66,21 @@ final class Words {
         return delay(length);
     }
 
+    /** In milliseconds, so that the daemon can tell if ofEpochMilli was given seconds. */
     static String time(Instant time) {
-        return "@" + seconds(time.getEpochSecond(), time.getNano());
+        return "@" + plain(seconds(time.getEpochSecond(), time.getNano()).movePointRight(3)) + "ms";
     }
 
     /** Rounds up, so that no job is early. Decimal arithmetic cannot wrap around. */
-    private static String seconds(long whole, int nanoseconds) {
+    private static BigDecimal seconds(long whole, int nanoseconds) {
         return BigDecimal.valueOf(whole)
                 .add(BigDecimal.valueOf(nanoseconds, NANOSECOND_DIGITS))
                 .max(BigDecimal.ZERO)
-                .setScale(MICROSECOND_DIGITS, RoundingMode.CEILING)
-                .stripTrailingZeros()
-                .toPlainString();
+                .setScale(MICROSECOND_DIGITS, RoundingMode.CEILING);
+    }
+
+    private static String plain(BigDecimal number) {
+        return number.stripTrailingZeros().toPlainString();
     }
 
     private static String name(String what, String name, int bytesMax) {

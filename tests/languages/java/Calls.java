@@ -61,6 +61,10 @@ final class Calls extends Scenario {
         try (DelayqClient client = DelayqClient.connect()) {
             client.put("times", FAR.plusNanos(1), X, id("up"));
             contains(ask("GET times up"), "2100-01-01T00:00:00.000001Z");
+            Action wrongUnit = () -> client.put("times", Instant.ofEpochMilli(1803936600), X);
+            contains(fails(RefusedException.class, wrongUnit).getMessage(), "is in 1970");
+            Action wrongPlace = () -> client.put("times", Duration.ofMillis(1803936600123L), X);
+            contains(fails(RefusedException.class, wrongPlace).getMessage(), "a Unix time");
             client.put("times", Duration.ofSeconds(-5), X);
             client.put("times", Duration.ofNanos(1), X);
             client.put("times", Instant.MIN, X);
