@@ -24,7 +24,7 @@ LINK = -pthread -Wl,--as-needed $(LDFLAGS) $(shell pkg-config --libs $(LIBRARIES
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config libevent-dev libjansson-dev libsodium-dev \
 	libxxhash-dev libcurl4-openssl-dev libssl-dev libinih-dev libglib2.0-dev libsystemd-dev \
-	libpq-dev tzdata ca-certificates
+	libhttp-parser-dev libpq-dev tzdata ca-certificates
 JOBS := -j$(shell nproc)
 
 sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/node_modules/*'))

@@ -1,6 +1,7 @@
 # The HTTP port, and the dashboard that is built into the daemon.
 
-LIBRARIES += libevent_extra libevent_openssl
+# http-parser has no pkg-config file.
+LINK += -lhttp_parser
 
 PAGE := daemon/dashboard/page
 PAGE_TABLE := $(BUILD)/generated/dashboard_files.inc

@@ -1,13 +1,12 @@
 #include "daemon/http/command.h"
 
-#include "daemon/http/answer.h"
+#include "daemon/http/call.h"
+#include "daemon/http/response.h"
 #include "protocol/reader.h"
 #include "protocol/words.h"
 
-#include <event2/buffer.h>
-
-struct call {
-    struct dialog dialog;
+struct command_call {
+    struct call call;
     enum verb verb;
 };
 
@@ -19,50 +18,55 @@ static bool has_word(struct text words, struct text wanted)
     return false;
 }
 
-static json_int_t take_integer(struct text *words)
+/* Written by hand, since jansson took a tenth of the time of a PUT. */
+static void add_id_and_due(struct buffer *out, struct text *words)
 {
-    struct text word = word_take(words);
-    bool is_negative = char_take(&word, '-');
-    int64_t number = 0;
-    number_read(word, &number);
-    return is_negative ? -number : number;
+    buffer_add(out, TEXT("\"id\":"));
+    buffer_add_quoted(out, word_take(words));
+    buffer_add(out, TEXT(",\"due_ms\":"));
+    buffer_add(out, word_take(words));
 }
 
-static json_t *take_id_and_due(struct text *words)
-{
-    struct text id = word_take(words);
-    return json_pack("{s:s%,s:I}", "id", id.data, id.size, "due_ms", take_integer(words));
-}
-
-static json_t *with_flag(json_t *object, struct text words, const char *flag)
-{
-    json_object_set_new(object, flag, json_boolean(has_word(words, text_of(flag))));
-    return object;
-}
-
-static json_t *describe_success(enum verb verb, struct text words)
+static void add_success(struct buffer *out, enum verb verb, struct text words)
 {
     enum command_shape shape = command_specs[verb].shape;
-    if (shape == SHAPE_JOB || shape == SHAPE_QUEUE_ID_WHEN) {
-        json_t *object = take_id_and_due(&words);
-        if (verb == VERB_PUT)
-            with_flag(object, words, "replaced");
-        return with_flag(object, words, "late");
+    bool names_job = shape == SHAPE_JOB || shape == SHAPE_QUEUE_ID_WHEN;
+    if (names_job) {
+        add_id_and_due(out, &words);
+        buffer_add(out, TEXT(","));
     }
-    if (verb == VERB_CANCEL)
-        return with_flag(json_object(), words, "late");
-    return words.size ? json_pack("{s:I}", "count", take_integer(&words)) : json_object();
+    if (verb == VERB_PUT)
+        buffer_add(out, has_word(words, TEXT("replaced")) ? TEXT("\"replaced\":true,")
+                                                          : TEXT("\"replaced\":false,"));
+    struct text count = word_take(&(struct text){words.data, words.size});
+    if (names_job || verb == VERB_CANCEL)
+        buffer_add(out,
+                   has_word(words, TEXT("late")) ? TEXT("\"late\":true") : TEXT("\"late\":false"));
+    else if (count.size)
+        buffer_printf(out, "\"count\":%.*s", TEXT_ARGS(count));
 }
 
-static json_t *describe_clash(struct text words)
+static void add_existing(struct buffer *out, struct text words)
 {
-    json_t *object = json_pack("{s:s,s:s}", "error", "exists", "message",
-                               "the queue has a job with this id, and nothing has changed");
-    json_object_update_new(object, take_id_and_due(&words));
+    buffer_add(out, TEXT("\"error\":\"exists\",\"message\":\"the queue has a job with this id, "
+                         "and nothing has changed\","));
+    add_id_and_due(out, &words);
     struct text ended = word_take(&words);
     if (ended.size)
-        json_object_set_new(object, "ended", json_stringn(ended.data, ended.size));
-    return object;
+        buffer_printf(out, ",\"ended\":\"%.*s\"", TEXT_ARGS(ended));
+}
+
+static void respond_words(struct command_call *call, bool exists, struct text words)
+{
+    struct buffer body = {0};
+    buffer_add(&body, TEXT("{"));
+    if (exists)
+        add_existing(&body, words);
+    else
+        add_success(&body, call->verb, words);
+    buffer_add(&body, TEXT("}\n"));
+    respond_buffer(call->call.exchange, exists ? HTTP_STATUS_CONFLICT : HTTP_STATUS_OK, JSON_TYPE,
+                   &body);
 }
 
 static json_t *describe_help(struct text reply)
@@ -77,25 +81,23 @@ static json_t *describe_help(struct text reply)
     return json_pack("{s:o}", "help", lines);
 }
 
-static bool hear(struct dialog *dialog, struct text reply)
+static bool on_reply(struct call *call, struct text reply)
 {
-    struct peer *peer = dialog->peer;
+    struct exchange *exchange = call->exchange;
     struct text rest = reply;
     struct text first = word_take(&rest);
     rest = blanks_skip(rest);
     if (text_equal(first, TEXT("ERR")))
-        answer_error_line(peer, reply);
+        respond_error_line(exchange, reply);
     else if (text_equal(first, TEXT("NOT_FOUND")))
-        answer_error(peer, HTTP_NOTFOUND, "not_found", "the queue has no such job");
-    else if (text_equal(first, TEXT("EXISTS")))
-        answer_object(peer, HTTP_CONFLICT, describe_clash(rest));
+        respond_error(exchange, HTTP_STATUS_NOT_FOUND, "not_found", "the queue has no such job");
     else if (text_starts_with(first, TEXT("#")))
-        answer_object(peer, HTTP_OK, describe_help(reply));
+        respond_object(exchange, HTTP_STATUS_OK, describe_help(reply));
     /* An id may start with a brace too. */
     else if (text_starts_with(rest, TEXT("{")) && rest.data[rest.size - 1] == '}')
-        answer_send(peer, HTTP_OK, JSON_TYPE, rest);
+        respond(exchange, HTTP_STATUS_OK, JSON_TYPE, rest);
     else
-        answer_object(peer, HTTP_OK, describe_success(((struct call *)dialog)->verb, rest));
+        respond_words((struct command_call *)call, text_equal(first, TEXT("EXISTS")), rest);
     return true;
 }
 
@@ -114,10 +116,9 @@ static bool is_only_space(struct text text)
 
 /* Read the body as the service will, to be sure that it runs one command and gives one reply.
  * Returns its verb, or VERB_COUNT after answering. */
-static enum verb vet(const struct visit *visit, struct buffer *input)
+static enum verb check_command(struct exchange *exchange, struct buffer *input)
 {
-    struct peer *peer = visit->peer;
-    struct reader reader = {.payload_bytes_max = visit->payload_bytes_max};
+    struct reader reader = {.payload_bytes_max = exchange->setup->payload_bytes_max};
     struct buffer replies = {0};
     struct request request;
     enum verb verb = VERB_COUNT;
@@ -127,19 +128,19 @@ static enum verb vet(const struct visit *visit, struct buffer *input)
 
     struct text reply = buffer_text(&replies);
     if (text_starts_with(reply, TEXT("ERR "))) {
-        answer_error_line(peer, (struct text){reply.data, reply.size - strlen("\r\n")});
+        respond_error_line(exchange, (struct text){reply.data, reply.size - strlen("\r\n")});
     } else if (result != READ_REQUEST) {
-        answer_error(peer, HTTP_BADREQUEST, "syntax",
-                     "the body must be a command, such as: PUT orders id=A17 30m hello");
+        respond_error(exchange, HTTP_STATUS_BAD_REQUEST, "syntax",
+                      "the body must be a command, such as: PUT orders id=A17 30m hello");
     } else if (!is_only_space(buffer_text(input))) {
-        answer_error(peer, HTTP_BADREQUEST, "syntax",
-                     "the body goes on after its command, so nothing was run; send one command "
-                     "a request, and count a payload of several lines with bytes=");
+        respond_error(exchange, HTTP_STATUS_BAD_REQUEST, "syntax",
+                      "the body goes on after its command, so nothing was run; send one command "
+                      "a request, and count a payload of several lines with bytes=");
     } else if (needs_a_connection(request.verb)) {
-        answer_error(peer, HTTP_BADREQUEST, "unknown",
-                     "%s works only on the protocol port; over HTTP, take jobs by webhook and "
-                     "give a token in the Authorization header",
-                     command_specs[request.verb].name.data);
+        respond_error(exchange, HTTP_STATUS_BAD_REQUEST, "unknown",
+                      "%s works only on the protocol port; over HTTP, take jobs by webhook and "
+                      "give a token in the Authorization header",
+                      command_specs[request.verb].name.data);
     } else {
         verb = request.verb;
     }
@@ -147,33 +148,22 @@ static enum verb vet(const struct visit *visit, struct buffer *input)
     return verb;
 }
 
-/* HTTP has shown that the body is whole, so its last line needs no line end. */
-static void copy_body(struct buffer *to, struct evbuffer *body)
+void command_serve(struct exchange *exchange)
 {
-    size_t size = evbuffer_get_length(body);
-    char *room = buffer_reserve(to, size + 1);
-    if (!room)
-        return;
-    evbuffer_copyout(body, room, size);
-    room[size] = '\n';
-    to->end += size + 1;
-}
-
-void command_serve(const struct visit *visit)
-{
-    struct evbuffer *body = evhttp_request_get_input_buffer(peer_request(visit->peer));
+    /* HTTP has shown that the body is whole, so its last line needs no line end. */
+    struct buffer *body = &exchange->request.body;
+    buffer_add(body, TEXT("\n"));
     /* The reader rewrites what it reads, so it gets a copy of its own. */
     struct buffer input = {0};
-    copy_body(&input, body);
-    enum verb verb = vet(visit, &input);
+    buffer_add(&input, buffer_text(body));
+    enum verb verb = check_command(exchange, &input);
     buffer_deinit(&input);
 
-    struct call *call = verb < VERB_COUNT ? dialog_create(visit, sizeof *call) : NULL;
+    struct command_call *call = verb < VERB_COUNT ? call_create(exchange, sizeof *call) : NULL;
     if (!call)
         return;
     call->verb = verb;
-    call->dialog.hear = hear;
-    copy_body(&call->dialog.command, body);
-    evbuffer_drain(body, evbuffer_get_length(body));
-    dialog_start(&call->dialog);
+    call->call.on_reply = on_reply;
+    buffer_move(&call->call.command, body);
+    call_start(&call->call);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/http/dialog.h"
+#include "daemon/http/exchange.h"
 
 /* POST /command: run the one command in the body, and give its reply as JSON. */
-void command_serve(const struct visit *visit);
+void command_serve(struct exchange *exchange);

@@ -1,16 +1,11 @@
 #include "daemon/http/guard.h"
 
-#include "daemon/http/answer.h"
+#include "daemon/http/response.h"
 #include "protocol/names.h"
 #include "protocol/words.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
-
-static const char *header(const struct peer *peer, const char *name)
-{
-    return evhttp_find_header(evhttp_request_get_input_headers(peer_request(peer)), name);
-}
 
 static bool is_address(int family, struct text text)
 {
@@ -36,25 +31,25 @@ static bool is_our_host(const char *host, struct string_list hosts)
     return text_equal_nocase(name, TEXT("localhost")) || is_address(AF_INET, name);
 }
 
-bool guard_host(struct peer *peer, struct string_list hosts)
+bool guard_host(struct exchange *exchange)
 {
-    const char *host = header(peer, "Host");
-    if (!host || is_our_host(host, hosts))
-        return true;
-    answer_error(peer, HTTP_MISDIRECTED, "denied",
-                 "the daemon does not answer to the name %s; use its IP address, or allow the "
-                 "name with --http-host",
-                 EXCERPT(without_port(host)));
-    return false;
+    const char *host = http_header(&exchange->request, "Host");
+    return !host || is_our_host(host, exchange->setup->hosts) ||
+           respond_error(
+               exchange, HTTP_STATUS_MISDIRECTED_REQUEST, "denied",
+               "the daemon does not answer to the name %s; use its IP address, or allow the "
+               "name with --http-host",
+               EXCERPT(without_port(host)));
 }
 
-static bool is_from_our_site(const struct peer *peer)
+static bool is_from_our_site(const struct exchange *exchange)
 {
     /* Browsers send this only over TLS and to loopback, but it holds behind any proxy. */
-    const char *site = header(peer, "Sec-Fetch-Site");
+    const char *site = http_header(&exchange->request, "Sec-Fetch-Site");
     if (site)
         return strcmp(site, "same-origin") == 0 || strcmp(site, "none") == 0;
-    const char *origin = header(peer, "Origin"), *host = header(peer, "Host");
+    const char *origin = http_header(&exchange->request, "Origin"),
+               *host = http_header(&exchange->request, "Host");
     if (!origin)
         return true;
     const char *scheme_end = strstr(origin, "://");
@@ -62,31 +57,25 @@ static bool is_from_our_site(const struct peer *peer)
            text_equal_nocase(text_of(scheme_end + strlen("://")), text_of(host));
 }
 
-bool guard_site(struct peer *peer)
+bool guard_site(struct exchange *exchange)
 {
-    if (is_from_our_site(peer))
-        return true;
-    answer_error(peer, HTTP_FORBIDDEN, "denied",
-                 "a page of another site may not use the daemon; call it from a server instead");
-    return false;
+    return is_from_our_site(exchange) ||
+           respond_error(
+               exchange, HTTP_STATUS_FORBIDDEN, "denied",
+               "a page of another site may not use the daemon; call it from a server instead");
 }
 
-bool guard_token(struct peer *peer, struct gate *gate)
+bool guard_token(struct exchange *exchange)
 {
-    const char *authorization = header(peer, "Authorization");
+    const char *authorization = http_header(&exchange->request, "Authorization");
     struct text token = text_of(authorization ? authorization : "");
     /* Another scheme is meant for a proxy in front of the daemon. */
     bool is_bearer = text_equal_nocase(word_take(&token), TEXT("Bearer"));
     struct refusal refusal;
-    if (is_bearer && !gate_admit(gate, blanks_skip(token), &refusal)) {
-        answer_error(peer, HTTP_UNAUTHORIZED, "auth", "%s", refusal.message);
-        return false;
-    }
-    if (!gate->is_admitted) {
-        answer_error(peer, HTTP_UNAUTHORIZED, "auth",
-                     "this daemon needs a token; send the header Authorization: Bearer <token>");
-        return false;
-    }
-    peer_trust(peer);
-    return true;
+    if (is_bearer && !gate_admit(&exchange->gate, blanks_skip(token), &refusal))
+        return respond_error(exchange, HTTP_STATUS_UNAUTHORIZED, "auth", "%s", refusal.message);
+    return exchange->gate.is_admitted ||
+           respond_error(
+               exchange, HTTP_STATUS_UNAUTHORIZED, "auth",
+               "this daemon needs a token; send the header Authorization: Bearer <token>");
 }

@@ -1,15 +1,14 @@
 #pragma once
 
-/* Who may make a request. Each check answers the request when it returns false. */
+/* Who may make a request. Each check responds when it returns false. */
 
-#include "daemon/http/http.h"
-#include "daemon/http/peers.h"
+#include "daemon/http/exchange.h"
 
-/* A page whose own name has been pointed at this machine sends that name as the Host. */
-bool guard_host(struct peer *peer, struct string_list hosts);
+/* Against DNS rebinding: a page whose name now leads to this machine sends that name as Host. */
+bool guard_host(struct exchange *exchange);
 
 /* A browser says which site's page made the request. Other clients say nothing, and pass. */
-bool guard_site(struct peer *peer);
+bool guard_site(struct exchange *exchange);
 
 /* Admit the request's bearer token, if there is one or the daemon needs one. */
-bool guard_token(struct peer *peer, struct gate *gate);
+bool guard_token(struct exchange *exchange);

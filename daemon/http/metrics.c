@@ -3,17 +3,17 @@
 
 #include "daemon/http/metrics.h"
 
-#include "daemon/http/answer.h"
+#include "daemon/http/call.h"
+#include "daemon/http/response.h"
 #include "daemon/http/series.h"
 #include "protocol/names.h"
 
-#include <event2/buffer.h>
-#include <event2/keyvalq_struct.h>
+#include <glib.h>
 
 enum { LABELLED_QUEUES_MAX = 100, QUEUES_PER_PAGE = 20 };
 
 struct scrape {
-    struct dialog dialog;
+    struct call call;
     enum { ASKED_PAGE, ASKED_QUEUE, ASKED_TOTALS } asked;
     struct buffer prefix_option;
     json_t *page;
@@ -34,7 +34,7 @@ static const char *next_cursor(const struct scrape *scrape)
 
 static void ask_next(struct scrape *scrape)
 {
-    struct buffer *command = &scrape->dialog.command;
+    struct buffer *command = &scrape->call.command;
     const char *queue = queue_at_hand(scrape), *cursor = next_cursor(scrape);
     if (queue) {
         scrape->asked = ASKED_QUEUE;
@@ -50,50 +50,38 @@ static void ask_next(struct scrape *scrape)
     }
 }
 
-static bool add_families(struct evbuffer *body, const struct exposition *exposition)
-{
-    for (size_t row = 0; row < SERIES_MAX; row++) {
-        const struct buffer *family = &exposition->families[row];
-        if (family->failed ||
-            evbuffer_add(body, buffer_text(family).data, buffer_size(family)) != 0)
-            return false;
-    }
-    return true;
-}
-
 static void finish(struct scrape *scrape)
 {
-    struct peer *peer = scrape->dialog.peer;
-    struct evbuffer *body = evhttp_request_get_output_buffer(peer_request(peer));
-    if (!add_families(body, &scrape->totals) || !add_families(body, &scrape->queues)) {
-        peer_hang_up(peer);
-        return;
-    }
-    evbuffer_add_printf(
-        body,
-        "# HELP delayq_queues_truncated 1 when only the first %d queues are shown.\n"
-        "# TYPE delayq_queues_truncated gauge\n"
-        "delayq_queues_truncated %d\n",
-        LABELLED_QUEUES_MAX, next_cursor(scrape) != NULL);
-    answer_send(peer, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", TEXT(""));
+    struct buffer body = {0};
+    for (size_t row = 0; row < SERIES_MAX; row++)
+        buffer_move(&body, &scrape->totals.families[row]);
+    for (size_t row = 0; row < SERIES_MAX; row++)
+        buffer_move(&body, &scrape->queues.families[row]);
+    buffer_printf(&body,
+                  "# HELP delayq_queues_truncated 1 when only the first %d queues are shown.\n"
+                  "# TYPE delayq_queues_truncated gauge\n"
+                  "delayq_queues_truncated %d\n",
+                  LABELLED_QUEUES_MAX, next_cursor(scrape) != NULL);
+    respond_buffer(scrape->call.exchange, HTTP_STATUS_OK,
+                   "text/plain; version=0.0.4; charset=utf-8", &body);
 }
 
-static bool hear(struct dialog *dialog, struct text reply)
+static bool on_reply(struct call *call, struct text reply)
 {
-    struct scrape *scrape = (struct scrape *)dialog;
+    struct scrape *scrape = (struct scrape *)call;
     /* A token with a prefix sees its own queues, and no totals. */
     if (scrape->asked == ASKED_TOTALS && text_starts_with(reply, TEXT("ERR denied "))) {
         finish(scrape);
         return true;
     }
     if (!text_starts_with(reply, TEXT("OK "))) {
-        answer_error_line(dialog->peer, reply);
+        respond_error_line(call->exchange, reply);
         return true;
     }
     reply = text_after(reply, strlen("OK "));
     json_t *object = json_loadb(reply.data, reply.size, 0, NULL);
     if (!object) {
-        peer_hang_up(dialog->peer);
+        respond_nothing(call->exchange);
         return true;
     }
 
@@ -117,49 +105,37 @@ static bool hear(struct dialog *dialog, struct text reply)
     return is_last;
 }
 
-static void deinit(struct dialog *dialog)
+static void deinit(struct call *call)
 {
-    struct scrape *scrape = (struct scrape *)dialog;
+    struct scrape *scrape = (struct scrape *)call;
     buffer_deinit(&scrape->prefix_option);
     json_decref(scrape->page);
     exposition_deinit(&scrape->totals);
     exposition_deinit(&scrape->queues);
 }
 
-/* Turn the query into QUEUES' option. */
-static bool read_prefix(struct peer *peer, struct buffer *option, struct refusal *refusal)
+void metrics_serve(struct exchange *exchange)
 {
-    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(peer_request(peer)));
-    struct evkeyvalq parameters;
-    if (evhttp_parse_query_str(query, &parameters) != 0)
-        return refuse(refusal, ERROR_SYNTAX, "the query must have the form ?prefix=P");
-    const char *prefix = evhttp_find_header(&parameters, "prefix");
-    bool is_given = prefix && *prefix;
-    bool is_valid = !is_given || queue_name_check(text_of(prefix), refusal);
-    if (is_given && is_valid) {
-        buffer_add(option, TEXT(" prefix="));
-        buffer_add_quoted(option, prefix);
-    }
-    evhttp_clear_headers(&parameters);
-    return is_valid;
-}
-
-void metrics_serve(const struct visit *visit)
-{
-    struct buffer prefix_option = {0};
-    struct refusal refusal;
-    if (!read_prefix(visit->peer, &prefix_option, &refusal)) {
-        answer_error(visit->peer, HTTP_BADREQUEST, "syntax", "%s", refusal.message);
+    struct text query = exchange->request.query;
+    g_autoptr(GHashTable) parameters =
+        g_uri_parse_params(query.data, (gssize)query.size, "&",
+                           G_URI_PARAMS_WWW_FORM | G_URI_PARAMS_CASE_INSENSITIVE, NULL);
+    const char *prefix = parameters ? g_hash_table_lookup(parameters, "prefix") : NULL;
+    bool has_prefix = prefix && *prefix;
+    struct refusal refusal = {ERROR_SYNTAX, "the query must have the form ?prefix=P"};
+    if (!parameters || (has_prefix && !queue_name_check(text_of(prefix), &refusal))) {
+        respond_error(exchange, HTTP_STATUS_BAD_REQUEST, "syntax", "%s", refusal.message);
         return;
     }
-    struct scrape *scrape = dialog_create(visit, sizeof *scrape);
-    if (!scrape) {
-        buffer_deinit(&prefix_option);
+    struct scrape *scrape = call_create(exchange, sizeof *scrape);
+    if (!scrape)
         return;
+    if (has_prefix) {
+        buffer_add(&scrape->prefix_option, TEXT(" prefix="));
+        buffer_add_quoted(&scrape->prefix_option, text_of(prefix));
     }
-    scrape->prefix_option = prefix_option;
-    scrape->dialog.hear = hear;
-    scrape->dialog.deinit = deinit;
+    scrape->call.on_reply = on_reply;
+    scrape->call.deinit = deinit;
     ask_next(scrape);
-    dialog_start(&scrape->dialog);
+    call_start(&scrape->call);
 }

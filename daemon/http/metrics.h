@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/http/dialog.h"
+#include "daemon/http/exchange.h"
 
 /* GET /metrics[?prefix=P]: the daemon's totals, and the figures of its first queues. */
-void metrics_serve(const struct visit *visit);
+void metrics_serve(struct exchange *exchange);

@@ -1,82 +1,76 @@
 #include "daemon/http/routes.h"
 
 #include "daemon/dashboard/files.h"
-#include "daemon/http/answer.h"
+#include "daemon/http/call.h"
 #include "daemon/http/command.h"
 #include "daemon/http/guard.h"
 #include "daemon/http/metrics.h"
+#include "daemon/http/response.h"
 
-static bool hear_pong(struct dialog *dialog, struct text reply)
+#include <glib.h>
+
+static bool on_pong(struct call *call, struct text reply)
 {
     if (text_equal(reply, TEXT("OK")))
-        answer_send(dialog->peer, HTTP_OK, "text/plain", TEXT("ok\n"));
+        respond(call->exchange, HTTP_STATUS_OK, "text/plain", TEXT("ok\n"));
     else
-        answer_error_line(dialog->peer, reply);
+        respond_error_line(call->exchange, reply);
     return true;
 }
 
-static void health_serve(const struct visit *visit)
+static void health_serve(struct exchange *exchange)
 {
-    struct dialog *dialog = dialog_create(visit, sizeof *dialog);
-    if (!dialog)
+    struct call *call = call_create(exchange, sizeof *call);
+    if (!call)
         return;
-    dialog->hear = hear_pong;
-    buffer_add(&dialog->command, TEXT("PING\n"));
-    dialog_start(dialog);
+    call->on_reply = on_pong;
+    buffer_add(&call->command, TEXT("PING\n"));
+    call_start(call);
 }
 
-static const struct resource {
-    const char *path;
-    bool is_post, needs_token;
-    void (*serve)(const struct visit *visit);
-} resources[] = {
+static const struct dashboard_file *find_file(const struct exchange *exchange)
+{
+    g_autofree char *path = g_strndup(exchange->request.path.data, exchange->request.path.size);
+    return dashboard_find(path);
+}
+
+static void file_serve(struct exchange *exchange)
+{
+    const struct dashboard_file *file = find_file(exchange);
+    respond(exchange, HTTP_STATUS_OK, file->type, file->contents);
+}
+
+static const struct http_route routes[] = {
     {"/command", .is_post = true, .needs_token = true, .serve = command_serve},
     {"/metrics", .needs_token = true, .serve = metrics_serve},
     {"/healthz", .serve = health_serve},
 };
+static const struct http_route file_route = {.serve = file_serve};
 
-static bool guard_method(struct peer *peer, bool is_post)
+static bool guard_method(struct exchange *exchange, bool is_post)
 {
-    enum evhttp_cmd_type method = evhttp_request_get_command(peer_request(peer));
-    if (method & (is_post ? EVHTTP_REQ_POST : EVHTTP_REQ_GET | EVHTTP_REQ_HEAD))
+    enum http_method method = exchange->request.method;
+    if (is_post ? method == HTTP_POST : method == HTTP_GET || method == HTTP_HEAD)
         return true;
-    answer_set_header(peer, "Allow", is_post ? "POST" : "GET, HEAD");
-    answer_error(peer, HTTP_BADMETHOD, "unknown", "this path takes %s", is_post ? "POST" : "GET");
-    return false;
+    exchange->header = is_post ? "Allow: POST\r\n" : "Allow: GET, HEAD\r\n";
+    return respond_error(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED, "unknown", "this path takes %s",
+                         is_post ? "POST" : "GET");
 }
 
-static void serve_resource(const struct http_setup *setup, struct peer *peer,
-                           const struct resource *resource)
+const struct http_route *routes_admit(struct exchange *exchange)
 {
-    struct visit visit = {peer, setup->service, gate_with_keyring(setup->network->keyring),
-                          setup->payload_bytes_max};
-    if (guard_site(peer) && guard_method(peer, resource->is_post) &&
-        (!resource->needs_token || guard_token(peer, &visit.gate)))
-        resource->serve(&visit);
-}
-
-/* The dashboard's files hold no data, so any site may link to them and no token is needed. */
-static void serve_file(struct peer *peer, const char *path)
-{
-    const struct dashboard_file *file = dashboard_find(path);
-    if (!file)
-        answer_error(peer, HTTP_NOTFOUND, "unknown",
-                     "there is no such path; there are /, /command, /metrics and /healthz");
-    else if (guard_method(peer, false))
-        answer_send(peer, HTTP_OK, file->type, file->contents);
-}
-
-void routes_serve(const struct http_setup *setup, struct peer *peer)
-{
-    if (!guard_host(peer, setup->hosts))
-        return;
-    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(peer_request(peer)));
-    path = path ? path : "";
-    for (size_t at = 0; at < sizeof resources / sizeof *resources; at++) {
-        if (strcmp(path, resources[at].path) == 0) {
-            serve_resource(setup, peer, &resources[at]);
-            return;
-        }
-    }
-    serve_file(peer, path);
+    if (!guard_host(exchange))
+        return NULL;
+    for (const struct http_route *route = routes; route < routes + G_N_ELEMENTS(routes); route++)
+        if (text_equal(exchange->request.path, text_of(route->path)))
+            return guard_site(exchange) && guard_method(exchange, route->is_post) &&
+                           (!route->needs_token || guard_token(exchange))
+                       ? route
+                       : NULL;
+    /* The dashboard's files hold no data, so any site may link to them and no token is needed. */
+    if (find_file(exchange))
+        return guard_method(exchange, false) ? &file_route : NULL;
+    respond_error(exchange, HTTP_STATUS_NOT_FOUND, "unknown",
+                  "there is no such path; there are /, /command, /metrics and /healthz");
+    return NULL;
 }

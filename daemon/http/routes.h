@@ -1,7 +1,13 @@
 #pragma once
 
-#include "daemon/http/http.h"
-#include "daemon/http/peers.h"
+#include "daemon/http/exchange.h"
 
-/* Answer the peer's request, now or once the service has replied. */
-void routes_serve(const struct http_setup *setup, struct peer *peer);
+struct http_route {
+    const char *path;
+    bool is_post, needs_token; /* only a POST's body is kept */
+    /* Once the whole request has come. It responds, or starts a call that will. */
+    void (*serve)(struct exchange *exchange);
+};
+
+/* Decide from the headers alone. NULL, after responding, if the request is refused. */
+const struct http_route *routes_admit(struct exchange *exchange);

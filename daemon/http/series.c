@@ -1,5 +1,7 @@
 #include "daemon/http/series.h"
 
+#include "daemon/http/response.h"
+
 #include "daemon/core/counters.h"
 
 #include <assert.h>
@@ -46,19 +48,6 @@ static void add_heading(struct buffer *out, const char *prefix, const struct ser
                   prefix, series->name, is_counter ? "counter" : "gauge");
 }
 
-void buffer_add_quoted(struct buffer *out, const char *name)
-{
-    buffer_add(out, TEXT("\""));
-    while (*name) {
-        size_t plain = strcspn(name, "\"\\");
-        buffer_add(out, (struct text){name, plain});
-        name += plain;
-        if (*name)
-            buffer_printf(out, "\\%c", *name++);
-    }
-    buffer_add(out, TEXT("\""));
-}
-
 static void add_labels(struct buffer *out, const char *queue, const char *label)
 {
     if (!queue && !label)
@@ -66,7 +55,7 @@ static void add_labels(struct buffer *out, const char *queue, const char *label)
     buffer_add(out, TEXT("{"));
     if (queue) {
         buffer_add(out, TEXT("queue="));
-        buffer_add_quoted(out, queue);
+        buffer_add_quoted(out, text_of(queue));
         buffer_add(out, label ? TEXT(",") : TEXT(""));
     }
     buffer_add(out, text_of(label ? label : ""));

@@ -27,6 +27,3 @@ struct exposition {
 /* Add a STATS reply: that of the whole daemon if `queue` is NULL. */
 void exposition_add(struct exposition *exposition, const json_t *stats, const char *queue);
 void exposition_deinit(struct exposition *exposition);
-
-/* A queue's name in double quotes, as both a label and a protocol option take it. */
-void buffer_add_quoted(struct buffer *out, const char *name);

@@ -1,6 +1,6 @@
 #include "daemon/io/descriptors.h"
 
-#include "daemon/http/http.h"
+#include "daemon/io/connections.h"
 #include "daemon/machine/machine.h"
 #include "daemon/webhook/budget.h"
 
@@ -17,7 +17,8 @@ struct descriptor_budget descriptors_divide(const struct options *options,
 {
     size_t limit = machine_raise_file_limit();
     size_t fixed = PROCESS_DESCRIPTORS + ports->protocol.count + ports->http.count +
-                   (ports->http.count ? HTTP_CONNECTIONS_MAX : 0) + (has_tls ? HANDSHAKES_MAX : 0);
+                   (ports->http.count ? HTTP_CONNECTIONS_RESERVED : 0) +
+                   (has_tls ? HANDSHAKES_MAX : 0);
     size_t journal_files = MAX(limit / 16, JOURNAL_FILES_MIN);
     size_t left = limit - MIN(fixed + journal_files, limit - limit / 4);
 

@@ -41,7 +41,8 @@ struct server {
     struct webhook_pool *webhooks;
     struct service *service;
     struct connections connections;
-    struct http *http; /* NULL with no HTTP port */
+    struct http_setup http;
+    struct backpressure http_buffers;
     struct reload *reload;
     bool has_cut_off;
     int64_t grace_ends_us; /* NEVER until a stop */
@@ -53,9 +54,8 @@ static void start_stop(struct server *server, int signal_number, int64_t now)
     manager_stopping(server->options->stop_grace_us + LAST_SEND_US + LAST_SYNC_US);
     server->grace_ends_us = now + server->options->stop_grace_us;
     reload_cancel(server->reload);
-    connections_stop_listening(&server->connections);
-    if (server->http)
-        http_stop(server->http);
+    server->http.is_stopping = true;
+    connections_stop(&server->connections);
     ports_deinit(&server->ports);
     server->service->stop(server->service);
 }
@@ -94,8 +94,7 @@ static void on_reloaded(void *context, const struct options *options)
 {
     struct server *server = context;
     server->service->refresh(server->service);
-    if (server->http)
-        http_set_hosts(server->http, options->http_hosts);
+    server->http.hosts = options->http_hosts;
 }
 
 static bool fail(const char *what, const char *subject, const char *cause)
@@ -153,25 +152,25 @@ static bool open_service(struct server *server)
     return server->service || fail("open the data folder ", options->data, refusal.message);
 }
 
-static bool serve_protocol(struct server *server)
+static bool serve_ports(struct server *server)
 {
-    connections_init(&server->connections, &server->network, server->service,
+    server->http_buffers = backpressure_within(memory_limit_of(server->options));
+    server->http = (struct http_setup){.base = server->network.base,
+                                       .service = server->service,
+                                       .backpressure = &server->http_buffers,
+                                       .payload_bytes_max = (size_t)server->options->max_payload,
+                                       .hosts = server->options->http_hosts};
+    struct front_end front_ends[] = {[PORT_PROTOCOL] = front_end_for_text(server->service),
+                                     [PORT_HTTP] = http_front_end(&server->http)};
+    connections_init(&server->connections, &server->network, front_ends,
                      server->descriptors.clients);
-    for (size_t i = 0; i < server->ports.protocol.count; i++)
-        if (!connections_listen(&server->connections, &server->ports.protocol.items[i]))
-            return false;
+    const struct port_list *lists[] = {
+        [PORT_PROTOCOL] = &server->ports.protocol, [PORT_HTTP] = &server->ports.http};
+    for (enum port_kind kind = 0; kind < PORT_KINDS; kind++)
+        for (size_t i = 0; i < lists[kind]->count; i++)
+            if (!connections_listen(&server->connections, kind, &lists[kind]->items[i]))
+                return false;
     return true;
-}
-
-static bool serve_http(struct server *server)
-{
-    const struct port_list *ports = &server->ports.http;
-    if (!ports->count)
-        return true;
-    struct http_setup setup = {&server->network, server->service,
-                               (size_t)server->options->max_payload, server->options->http_hosts};
-    server->http = http_create(&setup, ports->items, ports->count);
-    return server->http != NULL;
 }
 
 static bool await_reloads(struct server *server)
@@ -206,7 +205,7 @@ static bool open_server(struct server *server)
         descriptors_divide(options, &server->ports, server->credentials.tls.server != NULL);
     if (!open_service(server))
         return false;
-    if (!serve_protocol(server) || !serve_http(server) || !await_reloads(server) ||
+    if (!serve_ports(server) || !await_reloads(server) ||
         !manager_ready(&server->manager, server->network.base))
         return fail("start serving", "", strerror(errno));
     ports_announce(&server->ports);
@@ -216,8 +215,6 @@ static bool open_server(struct server *server)
 static void close_server(struct server *server)
 {
     connections_deinit(&server->connections);
-    if (server->http)
-        http_destroy(server->http);
     ports_deinit(&server->ports);
     if (server->service)
         server->service->destroy(server->service);
@@ -239,7 +236,7 @@ static void close_server(struct server *server)
 
 static bool has_clients(const struct server *server)
 {
-    return server->connections.count || (server->http && http_connection_count(server->http));
+    return !list_is_empty(&server->connections.all);
 }
 
 /* When a stop has next to be looked at; LONG_AGO when it is over. */
@@ -261,8 +258,6 @@ static int64_t advance_stop(struct server *server)
         return end;
     if (has_clients(server)) {
         connections_close_all(&server->connections);
-        if (server->http)
-            http_close_connections(server->http);
         return now;
     }
     return now < end + LAST_SYNC_US ? end + LAST_SYNC_US : LONG_AGO;

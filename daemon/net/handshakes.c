@@ -17,7 +17,7 @@ enum { NICENESS = 10, HANDOVERS_PER_TURN_MAX = 16 };
 struct handshake {
     struct handshakes *handshakes;
     struct stream stream;
-    const char *trouble;
+    const char *error;
     /* The loop's. */
     struct list in_started;
     handshake_done *done; /* NULL once forgotten */
@@ -28,16 +28,16 @@ struct handshake {
     int age_s;
 };
 
-/* Carries handshakes to the thread that runs `bell`. */
-struct chute {
+/* Carries handshakes to the thread whose loop has the event `has_mail`. */
+struct mailbox {
     GAsyncQueue *queue;
     int fd;
-    struct event *bell;
+    struct event *has_mail;
 };
 
 struct handshakes {
     const struct tls *tls;
-    struct chute to_thread, to_loop;
+    struct mailbox to_thread, to_loop;
     pthread_t thread;
     bool has_thread;
     struct list started; /* the loop's */
@@ -47,52 +47,52 @@ struct handshakes {
     size_t running_count;
 };
 
-static bool chute_init(struct chute *chute, struct event_base *base, event_callback_fn callback,
-                       void *context)
+static bool mailbox_init(struct mailbox *mailbox, struct event_base *base,
+                         event_callback_fn callback, void *context)
 {
-    chute->queue = g_async_queue_new();
-    chute->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
-    chute->bell = event_new(base, chute->fd, EV_READ | EV_PERSIST, callback, context);
-    return chute->fd >= 0 && chute->bell && event_add(chute->bell, NULL) == 0;
+    mailbox->queue = g_async_queue_new();
+    mailbox->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
+    mailbox->has_mail = event_new(base, mailbox->fd, EV_READ | EV_PERSIST, callback, context);
+    return mailbox->fd >= 0 && mailbox->has_mail && event_add(mailbox->has_mail, NULL) == 0;
 }
 
-static void chute_deinit(struct chute *chute)
+static void mailbox_deinit(struct mailbox *mailbox)
 {
-    if (!chute->queue)
+    if (!mailbox->queue)
         return;
-    if (chute->bell)
-        event_free(chute->bell);
-    if (chute->fd >= 0)
-        close(chute->fd);
-    g_async_queue_unref(chute->queue);
+    if (mailbox->has_mail)
+        event_free(mailbox->has_mail);
+    if (mailbox->fd >= 0)
+        close(mailbox->fd);
+    g_async_queue_unref(mailbox->queue);
 }
 
-static void chute_put(struct chute *chute, void *item)
+static void mailbox_put(struct mailbox *mailbox, void *item)
 {
-    g_async_queue_push(chute->queue, item);
-    eventfd_write(chute->fd, 1);
+    g_async_queue_push(mailbox->queue, item);
+    eventfd_write(mailbox->fd, 1);
 }
 
-static void *chute_take(struct chute *chute)
+static void *mailbox_take(struct mailbox *mailbox)
 {
     eventfd_t one;
-    return eventfd_read(chute->fd, &one) == 0 ? g_async_queue_pop(chute->queue) : NULL;
+    return eventfd_read(mailbox->fd, &one) == 0 ? g_async_queue_pop(mailbox->queue) : NULL;
 }
 
-static void finish(struct handshake *handshake, const char *trouble)
+static void finish(struct handshake *handshake, const char *error)
 {
     struct handshakes *handshakes = handshake->handshakes;
     event_del(&handshake->ready);
     event_del(&handshake->deadline);
     list_remove(&handshake->in_running);
     handshakes->running_count--;
-    handshake->trouble = trouble;
-    if (trouble)
+    handshake->error = error;
+    if (error)
         stream_close(&handshake->stream);
-    chute_put(&handshakes->to_loop, handshake);
+    mailbox_put(&handshakes->to_loop, handshake);
 }
 
-static const char *last_trouble(void)
+static const char *last_error(void)
 {
     const char *reason = ERR_reason_error_string(ERR_get_error());
     return reason ? reason : "the peer closed the connection";
@@ -123,7 +123,7 @@ static void advance(evutil_socket_t fd, short what, void *context)
     ERR_clear_error();
     int error = SSL_get_error(ssl, SSL_accept(ssl));
     if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
-        finish(handshake, error == SSL_ERROR_NONE ? NULL : last_trouble());
+        finish(handshake, error == SSL_ERROR_NONE ? NULL : last_error());
         return;
     }
     event_assign(&handshake->ready, handshake->handshakes->base, fd,
@@ -136,7 +136,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct handshake *handshake = context;
-    handshake->age_s += CROWDED_HANDSHAKE_S_MAX;
+    handshake->age_s += HANDSHAKE_S_MAX_OF_MANY;
     if (handshake->age_s >= HANDSHAKE_S_MAX ||
         handshake->handshakes->running_count > HANDSHAKES_MAX / 2)
         finish(handshake, "it took too long");
@@ -147,7 +147,7 @@ static void on_request(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct handshakes *handshakes = context;
-    void *request = chute_take(&handshakes->to_thread);
+    void *request = mailbox_take(&handshakes->to_thread);
     if (request == handshakes)
         event_base_loopbreak(handshakes->base);
     if (!request || request == handshakes)
@@ -156,7 +156,7 @@ static void on_request(evutil_socket_t fd, short what, void *context)
     list_append(&handshakes->running, &handshake->in_running);
     handshakes->running_count++;
     event_assign(&handshake->deadline, handshakes->base, -1, EV_PERSIST, on_deadline, handshake);
-    evtimer_add(&handshake->deadline, &(struct timeval){.tv_sec = CROWDED_HANDSHAKE_S_MAX});
+    evtimer_add(&handshake->deadline, &(struct timeval){.tv_sec = HANDSHAKE_S_MAX_OF_MANY});
     event_assign(&handshake->ready, handshakes->base, handshake->stream.fd, EV_READ, advance,
                  handshake);
     event_add(&handshake->ready, NULL);
@@ -178,8 +178,8 @@ static void hand_over(struct handshake *handshake)
 {
     list_remove(&handshake->in_started);
     if (handshake->done)
-        handshake->done(handshake->context, handshake->stream, handshake->trouble);
-    else if (!handshake->trouble)
+        handshake->done(handshake->context, handshake->stream, handshake->error);
+    else if (!handshake->error)
         stream_close(&handshake->stream);
     g_free(handshake);
 }
@@ -190,7 +190,7 @@ static void on_finished(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct handshakes *handshakes = context;
     struct handshake *handshake;
-    for (int i = 0; i < HANDOVERS_PER_TURN_MAX && (handshake = chute_take(&handshakes->to_loop));
+    for (int i = 0; i < HANDOVERS_PER_TURN_MAX && (handshake = mailbox_take(&handshakes->to_loop));
          i++)
         hand_over(handshake);
 }
@@ -200,8 +200,8 @@ struct handshakes *handshakes_create(struct event_base *base, const struct tls *
     struct handshakes *handshakes = g_new0(struct handshakes, 1);
     handshakes->tls = tls;
     handshakes->base = event_base_new();
-    if (handshakes->base && chute_init(&handshakes->to_loop, base, on_finished, handshakes) &&
-        chute_init(&handshakes->to_thread, handshakes->base, on_request, handshakes)) {
+    if (handshakes->base && mailbox_init(&handshakes->to_loop, base, on_finished, handshakes) &&
+        mailbox_init(&handshakes->to_thread, handshakes->base, on_request, handshakes)) {
         errno = pthread_create(&handshakes->thread, NULL, run, handshakes);
         handshakes->has_thread = errno == 0;
     }
@@ -216,15 +216,15 @@ struct handshakes *handshakes_create(struct event_base *base, const struct tls *
 void handshakes_destroy(struct handshakes *handshakes)
 {
     if (handshakes->has_thread) {
-        chute_put(&handshakes->to_thread, handshakes);
+        mailbox_put(&handshakes->to_thread, handshakes);
         pthread_join(handshakes->thread, NULL);
-        for (struct handshake *handshake; (handshake = chute_take(&handshakes->to_loop));) {
+        for (struct handshake *handshake; (handshake = mailbox_take(&handshakes->to_loop));) {
             handshake->done = NULL;
             hand_over(handshake);
         }
     }
-    chute_deinit(&handshakes->to_thread);
-    chute_deinit(&handshakes->to_loop);
+    mailbox_deinit(&handshakes->to_thread);
+    mailbox_deinit(&handshakes->to_loop);
     if (handshakes->base)
         event_base_free(handshakes->base);
     g_free(handshakes);
@@ -241,7 +241,7 @@ bool handshake_start(struct handshakes *handshakes, int fd, handshake_done *done
     *handshake = (struct handshake){
         .handshakes = handshakes, .stream = stream, .done = done, .context = context};
     list_append(&handshakes->started, &handshake->in_started);
-    chute_put(&handshakes->to_thread, handshake);
+    mailbox_put(&handshakes->to_thread, handshake);
     return true;
 }
 

@@ -12,13 +12,13 @@ enum {
     HANDSHAKES_MAX = 128, /* of one port; more wait in the kernel's backlog */
     HANDSHAKE_S_MAX = 10,
     /* While many are under way, so that peers that say nothing cannot keep the others out. */
-    CROWDED_HANDSHAKE_S_MAX = 2,
+    HANDSHAKE_S_MAX_OF_MANY = 2,
 };
 
 struct handshakes;
 
-/* Takes the stream over. After a failure `trouble` says why, and the stream is closed already. */
-typedef void handshake_done(void *context, struct stream stream, const char *trouble);
+/* Takes the stream over. After a failure `error` says why, and the stream is closed already. */
+typedef void handshake_done(void *context, struct stream stream, const char *error);
 
 /* Borrows `tls`. NULL, with errno, on failure. */
 struct handshakes *handshakes_create(struct event_base *base, const struct tls *tls);

@@ -6,21 +6,21 @@
 #include <event2/event_struct.h>
 #include <stdlib.h>
 
-enum { ACCEPTS_PER_TURN_MAX = 8, REST_US = 20 * 1000 };
+enum { ACCEPTS_PER_TURN_MAX = 8, PAUSE_US = 20 * 1000 };
 
 struct listener {
     const struct network *network;
     const struct port *port;
-    listener_arrival *arrival;
+    listener_accepted *accepted;
     void *context;
-    struct event readable, rested;
+    struct event readable, pause_ended;
     size_t handshake_count;
 };
 
-void listener_rest(struct listener *listener)
+void listener_pause(struct listener *listener)
 {
     event_del(&listener->readable);
-    event_add(&listener->rested, &(struct timeval){.tv_usec = REST_US});
+    event_add(&listener->pause_ended, &(struct timeval){.tv_usec = PAUSE_US});
 }
 
 static void resume(evutil_socket_t fd, short what, void *context)
@@ -30,22 +30,21 @@ static void resume(evutil_socket_t fd, short what, void *context)
     event_add(&((struct listener *)context)->readable, NULL);
 }
 
-static void on_handshake(void *context, struct stream stream, const char *trouble)
+static void on_handshake(void *context, struct stream stream, const char *error)
 {
     struct listener *listener = context;
     listener->handshake_count--;
-    if (trouble)
-        log_write(LOG_LEVEL_INFO, "a TLS handshake on %s failed: %s", listener->port->name,
-                  trouble);
+    if (error)
+        log_write(LOG_LEVEL_INFO, "a TLS handshake on %s failed: %s", listener->port->name, error);
     else
-        listener->arrival(listener->context, stream);
+        listener->accepted(listener->context, stream);
 }
 
 /* False when there is no more to take for now. */
 static bool take_one(struct listener *listener)
 {
     if (listener->handshake_count == HANDSHAKES_MAX) {
-        listener_rest(listener);
+        listener_pause(listener);
         return false;
     }
     int fd = accept4(listener->port->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -53,13 +52,13 @@ static bool take_one(struct listener *listener)
         /* Out of descriptors, the socket stays readable, and trying again at once would spin. */
         if (errno != EAGAIN && errno != ECONNABORTED) {
             log_write(LOG_LEVEL_WARNING, "cannot accept a connection: %s", strerror(errno));
-            listener_rest(listener);
+            listener_pause(listener);
         }
         return false;
     }
     socket_tune(fd);
     if (!listener->port->is_tls)
-        listener->arrival(listener->context, (struct stream){.fd = fd});
+        listener->accepted(listener->context, (struct stream){.fd = fd});
     else if (handshake_start(listener->network->handshakes, fd, on_handshake, listener))
         listener->handshake_count++;
     return event_pending(&listener->readable, EV_READ, NULL);
@@ -74,16 +73,16 @@ static void on_readable(evutil_socket_t fd, short what, void *listener)
 }
 
 struct listener *listener_create(const struct network *network, const struct port *port,
-                                 listener_arrival *arrival, void *context)
+                                 listener_accepted *accepted, void *context)
 {
     struct listener *listener = malloc(sizeof *listener);
     if (!listener)
         return NULL;
-    *listener =
-        (struct listener){.network = network, .port = port, .arrival = arrival, .context = context};
+    *listener = (struct listener){
+        .network = network, .port = port, .accepted = accepted, .context = context};
     event_assign(&listener->readable, network->base, port->fd, EV_READ | EV_PERSIST, on_readable,
                  listener);
-    evtimer_assign(&listener->rested, network->base, resume, listener);
+    evtimer_assign(&listener->pause_ended, network->base, resume, listener);
     event_add(&listener->readable, NULL);
     return listener;
 }
@@ -94,6 +93,6 @@ void listener_destroy(struct listener *listener)
         return;
     handshakes_forget(listener->network->handshakes, listener);
     event_del(&listener->readable);
-    event_del(&listener->rested);
+    event_del(&listener->pause_ended);
     free(listener);
 }

@@ -10,6 +10,3 @@ struct network {
     const struct tls *tls;
     struct handshakes *handshakes;
 };
-
-/* The patience with connections that have shown no token. */
-enum { STRANGERS_MAX = 256, STRANGER_S_MAX = 10, CROWDED_STRANGER_S_MAX = 1 };

@@ -16,6 +16,10 @@ START_TEST(a_node_serves_the_whole_cluster)
         web_expect(webs[0], put, 200, "{\"id\":\"a\",*");
         web_expect(webs[1], put, 409, "{\"error\":\"exists\",*");
     }
+    for (int i = 0; i < 30; i++)
+        web_send_post(webs[i % 2], "", TEXT("GET q7 a"));
+    for (int i = 0; i < 30; i++)
+        ck_assert_int_eq(web_answer(webs[i % 2]), 200);
     ck_assert_int_eq(web_get(webs[1], "/metrics", ""), 200);
     require_match(webs[1]->body, "*\ndelayq_jobs{state=\"waiting\"} 30\n*"
                                  "\ndelayq_queue_jobs{queue=\"q9\",state=\"waiting\"} 1\n*");

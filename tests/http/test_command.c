@@ -3,6 +3,8 @@
 #include "tests/http/web.h"
 #include "tests/support/suite.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #define ERROR(code, message) "{\"error\":\"" code "\",\"message\":\"" message "\"}"
@@ -50,6 +52,7 @@ START_TEST(each_kind_of_reply_has_its_json_and_status)
     web_expect(web, "CANCEL q old", 200, "{\"late\":true}");
 
     web_expect(web, "PUT r id={\"x\"} 1h", 200, "{\"id\":\"{\\\"x\\\"}\",*");
+    web_expect(web, "PUT s id=\\\xc3\xa9 1h", 200, "{\"id\":\"\\\\\xc3\xa9\",*");
     web_expect(web, "PUT r id=late 1h", 200, "*\"late\":false}");
     web_expect(web, "PURGE r", 200, "{\"count\":2}");
     web_expect(web, "PAUSE r", 200, "{}");
@@ -137,6 +140,60 @@ START_TEST(curl_can_put_and_cancel)
 }
 END_TEST
 
+static const char *const framings[] = {
+    "POST /command HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10\r\n\r\nPUT q 1h x",
+    "\r\nPOST http://localhost/command?a HTTP/1.1\ncontent-length:10\n\nPUT q 1h x",
+    "POST /command HTTP/1.0\r\nConnection: keep-alive\r\nContent-Length: 10\r\n\r\nPUT q 1h x",
+    ("POST /command HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+     "4;a=b\r\nPUT \r\n6\r\nq 1h x\r\n0\r\nOrigin: null\r\n\r\n"),
+    /* As Java's client sends it. */
+    ("POST /command HTTP/1.1\r\nConnection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\n"
+     "HTTP2-Settings: AAEAAEAA\r\nContent-Length: 10\r\n\r\nPUT q 1h x"),
+};
+
+START_TEST(a_request_may_be_framed_and_cut_in_any_way)
+{
+    long count = 0;
+    setsockopt(web->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    for (size_t i = 0; i < G_N_ELEMENTS(framings); i++) {
+        struct text request = text_of(framings[i]);
+        for (size_t cut = 0; cut < request.size; cut++, count++) {
+            web_write(web, (struct text){request.data, cut});
+            wire_ask(site.wire, "OK", "PING");
+            web_write(web, text_after(request, cut));
+            require(web_answer(web) == 200, "request %zu, cut at %zu: %s", i, cut, web->body);
+        }
+    }
+    require_jobs_put(count);
+}
+END_TEST
+
+START_TEST(a_request_that_is_not_clear_runs_nothing_and_ends_the_connection)
+{
+    for (const char *const *headers =
+             STRINGS("Content-Length: 4\r\n", "Transfer-Encoding: chunked\r\n", "Host: a\x01\r\n",
+                     "No colon\r\n");
+         *headers; headers++) {
+        struct web *other = web_open(site.port);
+        ck_assert_int_eq(web_post(other, *headers, "PUT q 1h x"), 400);
+        require_match(other->body, ERROR("syntax", "this port speaks HTTP/1.1: *") "\n");
+        ck_assert_int_eq(web_answer(other), 0);
+        web_close(other);
+    }
+    require_jobs_put(0);
+}
+END_TEST
+
+START_TEST(a_client_that_closes_its_side_gets_its_answers)
+{
+    web_send_post(web, "", TEXT("PUT q 1h x"));
+    web_send_post(web, "", TEXT("PUT q 1h y"));
+    shutdown(web->fd, SHUT_WR);
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(web_answer(web), i < 2 ? 200 : 0);
+}
+END_TEST
+
 START_TEST(other_paths_and_methods_are_told_what_is_right)
 {
     ck_assert_int_eq(web_get(web, "/command?PUT%20q%201h", ""), 405);
@@ -161,5 +218,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_body_is_one_command_however_it_was_saved);
     tcase_add_test(tests, a_body_that_is_more_or_less_than_one_command_runs_nothing);
     tcase_add_test(tests, curl_can_put_and_cancel);
+    tcase_add_test(tests, a_request_may_be_framed_and_cut_in_any_way);
+    tcase_add_test(tests, a_request_that_is_not_clear_runs_nothing_and_ends_the_connection);
+    tcase_add_test(tests, a_client_that_closes_its_side_gets_its_answers);
     tcase_add_test(tests, other_paths_and_methods_are_told_what_is_right);
 }

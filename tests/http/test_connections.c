@@ -1,6 +1,6 @@
 /* The life of an HTTP connection: TLS, pipelines, bounds, hang-ups and stops. */
 
-#include "daemon/http/http.h"
+#include "daemon/io/connections.h"
 #include "tests/http/web.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/suite.h"
@@ -62,13 +62,14 @@ START_TEST(a_request_has_a_largest_size)
     } requests[] = {
         {"POST /command HTTP/1.1\r\nContent-Length: 99999999\r\n\r\n", 413},
         {"GET / HTTP/1.1\r\nLong: ", 400},
-        {"POST /command HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n", 0},
+        {"POST /command HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n", 400},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(requests); i++) {
         struct web *web = web_open(site.port);
         web_write(web, text_of(requests[i].start));
         web_write(web, (struct text){filler, i == 0 ? 0 : i == 1 ? 17 * KIB : 200 * KIB});
-        require(has_ended(web, STRANGER_S_MAX * US_PER_S / 2), "%s stays open", requests[i].start);
+        require(has_ended(web, FIRST_REQUEST_TIMEOUT_S * US_PER_S / 2), "%s stays open",
+                requests[i].start);
         ck_assert_int_eq(web_answer(web), requests[i].status);
         web_close(web);
     }
@@ -76,24 +77,65 @@ START_TEST(a_request_has_a_largest_size)
 }
 END_TEST
 
-START_TEST(unfinished_uploads_share_a_bound_and_small_requests_pass)
+static struct web *start_upload(const char *headers, const char *filler)
 {
-    site_start(&site, NULL);
-    g_autofree char *filler = g_strnfill(MIB - KIB, 'x');
-    struct web *small = web_open(site.port), *uploads[34];
-    struct pollfd ends[G_N_ELEMENTS(uploads)];
+    struct web *web = web_open(site.port);
+    g_autofree char *head =
+        g_strdup_printf("POST /command HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n", headers, MIB);
+    web_write(web, text_of(head));
+    web_write(web, text_of(filler));
+    return web;
+}
+
+START_TEST(bodies_with_no_token_take_no_room)
+{
+    site_start(&site,
+               STRINGS("--max-memory", "64MiB", "--token-file", rig_write(NULL, TOKEN_A " all\n")));
+    g_autofree char *filler = g_strnfill(300 * KIB, 'x');
+    struct web *uploads[150];
+    for (size_t i = 0; i < G_N_ELEMENTS(uploads); i++)
+        uploads[i] = start_upload("", filler);
+
+    g_autofree char *put = g_strdup_printf("PUT q 1h %0*d", MIB, 0);
+    struct web *web = web_open(site.port);
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(web_post(web, "Authorization: Bearer " TOKEN_A "\r\n", put), 200);
+    ck_assert_int_eq(web_answer(uploads[G_N_ELEMENTS(uploads) - 1]), 401);
+    web_close(web);
+    close_all(uploads, G_N_ELEMENTS(uploads));
+    site_stop(&site);
+}
+END_TEST
+
+/* 64 MiB of memory leaves 4 MiB for unfinished input, on all ports together. */
+START_TEST(unfinished_uploads_share_a_bound_and_stalled_ones_make_way)
+{
+    site_start(&site, STRINGS("--max-memory", "64MiB"));
+    g_autofree char *filler = g_strnfill(MIB - 8 * KIB, 'x');
+    struct web *small = web_open(site.port), *uploads[5];
+    struct pollfd answers[G_N_ELEMENTS(uploads)];
     web_write(small, TEXT("GET /healthz HTTP/1.1\r\n"));
     for (size_t i = 0; i < G_N_ELEMENTS(uploads); i++) {
-        uploads[i] = web_open(site.port);
-        ends[i] = (struct pollfd){uploads[i]->fd, POLLRDHUP, 0};
-        web_write(uploads[i], TEXT("POST /command HTTP/1.1\r\nContent-Length: 1048576\r\n\r\n"));
-        web_write(uploads[i], text_of(filler));
+        uploads[i] = start_upload("", filler);
+        answers[i] = (struct pollfd){uploads[i]->fd, POLLIN, 0};
     }
-    ck_assert(
-        poll_until(ends, G_N_ELEMENTS(ends), steady_now_us() + STRANGER_S_MAX * US_PER_S / 2));
+    ck_assert(poll_until(answers, G_N_ELEMENTS(answers), steady_now_us() + PATIENCE_US));
+    size_t refused = 0;
+    while (!answers[refused].revents)
+        refused++;
+    ck_assert_int_eq(web_answer(uploads[refused]), 507);
     web_write(small, TEXT("\r\n"));
     ck_assert_int_eq(web_answer(small), 200);
     web_close(small);
+
+    g_autofree char *put = g_strconcat("PUT q 1h ", filler, NULL);
+    int64_t deadline_us = steady_now_us() + FIRST_REQUEST_TIMEOUT_S * US_PER_S;
+    for (int status = 507; status != 200; pass_time_until(steady_now_us() + 100 * US_PER_MS)) {
+        require(status == 507 && steady_now_us() < deadline_us, "a PUT still gets %d", status);
+        struct web *web = web_open(site.port);
+        status = web_post(web, "", put);
+        web_close(web);
+    }
     close_all(uploads, G_N_ELEMENTS(uploads));
     site_stop(&site);
 }
@@ -151,17 +193,82 @@ START_TEST(a_pipeline_is_read_only_as_fast_as_it_is_answered)
 }
 END_TEST
 
-START_TEST(silent_connections_make_way)
+START_TEST(many_connections_are_served_at_once)
 {
     site_start(&site, NULL);
-    struct web *silent[HTTP_CONNECTIONS_MAX + 10];
-    for (size_t i = 0; i < G_N_ELEMENTS(silent); i++)
-        silent[i] = web_open(site.port);
+    struct web *webs[600];
+    for (size_t i = 0; i < G_N_ELEMENTS(webs); i++)
+        webs[i] = web_open(site.port);
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(webs); i++)
+            web_send_post(webs[i], "", TEXT("PUT q 1h x"));
+        for (size_t i = 0; i < G_N_ELEMENTS(webs); i++)
+            ck_assert_int_eq(web_answer(webs[i]), 200);
+    }
+    close_all(webs, G_N_ELEMENTS(webs));
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(at_max_connections_idle_ones_make_way)
+{
+    struct fake_clock clock = fake_clock_create(FAKE_ALL_CLOCKS);
+    site.daemon.variables = clock.variables;
+    site_start(&site, STRINGS("--max-connections", "3"));
+    wire_ask(site.wire, "OK", "PING");
+    struct web *idle[HTTP_CONNECTIONS_RESERVED + 2];
+    for (size_t i = 0; i < G_N_ELEMENTS(idle); i++)
+        idle[i] = web_open(site.port);
+    ck_assert_int_eq(web_post(idle[G_N_ELEMENTS(idle) - 1], "", "PING"), 200);
+
+    fake_clock_step(&clock, 1);
+    struct wire *wires[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(wires); i++) {
+        wires[i] = wire_open(site.daemon.port);
+        wire_ask(wires[i], "OK", "PING");
+        ck_assert_int_eq(web_answer(idle[i]), 0);
+    }
+    /* The reserved ones are HTTP's alone. */
+    struct wire *refused = wire_open(site.daemon.port);
+    wire_expect(refused, "ERR full *--max-connections*");
+    wire_close(refused);
     struct web *web = web_open(site.port);
-    ck_assert_int_eq(web_post(web, "", "PUT q 1h x"), 200);
-    ck_assert(has_ended(silent[0], 0));
+    ck_assert_int_eq(web_get(web, "/healthz", ""), 200);
+    ck_assert_int_eq(web_answer(idle[2]), 0);
     web_close(web);
-    close_all(silent, G_N_ELEMENTS(silent));
+
+    /* Those that have only just come keep their places. */
+    struct web *more[2 * HTTP_CONNECTIONS_RESERVED];
+    for (size_t i = 0; i < G_N_ELEMENTS(more); i++)
+        more[i] = web_open(site.port);
+    ck_assert_int_eq(web_answer(more[G_N_ELEMENTS(more) - 1]), 507);
+    require_match(more[G_N_ELEMENTS(more) - 1]->body, "{\"error\":\"full\",*--max-connections*");
+    close_all(more, G_N_ELEMENTS(more));
+    close_all(idle, G_N_ELEMENTS(idle));
+    wire_close(wires[0]);
+    wire_close(wires[1]);
+    site_stop(&site);
+}
+END_TEST
+
+START_TEST(a_prober_with_no_token_keeps_its_connection)
+{
+    struct fake_clock clock = fake_clock_create(FAKE_ALL_CLOCKS);
+    site.daemon.variables = clock.variables;
+    site_start(&site, STRINGS("--token-file", rig_write(NULL, TOKEN_A " all\n")));
+    wire_ask(site.wire, "OK", "AUTH " TOKEN_A);
+    struct web *web = web_open(site.port);
+    for (int probe = 0; probe < 4; probe++) {
+        ck_assert_int_eq(web_get(web, "/healthz", ""), 200);
+        wire_ask(site.wire, "OK", "PING");
+        fake_clock_step(&clock, AUTH_TIMEOUT_S * 6 / 10);
+        wire_ask(site.wire, "OK", "PING");
+    }
+    fake_clock_step(&clock, AUTH_TIMEOUT_S * 6 / 10);
+    wire_ask(site.wire, "OK", "PING");
+    ck_assert(has_ended(web, US_PER_S));
+    ck_assert_int_eq(web_answer(web), 0);
+    web_close(web);
     site_stop(&site);
 }
 END_TEST
@@ -171,21 +278,21 @@ START_TEST(a_trickle_does_not_buy_time)
     struct fake_clock clock = fake_clock_create(FAKE_ALL_CLOCKS);
     site.daemon.variables = clock.variables;
     site_start(&site, NULL);
-    struct web *stranger = web_open(site.port), *trusted = web_open(site.port);
-    web_write(stranger, TEXT("GET / HTTP/1.1\r\nSlow: "));
+    struct web *slow = web_open(site.port), *trusted = web_open(site.port);
+    web_write(slow, TEXT("GET / HTTP/1.1\r\nSlow: "));
     ck_assert_int_eq(web_post(trusted, "", "PING"), 200);
     for (int step = 0; step < 2; step++) {
-        ck_assert(!has_ended(stranger, 0));
-        fake_clock_step(&clock, STRANGER_S_MAX * 6 / 10);
-        web_write(stranger, TEXT("x"));
+        ck_assert(!has_ended(slow, 0));
+        fake_clock_step(&clock, FIRST_REQUEST_TIMEOUT_S * 6 / 10);
+        web_write(slow, TEXT("x"));
         wire_ask(site.wire, "OK", "PING");
     }
-    ck_assert(has_ended(stranger, US_PER_S));
+    ck_assert(has_ended(slow, US_PER_S));
     ck_assert_int_eq(web_post(trusted, "", "PING"), 200);
     fake_clock_step(&clock, 80);
     wire_ask(site.wire, "OK", "PING");
     ck_assert(has_ended(trusted, PATIENCE_US));
-    web_close(stranger);
+    web_close(slow);
     web_close(trusted);
     site_stop(&site);
 }
@@ -280,10 +387,13 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, pipelined_and_large_requests_are_answered_in_order, 0, 2);
     tcase_add_test(tests, a_request_has_a_largest_size);
-    tcase_add_test(tests, unfinished_uploads_share_a_bound_and_small_requests_pass);
+    tcase_add_test(tests, bodies_with_no_token_take_no_room);
+    tcase_add_test(tests, unfinished_uploads_share_a_bound_and_stalled_ones_make_way);
     tcase_add_test(tests, a_client_that_reads_no_answers_is_held_back);
     tcase_add_test(tests, a_pipeline_is_read_only_as_fast_as_it_is_answered);
-    tcase_add_test(tests, silent_connections_make_way);
+    tcase_add_test(tests, many_connections_are_served_at_once);
+    tcase_add_test(tests, at_max_connections_idle_ones_make_way);
+    tcase_add_test(tests, a_prober_with_no_token_keeps_its_connection);
     tcase_add_test(tests, a_trickle_does_not_buy_time);
     tcase_add_test(tests, clients_that_vanish_leave_nothing_behind);
     tcase_add_test(tests, a_stop_answers_exactly_the_commands_that_it_took);

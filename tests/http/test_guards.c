@@ -13,6 +13,7 @@ static const struct {
     {"Host: 127.0.0.1:80\r\n", 200},
     {"Host: [::1]:80\r\n", 200},
     {"Host: LocalHost\r\n", 200},
+    {"Host: localhost \r\nEmpty:\r\nBlank: \r\n", 200},
     {"Host: Queue.Example:8443\r\n", 200},
     {"Host: localhost:1\r\nOrigin: http://localhost:1\r\n", 200},
     {"Origin: https://behind-a-proxy.example\r\nSec-Fetch-Site: same-origin\r\n", 200},
@@ -20,6 +21,7 @@ static const struct {
 
     {"Origin: http://other.example\r\n", 403},
     {"Origin: null\r\n", 403},
+    {"Empty:\r\nOrigin: null\r\n", 403},
     {"Host: localhost:1\r\nOrigin: http://localhost:12\r\n", 403},
     {"Origin: http://localhost.other.example\r\n", 403},
     {"Sec-Fetch-Site: cross-site\r\n", 403},
@@ -30,7 +32,8 @@ static const struct {
     {"Host: 127.0.0.1.other.example\r\n", 421},
     {"Host: my.queue.example\r\n", 421},
     {"Host: [other.example]\r\n", 421},
-    {"Host: \xff\x01\r\n", 421},
+    {"Host: other.example\r\nHost: localhost\r\n", 421},
+    {"Host: \xff\t\xfe\r\n", 421},
 };
 
 START_TEST(no_other_site_gets_in_with_or_without_a_token)
@@ -90,8 +93,39 @@ START_TEST(each_request_shows_its_own_token)
 }
 END_TEST
 
+START_TEST(a_token_must_hold_from_the_headers_to_the_end_of_the_body)
+{
+    struct site site = {0};
+    const char *tokens = rig_write(NULL, TOKEN_A " all\n");
+    site_start(&site, STRINGS("--token-file", tokens));
+    struct web *web = web_open(site.port);
+    web_write(web, TEXT("POST /command HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+                        "a\r\nPUT q 1h x\r\n0\r\n" BEARER(TOKEN_A) "\r\n"));
+    ck_assert_int_eq(web_answer(web), 401);
+
+    web_write(web, TEXT("POST /command HTTP/1.1\r\nExpect: 100-continue\r\n"
+                        "Content-Length: 10\r\n" BEARER(TOKEN_A) "\r\n"));
+    ck_assert_int_eq(web_head(web), 100);
+    rig_write(tokens, TOKEN_B " all\n");
+    rig_reload(&site.daemon, RELOADED);
+    web_write(web, TEXT("PUT q 1h x"));
+    ck_assert_int_eq(web_answer(web), 401);
+
+    web_write(web, TEXT("POST /command HTTP/1.1\r\nExpect: 100-continue\r\n"
+                        "Content-Length: 10\r\n\r\n"));
+    ck_assert_int_eq(web_answer(web), 401);
+    require_match(web->head->str, "*Connection: close*");
+    ck_assert_int_eq(web_answer(web), 0);
+    wire_ask(site.wire, "OK", "AUTH " TOKEN_B);
+    ck_assert_int_eq(member_number(wire_json(site.wire, "STATS"), "put"), 0);
+    web_close(web);
+    site_stop(&site);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, no_other_site_gets_in_with_or_without_a_token, 0, 2);
     tcase_add_test(tests, each_request_shows_its_own_token);
+    tcase_add_test(tests, a_token_must_hold_from_the_headers_to_the_end_of_the_body);
 }

@@ -66,7 +66,7 @@ static void on_arrival(void *context, struct stream stream)
     LIST_EACH (node, &links->all)
         strangers += OWNER(node, struct link, in_links)->state == LINK_SHAKING_HANDS;
     if (strangers >= HANDSHAKES_MAX)
-        listener_rest(links->listener);
+        listener_pause(links->listener);
 }
 
 bool links_init(struct links *links, const struct port *port, struct refusal *refusal)

@@ -1,6 +1,6 @@
 /* Connections that show no token, or never finish a handshake. */
 
-#include "daemon/net/network.h"
+#include "daemon/io/connections.h"
 #include "tests/net/secure.h"
 #include "tests/support/suite.h"
 
@@ -33,7 +33,7 @@ START_TEST(they_get_little_time_and_little_room)
     wire_ask(stranger, "ERR auth *", "AUTH " TOKEN_B);
 
     wire_expect(stranger, "ERR auth no valid token came in time*");
-    ck_assert_int_ge(steady_now_us() - start_us, STRANGER_S_MAX * US_PER_S);
+    ck_assert_int_ge(steady_now_us() - start_us, AUTH_TIMEOUT_S * US_PER_S);
     wire_expect_end(stranger);
     wire_expect_end(mute);
     wire_ask(member, "OK *", "PUT q bytes=%zu 1h\r\n%s", strlen(payload), payload);
@@ -45,7 +45,7 @@ END_TEST
 
 START_TEST(a_crowd_of_them_is_bounded_and_keeps_nobody_out)
 {
-    enum { CROWD = STRANGERS_MAX + 100, MUTE_CROWD = HANDSHAKES_MAX + 10 };
+    enum { CROWD = UNAUTHENTICATED_MAX + 100, MUTE_CROWD = HANDSHAKES_MAX + 10 };
     static struct wire *crowd[CROWD + MUTE_CROWD];
     struct wire *member = rig_open_with(server.port, TOKEN_A);
     int64_t start_us = steady_now_us();
@@ -54,11 +54,11 @@ START_TEST(a_crowd_of_them_is_bounded_and_keeps_nobody_out)
 
     /* Each is let in only when those before it have made room, and long before their time is up. */
     struct wire *newcomer = rig_open_with(server.port, TOKEN_A);
-    ck_assert_int_ge(steady_now_us() - start_us, CROWDED_STRANGER_S_MAX * US_PER_S);
+    ck_assert_int_ge(steady_now_us() - start_us, AUTH_TIMEOUT_S_OF_MANY * US_PER_S);
     SSL *secure = secure_open(tls_port, files.cert, 0);
     ck_assert_ptr_nonnull(secure);
-    ck_assert_int_ge(steady_now_us() - start_us, (CROWDED_HANDSHAKE_S_MAX - 0.1) * US_PER_S);
-    ck_assert_int_lt(steady_now_us() - start_us, (STRANGER_S_MAX - 1) * US_PER_S);
+    ck_assert_int_ge(steady_now_us() - start_us, (HANDSHAKE_S_MAX_OF_MANY - 0.1) * US_PER_S);
+    ck_assert_int_lt(steady_now_us() - start_us, (AUTH_TIMEOUT_S - 1) * US_PER_S);
     wire_expect(crowd[0], "ERR auth *");
     wire_ask(member, "OK *", "STATS");
 

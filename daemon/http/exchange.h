@@ -1,0 +1,28 @@
+#pragma once
+
+#include "daemon/http/request.h"
+#include "daemon/options/options.h"
+#include "daemon/service/service.h"
+#include "daemon/session/backpressure.h"
+
+struct http_setup {
+    struct event_base *base;
+    struct service *service;
+    struct backpressure *backpressure;
+    size_t payload_bytes_max;
+    /* Names by which it may be reached, besides localhost and any IP address. Borrowed. */
+    struct string_list hosts;
+    bool is_stopping;
+};
+
+/* A connection's request at hand and the response to it: all that a handler needs. */
+struct exchange {
+    const struct http_setup *setup;
+    struct http_request request;
+    struct gate gate;
+    struct buffer output;
+    const char *header; /* one more for the next response, with its line end; may be NULL */
+    bool closes;        /* the connection takes no further request */
+    struct call *call;  /* while the service works on the request */
+    void (*call_ended)(struct exchange *exchange);
+};
