@@ -26,14 +26,14 @@ static void answer_job(struct consumers *consumers, struct wire *wire, const str
     struct arrival arrival = {.at_us = job->received_us + consumers->wall_less_steady_us,
                               .due_ms = job->due_ms,
                               .acked_us = accepts ? wall_now_us() : 0};
-    struct story *story = NULL;
+    struct trace *trace = NULL;
     unsigned place =
-        history_add_arrival(consumers->history, job->queue, job->id, job->payload, arrival, &story);
+        history_add_arrival(consumers->history, job->queue, job->id, job->payload, arrival, &trace);
     wire_send(wire, accepts ? "ACK %ld" : "NACK %ld 50ms", job->tag);
     const char *reply = wire_reply_or_end(wire);
     if (accepts && reply && g_str_equal(reply, "OK")) {
         g_mutex_lock(&consumers->history->lock);
-        story_arrival(story, place)->confirmed_us = wall_now_us();
+        trace_arrival(trace, place)->confirmed_us = wall_now_us();
         g_mutex_unlock(&consumers->history->lock);
     }
 }
@@ -89,10 +89,10 @@ static void receive_webhooks(void *context, int socket)
             .due_ms = due_ms_of(request),
             .acked_us = accepts ? wall_now_us() : 0,
             .webhook_id = g_quark_from_string(g_hash_table_lookup(request, "webhook-id"))};
-        struct story *story = NULL;
+        struct trace *trace = NULL;
         history_add_arrival(consumers->history, g_hash_table_lookup(request, "delayq-queue"),
                             g_hash_table_lookup(request, "delayq-id"),
-                            g_hash_table_lookup(request, "body"), arrival, &story);
+                            g_hash_table_lookup(request, "body"), arrival, &trace);
         pass_time_until(steady_now_us() + WORK_US);
         dprintf(socket, "HTTP/1.1 %s\r\nContent-Length: 0\r\n\r\n", accepts ? "200 OK" : "500 No");
     }

@@ -37,7 +37,7 @@ struct arrival {
 };
 
 /* One job. Its acts follow each other, and there is at most one PUT and one replacement. */
-struct story {
+struct trace {
     unsigned id;
     const char *queue;
     bool is_ordered;  /* its queue has one subscriber at a time */
@@ -51,17 +51,17 @@ enum { SERIES_ARRIVALS = 2 };
 /* Threads hold `lock` to touch any of it. */
 struct history {
     GMutex lock;
-    GPtrArray *stories; /* by id */
+    GPtrArray *traces; /* by id */
 };
 
 void history_init(struct history *history);
 void history_deinit(struct history *history);
-struct story *history_add_story(struct history *history, const char *queue);
+struct trace *history_add_trace(struct history *history, const char *queue);
 
 /* Takes the lock. The test fails if no such job was put. Returns the arrival's place. */
 unsigned history_add_arrival(struct history *history, const char *queue, const char *id,
-                             const char *payload, struct arrival arrival, struct story **story);
+                             const char *payload, struct arrival arrival, struct trace **trace);
 
-struct act *story_act(const struct story *story, unsigned at);
-struct arrival *story_arrival(const struct story *story, unsigned at);
-void story_describe(const struct story *story, GString *out);
+struct act *trace_act(const struct trace *trace, unsigned at);
+struct arrival *trace_arrival(const struct trace *trace, unsigned at);
+void trace_describe(const struct trace *trace, GString *out);

@@ -1,10 +1,10 @@
 #include "tests/chaos/producers.h"
 
 enum {
-    STORY_INTERVAL_US = 8 * 1000,
+    TRACE_INTERVAL_US = 8 * 1000,
     BACK_OFF_US = 30 * 1000,
     SERIES_PATIENCE_US = 30 * 1000 * 1000,
-    STORIES_MAX = 1000 * 1000,
+    TRACES_MAX = 1000 * 1000,
     RUNS_AWAKE_MAX = 300,
     SLEEPERS_MAX = 400,
 };
@@ -27,12 +27,12 @@ static void wake(struct producers *producers, struct run *run)
     schedule(producers, run, 0);
 }
 
-static void start_story(struct producers *producers, struct dice *dice)
+static void start_trace(struct producers *producers, struct dice *dice)
 {
-    if (producers->is_resting || steady_now_us() < producers->next_story_us ||
-        producers->runs_awake >= RUNS_AWAKE_MAX || producers->history->stories->len >= STORIES_MAX)
+    if (producers->is_resting || steady_now_us() < producers->next_trace_us ||
+        producers->runs_awake >= RUNS_AWAKE_MAX || producers->history->traces->len >= TRACES_MAX)
         return;
-    producers->next_story_us = steady_now_us() + STORY_INTERVAL_US;
+    producers->next_trace_us = steady_now_us() + TRACE_INTERVAL_US;
     wake(producers, run_create(producers->history, dice));
     if (producers->sleepers->len > SLEEPERS_MAX)
         wake(producers, g_ptr_array_steal_index_fast(producers->sleepers,
@@ -41,17 +41,17 @@ static void start_story(struct producers *producers, struct dice *dice)
 
 static bool awaits_firings(const struct run *run)
 {
-    if (!run->plot->repeats || !run->step)
+    if (!run->scenario->repeats || !run->step)
         return false;
-    const struct act *put = story_act(run->story, 0);
-    return put->answer == ANSWER_ABSENT && run->story->arrivals->len < SERIES_ARRIVALS &&
+    const struct act *put = trace_act(run->trace, 0);
+    return put->answer == ANSWER_ABSENT && run->trace->arrivals->len < SERIES_ARRIVALS &&
            wall_now_us() < put->answered_us + SERIES_PATIENCE_US;
 }
 
 static struct run *take_run(struct producer *producer)
 {
     struct producers *producers = producer->all;
-    start_story(producers, &producer->dice);
+    start_trace(producers, &producer->dice);
     for (GList *link = producers->agenda.head; link; link = link->next) {
         struct run *run = link->data;
         if (run->next_us > steady_now_us())
@@ -67,7 +67,7 @@ static struct run *take_run(struct producer *producer)
 static void advance(struct producer *producer, struct run *run, enum answer answer)
 {
     struct producers *producers = producer->all;
-    bool is_last = run->step == run->plot->step_count - 1;
+    bool is_last = run->step == run->scenario->step_count - 1;
     bool is_answered = answer != ANSWER_NONE && answer != ANSWER_ERR;
     bool was_never_put = !run->step && answer == ANSWER_ERR;
     if (is_last && !is_answered && run_needs_last_step(run)) {
@@ -78,12 +78,12 @@ static void advance(struct producer *producer, struct run *run, enum answer answ
     if (is_last || was_never_put) {
         producers->runs_awake--;
         /* A PUT with no answer may land after the last step, which is then needed again. */
-        if (run_needs_last_step(run) && story_act(run->story, 0)->answer == ANSWER_NONE &&
+        if (run_needs_last_step(run) && trace_act(run->trace, 0)->answer == ANSWER_NONE &&
             !producers->is_finishing)
             g_ptr_array_add(producers->sleepers, run);
         else
             g_free(run);
-    } else if (run->step == 1 && run->plot->sleeps) {
+    } else if (run->step == 1 && run->scenario->sleeps) {
         producers->runs_awake--;
         g_ptr_array_add(producers->sleepers, run);
     } else {

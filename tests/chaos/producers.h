@@ -1,10 +1,10 @@
 #pragma once
 
-/* A few clients at each node, who start new stories at an even pace and take turns at their steps.
+/* A few clients at each node, who start new traces at an even pace and take turns at their steps.
  * So one job's commands go through different nodes, and a stuck client holds up only one job. */
 
 #include "tests/chaos/layout.h"
-#include "tests/chaos/plots.h"
+#include "tests/chaos/scenarios.h"
 
 #include <stdatomic.h>
 
@@ -23,7 +23,7 @@ struct producers {
     GQueue agenda;       /* runs, soonest first */
     GPtrArray *sleepers; /* runs */
     atomic_int runs_awake;
-    int64_t next_story_us;
+    int64_t next_trace_us;
     atomic_bool is_resting, is_finishing, should_stop;
 };
 
@@ -31,11 +31,11 @@ struct producers {
 void producers_start(struct producers *producers, struct history *history, const int *ports);
 void producers_resume(struct producers *producers);
 
-/* Start no more stories, and wait until only sleeping ones are left. */
+/* Start no more traces, and wait until only sleeping ones are left. */
 void producers_rest(struct producers *producers);
 
 /* Have each client of this node send one PUT to the queue. */
 void producers_aim(struct producers *producers, int node, const char *queue);
 
-/* Take every story to its end, and stop. */
+/* Take every trace to its end, and stop. */
 void producers_finish(struct producers *producers);

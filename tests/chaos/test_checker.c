@@ -43,7 +43,7 @@ struct sketch {
     int64_t every_us;
 };
 
-#define STORY(...)                                                                                 \
+#define TRACE(...)                                                                                 \
     {                                                                                              \
         {                                                                                          \
             .acts = __VA_ARGS__                                                                    \
@@ -52,38 +52,38 @@ struct sketch {
 
 static const struct {
     const char *finding;
-    struct sketch stories[2];
+    struct sketch traces[2];
 } cases[] = {
-    {"", STORY({FOR_100}, {ENDED(100, 100)})},
-    {"", STORY({PUT(NONE, 1, 100)})},
-    {"", STORY({PUT(NONE, 1, 100), CANCEL(ABSENT, 5)}, {ENDED(900, 800)})},
-    {"", STORY({FOR_100, CANCEL(NONE, 5), GET(ABSENT, 9)})},
-    {"", STORY({FOR_100, CANCEL(LATE, 101)}, {ENDED(900, 100)})},
-    {"", STORY({FOR_100, GET(ABSENT, 200)}, {ENDED(100, 100), ACKED(900, 100)})},
-    {"", STORY({FOR_100, REPLACE(ABSENT, 200, 300), CANCEL(PRESENT, 210)}, {ENDED(100, 100)})},
-    {"lost: a job *", STORY({FOR_100})},
-    {"lost: a job *", STORY({FOR_100}, {SEEN(100, 100)})},
-    {"lost: a job *", STORY({FOR_100, CANCEL(ERR, 5)})},
-    {"lost: a job *", STORY({FOR_100, MOVE(NONE, 5, 200)})},
-    {"lost: a job *", STORY({FOR_100, MOVE(LATE, 101, 200)}, {ENDED(100, 100)})},
-    {"lost: a command *", STORY({FOR_100, GET(ABSENT, 5)}, {ENDED(100, 100)})},
-    {"lost: a series *", STORY({FOR_100, CANCEL(LATE, 900)}, {ENDED(100, 100)}, US(50))},
-    {"early: *", STORY({FOR_100}, {ENDED(99, 100)})},
-    {"mistimed: *", STORY({ACT(DO_PUT, ABSENT, 1, 1, 100, 60100), CANCEL(PRESENT, 5)})},
-    {"mistimed: *", STORY({ACT(DO_PUT, ABSENT, 1, 1, 100, 90), CANCEL(PRESENT, 5)})},
-    {"unasked: *", STORY({PUT(ERR, 1, 100)}, {ENDED(100, 100)})},
-    {"unasked: *", STORY({FOR_100, CANCEL(LATE, 900)}, {ENDED(100, 100), ENDED(170, 170)}, US(50))},
-    {"not final: *", STORY({FOR_100, CANCEL(PRESENT, 5)}, {ACKED(100, 100)})},
-    {"not final: *", STORY({PUT(NONE, 1, 100), CANCEL(PRESENT, 200)}, {SEEN(100, 100)})},
+    {"", TRACE({FOR_100}, {ENDED(100, 100)})},
+    {"", TRACE({PUT(NONE, 1, 100)})},
+    {"", TRACE({PUT(NONE, 1, 100), CANCEL(ABSENT, 5)}, {ENDED(900, 800)})},
+    {"", TRACE({FOR_100, CANCEL(NONE, 5), GET(ABSENT, 9)})},
+    {"", TRACE({FOR_100, CANCEL(LATE, 101)}, {ENDED(900, 100)})},
+    {"", TRACE({FOR_100, GET(ABSENT, 200)}, {ENDED(100, 100), ACKED(900, 100)})},
+    {"", TRACE({FOR_100, REPLACE(ABSENT, 200, 300), CANCEL(PRESENT, 210)}, {ENDED(100, 100)})},
+    {"lost: a job *", TRACE({FOR_100})},
+    {"lost: a job *", TRACE({FOR_100}, {SEEN(100, 100)})},
+    {"lost: a job *", TRACE({FOR_100, CANCEL(ERR, 5)})},
+    {"lost: a job *", TRACE({FOR_100, MOVE(NONE, 5, 200)})},
+    {"lost: a job *", TRACE({FOR_100, MOVE(LATE, 101, 200)}, {ENDED(100, 100)})},
+    {"lost: a command *", TRACE({FOR_100, GET(ABSENT, 5)}, {ENDED(100, 100)})},
+    {"lost: a series *", TRACE({FOR_100, CANCEL(LATE, 900)}, {ENDED(100, 100)}, US(50))},
+    {"early: *", TRACE({FOR_100}, {ENDED(99, 100)})},
+    {"mistimed: *", TRACE({ACT(DO_PUT, ABSENT, 1, 1, 100, 60100), CANCEL(PRESENT, 5)})},
+    {"mistimed: *", TRACE({ACT(DO_PUT, ABSENT, 1, 1, 100, 90), CANCEL(PRESENT, 5)})},
+    {"unasked: *", TRACE({PUT(ERR, 1, 100)}, {ENDED(100, 100)})},
+    {"unasked: *", TRACE({FOR_100, CANCEL(LATE, 900)}, {ENDED(100, 100), ENDED(170, 170)}, US(50))},
+    {"not final: *", TRACE({FOR_100, CANCEL(PRESENT, 5)}, {ACKED(100, 100)})},
+    {"not final: *", TRACE({PUT(NONE, 1, 100), CANCEL(PRESENT, 200)}, {SEEN(100, 100)})},
     {"not final: *",
-     STORY({FOR_100, REPLACE(LATE, 101, 300), CANCEL(PRESENT, 200)}, {SEEN(100, 100)})},
-    {"undead: a command *", STORY({FOR_100, CANCEL(PRESENT, 5), GET(PRESENT, 9)})},
-    {"undead: a command *", STORY({FOR_100, CANCEL(LATE, 200)}, {ENDED(100, 100)})},
-    {"undead: a job came again *", STORY({FOR_100}, {ENDED(100, 100), ENDED(900, 100)})},
-    {"undead: a job came long *", STORY({FOR_100, CANCEL(LATE, 101)}, {ENDED(60000, 100)})},
+     TRACE({FOR_100, REPLACE(LATE, 101, 300), CANCEL(PRESENT, 200)}, {SEEN(100, 100)})},
+    {"undead: a command *", TRACE({FOR_100, CANCEL(PRESENT, 5), GET(PRESENT, 9)})},
+    {"undead: a command *", TRACE({FOR_100, CANCEL(LATE, 200)}, {ENDED(100, 100)})},
+    {"undead: a job came again *", TRACE({FOR_100}, {ENDED(100, 100), ENDED(900, 100)})},
+    {"undead: a job came long *", TRACE({FOR_100, CANCEL(LATE, 101)}, {ENDED(60000, 100)})},
     {"undead: a series *",
-     STORY({FOR_100, CANCEL(LATE, 900)}, {ENDED(150, 150), ENDED(160, 100)}, US(50))},
-    {"misnamed: *", STORY({FOR_100}, {POSTED(100, 100, 1), POSTED(200, 100, 2)})},
+     TRACE({FOR_100, CANCEL(LATE, 900)}, {ENDED(150, 150), ENDED(160, 100)}, US(50))},
+    {"misnamed: *", TRACE({FOR_100}, {POSTED(100, 100, 1), POSTED(200, 100, 2)})},
     {"out of order: *",
      {{{FOR_100}, .arrivals = {ENDED(300, 100)}},
       {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(200, 200)}}}},
@@ -97,21 +97,21 @@ static const struct {
 
 static void add_sketch(struct history *history, const struct sketch *sketch)
 {
-    struct story *story = history_add_story(history, "q");
-    story->is_ordered = true;
-    story->every_us = sketch->every_us;
+    struct trace *trace = history_add_trace(history, "q");
+    trace->is_ordered = true;
+    trace->every_us = sketch->every_us;
     for (int at = 0; at < ACTS_MAX && sketch->acts[at].sent_us; at++)
-        g_array_append_vals(story->acts, &sketch->acts[at], 1);
+        g_array_append_vals(trace->acts, &sketch->acts[at], 1);
     for (int at = 0; at < ARRIVALS_MAX && sketch->arrivals[at].at_us; at++)
-        g_array_append_vals(story->arrivals, &sketch->arrivals[at], 1);
+        g_array_append_vals(trace->arrivals, &sketch->arrivals[at], 1);
 }
 
 START_TEST(it_finds_what_is_broken_and_nothing_else)
 {
     struct history history = {0};
     history_init(&history);
-    add_sketch(&history, &cases[_i].stories[0]);
-    add_sketch(&history, &cases[_i].stories[1]);
+    add_sketch(&history, &cases[_i].traces[0]);
+    add_sketch(&history, &cases[_i].traces[1]);
     g_autofree char *findings = checker_judge(&history);
     require_match(findings, cases[_i].finding);
     history_deinit(&history);

@@ -6,6 +6,7 @@
 #include "tests/support/suite.h"
 
 #include <errno.h>
+#include <signal.h>
 
 enum { KIB = 1024, MIB = 1024 * 1024 };
 
@@ -238,9 +239,11 @@ START_TEST(at_max_connections_idle_ones_make_way)
     web_close(web);
 
     /* Those that have only just come keep their places. */
-    struct web *more[2 * HTTP_CONNECTIONS_RESERVED];
+    struct web *more[HTTP_CONNECTIONS_RESERVED + 1];
+    kill(site.daemon.child.pid, SIGSTOP);
     for (size_t i = 0; i < G_N_ELEMENTS(more); i++)
         more[i] = web_open(site.port);
+    kill(site.daemon.child.pid, SIGCONT);
     ck_assert_int_eq(web_answer(more[G_N_ELEMENTS(more) - 1]), 507);
     require_match(more[G_N_ELEMENTS(more) - 1]->body, "{\"error\":\"full\",*--max-connections*");
     close_all(more, G_N_ELEMENTS(more));

@@ -6,7 +6,7 @@ enum {
     /* Two machines' clocks are taken to drift apart by at most one part in this many. */
     DRIFT_PARTS = 2000,
     STEP_US_MIN = 10 * 1000,
-    /* Going back less than this is sat out with the clock held still. */
+    /* If steady time goes back by less than this, readings stand still until it catches up. */
     NEW_ERA_US_MIN = 100 * 1000,
 };
 
@@ -36,7 +36,7 @@ int64_t clock_find_step(const struct cluster_clock *clock, const struct clock_sa
     struct bounds before = expected(clock, sample->answered_us);
     struct bounds now = measured(sample);
     bool has_stepped = now.low > before.high + STEP_US_MIN || now.high < before.low - STEP_US_MIN;
-    /* The most that it can have been, which can only make a job late. */
+    /* Take the largest step that fits the samples: an error then makes jobs late, never early. */
     return has_stepped ? now.high - before.low : 0;
 }
 

@@ -163,7 +163,7 @@ static bool run_round(struct heartbeat *heartbeat, struct refusal *refusal)
     bool is_due = sent_us >= heartbeat->next_beat_us;
     if (is_due)
         heartbeat->next_beat_us = sent_us + MIN(lease_us / BEATS_PER_LEASE, BEAT_US_MAX);
-    /* The loop answers each status with a report. One that hangs must not keep its shards. */
+    /* The loop reports after each status. If it hangs, stop beating, so that others take over. */
     bool is_loop_alive = heartbeat->published_us - atomic_load(&heartbeat->reported_us) < lease_us;
     bool beats = is_loop_alive && (is_due || takes_shards != heartbeat->announced_taking);
     if ((beats && !beat(heartbeat, takes_shards, refusal)) || !read_membership(heartbeat, refusal))
@@ -180,7 +180,7 @@ static bool run_round(struct heartbeat *heartbeat, struct refusal *refusal)
     return evict_silent_nodes(heartbeat, refusal);
 }
 
-/* One failure may be only a connection that was closed. */
+/* It takes two failures in a row, as the first may be only a stale connection. */
 static void note_failure(struct heartbeat *heartbeat, const struct refusal *refusal)
 {
     heartbeat->next_beat_us = 0;

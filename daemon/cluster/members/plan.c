@@ -5,14 +5,14 @@ static bool is_candidate(const struct member *member, int64_t left_out)
     return member->takes_shards && !member->is_silent && member->id != left_out;
 }
 
-/* Turn `nodes`, which says who has each shard, into who should. */
+/* `nodes` comes with the holder of each shard, and leaves with the node that should hold it. */
 static void share_out(const struct membership *membership, int64_t left_out, int64_t *nodes)
 {
     size_t candidates = 0;
     for (size_t at = 0; at < membership->member_count; at++)
         candidates += is_candidate(&membership->members[at], left_out);
 
-    /* The odd ones go to the oldest, so that a newcomer only takes, and a loss only gives. */
+    /* The remainder goes to the oldest nodes, so no shard moves between nodes that stay. */
     size_t *room = g_new0(size_t, membership->member_count + 1);
     for (size_t at = 0, rank = 0; candidates && at < membership->member_count; at++)
         if (is_candidate(&membership->members[at], left_out))

@@ -25,7 +25,7 @@ enum fetch_result shard_fetch(const struct shard_log *log, struct cache *cache,
         return FETCH_FAILED;
     if (last.number && (!PQntuples(rows) || result_number(rows, 0, BATCH_NUMBER) != last.number ||
                         result_number(rows, 0, STAMP) != last.stamp))
-        return FETCH_USELESS;
+        return FETCH_STALE_CACHE;
 
     for (int row = last.number != 0; row < PQntuples(rows); row++) {
         struct log_place place = {result_number(rows, row, SEGMENT),

@@ -13,7 +13,8 @@ struct shard_log {
 enum fetch_result {
     FETCH_DONE,
     FETCH_FAILED,
-    FETCH_USELESS, /* the log has been trimmed past the cache's end, or has gone another way */
+    FETCH_STALE_CACHE, /* the log has been trimmed past the cache's end, or differs from the cache
+                        */
 };
 
 /* Check the cache against the log, and add some megabytes of what it lacks. */
@@ -37,5 +38,5 @@ bool shard_release(const struct shard_log *log, int64_t node, int64_t epoch,
 bool shard_set_heir(const struct shard_log *log, int64_t node, bool is_ready,
                     struct refusal *refusal);
 
-/* Delete the oldest segment, if it is below the floor. Whole, so that the log starts with one. */
+/* Delete the oldest segment, if it is below the floor. The log always starts with a whole one. */
 bool shard_trim(const struct shard_log *log, bool *found_one, struct refusal *refusal);

@@ -51,9 +51,9 @@ static bool catch_up(struct replica *replica, int64_t head, bool is_replaying,
         enum fetch_result result = shard_fetch(&replica->log, cache, refusal);
         if (result == FETCH_FAILED)
             return false;
-        if (result == FETCH_USELESS && is_replaying)
+        if (result == FETCH_STALE_CACHE && is_replaying)
             return abandon_replay(refusal);
-        if (result == FETCH_USELESS)
+        if (result == FETCH_STALE_CACHE)
             cache_clear(cache);
         else if (cache->last.number >= head || cache->last.number == before)
             return true;
@@ -69,7 +69,7 @@ static bool follow(struct replica *replica, const struct shard_state *state,
     return true;
 }
 
-/* The less that is left to replay when the owner lets go, the shorter the pause. */
+/* Keep replaying while the old owner serves, so that the handover pauses only briefly. */
 static bool prepare_takeover(struct replica *replica, const struct assignment *assignment,
                              struct cache_cursor *cursor, const struct replay *visitor,
                              struct refusal *refusal)

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "tests/chaos/arena.h"
+#include "tests/chaos/testbed.h"
 
 /* A fault, which ends with its cause removed. The cluster is left to recover by itself. */
-struct mishap {
+struct fault {
     const char *name;
-    void (*strike)(struct arena *arena);
+    void (*inject)(struct testbed *testbed);
 };
 
 /* The first ones are the basic kinds; the rest combine or vary them. */
-enum { BASIC_MISHAPS = 6 };
+enum { BASIC_FAULTS = 6 };
 
-extern const struct mishap mishaps[];
-extern const int mishap_count;
+extern const struct fault faults[];
+extern const int fault_kind_count;

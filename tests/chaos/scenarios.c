@@ -1,4 +1,4 @@
-#include "tests/chaos/plots.h"
+#include "tests/chaos/scenarios.h"
 
 #include "tests/chaos/layout.h"
 
@@ -38,7 +38,7 @@ enum {
         DO_GET, AT_NO_TIME                                                                         \
     }
 
-static const struct plot plots[] = {
+static const struct scenario scenarios[] = {
     {1, .steps = {PUT_SOON}},
     {2, .steps = {PUT_SOON, GET}},
     {1, .steps = {{DO_PUT, AT_A_TICK}}},
@@ -62,32 +62,32 @@ static const struct plot plots[] = {
 struct run *run_create_aimed(struct history *history, int node, const char *queue)
 {
     struct run *run = g_new(struct run, 1);
-    *run = (struct run){history_add_story(history, queue), &plots[0], .node = node};
+    *run = (struct run){history_add_trace(history, queue), &scenarios[0], .node = node};
     return run;
 }
 
 struct run *run_create(struct history *history, struct dice *dice)
 {
-    const struct plot *plot = &plots[dice_below(dice, G_N_ELEMENTS(plots))];
+    const struct scenario *scenario = &scenarios[dice_below(dice, G_N_ELEMENTS(scenarios))];
     enum queue_kind kind = (enum queue_kind)dice_below(dice, QUEUE_KINDS);
-    long shard = plot->is_bulky ? 0 : dice_below(dice, CHAOS_SHARDS);
+    long shard = scenario->is_bulky ? 0 : dice_below(dice, CHAOS_SHARDS);
     struct run *run = run_create_aimed(history, ANY_NODE, queue_in_shard(kind, shard));
-    run->plot = plot;
-    run->story->is_ordered = kind == QUEUE_ORDERED;
-    run->story->every_us = plot->repeats ? EVERY_MS * US_PER_MS : 0;
+    run->scenario = scenario;
+    run->trace->is_ordered = kind == QUEUE_ORDERED;
+    run->trace->every_us = scenario->repeats ? EVERY_MS * US_PER_MS : 0;
     return run;
 }
 
 bool run_needs_last_step(const struct run *run)
 {
-    return run->plot->repeats || run->plot->steps[0].timing == IN_AN_HOUR;
+    return run->scenario->repeats || run->scenario->steps[0].timing == IN_AN_HOUR;
 }
 
 int64_t run_gap_us(const struct run *run, struct dice *dice)
 {
-    if (run->plot->steps[run->step - 1].timing != PAST_A_TAKEOVER)
+    if (run->scenario->steps[run->step - 1].timing != PAST_A_TAKEOVER)
         return dice_below(dice, GAP_US_MAX);
-    return story_act(run->story, 0)->earliest_us - dice_below(dice, LAST_MOMENT_US_MAX) -
+    return trace_act(run->trace, 0)->earliest_us - dice_below(dice, LAST_MOMENT_US_MAX) -
            wall_now_us();
 }
 
@@ -109,19 +109,19 @@ static void add_when(GString *line, struct act *act, enum timing timing, struct 
 static void compose(GString *line, const struct run *run, struct act *act, struct dice *dice)
 {
     static const char *const verbs[] = {"PUT", "PUT", "MOVE", "CANCEL", "GET"};
-    const struct story *story = run->story;
+    const struct trace *trace = run->trace;
     bool is_put = act->action == DO_PUT || act->action == DO_REPLACE;
-    g_string_printf(line, "%s %s %s%u", verbs[act->action], story->queue, is_put ? "id=" : "",
-                    story->id);
+    g_string_printf(line, "%s %s %s%u", verbs[act->action], trace->queue, is_put ? "id=" : "",
+                    trace->id);
     if (act->action == DO_REPLACE)
         g_string_append(line, " if-exists=replace");
-    if (is_put && story->every_us)
+    if (is_put && trace->every_us)
         g_string_append_printf(line, " every=%dms", EVERY_MS);
-    if (run->plot->steps[run->step].timing != AT_NO_TIME)
-        add_when(line, act, run->plot->steps[run->step].timing, dice);
+    if (run->scenario->steps[run->step].timing != AT_NO_TIME)
+        add_when(line, act, run->scenario->steps[run->step].timing, dice);
     if (is_put)
-        g_string_append_printf(line, " %d/%u%*s", act->version, story->id,
-                               run->plot->is_bulky ? BULK_BYTES : 0, "");
+        g_string_append_printf(line, " %d/%u%*s", act->version, trace->id,
+                               run->scenario->is_bulky ? BULK_BYTES : 0, "");
 }
 
 static void read_reply(struct act *act, const char *reply)
@@ -146,7 +146,7 @@ static void read_reply(struct act *act, const char *reply)
 enum answer run_act(const struct run *run, struct history *history, struct dice *dice,
                     struct wire *wire, int node)
 {
-    enum action action = run->plot->steps[run->step].action;
+    enum action action = run->scenario->steps[run->step].action;
     struct act act = {action, .node = node, .version = action == DO_REPLACE ? 2 : 1,
                       .sent_us = wall_now_us()};
     g_autoptr(GString) line = g_string_new("");
@@ -157,7 +157,7 @@ enum answer run_act(const struct run *run, struct history *history, struct dice 
     if (reply)
         read_reply(&act, reply);
     g_mutex_lock(&history->lock);
-    g_array_append_val(run->story->acts, act);
+    g_array_append_val(run->trace->acts, act);
     g_mutex_unlock(&history->lock);
     return act.answer;
 }

@@ -10,7 +10,7 @@ enum timing { AT_NO_TIME, AT_A_DELAY, AT_A_TICK, PAST_A_TAKEOVER, IN_AN_HOUR };
 
 enum { STEPS_MAX = 3, ANY_NODE = -1 };
 
-struct plot {
+struct scenario {
     int step_count;
     struct step_plan {
         enum action action;
@@ -21,10 +21,10 @@ struct plot {
     bool sleeps;   /* for long after its PUT, through many faults */
 };
 
-/* A story that is under way. */
+/* A trace that is under way. */
 struct run {
-    struct story *story;
-    const struct plot *plot;
+    struct trace *trace;
+    const struct scenario *scenario;
     int step, node;
     int64_t next_us; /* on the steady clock */
 };
@@ -39,6 +39,6 @@ bool run_needs_last_step(const struct run *run);
 /* How long to wait before the present step, which is not the first. */
 int64_t run_gap_us(const struct run *run, struct dice *dice);
 
-/* Send the command of the present step, and add it to the story. Takes the history's lock. */
+/* Send the command of the present step, and add it to the trace. Takes the history's lock. */
 enum answer run_act(const struct run *run, struct history *history, struct dice *dice,
                     struct wire *wire, int node);

@@ -14,7 +14,7 @@ enum { DATABASE_SERVERS = 2 };
 /* The nodes whose clocks can be moved: all of them, and only the wall clock. */
 enum { PAUSABLE_NODE, SKEWED_NODE };
 
-struct arena {
+struct testbed {
     struct rig rig;
     int ports[CHAOS_NODES];
     struct relay to_database[CHAOS_NODES][DATABASE_SERVERS], to_node[CHAOS_NODES];
@@ -26,10 +26,10 @@ struct arena {
 };
 
 /* The producers are left at rest. */
-void arena_start(struct arena *arena);
+void testbed_start(struct testbed *testbed);
 
 /* Wait until no job is due within the next minutes, or under way. False if that does not happen. */
-bool arena_await_calm(struct arena *arena);
+bool testbed_await_calm(struct testbed *testbed);
 
 /* All but the history. */
-void arena_stop(struct arena *arena);
+void testbed_stop(struct testbed *testbed);
