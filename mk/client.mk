@@ -7,7 +7,11 @@ SONAME := libdelayq.so.0
 LIBDELAYQ_SOURCES := $(call sources,client/lib) $(PROTOCOL_SOURCES)
 CLI_SOURCES := $(call sources,client/cli client/load) $(LIBDELAYQ_SOURCES)
 # Nothing else: each library is paid for at every start.
-CLI_LINK = -pthread $(LDFLAGS) $(shell pkg-config --libs jansson)
+CLI_LINK = -pthread $(LDFLAGS) $(shell pkg-config --libs jansson) $(BASE64_LINK)
+# glibc's base64. Its archive adds two functions, where the shared library would be one more to load.
+BASE64_LINK := -l:libresolv.a
+BUILD_PACKAGES += libjsmn-dev
+$(SANITIZED)/tests/client/%: LINK += $(BASE64_LINK)
 LIBDELAYQ_FILES := $(addprefix $(BUILD)/,libdelayq.a libdelayq.so delayq.pc)
 
 all: $(BUILD)/delayq $(LIBDELAYQ_FILES)

@@ -22,6 +22,7 @@ bool unix_time_guess(struct amount number, struct unix_guess *guess)
         int64_t us = amount_us(number, guess->unit_us);
         if (us < UNIX_S_MIN * US_PER_S || us >= UNIX_S_MAX * US_PER_S)
             continue;
+        guess->us = us;
         char *end = guess->text + sprintf(guess->text, "@%" PRId64, us / guess->unit_us);
         sprintf(fraction_put(end, us % guess->unit_us, guess->unit_us), "%s", suffixes[i]);
         return true;

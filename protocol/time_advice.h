@@ -10,7 +10,7 @@
 
 /* A number that is a Unix time between 2001 and 2122 in some unit. No two units overlap. */
 struct unix_guess {
-    int64_t unit_us;
+    int64_t us, unit_us;
     char text[48]; /* as the protocol takes it: "@1803862800000ms" */
 };
 RARELY_CALLED bool unix_time_guess(struct amount number, struct unix_guess *guess);

@@ -21,6 +21,7 @@ enum flag {
     FLAG_TIMES,
     FLAG_PARALLEL,
     FLAG_OUTPUT,
+    FLAG_DRY_RUN,
     FLAG_INTERVAL,
     FLAG_JOBS,
     FLAG_SIZE,

@@ -46,6 +46,8 @@ static void put_one_of_everything(void)
     answer_new_job("dead", "NACK", "dead reason=\"a \\\"quoted\\\"\treason\"");
     answer_new_job("retrying", "NACK", "1h reason=later");
     answer_new_job("done", "ACK", "");
+    wire_ask(cli_wire, "OK *", "PUT worked id=series every=1h now x");
+    wire_ask(cli_wire, "OK", "NACK %ld dead", wire_job(cli_wire)->tag);
     wire_ask(cli_wire, "OK", "UNSUB worked");
     wire_ask(cli_wire, "OK *", "PUT worked id=cancelled 1h x");
     wire_ask(cli_wire, "OK", "CANCEL worked cancelled");
@@ -66,13 +68,18 @@ START_TEST(a_round_trip_keeps_everything_and_a_second_import_changes_nothing)
 {
     put_one_of_everything();
     g_autofree char *before = export_all();
-    require_match(before, HEADER "*" HOOK "*{\"end\":true,\"queues\":4,\"jobs\":12}\n");
+    require_match(before, HEADER "*" HOOK "*{\"end\":true,\"queues\":4,\"jobs\":13}\n");
     cli_teardown();
     cli_setup();
-    import(text_of(before), 0, "Imported 12 jobs and the settings of 2 queues\n", "");
-    expect_export(before);
-    import(text_of(before), 0, "Imported 0 jobs; 12 existed already\n", "");
-    expect_export(before);
+    import(text_of(before), 0, "Imported 13 jobs and the settings of 2 queues\n", "");
+    /* That statistic alone starts again. */
+    g_autoptr(GString) after = g_string_new(before);
+    ck_assert_uint_eq(g_string_replace(after, "\"failed_firings\":1,", "", 0), 1);
+    expect_export(after->str);
+    import(text_of(before), 0,
+           "Imported 0 jobs; 13 existed already (ended, and will not fire: 1 done, 1 cancelled)\n",
+           "");
+    expect_export(after->str);
 }
 END_TEST
 
@@ -170,6 +177,110 @@ START_TEST(each_bad_line_is_named_and_the_rest_go_in)
 }
 END_TEST
 
+#define OWN(id, rest) "{\"queue\":\"q\",\"id\":\"" id "\"," rest "}\n"
+
+START_TEST(a_line_without_a_past_is_read_as_put_reads_it)
+{
+    wire_ask(cli_wire, "OK *", "RESTORE q id=dead state=dead @5 mine");
+    import(TEXT(OWN("limit", "\"due\":\"1h\",\"attempts\":25") OWN("none",
+                                                                   "\"due\":\"1h\",\"attempts\":0")
+                    OWN("used", "\"due\":\"1h\",\"attempts\":2,\"state\":\"waiting\"")
+                        OWN("both", "\"due\":\"1h\",\"attempts\":2,\"max_attempts\":5")
+                            OWN("now", "\"due\":\"now\",\"cron\":\"0 0 29 2 *\",\"attempts\":3")
+                                OWN("date", "\"due\":\"2090-03-01T00:00Z\",\"cron\":\"0 9 * * *\"")
+                                    OWN("moved", "\"due\":\"2090-03-01T00:00Z\",\"cron\":\"0 9 * * "
+                                                 "*\",\"state\":\"waiting\"")
+                                        OWN("dead", "\"due\":\"now\",\"cron\":\"0 9 * * *\"")
+                                            OWN("lost", "\"due\":\"1h\",\"endpoint\":\"absent\"")),
+           5, "Imported 7 jobs; 1 existed already; left out 1 bad line\n",
+           "*line 9: there is no endpoint absent*");
+    wire_ask(cli_wire, "*\"attempts\":0,*\"max_attempts\":25*", "GET q limit");
+    wire_ask(cli_wire, "*\"attempts\":0,\"last_error\":null,\"payload\"*", "GET q none");
+    wire_ask(cli_wire, "*\"attempts\":2,\"last_error\":null,\"payload\"*", "GET q used");
+    wire_ask(cli_wire, "*\"attempts\":2,*\"max_attempts\":5*", "GET q both");
+    wire_ask(cli_wire, "*\"waiting\",\"due\":\"*-02-29T00:00:00Z\"*\"max_attempts\":3*",
+             "GET q now");
+    wire_ask(cli_wire, "*\"due\":\"2090-03-01T09:00:00Z\"*", "GET q date");
+    wire_ask(cli_wire, "*\"due\":\"2090-03-01T00:00:00Z\"*", "GET q moved");
+    wire_ask(cli_wire, "*\"dead\"*\"mine\"*", "GET q dead");
+}
+END_TEST
+
+START_TEST(numbers_are_read_as_meant_or_refused)
+{
+    import(
+        TEXT("{\"queue\":\"q\",\"settings\":{\"attempts\":3.0}}\n" OWN(
+            "text", "\"due_ms\":\"4000000000000\",\"max_attempts\":\"3.0\"")
+                 OWN("real",
+                     "\"due_ms\":3999999999999.25,\"attempts\":3.0") "{\"queue\":\"q\",\"id\":17,"
+                                                                     "\"due_ms\":4e12,\"attempts\":"
+                                                                     "\"3\",\"payload\":5}\n"),
+        0, "Imported 3 jobs and the settings of 1 queue\n", "");
+    for (const char *const *id = STRINGS("text", "real", "17"); *id; id++)
+        wire_ask(cli_wire, "*\"due_ms\":4000000000000,*\"max_attempts\":3,*", "GET q %s", *id);
+    wire_ask(cli_wire, "OK {\"attempts\":3,*", "QUEUE q");
+
+    static const char *const refused[][2] = {
+        {"\"due_ms\":1803862800", "*is in milliseconds*; write 1803862800000\n"},
+        {"\"due_ms\":\"1803862800000000\"", "*is in milliseconds*; write 1803862800000\n"},
+        {"\"due\":1803862800", "*write @1803862800\n"},
+        {"\"due\":\"1803862800000ms\"", "*write @1803862800000ms *"},
+        {"\"due\":\"00:30:00\"", "*write 30m *"},
+        {"\"due\":\"1h\",\"attempts\":2.5", "*must be a whole number\n"},
+        {"\"due\":\"1h\",\"attempts\":\"many\"", "*must be a whole number\n"},
+        {"\"due\":\"1h\",\"payload\":1.0", "*must be a string\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        g_autofree char *line = g_strdup_printf(OWN("a", "%s"), refused[i][0]);
+        import(text_of(line), 5, "Imported 0 jobs; left out 1 bad line\n", refused[i][1]);
+    }
+}
+END_TEST
+
+START_TEST(arrays_and_indented_objects_are_read)
+{
+    import(TEXT("[" JOB("a") "," JOB("b") "]"), 0, "Imported 2 jobs\n", "");
+    import(TEXT("{\r\n  \"queue\": \"q\", \"id\": \"c\",\r\n  \"due\": \"1h\"\r\n}\r\n" JOB("d")),
+           0, "Imported 2 jobs\n", "");
+    import(TEXT("\xEF\xBB\xBF\n[\n" JOB("e") ",\n7,\n{\n\"id\":\"f\"\n}\n]\n"), 5,
+           "Imported 1 job; left out 2 bad lines\n",
+           "*line 4: a job is a JSON object*line 5: *queue*");
+    import(TEXT("[]"), 0, "Imported 0 jobs\n", "");
+    import(TEXT("[" JOB("g") ","), 5, "Imported 1 job\n", "*line 1: the array is cut short*");
+    import(TEXT("[" JOB("h") ",\n{\n\"id\" 1}," JOB("i") "]"), 5, "Imported 1 job\n",
+           "*line 3: this is not JSON*stopped there*");
+
+    /* Far more than one read, so that values and characters are cut at many places. */
+    g_autoptr(GString) many = g_string_new("[");
+    for (int i = 0; i < 20000; i++)
+        g_string_append_printf(many, "%s" JOB("é%d"), i ? "," : "", i);
+    import(text_of(g_string_append_c(many, ']')->str), 0, "Imported 20,000 jobs\n", "");
+}
+END_TEST
+
+START_TEST(a_dry_run_foretells_an_import_and_changes_nothing)
+{
+    wire_ask(cli_wire, "OK *", "QUEUE q retain=1h");
+    wire_ask(cli_wire, "OK *", "RESTORE q id=paid state=cancelled 1h x");
+    const char *path = scratch_file(
+        "jobs", TEXT("{\"queue\":\"other\",\"settings\":{\"attempts\":2}}\n" JOB("a") "\n" JOB(
+                    "a") "\n" JOB("paid") "\n" OWN("past", "\"due\":\"2020-01-01T00:00Z\"")
+                         OWN("cron", "\"due\":\"now\",\"cron\":\"0 0 29 2 *\"")
+                             OWN("bad", "\"due\":\"1h\",\"every\":\"30\"")));
+    g_autofree char *before = export_all();
+#define REST                                                                                       \
+    " and the settings of 1 queue; 2 existed already (ended, and will not fire: 1 cancelled); "    \
+    "left out 1 bad line\n"
+    cli_check(cli_run(STRINGS("import", "--dry-run", path), TEXT("")), 5,
+              "Would import 3 jobs (1 due at once)" REST, "*line 7: every: '30' has no unit*");
+    cli_check(cli_run(STRINGS("import", "--dry-run", "--json", path), TEXT("")), 5,
+              "{\"imported\":3,*\"cancelled\":1,*\"due_at_once\":1,*}\n", "*");
+    expect_export(before);
+    cli_check(cli_run(STRINGS("import", path), TEXT("")), 5, "Imported 3 jobs" REST,
+              "*line 7: every: '30' has no unit*");
+}
+END_TEST
+
 START_TEST(a_time_may_be_written_as_databases_write_it)
 {
     import(TEXT("{\"queue\":\"q\",\"id\":\"a\",\"due\":\"2090-03-01 09:00:00+08:00\"}"), 0,
@@ -219,6 +330,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_queue_keeps_its_own_settings_and_jobs);
     tcase_add_test(tests, a_cut_export_is_noticed);
     tcase_add_test(tests, each_bad_line_is_named_and_the_rest_go_in);
+    tcase_add_test(tests, a_line_without_a_past_is_read_as_put_reads_it);
+    tcase_add_test(tests, numbers_are_read_as_meant_or_refused);
+    tcase_add_test(tests, arrays_and_indented_objects_are_read);
+    tcase_add_test(tests, a_dry_run_foretells_an_import_and_changes_nothing);
     tcase_add_test(tests, a_time_may_be_written_as_databases_write_it);
     tcase_add_test(tests, files_work_as_editors_and_windows_save_them);
     tcase_add_test(tests, a_broken_connection_is_accounted_for);

@@ -81,9 +81,7 @@ static enum exit_code read_file(const char *path, struct buffer *payload)
     if (!file)
         return complain(EXIT_USAGE, "cannot open %s: %s", path, strerror(errno));
     while (!feof(file) && !ferror(file) && buffer_size(payload) <= PAYLOAD_BYTES_MAX) {
-        char *room = buffer_reserve(payload, READ_BYTES);
-        if (!room)
-            out_of_memory();
+        char *room = reserve(payload, READ_BYTES);
         payload->end += fread(room, 1, READ_BYTES, file);
     }
     enum exit_code code = EXIT_DONE;

@@ -32,7 +32,7 @@ static void print_payload(const json_t *job)
 {
     struct buffer payload = {0};
     buffer_add(&payload, json_text(json_object_get(job, "payload")));
-    base64_decode(&payload, json_text(json_object_get(job, "payload_base64")));
+    base64_decode(&payload, json_text(json_object_get(job, "payload_base64")).data);
     if (isatty(STDOUT_FILENO)) {
         struct buffer escaped = {0};
         buffer_add_printable(&escaped, contents_of(&payload));

@@ -119,6 +119,14 @@ void *allocate(size_t size)
     return memory;
 }
 
+char *reserve(struct buffer *buffer, size_t size)
+{
+    char *room = buffer_reserve(buffer, size);
+    if (!room)
+        out_of_memory();
+    return room;
+}
+
 struct text contents_of(const struct buffer *buffer)
 {
     if (buffer->failed)

@@ -48,6 +48,7 @@ enum exit_code complain(enum exit_code code, const char *format, ...)
 /* A command has nothing better to do without memory than to say so and exit. */
 _Noreturn void out_of_memory(void);
 void *allocate(size_t size);
+char *reserve(struct buffer *buffer, size_t size);
 struct text contents_of(const struct buffer *buffer);
 
 /* Its contents with a terminator, until it is next added to. */

@@ -1,7 +1,7 @@
 #include "client/cli/output/human.h"
 #include "client/cli/output/progress.h"
 #include "client/cli/transfer/destination.h"
-#include "client/cli/transfer/slices.h"
+#include "client/cli/transfer/json_tokens.h"
 #include "client/cli/transfer/transfer.h"
 
 #include <errno.h>
@@ -9,13 +9,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { TOKENS_AT_FIRST = 1024 };
+
 struct exporter {
     struct invocation *invocation;
     struct destination destination;
     bool to_terminal;
     struct progress progress;
-    struct buffer lines; /* at most a page */
-    json_t *done;        /* the queues written, if several arguments could name one twice */
+    struct buffer lines;  /* at most a page */
+    struct buffer tokens; /* of a page */
+    json_t *done;         /* the queues written, if several arguments could name one twice */
     int64_t queues, jobs;
 
     const char *queue;
@@ -38,29 +41,47 @@ static void add_settings(struct exporter *exporter, struct text settings)
     exporter->queues++;
 }
 
-static bool add_jobs(struct exporter *exporter, struct text jobs)
+/* The number of tokens, or a negative number if the page is not JSON. */
+static int tokenize_page(struct exporter *exporter, struct text page, const jsmntok_t **tokens)
 {
-    if (!slice_mark(&jobs, '['))
-        return false;
-    for (struct text job; slice_value(&jobs, &job); slice_mark(&jobs, ',')) {
-        add_json_line(&exporter->lines, job, exporter->to_terminal);
-        exporter->jobs++;
+    jsmn_parser parser;
+    jsmn_init(&parser);
+    for (size_t room = TOKENS_AT_FIRST;; room *= 2) {
+        /* The parser goes on where it ran out of room, so the tokens so far must be kept. */
+        exporter->tokens.end = parser.toknext * sizeof(jsmntok_t);
+        reserve(&exporter->tokens, room * sizeof(jsmntok_t) - exporter->tokens.end);
+        jsmntok_t *all = (jsmntok_t *)exporter->tokens.memory;
+        int count = jsmn_parse(&parser, page.data, page.size, all, (unsigned)room);
+        *tokens = all;
+        if (count != JSMN_ERROR_NOMEM)
+            return count;
     }
-    return slice_mark(&jobs, ']');
 }
 
 static bool add_page(struct exporter *exporter, struct text page)
 {
-    struct text name, value, jobs = TEXT(""), next = TEXT("");
-    for (slice_mark(&page, '{'); slice_member(&page, &name, &value); slice_mark(&page, ',')) {
+    const jsmntok_t *tokens;
+    int count = tokenize_page(exporter, page, &tokens), jobs = -1;
+    bool has_next = false;
+    for (int i = 1; i + 1 < count; i++) {
+        if (tokens[i].parent != 0)
+            continue;
+        struct text name = token_text(page, &tokens[i]), value = token_text(page, &tokens[i + 1]);
         if (text_equal(name, TEXT("settings")) && !exporter->has_settings)
             add_settings(exporter, value);
-        jobs = text_equal(name, TEXT("jobs")) ? value : jobs;
-        next = text_equal(name, TEXT("next")) ? value : next;
+        if (text_equal(name, TEXT("jobs")) && tokens[i + 1].type == JSMN_ARRAY)
+            jobs = i + 1;
+        has_next |= text_equal(name, TEXT("next"));
+        if (text_equal(name, TEXT("next")) && tokens[i + 1].type == JSMN_STRING)
+            buffer_printf(&exporter->after, "after=%.*s", TEXT_ARGS(value));
     }
-    if (text_starts_with(next, TEXT("\"")))
-        buffer_printf(&exporter->after, "after=%.*s", (int)next.size - 2, next.data + 1);
-    return exporter->has_settings && next.size && add_jobs(exporter, jobs);
+    if (!exporter->has_settings || !has_next || jobs < 0)
+        return false;
+    for (int i = jobs + 1; i < count; i++)
+        if (tokens[i].parent == jobs)
+            add_json_line(&exporter->lines, token_text(page, &tokens[i]), exporter->to_terminal);
+    exporter->jobs += tokens[jobs].size;
+    return true;
 }
 
 static void on_page(void *context, const struct delayq_reply *reply)
@@ -212,6 +233,7 @@ enum exit_code run_export(struct invocation *invocation)
     else
         print_summary(&exporter);
     buffer_deinit(&exporter.lines);
+    buffer_deinit(&exporter.tokens);
     buffer_deinit(&exporter.after);
     json_decref(exporter.done);
     return exporter.code;

@@ -1,7 +1,6 @@
-#include "client/cli/transfer/job_line.h"
-#include "client/cli/transfer/lines.h"
+#include "client/cli/transfer/job_sender.h"
+#include "client/cli/transfer/records.h"
 #include "client/cli/transfer/settings.h"
-#include "client/cli/transfer/tally.h"
 #include "client/cli/transfer/transfer.h"
 #include "client/lib/decode.h"
 #include "client/lib/system.h"
@@ -13,74 +12,47 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    IN_FLIGHT_MAX = 16384,
-    /* A file that starts with this many lines that are not JSON is of some other kind. */
-    FOREIGN_LINES_MAX = 10,
-};
+/* A file that starts with this many lines that are not JSON is of some other kind. */
+enum { FOREIGN_LINES_MAX = 10 };
 
 struct importer {
     struct delayq *client;
-    struct lines lines;
+    struct records records;
     struct job_line job;
-    struct tally tally;
-    uint64_t in_flight[IN_FLIGHT_MAX]; /* a ring of the line numbers of unanswered jobs */
-    uint64_t sent, answered;
+    struct job_sender sender;
+    struct summary summary;
     bool saw_object;
     uint64_t header_line; /* of an export whose end has not come yet, or 0 */
     int64_t jobs_since_header;
 };
 
-static void on_restored(void *context, const struct delayq_reply *reply)
+static uint64_t line_number(const struct importer *importer)
 {
-    struct importer *importer = context;
-    tally_reply(&importer->tally, importer->in_flight[importer->answered++ % IN_FLIGHT_MAX], reply);
-}
-
-static void await_replies(struct importer *importer, size_t pending_max)
-{
-    while (delayq_pending(importer->client) > pending_max)
-        delayq_poll(importer->client, -1);
+    return importer->records.lines.number;
 }
 
 static void reject(struct importer *importer, const char *why)
 {
-    tally_bad_line(&importer->tally, importer->lines.number, why);
+    summary_bad_line(&importer->summary, line_number(importer), why);
 }
 
 static void stop(struct importer *importer, const char *why)
 {
     struct delayq_reply reply;
     reply_set(&reply, DELAYQ_INVALID, "%s", why);
-    await_replies(importer, 0);
-    tally_stop(&importer->tally, importer->lines.number, &reply);
+    job_sender_flush(&importer->sender);
+    summary_stop(&importer->summary, line_number(importer), &reply);
 }
 
 static void send_job(struct importer *importer)
 {
-    struct refusal refusal;
-    struct delayq_command command;
-    if (!job_line_command(&importer->job, &command, &refusal)) {
-        reject(importer, refusal.message);
-        return;
-    }
-    await_replies(importer, IN_FLIGHT_MAX - 1);
-    enum delayq_status status = DELAYQ_BUSY;
-    while (!importer->tally.stopped_at_line &&
-           (status = delayq_send(importer->client, &command, on_restored, importer)) == DELAYQ_BUSY)
-        delayq_poll(importer->client, -1);
-    if (status == DELAYQ_OK)
-        importer->in_flight[importer->sent++ % IN_FLIGHT_MAX] = importer->lines.number;
-    else if (status == DELAYQ_NO_MEMORY)
-        out_of_memory();
-    else if (status == DELAYQ_INVALID)
-        reject(importer, delayq_error(importer->client));
+    job_sender_send(&importer->sender, &importer->job, line_number(importer));
 }
 
 /* Without its settings, a queue's jobs could go to the wrong place: so a failure stops it all. */
 static void take_settings(struct importer *importer, json_t *line)
 {
-    struct tally *tally = &importer->tally;
+    struct summary *summary = &importer->summary;
     struct text queue = json_text(json_object_get(line, "queue"));
     json_t *settings = json_object_get(line, "settings");
     struct refusal refusal;
@@ -93,30 +65,31 @@ static void take_settings(struct importer *importer, json_t *line)
         return;
     }
     struct delayq_reply reply;
-    enum settings_outcome outcome = settings_import(importer->client, queue.data, settings, &reply);
-    tally->settings_applied += outcome == SETTINGS_APPLIED;
-    tally->settings_kept += outcome == SETTINGS_KEPT;
+    enum settings_outcome outcome =
+        settings_import(importer->client, queue.data, settings, summary->dry_run, &reply);
+    summary->settings_applied += outcome == SETTINGS_APPLIED;
+    summary->settings_kept += outcome == SETTINGS_KEPT;
     if (outcome == SETTINGS_KEPT)
-        tally_note(tally, importer->lines.number, "%s keeps its own settings, which differ",
-                   queue.data);
+        summary_note(summary, line_number(importer), "%s keeps its own settings, which differ",
+                     queue.data);
     if (outcome == SETTINGS_FAILED)
-        tally_stop(tally, importer->lines.number, &reply);
+        summary_stop(summary, line_number(importer), &reply);
 }
 
 static void check_last_export_ended(struct importer *importer)
 {
     if (!importer->header_line)
         return;
-    importer->tally.cut_short = true;
-    tally_note(&importer->tally, importer->lines.number,
-               "the export is cut short: it lacks its last line, {\"end\":true,...}, so jobs may "
-               "be missing");
+    importer->summary.cut_short = true;
+    summary_note(&importer->summary, line_number(importer),
+                 "the export is cut short: it lacks its last line, {\"end\":true,...}, so jobs may "
+                 "be missing");
 }
 
 static void take_header(struct importer *importer, const json_t *line)
 {
     check_last_export_ended(importer);
-    importer->header_line = importer->lines.number;
+    importer->header_line = line_number(importer);
     importer->jobs_since_header = 0;
     double version = json_number_value(json_object_get(line, "delayq_export"));
     if (version > EXPORT_VERSION)
@@ -129,9 +102,9 @@ static void take_header(struct importer *importer, const json_t *line)
 static void take_trailer(struct importer *importer, const json_t *line)
 {
     if (json_member(line, "jobs") > importer->jobs_since_header)
-        tally_note(&importer->tally, importer->lines.number,
-                   "the export had %" PRId64 " jobs, of which %" PRId64 " were found here",
-                   json_member(line, "jobs"), importer->jobs_since_header);
+        summary_note(&importer->summary, line_number(importer),
+                     "the export had %" PRId64 " jobs, of which %" PRId64 " were found here",
+                     json_member(line, "jobs"), importer->jobs_since_header);
     importer->header_line = 0;
     importer->jobs_since_header = 0;
 }
@@ -168,9 +141,8 @@ static void reject_as_not_json(struct importer *importer, struct text line, cons
     reject(importer, refusal.message);
     if (memmem(line.data, line.size, "\"settings\":", strlen("\"settings\":")))
         stop(importer, "the jobs that follow need the settings on this line");
-    if (!importer->saw_object && importer->tally.bad_lines == FOREIGN_LINES_MAX)
-        stop(importer, "this is not JSON Lines. `jq -c` turns indented JSON into it, and "
-                       "`jq -c '.[]'` an array");
+    if (!importer->saw_object && importer->summary.bad_lines == FOREIGN_LINES_MAX)
+        stop(importer, "this is neither JSON Lines nor a JSON array of jobs");
 }
 
 static void take_line(struct importer *importer, struct text line)
@@ -186,54 +158,88 @@ static void take_line(struct importer *importer, struct text line)
         return;
     }
     json_error_t error;
-    json_t *json =
-        json_loadb(line.data, line.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &error);
+    json_t *json = json_loadb(line.data, line.size, RECORD_JSON_FLAGS, &error);
     importer->saw_object |= json_is_object(json);
     if (json_is_object(json))
         take_object(importer, json);
     else
-        reject_as_not_json(importer, line, json ? "it is an array; see `jq -c '.[]'`" : error.text);
+        reject_as_not_json(importer, line, json ? "it is an array" : error.text);
     json_decref(json);
 }
 
 /* Jobs go on flowing while a slow pipe has nothing to read. */
 static void refill(struct importer *importer)
 {
-    struct pollfd watched[] = {{.fd = importer->lines.fd, .events = POLLIN}, {0}};
+    struct pollfd watched[] = {{.fd = importer->records.lines.fd, .events = POLLIN}, {0}};
     do {
         struct delayq_wait wait = delayq_wait_for(importer->client);
         watched[1] = pollfd_of(wait);
         poll(watched, 2, wait.timeout_ms);
         delayq_step(importer->client);
-    } while (!watched[0].revents && !importer->tally.stopped_at_line);
-    if (importer->tally.stopped_at_line)
+    } while (!watched[0].revents && !importer->summary.stopped_at_line);
+    if (importer->summary.stopped_at_line)
         return;
-    lines_fill(&importer->lines);
-    progress_show(&importer->tally.progress, importer->lines.bytes_read,
-                  (int64_t)importer->answered);
+    lines_fill(&importer->records.lines);
+    progress_show(&importer->summary.progress, importer->records.lines.bytes_read,
+                  (int64_t)importer->summary.imported);
 }
 
-static void take_all_lines(struct importer *importer)
+static void take_value(struct importer *importer, json_t *value)
 {
-    struct tally *tally = &importer->tally;
-    struct text line;
-    for (enum line_result result; !tally->stopped_at_line &&
-                                  (result = lines_next(&importer->lines, &line)) != LINE_NO_MORE;) {
-        if (result == LINE_STARVED)
+    importer->saw_object |= json_is_object(value);
+    if (json_is_object(value))
+        take_object(importer, value);
+    else
+        reject(importer, "a job is a JSON object, and this is not");
+    json_decref(value);
+}
+
+static void stop_at_broken_value(struct importer *importer, const json_error_t *error)
+{
+    struct refusal refusal;
+    if (json_error_code(error) == json_error_invalid_utf8)
+        refuse(&refusal, ERROR_SYNTAX, "this is not UTF-8 text: save the file as UTF-8");
+    else
+        refuse(&refusal, ERROR_SYNTAX, "this is not JSON: %s", error->text);
+    stop(importer, refusal.message);
+}
+
+static void take_all_records(struct importer *importer)
+{
+    struct summary *summary = &importer->summary;
+    struct record record;
+    do {
+        records_next(&importer->records, &record);
+        if (record.kind == RECORD_LINE)
+            take_line(importer, record.line);
+        else if (record.kind == RECORD_VALUE)
+            take_value(importer, record.value);
+        else if (record.kind == RECORD_STARVED)
             refill(importer);
-        else if (result == LINE_TOO_LONG)
+        else if (record.kind == RECORD_TOO_LONG)
             reject(importer, "the line is longer than any job can be");
-        else
-            take_line(importer, line);
-    }
-    await_replies(importer, 0);
-    if (tally->stopped_at_line)
+        else if (record.kind == RECORD_BROKEN)
+            stop_at_broken_value(importer, &record.error);
+    } while (!summary->stopped_at_line && record.kind != RECORD_NO_MORE);
+}
+
+static void check_whole(struct importer *importer)
+{
+    struct summary *summary = &importer->summary;
+    const struct records *records = &importer->records;
+    job_sender_flush(&importer->sender);
+    if (summary->stopped_at_line)
         return;
-    if (importer->lines.error || (!importer->saw_object && !tally->bad_lines)) {
-        tally->cut_short = true;
-        tally_note(tally, importer->lines.number + 1, "%s",
-                   importer->lines.error ? strerror(importer->lines.error)
-                                         : "it is empty, which no whole export is");
+    bool is_empty = records->layout == LAYOUT_LINES && !importer->saw_object && !summary->bad_lines;
+    const char *fault = records->lines.error ? strerror(records->lines.error)
+                        : records->open_arrays > 0
+                            ? "the array is cut short, so jobs may be missing"
+                        : is_empty ? "it is empty, which no whole export is"
+                                   : NULL;
+    if (fault) {
+        summary->cut_short = true;
+        summary_note(summary, line_number(importer) + (records->layout == LAYOUT_LINES), "%s",
+                     fault);
     } else {
         check_last_export_ended(importer);
     }
@@ -255,14 +261,19 @@ enum exit_code run_import(struct invocation *invocation)
     delayq_call(invocation->client, &(struct delayq_command){.verb = "PING"}, &reply);
     enum exit_code code = report(&reply);
     if (code == EXIT_DONE) {
-        struct importer importer = {.client = invocation->client,
-                                    .lines.fd = fd,
-                                    .tally = {.name = from_stdin ? "stdin" : path,
-                                              .progress = progress_start(status.st_size)}};
-        take_all_lines(&importer);
-        code = tally_finish(&importer.tally, invocation->format);
+        struct importer importer = {
+            .client = invocation->client,
+            .records.lines.fd = fd,
+            .sender = {.client = invocation->client, .summary = &importer.summary},
+            .summary = {.name = from_stdin ? "stdin" : path,
+                        .dry_run = invocation->flags[FLAG_DRY_RUN],
+                        .progress = progress_start(status.st_size)}};
+        take_all_records(&importer);
+        check_whole(&importer);
+        code = summary_finish(&importer.summary, invocation->format);
         job_line_deinit(&importer.job);
-        lines_deinit(&importer.lines);
+        job_sender_deinit(&importer.sender);
+        lines_deinit(&importer.records.lines);
     }
     close(fd);
     return code;

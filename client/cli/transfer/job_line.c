@@ -2,16 +2,40 @@
 
 #include "client/cli/output/base64.h"
 #include "client/cli/output/output.h"
-#include "client/cli/transfer/slices.h"
+#include "client/cli/transfer/json_tokens.h"
 #include "protocol/names.h"
+#include "protocol/time_advice.h"
 #include "protocol/times.h"
+#include "protocol/words.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { DIGITS_MAX = 18 };
 
-enum field { ID, QUEUE, STATE, DUE, DUE_MS, ATTEMPTS, LAST_ERROR, PAYLOAD, PAYLOAD_BASE64, LATE };
+/* Up to here, a double holds every whole number. */
+#define EXACT_REAL_MAX 9007199254740992.0
+
+enum field {
+    ID,
+    QUEUE,
+    DUE,
+    DUE_MS,
+    PAYLOAD,
+    PAYLOAD_BASE64,
+    ATTEMPTS,
+    MAX_ATTEMPTS,
+    CRON,
+    ENDPOINT,
+    /* From here to PAST_END, what only a job with a past has. */
+    STATE,
+    LAST_ERROR,
+    LATE,
+    CLOCK,
+    RETRY_AT,
+    ENDED_AT,
+    FAILED_FIRINGS,
+    PAST_END
+};
 enum kind { STRING, INTEGER, BOOLEAN };
 
 #define FIELD(name, kind, option)                                                                  \
@@ -26,24 +50,26 @@ static const struct field_spec {
 } field_specs[] = {
     [ID] = FIELD("id", STRING, ""),
     [QUEUE] = FIELD("queue", STRING, ""),
-    [STATE] = FIELD("state", STRING, "state="),
     [DUE] = FIELD("due", STRING, ""),
     [DUE_MS] = FIELD("due_ms", INTEGER, ""),
-    [ATTEMPTS] = FIELD("attempts", INTEGER, "tried="),
-    [LAST_ERROR] = FIELD("last_error", STRING, "reason="),
     [PAYLOAD] = FIELD("payload", STRING, ""),
     [PAYLOAD_BASE64] = FIELD("payload_base64", STRING, ""),
+    [ATTEMPTS] = FIELD("attempts", INTEGER, "tried="),
+    [MAX_ATTEMPTS] = FIELD("max_attempts", INTEGER, "attempts="),
+    [CRON] = FIELD("cron", STRING, "cron="),
+    [ENDPOINT] = FIELD("endpoint", STRING, "endpoint="),
+    [STATE] = FIELD("state", STRING, "state="),
+    [LAST_ERROR] = FIELD("last_error", STRING, "reason="),
     [LATE] = FIELD("late", BOOLEAN, "late="),
-    FIELD("clock", STRING, "clock="),
-    FIELD("retry_at", STRING, "retry-at="),
-    FIELD("ended_at", STRING, "ended-at="),
-    FIELD("max_attempts", INTEGER, "attempts="),
+    [CLOCK] = FIELD("clock", STRING, "clock="),
+    [RETRY_AT] = FIELD("retry_at", STRING, "retry-at="),
+    [ENDED_AT] = FIELD("ended_at", STRING, "ended-at="),
+    /* A statistic, which RESTORE does not take. */
+    [FAILED_FIRINGS] = FIELD("failed_firings", INTEGER, ""),
     FIELD("expires", STRING, "expires="),
     FIELD("every", STRING, "every="),
-    FIELD("cron", STRING, "cron="),
     FIELD("tz", STRING, "tz="),
     FIELD("url", STRING, "url="),
-    FIELD("endpoint", STRING, "endpoint="),
     FIELD("type", STRING, "type="),
 };
 
@@ -87,9 +113,7 @@ static void clear(struct job_line *job)
 static char *open_value(struct job_line *job, size_t field, size_t size)
 {
     struct text option = field_specs[field].option;
-    char *room = buffer_reserve(&job->texts, option.size + size + 1);
-    if (!room)
-        out_of_memory();
+    char *room = reserve(&job->texts, option.size + size + 1);
     job->fields[field].start = job->texts.end + option.size;
     return text_put(room, option);
 }
@@ -107,11 +131,16 @@ static void set_value(struct job_line *job, size_t field, struct text value)
     close_value(job, field, text_put(open_value(job, field, value.size), value));
 }
 
-static bool set_plain_string(struct job_line *job, size_t field, struct text quoted)
+static void set_number(struct job_line *job, size_t field, int64_t number)
+{
+    close_value(job, field, number_put(open_value(job, field, NUMBER_BYTES_MAX), number));
+}
+
+static bool set_plain_string(struct job_line *job, size_t field, struct text escaped)
 {
     static const char escapes[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    char *to = open_value(job, field, quoted.size);
-    const char *from = quoted.data + 1, *end = quoted.data + quoted.size - 1;
+    char *to = open_value(job, field, escaped.size);
+    const char *from = escaped.data, *end = escaped.data + escaped.size;
     for (const char *slash; (slash = memchr(from, '\\', (size_t)(end - from))); from = slash + 2) {
         const char *escape = memchr(escapes, slash[1], sizeof escapes - 1);
         if (!escape)
@@ -131,11 +160,11 @@ static bool is_plain_integer(struct text value)
     return value.size <= DIGITS_MAX && (value.size == 1 || *value.data != '0');
 }
 
-static bool set_plain(struct job_line *job, size_t field, struct text value)
+static bool set_plain(struct job_line *job, size_t field, jsmntype_t type, struct text value)
 {
     enum kind kind = field_specs[field].kind;
-    if (kind == STRING && *value.data == '"')
-        return set_plain_string(job, field, value);
+    if (type != JSMN_PRIMITIVE)
+        return type == JSMN_STRING && kind == STRING && set_plain_string(job, field, value);
     if (kind == INTEGER && is_plain_integer(value))
         set_value(job, field, value);
     else if (kind == BOOLEAN &&
@@ -149,19 +178,22 @@ static bool set_plain(struct job_line *job, size_t field, struct text value)
 bool job_line_read_plain(struct job_line *job, struct text line)
 {
     clear(job);
-    if (!text_is_printable(line) || !slice_mark(&line, '{'))
+    jsmntok_t tokens[1 + 2 * FIELD_COUNT];
+    int count =
+        text_is_printable(line) ? tokenize(line, tokens, sizeof tokens / sizeof *tokens) : 0;
+    if (count < 1 || tokens->type != JSMN_OBJECT || count != 1 + 2 * tokens->size ||
+        (size_t)tokens->end != line.size)
         return false;
     uint32_t seen = 0;
-    do {
-        struct text name, value;
-        if (!slice_member(&line, &name, &value))
-            return false;
-        size_t field = find_field(name);
-        if (field == FIELD_COUNT || seen >> field & 1 || !set_plain(job, field, value))
+    for (int i = 1; i < count; i += 2) {
+        const jsmntok_t *name = &tokens[i], *value = name + 1;
+        size_t field = find_field(token_text(line, name));
+        if (name->parent != 0 || value->parent != i || field == FIELD_COUNT || seen >> field & 1 ||
+            !set_plain(job, field, value->type, token_text(line, value)))
             return false;
         seen |= UINT32_C(1) << field;
-    } while (slice_mark(&line, ','));
-    return slice_mark(&line, '}') && line.size == 0;
+    }
+    return true;
 }
 
 static bool refuse_name(const char *name, struct refusal *refusal)
@@ -177,23 +209,51 @@ static bool refuse_name(const char *name, struct refusal *refusal)
                   EXCERPT(nearest.typed));
 }
 
+bool json_whole_number(const json_t *value, int64_t *number)
+{
+    double real = json_real_value(value);
+    if (json_is_real(value)) {
+        *number = real >= -EXACT_REAL_MAX && real <= EXACT_REAL_MAX ? (int64_t)real : 0;
+        return (double)*number == real;
+    }
+    *number = json_integer_value(value);
+    struct text text = json_text(value);
+    struct amount amount;
+    if (!json_is_string(value))
+        return json_is_integer(value);
+    if (!amount_take(&text, &amount) || text.size)
+        return false;
+    *number = amount.whole;
+    return amount_us(amount, 1) == amount.whole && amount.whole < INT64_MAX;
+}
+
+/* A clock's seconds times 1000 have a fraction. It is rounded up, so that no job is early. */
+static bool read_integer(size_t field, const json_t *value, int64_t *number)
+{
+    double real = json_real_value(value);
+    if (field != DUE_MS || real <= 0 || real > EXACT_REAL_MAX)
+        return json_whole_number(value, number);
+    *number = (int64_t)real + ((double)(int64_t)real < real);
+    return true;
+}
+
 static bool set_json(struct job_line *job, size_t field, const json_t *value,
                      struct refusal *refusal)
 {
     static const char *const kind_names[] = {"a string", "a whole number", "true or false"};
     const struct field_spec *spec = &field_specs[field];
-    char number[24];
+    int64_t number;
     if (spec->kind == STRING && json_is_string(value)) {
         struct text text = json_text(value);
         if (field != PAYLOAD && strlen(text.data) != text.size)
             return refuse(refusal, ERROR_SYNTAX, "only a payload may hold \\u0000, not \"%s\"",
                           spec->name.data);
         set_value(job, field, text);
-    } else if (spec->kind == INTEGER && json_is_integer(value)) {
-        snprintf(number, sizeof number, "%" PRId64, (int64_t)json_integer_value(value));
-        set_value(job, field, text_of(number));
     } else if (spec->kind == BOOLEAN && json_is_boolean(value)) {
         set_value(job, field, json_is_true(value) ? TEXT("yes") : TEXT("no"));
+    } else if (spec->kind != BOOLEAN && (field != PAYLOAD || json_is_integer(value)) &&
+               read_integer(field, value, &number)) {
+        set_number(job, field, number);
     } else if (!json_is_null(value)) {
         return refuse(refusal, ERROR_SYNTAX, "\"%s\" must be %s", spec->name.data,
                       kind_names[spec->kind]);
@@ -231,6 +291,13 @@ static bool read_due(const struct job_line *job, struct delayq_command *command,
 {
     int64_t due_ms = strtoll(value_of(job, DUE_MS).data, NULL, 10);
     if (!has(job, DUE)) {
+        struct unix_guess guess;
+        struct amount number = {.whole = due_ms};
+        if (!may_be_unix_time(amount_us(number, US_PER_MS)) && unix_time_guess(number, &guess) &&
+            guess.unit_us != US_PER_MS)
+            return refuse(refusal, ERROR_RANGE,
+                          "\"due_ms\" is in milliseconds, and %s is not; write %lld",
+                          value_of(job, DUE_MS).data, (long long)((guess.us + 999) / US_PER_MS));
         command->at_unix_ms = due_ms;
         command->when = due_ms ? NULL : "@0";
         return true;
@@ -255,7 +322,7 @@ static bool read_payload(struct job_line *job, struct delayq_command *command,
         if (has(job, PAYLOAD))
             return refuse(refusal, ERROR_SYNTAX,
                           "give \"payload\" or \"payload_base64\", not both");
-        if (!base64_decode(&job->decoded, value_of(job, PAYLOAD_BASE64)))
+        if (!base64_decode(&job->decoded, value_of(job, PAYLOAD_BASE64).data))
             return refuse(refusal, ERROR_SYNTAX, "\"payload_base64\" is not base64 with padding");
         payload = contents_of(&job->decoded);
     }
@@ -273,6 +340,37 @@ static bool goes_without_saying(size_t field, struct text value)
     return field == ATTEMPTS && text_equal(value, TEXT("0"));
 }
 
+bool job_line_is_new(const struct job_line *job)
+{
+    uint32_t past = (UINT32_C(1) << PAST_END) - (UINT32_C(1) << STATE);
+    /* Beside a limit, "attempts" can only be those used. */
+    return !(job->present & past) &&
+           (!has(job, MAX_ATTEMPTS) || !strtoll(value_of(job, ATTEMPTS).data, NULL, 10));
+}
+
+bool job_line_fires_at_its_time(const struct job_line *job)
+{
+    if (job_line_is_new(job))
+        return !has(job, CRON);
+    return !has(job, RETRY_AT) &&
+           (!has(job, STATE) || goes_without_saying(STATE, value_of(job, STATE)));
+}
+
+const char *job_line_endpoint(const struct job_line *job)
+{
+    return has(job, ENDPOINT) ? value_of(job, ENDPOINT).data : NULL;
+}
+
+/* DUMP's "attempts" are those used, and PUT's the limit. No limit is 0. */
+static void read_attempts_as_limit(struct job_line *job)
+{
+    int64_t limit = strtoll(value_of(job, ATTEMPTS).data, NULL, 10);
+    if (!limit)
+        return;
+    job->present &= ~(UINT32_C(1) << ATTEMPTS);
+    set_number(job, MAX_ATTEMPTS, limit);
+}
+
 bool job_line_command(struct job_line *job, struct delayq_command *command, struct refusal *refusal)
 {
     const char *missing = !has(job, QUEUE)                      ? "queue"
@@ -282,6 +380,8 @@ bool job_line_command(struct job_line *job, struct delayq_command *command, stru
     if (missing)
         return refuse(refusal, ERROR_SYNTAX, "the job has no \"%s\"", missing);
     join_date_and_time(job, DUE);
+    if (job_line_is_new(job))
+        read_attempts_as_limit(job);
     size_t count = 0;
     for (size_t field = 0; field < FIELD_COUNT; field++) {
         size_t name_size = field_specs[field].option.size;

@@ -26,6 +26,18 @@ bool job_line_read_plain(struct job_line *job, struct text line);
 
 bool job_line_read(struct job_line *job, json_t *object, struct refusal *refusal);
 
+/* Whether it has no member that tells of a past, such as "state", and so is read as PUT reads. */
+bool job_line_is_new(const struct job_line *job);
+
+/* False for a new cron job, a retry, and a job that is dead or has ended. */
+bool job_line_fires_at_its_time(const struct job_line *job);
+
+/* NULL if it names none. */
+const char *job_line_endpoint(const struct job_line *job);
+
+/* Read 3, 3.0 or "3". */
+bool json_whole_number(const json_t *value, int64_t *number);
+
 /* The command borrows from the job. */
 bool job_line_command(struct job_line *job, struct delayq_command *command,
                       struct refusal *refusal);

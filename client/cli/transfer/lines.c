@@ -21,14 +21,6 @@ static void fail(struct lines *lines, int error)
     lines->ended = true;
 }
 
-static char *reserve(struct buffer *buffer, size_t size)
-{
-    char *room = buffer_reserve(buffer, size);
-    if (!room)
-        out_of_memory();
-    return room;
-}
-
 static void choose_encoding(struct lines *lines)
 {
     struct text start = buffer_text(&lines->raw);

@@ -1,5 +1,7 @@
 #include "client/cli/transfer/settings.h"
 
+#include "client/cli/transfer/dry_run.h"
+#include "client/cli/transfer/job_line.h"
 #include "client/lib/decode.h"
 #include "protocol/times.h"
 
@@ -25,9 +27,15 @@ static json_t *own_settings(json_t *settings)
 {
     json_t *own = json_object(), *value;
     const char *name;
-    json_object_foreach (settings, name, value)
-        if (!is_default(name, value))
-            json_object_set(own, name, value);
+    json_object_foreach (settings, name, value) {
+        enum option_name option = option_named(text_of(name), command_specs[VERB_QUEUE].options);
+        int64_t number;
+        bool is_number = option != OPTION_COUNT && option_specs[option].kind == KIND_NUMBER &&
+                         json_whole_number(value, &number);
+        json_object_set_new(own, name, is_number ? json_integer(number) : json_incref(value));
+        if (is_default(name, json_object_get(own, name)))
+            json_object_del(own, name);
+    }
     return own;
 }
 
@@ -56,7 +64,8 @@ static bool list_options(json_t *own, json_t *options, struct delayq_reply *repl
 
 /* The settings go first: if they are refused the queue still has none, and a second import will
  * try again. */
-static bool apply(struct delayq *client, const char *queue, json_t *own, struct delayq_reply *reply)
+static bool apply(struct delayq *client, const char *queue, json_t *own, bool dry_run,
+                  struct delayq_reply *reply)
 {
     json_t *texts = json_array();
     const char *options[OPTION_COUNT + 1] = {0};
@@ -65,8 +74,14 @@ static bool apply(struct delayq *client, const char *queue, json_t *own, struct 
         options[i] = json_string_value(json_array_get(texts, i));
     struct delayq_command set = {.verb = "QUEUE", .queue = queue, .options = options};
     struct delayq_command pause = {.verb = "PAUSE", .queue = queue};
-    done = done && delayq_call(client, &set, reply) == DELAYQ_OK &&
-           (!json_object_get(own, "paused") || delayq_call(client, &pause, reply) == DELAYQ_OK);
+    struct refusal refusal;
+    if (done && dry_run && !dry_run_check(&set, NULL, &refusal)) {
+        reply_set(reply, DELAYQ_INVALID, "%s", refusal.message);
+        done = false;
+    } else if (done && !dry_run) {
+        done = delayq_call(client, &set, reply) == DELAYQ_OK &&
+               (!json_object_get(own, "paused") || delayq_call(client, &pause, reply) == DELAYQ_OK);
+    }
     json_decref(texts);
     return done;
 }
@@ -89,16 +104,17 @@ static json_t *fetch_own_settings(struct delayq *client, const char *queue,
 }
 
 enum settings_outcome settings_import(struct delayq *client, const char *queue, json_t *settings,
-                                      struct delayq_reply *reply)
+                                      bool dry_run, struct delayq_reply *reply)
 {
     json_t *wanted = own_settings(settings);
     json_t *present =
         json_object_size(wanted) ? fetch_own_settings(client, queue, reply) : json_object();
-    enum settings_outcome outcome = !present                              ? SETTINGS_FAILED
-                                    : json_equal(wanted, present)         ? SETTINGS_SAME
-                                    : json_object_size(present)           ? SETTINGS_KEPT
-                                    : apply(client, queue, wanted, reply) ? SETTINGS_APPLIED
-                                                                          : SETTINGS_FAILED;
+    enum settings_outcome outcome = !present                      ? SETTINGS_FAILED
+                                    : json_equal(wanted, present) ? SETTINGS_SAME
+                                    : json_object_size(present)   ? SETTINGS_KEPT
+                                    : apply(client, queue, wanted, dry_run, reply)
+                                        ? SETTINGS_APPLIED
+                                        : SETTINGS_FAILED;
     json_decref(present);
     json_decref(wanted);
     return outcome;

@@ -11,4 +11,4 @@ enum settings_outcome {
 
 /* Give a queue the settings of an export, unless it has its own. `reply` says why that failed. */
 enum settings_outcome settings_import(struct delayq *client, const char *queue, json_t *settings,
-                                      struct delayq_reply *reply);
+                                      bool dry_run, struct delayq_reply *reply);

@@ -1,0 +1,25 @@
+#pragma once
+
+/* jsmn finds where the values in a JSON text start and end, without decoding them. Export and
+ * import pass millions of jobs through, and jansson's trees would take over ten times as long. */
+
+#include "protocol/text.h"
+
+#define JSMN_STATIC
+#define JSMN_STRICT
+#define JSMN_PARENT_LINKS /* without them, each closing bracket searches all earlier tokens */
+#include <jsmn.h>
+
+/* A string comes without its quotes, and with its escapes. */
+static inline struct text token_text(struct text json, const jsmntok_t *token)
+{
+    return (struct text){json.data + token->start, (size_t)(token->end - token->start)};
+}
+
+/* The number of tokens, or a negative enum jsmnerr. */
+static inline int tokenize(struct text json, jsmntok_t *tokens, size_t room)
+{
+    jsmn_parser parser;
+    jsmn_init(&parser);
+    return jsmn_parse(&parser, json.data, json.size, tokens, (unsigned)room);
+}
