@@ -39,6 +39,9 @@ CONFIG = "$(DESTDIR)$(CONFDIR)/delayqd.conf"
 
 # A loop over such a list, with the shell variables `from` and `to`.
 for_each_file = set -e; for pair in $(1); do from=$${pair%%:*} to="$(DESTDIR)$${pair\#*:}"; $(2); done
+# It may hold secrets. On a first install the group comes later, and tmpfiles.conf does this.
+give_config_to_daemon = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ] && getent group delayq >/dev/null; \
+	then chgrp delayq $(CONFIG); fi)
 refresh_libraries = $(if $(DESTDIR),,$(if $(IS_SYSTEM_WIDE),ldconfig))
 
 .PHONY: man install install-files uninstall deb
@@ -62,7 +65,9 @@ install-files:
 	$(call for_each_file,$(INSTALLED_FILES),install -D -m 644 "$$from" "$$to")
 	$(call for_each_file,$(INSTALLED_TEMPLATES),$(FILL_IN) "$$from" | install -D -m 644 /dev/stdin "$$to")
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libdelayq.so"
-	test -e $(CONFIG) || $(FILL_IN) conf/delayqd.conf | install -D -m 644 /dev/stdin $(CONFIG)
+	test -e $(CONFIG) || $(FILL_IN) conf/delayqd.conf | install -D -m 640 /dev/stdin $(CONFIG)
+	$(give_config_to_daemon)
+	chmod o= $(CONFIG)
 	$(refresh_libraries)
 
 # The data stays, and so does a config file that has been edited.

@@ -3,6 +3,7 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *prefix;
@@ -50,6 +51,9 @@ START_TEST(the_units_are_valid_and_hardened)
     g_free(run(STRINGS("systemd-analyze", "security", "--offline=true", "--threshold=20", daemon,
                        worker)));
 
+    g_autofree char *template = file_contents(scratch_path(units, "delayq-work@.service"), NULL);
+    require_match(template, "*\nDynamicUser=yes\nUser=dqw-%i\n*");
+
     const char *config = scratch_path(prefix, "etc/delayq/delayqd.conf");
     g_autofree char *unit = file_contents(daemon, NULL);
     g_autofree char *start =
@@ -81,6 +85,36 @@ START_TEST(uninstall_leaves_only_an_edited_config)
 }
 END_TEST
 
+static struct stat status_of(const char *path)
+{
+    struct stat status;
+    ck_assert_int_eq(stat(path, &status), 0);
+    return status;
+}
+
+START_TEST(only_the_daemons_group_can_read_the_config)
+{
+    const char *root = scratch_folder();
+    g_autofree char *setting = g_strconcat("DESTDIR=", root, NULL);
+    const char *config = scratch_path(root, "etc/delayq/delayqd.conf");
+    for (int is_upgrade = 0; is_upgrade < 2; is_upgrade++) {
+        make("install-files", setting);
+        ck_assert_uint_eq(status_of(config).st_mode & 0777, 0640);
+        chmod(config, 0644);
+    }
+    /* What the package runs after it is unpacked. Only root can give a file away. */
+    if (geteuid() != 0)
+        return;
+    static const char script[] =
+        "systemd-sysusers --root \"$0\" 2>/dev/null && systemd-tmpfiles --root \"$0\" --create && "
+        "grep ^delayq: \"$0/etc/group\" | cut -d: -f3";
+    g_autofree char *group = run(STRINGS("sh", "-c", script, root));
+    ck_assert_uint_eq(status_of(config).st_mode & 0777, 0640);
+    ck_assert_uint_eq(status_of(config).st_gid, g_ascii_strtoull(group, NULL, 10));
+    ck_assert_uint_ne(status_of(config).st_gid, 0);
+}
+END_TEST
+
 START_TEST(the_man_pages_have_every_flag_of_the_help)
 {
     const char *program = _i ? "delayq" : "delayqd";
@@ -102,5 +136,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_units_are_valid_and_hardened);
     tcase_add_loop_test(tests, uninstall_leaves_only_an_edited_config, 0, 2);
+    tcase_add_test(tests, only_the_daemons_group_can_read_the_config);
     tcase_add_loop_test(tests, the_man_pages_have_every_flag_of_the_help, 0, 2);
 }
