@@ -55,6 +55,9 @@ START_TEST(payloads_come_from_a_file_or_stdin_byte_for_byte)
     }
     cli_prints("*", "put", "q", "now", "--", "--id=30m");
     ck_assert_str_eq(wire_job(cli_wire)->payload, "--id=30m");
+    cli_check(cli_shell("while read -r id; do delayq put loop --id $id 1h || exit; done <\"$1\"",
+                        scratch_file("ids", TEXT("a\nb\n"))),
+              2, "", "*stdin is partly read*");
     cli_check(cli_shell("delayq put q now </dev/zero", NULL), 2, "", "*payload of more than*");
 }
 END_TEST

@@ -109,6 +109,9 @@ START_TEST(a_file_is_private_and_replaced_only_by_a_whole_export)
     cli_prints("Exported 0 jobs from 0 queues\n", "export", "-o", path);
     struct stat status;
     ck_assert(stat(path, &status) == 0 && (status.st_mode & 0777) == 0600);
+    cli_check(
+        cli_shell("umask 022; delayq export >\"$1.sh\"; stat -c %a \"$1.sh\"; rm \"$1.sh\"", path),
+        0, "640\n", "");
     cli_check(cli_shell("delayq export >/dev/full", NULL), 5, "",
               "delayq: cannot write the export: No space left on device\n");
     delayqd_kill(&cli_daemon);

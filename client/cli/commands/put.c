@@ -109,6 +109,10 @@ static enum exit_code read_payload(const struct invocation *invocation, char **w
                         words[1]);
     if (words[0] && path)
         return complain(EXIT_USAGE, "give a payload or --file, not both");
+    if (!words[0] && !path && lseek(STDIN_FILENO, 0, SEEK_CUR) > 0)
+        return complain(EXIT_USAGE,
+                        "stdin is partly read, as in a loop over its lines. Give '' for an empty "
+                        "payload, or - for the rest of stdin");
     if (!words[0])
         return path || !isatty(STDIN_FILENO) ? read_file(path ? path : "-", payload) : EXIT_DONE;
 

@@ -33,11 +33,22 @@ static FILE *open_draft(const char *path)
     return fdopen(fd, "w");
 }
 
+/* The shell's > makes a file that everyone can read. One that holds something already is not ours
+ * alone, and a file system without modes is left as it is. */
+static void hide_from_other_users(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
+        fchmod(fd, status.st_mode & (S_IRWXU | S_IRWXG));
+}
+
 bool destination_open(struct destination *destination, const char *path)
 {
     *destination = (struct destination){.stream = stdout};
-    if (!path || strcmp(path, "-") == 0)
+    if (!path || strcmp(path, "-") == 0) {
+        hide_from_other_users(STDOUT_FILENO);
         return true;
+    }
     /* A device or a pipe is written as it is, and so is whatever /dev/stdout stands for. */
     struct stat status;
     destination->is_draft = strncmp(path, "/dev/std", strlen("/dev/std")) != 0 &&

@@ -8,8 +8,6 @@
 #include "protocol/times.h"
 #include "protocol/words.h"
 
-#include <stdlib.h>
-
 enum { DIGITS_MAX = 18 };
 
 /* Up to here, a double holds every whole number. */
@@ -101,6 +99,16 @@ static struct text value_of(const struct job_line *job, size_t field)
     if (!has(job, field))
         return TEXT("");
     return (struct text){job->texts.memory + job->fields[field].start, job->fields[field].size};
+}
+
+/* 0 if it is absent. */
+static int64_t number_of(const struct job_line *job, size_t field)
+{
+    struct text digits = value_of(job, field);
+    bool negative = char_take(&digits, '-');
+    int64_t number;
+    number_take(&digits, &number);
+    return negative ? -number : number;
 }
 
 static void clear(struct job_line *job)
@@ -289,7 +297,7 @@ static void join_date_and_time(struct job_line *job, size_t field)
 static bool read_due(const struct job_line *job, struct delayq_command *command,
                      struct refusal *refusal)
 {
-    int64_t due_ms = strtoll(value_of(job, DUE_MS).data, NULL, 10);
+    int64_t due_ms = number_of(job, DUE_MS);
     if (!has(job, DUE)) {
         struct unix_guess guess;
         struct amount number = {.whole = due_ms};
@@ -344,8 +352,7 @@ bool job_line_is_new(const struct job_line *job)
 {
     uint32_t past = (UINT32_C(1) << PAST_END) - (UINT32_C(1) << STATE);
     /* Beside a limit, "attempts" can only be those used. */
-    return !(job->present & past) &&
-           (!has(job, MAX_ATTEMPTS) || !strtoll(value_of(job, ATTEMPTS).data, NULL, 10));
+    return !(job->present & past) && (!has(job, MAX_ATTEMPTS) || !number_of(job, ATTEMPTS));
 }
 
 bool job_line_fires_at_its_time(const struct job_line *job)
@@ -364,7 +371,7 @@ const char *job_line_endpoint(const struct job_line *job)
 /* DUMP's "attempts" are those used, and PUT's the limit. No limit is 0. */
 static void read_attempts_as_limit(struct job_line *job)
 {
-    int64_t limit = strtoll(value_of(job, ATTEMPTS).data, NULL, 10);
+    int64_t limit = number_of(job, ATTEMPTS);
     if (!limit)
         return;
     job->present &= ~(UINT32_C(1) << ATTEMPTS);
