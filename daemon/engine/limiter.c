@@ -1,6 +1,6 @@
 /* Calls to endpoints that are known to work, and calls to all others, are counted apart, and
  * neither kind can fill the limit. Within each kind, queues take turns, and no queue or endpoint
- * may hold much more than it leaves free. So whoever holds little finds room, however many hang.
+ * may take all that is left. So whoever holds little finds room, however many hang.
  *
  * A permit that waits is in its endpoint's list if that has no room, and else in its queue's. */
 
@@ -67,10 +67,12 @@ static uint64_t ceiling(const struct limiter *limiter)
     return limiter->limit + limiter->limit / 2;
 }
 
-/* A queue that has this kind of calls to itself gets exactly the limit. */
+/* A queue that has this kind of calls to itself gets exactly the limit. The last quarter below the
+ * ceiling is for queues that hold nothing. */
 static bool has_room(const struct limiter *limiter, enum health health, uint64_t queue_load)
 {
-    return queue_load / 2 + limiter->loads[health] < ceiling(limiter) &&
+    uint64_t kept = queue_load ? (queue_load + limiter->limit) / 4 : 0;
+    return limiter->loads[health] + kept < ceiling(limiter) &&
            total_load(limiter) < 2 * limiter->limit;
 }
 

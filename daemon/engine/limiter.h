@@ -10,8 +10,9 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* The memory of a call apart from its payload: libcurl's buffers, TLS, and the kept connection. */
-enum { CALL_BYTES = 160 * 1024 };
+/* The most memory that a call takes apart from its payload: that of its connection, and of an idle
+ * one that it may leave behind. With TLS and HTTP/2, each has over 100 KB. */
+enum { CALL_BYTES = 256 * 1024 };
 
 /* Calls may reach twice `calls_max`, so that hung endpoints leave room for the others. */
 struct limiter_setup {

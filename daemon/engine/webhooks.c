@@ -337,7 +337,7 @@ void webhooks_refresh(struct engine *engine)
 
 void webhooks_deinit(struct engine *engine)
 {
-    for (struct list *node; (node = list_first(&engine->senders));)
+    for (struct list *node; (node = list_pop(&engine->senders));)
         destroy_sender(OWNER(node, struct sender, in_engine));
     for (struct name *name; (name = names_any(&engine->circuits));)
         remove_circuit(OWNER(name, struct circuit, name));

@@ -32,6 +32,6 @@ struct webhook_budget webhook_budget_of(const struct webhook_settings *settings,
     return (struct webhook_budget){
         .calls_max = (uint32_t)calls,
         .bytes_per_call = CLAMP(bytes / calls / 2, CALL_BYTES, BYTES_PER_CALL_MAX),
-        .idle_connections_max = 2 * (long)calls,
+        .idle_connections_max = 2 * calls,
     };
 }

@@ -8,7 +8,7 @@
 struct webhook_budget {
     uint32_t calls_max; /* `transfers_max`, or less; calls may reach twice this */
     uint64_t bytes_per_call;
-    long idle_connections_max;
+    size_t idle_connections_max;
 };
 
 /* With these many, descriptors limit nothing. */

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { BUFFER_BYTES = 16 * 1024, DNS_CACHE_S = 60 };
-
 static size_t receive_header(char *data, size_t one, size_t size, void *context)
 {
     struct easy *easy = context;
@@ -52,7 +50,7 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
     return poller_open(easy->poller, to->family, to->socktype, to->protocol);
 }
 
-/* And again here: a kept connection may be a trusted endpoint's, or from before a reload. */
+/* And again here: a kept connection may be from before a reload. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is libcurl's. */
 static int start_request(void *context, char *peer, char *local, int peer_port, int local_port)
 {
@@ -111,10 +109,11 @@ static bool set_behaviour(CURL *curl)
            !curl_easy_setopt(curl, CURLOPT_PROXY, "") &&
            !curl_easy_setopt(curl, CURLOPT_USERAGENT, "delayq/" DELAYQ_VERSION) &&
            !curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L) &&
-           !curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)BUFFER_BYTES) &&
            /* Without this a timeout waits for the name lookup, and so does the whole thread. */
            !curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L) &&
-           !curl_easy_setopt(curl, CURLOPT_CAINFO, NULL);
+           /* set_trust gives the certificates instead. */
+           !curl_easy_setopt(curl, CURLOPT_CAINFO, NULL) &&
+           !curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
 }
 
 struct easy *easy_create(struct poller *poller)
@@ -140,11 +139,12 @@ void easy_destroy(struct easy *easy)
     free(easy);
 }
 
-bool easy_prepare(struct easy *easy, struct transfer *transfer, bool clears_dns_cache)
+bool easy_prepare(struct easy *easy, struct transfer *transfer, struct cache_entry *cached)
 {
     const struct webhook_call *call = &transfer->call;
     CURL *curl = easy->curl;
     easy->transfer = transfer;
+    easy->cached = cached;
     easy->progress = (struct progress){0};
     easy->curl_error[0] = '\0';
     answer_reset(&easy->answer);
@@ -155,12 +155,10 @@ bool easy_prepare(struct easy *easy, struct transfer *transfer, bool clears_dns_
            !curl_easy_setopt(curl, CURLOPT_URL, call->url.data) &&
            !curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->payload.size) &&
            !curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->payload.data) &&
-           !curl_easy_setopt(curl, CURLOPT_CAPATH, transfer->target->trust->label) &&
+           !curl_easy_setopt(curl, CURLOPT_SHARE, cached->share) &&
            !curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_ms) &&
            !curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, timeout_ms) &&
-           !curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)transfer->is_resent) &&
-           !curl_easy_setopt(curl, CURLOPT_DNS_CACHE_TIMEOUT,
-                             clears_dns_cache ? 0L : (long)DNS_CACHE_S);
+           !curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)transfer->is_resent);
 }
 
 bool easy_found_stale_connection(const struct easy *easy, CURLcode result)

@@ -2,8 +2,8 @@
 
 /* A libcurl easy handle that makes one call after another. */
 
-#include "daemon/core/list.h"
 #include "daemon/webhook/answer.h"
+#include "daemon/webhook/cache.h"
 #include "daemon/webhook/headers.h"
 #include "daemon/webhook/poller.h"
 
@@ -11,7 +11,8 @@ struct easy {
     struct list in_multi;
     CURL *curl; /* whose CURLINFO_PRIVATE is this */
     struct poller *poller;
-    struct transfer *transfer; /* NULL while it is idle */
+    struct transfer *transfer;  /* NULL while it is idle */
+    struct cache_entry *cached; /* for its transfer */
     struct headers headers;
     struct answer answer;
     struct progress {
@@ -31,7 +32,7 @@ struct easy *easy_create(struct poller *poller);
 void easy_destroy(struct easy *easy);
 
 /* Take the transfer, and make the handle ready. If that fails, finish with CURLE_FAILED_INIT. */
-bool easy_prepare(struct easy *easy, struct transfer *transfer, bool clears_dns_cache);
+bool easy_prepare(struct easy *easy, struct transfer *transfer, struct cache_entry *cached);
 
 /* Whether a kept connection broke before any answer, as one does that its server has just closed.
  */

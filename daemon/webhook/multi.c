@@ -5,18 +5,23 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
-/* libcurl's cache of names has no bound, and it walks all of that after each call. So the cache is
- * cleared after this many new connections. */
-enum { DNS_CACHE_NAMES_MAX = 256 };
+/* A name lookup cannot be stopped: its thread and descriptors outlive a call that has timed out, by
+ * up to this long. Past a few such lookups in that time, the outcomes are held back as long, so
+ * that the limiter goes on counting the calls. */
+#define LOOKUP_US_MAX (30 * US_PER_S)
+enum { IDLE_CONNECTIONS_PER_STRAY_LOOKUP = 4 };
 
 struct multi {
     CURLM *curl;
     struct poller *poller;
     struct transfer_list *finished;
     struct list busy, spare; /* easy handles */
-    long busy_count, spare_count, idle_max;
-    long dialled_count; /* since the cache of names was cleared */
+    size_t spare_count, idle_max;
+    struct connection_cache cache;
     int64_t deadline_us;
+    size_t stray_lookups; /* since LOOKUP_US_MAX before `strays_end_us` */
+    int64_t strays_end_us;
+    struct transfer_list held;
 };
 
 static int watch_socket(CURL *curl, curl_socket_t fd, int what, void *context, void *unused)
@@ -49,6 +54,7 @@ struct multi *multi_create(struct poller *poller, struct transfer_list *finished
     CURLM *curl = curl_multi_init();
     *multi = (struct multi){
         .curl = curl, .poller = poller, .finished = finished, .deadline_us = INT64_MAX};
+    connection_cache_init(&multi->cache);
     if (curl && !curl_multi_setopt(curl, CURLMOPT_SOCKETFUNCTION, watch_socket) &&
         !curl_multi_setopt(curl, CURLMOPT_SOCKETDATA, multi) &&
         !curl_multi_setopt(curl, CURLMOPT_TIMERFUNCTION, set_timer) &&
@@ -77,13 +83,29 @@ void multi_destroy(struct multi *multi)
         curl_multi_remove_handle(multi->curl, easy->curl);
         easy_destroy(easy);
     }
+    transfer_list_deinit(&multi->held);
+    connection_cache_deinit(&multi->cache);
     curl_multi_cleanup(multi->curl);
     free(multi);
 }
 
-void multi_limit_idle(struct multi *multi, long count_max)
+void multi_limit_idle(struct multi *multi, size_t count_max)
 {
     multi->idle_max = count_max;
+}
+
+static void report(struct multi *multi, struct transfer *transfer, bool leaves_lookup)
+{
+    if (leaves_lookup) {
+        int64_t now_us = g_get_monotonic_time();
+        if (now_us >= multi->strays_end_us) {
+            multi->strays_end_us = now_us + LOOKUP_US_MAX;
+            multi->stray_lookups = 0;
+        }
+        if (++multi->stray_lookups * IDLE_CONNECTIONS_PER_STRAY_LOOKUP > multi->idle_max)
+            transfer->held_until_us = now_us + LOOKUP_US_MAX;
+    }
+    transfer_list_push(transfer->held_until_us ? &multi->held : multi->finished, transfer);
 }
 
 static void finish(struct multi *multi, struct easy *easy, CURLcode result)
@@ -97,12 +119,14 @@ static void finish(struct multi *multi, struct easy *easy, CURLcode result)
         transfer->is_resent = true;
     } else {
         easy_judge(easy, result);
-        transfer_list_push(multi->finished, transfer);
+        report(multi, transfer,
+               result == CURLE_OPERATION_TIMEDOUT && !easy->progress.has_dialled &&
+                   !easy->progress.has_started);
     }
     curl_multi_remove_handle(multi->curl, easy->curl);
     easy->transfer = NULL;
-    multi->busy_count--;
-    multi->dialled_count += easy->progress.has_dialled || !easy->progress.has_started;
+    curl_easy_setopt(easy->curl, CURLOPT_SHARE, NULL);
+    connection_cache_release(&multi->cache, easy->cached);
 
     /* Before 8.17, a handle carries its count of repeats over, and fails a later call for it. */
     if (resends || easy->progress.was_repeated || multi->spare_count >= multi->idle_max) {
@@ -115,31 +139,36 @@ static void finish(struct multi *multi, struct easy *easy, CURLcode result)
         multi_add(multi, transfer);
 }
 
+static bool has_too_many_idle(const struct multi *multi)
+{
+    return multi->poller->idle_count > multi->idle_max;
+}
+
 void multi_add(struct multi *multi, struct transfer *transfer)
 {
     struct list *spare = list_first(&multi->spare);
     struct easy *easy = spare ? OWNER(spare, struct easy, in_multi) : easy_create(multi->poller);
-    if (!easy) {
+    struct cache_entry *cached = easy ? connection_cache_acquire(&multi->cache, transfer) : NULL;
+    multi->spare_count -= spare != NULL;
+    if (!cached) {
+        if (easy)
+            easy_destroy(easy);
         transfer_fail(transfer, "Out of memory");
         transfer_list_push(multi->finished, transfer);
         return;
     }
-    multi->spare_count -= spare != NULL;
-    multi->busy_count++;
     list_append(&multi->busy, &easy->in_multi);
-    bool clears_dns_cache = multi->dialled_count >= DNS_CACHE_NAMES_MAX;
-    if (clears_dns_cache)
-        multi->dialled_count = 0;
-    if (!easy_prepare(easy, transfer, clears_dns_cache) ||
+    if (!easy_prepare(easy, transfer, cached) ||
         curl_multi_add_handle(multi->curl, easy->curl) != CURLM_OK)
         finish(multi, easy, CURLE_FAILED_INIT);
 }
 
 static void act(struct multi *multi, curl_socket_t fd, int readiness)
 {
-    /* libcurl counts busy connections too, and closes one as each call ends over the limit. */
+    /* An endpoint with a call under way cannot be evicted. If such ones hold too many idle
+     * connections, each call that ends closes one of its endpoint's. */
     curl_multi_setopt(multi->curl, CURLMOPT_MAXCONNECTS,
-                      multi->idle_max + MAX(multi->busy_count, 1) - 1);
+                      has_too_many_idle(multi) ? 1L : (long)INT_MAX);
     int count = 0;
     curl_multi_socket_action(multi->curl, fd, readiness, &count);
     for (const CURLMsg *message; (message = curl_multi_info_read(multi->curl, &count));) {
@@ -147,6 +176,9 @@ static void act(struct multi *multi, curl_socket_t fd, int readiness)
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &easy);
         finish(multi, (struct easy *)easy, message->data.result);
     }
+    while (connection_cache_evict(&multi->cache, has_too_many_idle(multi) ||
+                                                     multi->cache.unused_count > multi->idle_max))
+        continue;
 }
 
 void multi_socket_ready(struct multi *multi, int fd, uint32_t events)
@@ -164,7 +196,12 @@ int multi_advance(struct multi *multi)
         multi->deadline_us = INT64_MAX;
         act(multi, CURL_SOCKET_TIMEOUT, 0);
     }
-    if (multi->deadline_us == INT64_MAX)
+    while (multi->held.first && multi->held.first->held_until_us <= now_us)
+        transfer_list_push(multi->finished, transfer_list_pop(&multi->held));
+
+    int64_t next_us =
+        MIN(multi->deadline_us, multi->held.first ? multi->held.first->held_until_us : INT64_MAX);
+    if (next_us == INT64_MAX)
         return -1;
-    return (int)CLAMP((multi->deadline_us - now_us + US_PER_MS - 1) / US_PER_MS, 0, INT_MAX);
+    return (int)CLAMP((next_us - now_us + US_PER_MS - 1) / US_PER_MS, 0, INT_MAX);
 }

@@ -12,8 +12,8 @@ struct multi *multi_create(struct poller *poller, struct transfer_list *finished
 /* Destroys the transfers that are under way. Takes NULL. */
 void multi_destroy(struct multi *multi);
 
-/* Past this many idle connections, the least recently used is closed. */
-void multi_limit_idle(struct multi *multi, long count_max);
+/* Past this many idle connections, those of the least recently used endpoint are closed. */
+void multi_limit_idle(struct multi *multi, size_t count_max);
 
 /* The call starts at the next multi_advance. */
 void multi_add(struct multi *multi, struct transfer *transfer);

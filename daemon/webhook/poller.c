@@ -14,6 +14,11 @@ struct watch {
     bool is_connection;  /* we close it; libcurl closes its resolver's sockets without telling us */
 };
 
+static bool is_idle(const struct watch *watch)
+{
+    return watch->is_connection && !watch->owner;
+}
+
 bool poller_init(struct poller *poller)
 {
     *poller = (struct poller){.fd = epoll_create1(EPOLL_CLOEXEC)};
@@ -65,13 +70,16 @@ int poller_open(struct poller *poller, int family, int type, int protocol)
         return -1;
     }
     *watch = (struct watch){.is_connection = true};
+    poller->idle_count++;
     return fd;
 }
 
 void poller_close(struct poller *poller, int fd)
 {
-    if ((size_t)fd < poller->watch_count)
+    if ((size_t)fd < poller->watch_count) {
+        poller->idle_count -= is_idle(&poller->watches[fd]);
         poller->watches[fd] = (struct watch){0};
+    }
     close(fd);
 }
 
@@ -80,7 +88,9 @@ bool poller_watch(struct poller *poller, int fd, uint32_t events, void *owner)
     struct watch *watch = watch_of(poller, fd);
     if (!watch)
         return false;
+    poller->idle_count -= is_idle(watch);
     watch->owner = events ? owner : NULL;
+    poller->idle_count += is_idle(watch);
     return (!events && watch->is_connection) || set_registered(poller, fd, events);
 }
 

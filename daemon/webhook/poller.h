@@ -12,6 +12,7 @@ struct poller {
     int fd;
     struct watch *watches; /* by descriptor */
     size_t watch_count;
+    size_t idle_count; /* connections that nobody watches */
 };
 
 /* False, with errno set, on failure. Either way, release it with poller_deinit. */

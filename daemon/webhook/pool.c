@@ -11,7 +11,7 @@ struct webhook_pool {
     struct mailbox outbox;
     struct targets *targets;
     struct limiter *limiter;
-    long idle_connections_max;
+    size_t idle_connections_max;
     /* Those past `used_count` are left from before a reload, and get no more calls. */
     struct worker *workers[WEBHOOK_THREADS_MAX];
     size_t worker_count, used_count;
@@ -26,7 +26,7 @@ static bool use_workers(struct webhook_pool *pool, size_t count)
     pool->used_count = MIN(count, pool->worker_count);
     for (size_t i = 0; i < pool->worker_count; i++)
         worker_limit_idle(pool->workers[i],
-                          MAX(1, pool->idle_connections_max / (long)pool->worker_count));
+                          MAX(1, pool->idle_connections_max / pool->worker_count));
     return pool->used_count == count;
 }
 

@@ -11,6 +11,7 @@ struct transfer {
     struct webhook_call call; /* its texts are in `storage`, each with a terminator */
     bool is_resent;           /* on a new connection, as a kept one was stale */
     long spent_ms;            /* on the stale one */
+    int64_t held_until_us;    /* when its outcome is to be reported; 0 for at once */
 
     enum webhook_verdict verdict;
     int64_t retry_after_us;

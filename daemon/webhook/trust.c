@@ -11,7 +11,6 @@ static void clear(void *context)
 {
     struct trust *trust = context;
     X509_STORE_free(trust->store);
-    g_mutex_clear(&trust->lock);
     g_free(trust->path);
 }
 
@@ -47,11 +46,12 @@ static X509_STORE *load(const char *path, struct refusal *refusal)
 
 X509_STORE *trust_store(struct trust *trust, struct refusal *refusal)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trust->lock);
-    (void)locker;
+    pthread_mutex_lock(&trust->lock);
     if (!trust->store)
         trust->store = load(trust->path, refusal);
-    return trust->store;
+    X509_STORE *store = trust->store;
+    pthread_mutex_unlock(&trust->lock);
+    return store;
 }
 
 static const char *system_file(void)
@@ -63,24 +63,23 @@ static const char *system_file(void)
 struct trust *trust_acquire(GHashTable *trusts, GHashTable *previous, const char *path,
                             struct refusal *refusal)
 {
-    struct trust made = {0};
+    struct trust made = {.lock = PTHREAD_MUTEX_INITIALIZER};
     struct stat file = {0};
     stat(path ? path : system_file(), &file);
-    g_snprintf(made.label, sizeof made.label, "/dev/null/%jx-%jx-%jx-%jx.%lx",
-               (uintmax_t)file.st_dev, (uintmax_t)file.st_ino, (uintmax_t)file.st_size,
-               (uintmax_t)file.st_ctim.tv_sec, (unsigned long)file.st_ctim.tv_nsec);
+    g_snprintf(made.version, sizeof made.version, "%jx-%jx-%jx-%jx.%lx ", (uintmax_t)file.st_dev,
+               (uintmax_t)file.st_ino, (uintmax_t)file.st_size, (uintmax_t)file.st_ctim.tv_sec,
+               (unsigned long)file.st_ctim.tv_nsec);
 
-    struct trust *trust = g_hash_table_lookup(trusts, made.label);
+    struct trust *trust = g_hash_table_lookup(trusts, made.version);
     if (!trust && previous)
-        trust = g_hash_table_lookup(previous, made.label);
-    /* Files that are missing all have one label. */
+        trust = g_hash_table_lookup(previous, made.version);
+    /* Files that are missing all have one version. */
     if (trust && file.st_ino) {
         g_atomic_rc_box_acquire(trust);
     } else {
         made.path = g_strdup(path ? path : system_file());
         trust = g_atomic_rc_box_dup(sizeof made, &made);
-        g_mutex_init(&trust->lock);
     }
-    g_hash_table_replace(trusts, trust->label, trust);
+    g_hash_table_replace(trusts, trust->version, trust);
     return !path || trust_store(trust, refusal) ? g_atomic_rc_box_acquire(trust) : NULL;
 }

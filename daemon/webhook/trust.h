@@ -8,13 +8,14 @@
 
 #include <glib.h>
 #include <openssl/types.h>
+#include <pthread.h>
+
+enum { TRUST_VERSION_BYTES_MAX = 96 };
 
 struct trust {
-    /* Differs between files, and between versions of one. It reads as a folder that cannot exist,
-     * for CURLOPT_CAPATH: libcurl reuses a connection or a TLS session only if that is equal. */
-    char label[96];
+    char version[TRUST_VERSION_BYTES_MAX]; /* differs between files, and after a change to one */
     char *path;
-    GMutex lock;
+    pthread_mutex_t lock;
     X509_STORE *store; /* NULL until it has been read */
 };
 

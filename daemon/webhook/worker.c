@@ -17,7 +17,7 @@ struct worker {
     /* For both. */
     struct mailbox inbox, *outbox;
     atomic_bool must_stop;
-    atomic_long idle_max;
+    atomic_size_t idle_max;
 
     /* For the worker's thread. */
     struct poller poller;
@@ -97,7 +97,7 @@ void worker_destroy(struct worker *worker)
     free(worker);
 }
 
-void worker_limit_idle(struct worker *worker, long count_max)
+void worker_limit_idle(struct worker *worker, size_t count_max)
 {
     atomic_store(&worker->idle_max, count_max);
 }

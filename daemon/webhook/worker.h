@@ -10,7 +10,7 @@ struct worker;
 struct worker *worker_create(struct mailbox *outbox);
 
 /* How many idle connections it may keep; at least 1. Set it before the first transfer. */
-void worker_limit_idle(struct worker *worker, long count_max);
+void worker_limit_idle(struct worker *worker, size_t count_max);
 
 /* Destroys the transfers that have not ended. */
 void worker_destroy(struct worker *worker);
