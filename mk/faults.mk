@@ -19,7 +19,7 @@ soak-endurance: check/faults/soak_endurance
 
 # The daemon alone is built with ThreadSanitizer, and these tests are pointed at it.
 THREADED := $(BUILD)/threaded
-GLIB_HANDOVERS := $(addprefix g_thread_pool_,new push free) $(addprefix g_async_queue_,push pop)
+GLIB_HANDOVERS := $(addprefix g_async_queue_,push pop)
 THREAD_TESTS := $(addprefix $(SANITIZED)/tests/,faults/soak_threads net/test_reload net/test_tls)
 soak-threads: $(THREAD_TESTS) tests/webhook/node_modules/.package-lock.json
 	$(MAKE) -s $(JOBS) BUILD=$(THREADED) SANITIZE='-O1 -g -fsanitize=thread' \

@@ -9,4 +9,4 @@ $(WEBHOOK_VERIFIER): tests/webhook/package-lock.json
 	@touch $@
 
 $(patsubst tests/%.c,check/%,$(wildcard tests/webhook/test_*.c)): | $(WEBHOOK_VERIFIER) \
-	$(SANITIZED)/delayqd
+	$(SANITIZED)/delayqd $(SANITIZED)/delayq

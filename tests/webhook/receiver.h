@@ -14,6 +14,8 @@
  *     /503?body=x&retry-after=1   with this body, and any headers
  *     /hold                       204, but only after receiver_release
  *     /reset, /garbage            a reset connection; an answer that is not HTTP
+ *     /holdreset                  a reset connection, but only after receiver_release
+ *     /headers-200                that status and 5,000 headers, but no end to them
  *     /endless-200                that status, and a body with no end
  *     /echo                       400, with the Authorization header and the first secret
  */

@@ -25,6 +25,11 @@ function answer(step, query, request, response) {
     return held ? held.push(finish) : finish();
   }
   if (kind === "reset") return request.socket.resetAndDestroy();
+  if (kind === "holdreset") return held.push(() => request.socket.resetAndDestroy());
+  if (kind === "headers") {
+    const lines = "x-filler: 1\r\n".repeat(5000);
+    return request.socket.write(`HTTP/1.1 ${status} OK\r\n${lines}`);
+  }
   if (kind === "garbage") return request.socket.end("220 mail ready\r\n");
   if (kind === "endless") {
     const pour = () => {

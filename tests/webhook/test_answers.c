@@ -15,7 +15,7 @@ START_TEST(a_failure_is_kept_as_text_in_last_error)
         {"307?location=/204", "HTTP 307 (redirects are not followed)"},
         {"reset", "*reset*"},
         {"400?body=%0A%1B[2J%00%FF%0D%0A%20%C3%A9%C2%9B%0A", "HTTP 400: ?[2J?? é?"},
-        {"garbage", "*HTTP/0.9*"},
+        {"garbage", "?*"}, /* in words that differ between versions of libcurl */
         {"endless-400", "HTTP 400: more more*..."},
     };
     stage_start(ALLOW_LOOPBACK);
@@ -28,16 +28,17 @@ START_TEST(a_failure_is_kept_as_text_in_last_error)
         for (const char *letter = error; *letter; letter = g_utf8_next_char(letter))
             require(g_unichar_isprint(g_utf8_get_char(letter)), "%s", error);
         receiver_next(&receiver);
-        /* libcurl itself repeats a call whose kept connection breaks before any answer. */
-        while (receiver_poll(&receiver))
-            require_member(receiver.request, "path", "/reset");
+        /* A kept connection that breaks before any answer is taken for a stale one. */
+        if (strcmp(failures[i][0], "reset") == 0)
+            receiver_next(&receiver);
     }
 }
 
 START_TEST(any_2xx_ends_the_job_even_with_an_endless_body)
 {
     stage_start(ALLOW_LOOPBACK);
-    for (const char *const *path = STRINGS("200", "202", "299", "endless-200"); *path; path++) {
+    for (const char *const *path = STRINGS("200", "202", "299", "endless-200", "headers-200");
+         *path; path++) {
         wire_ask(wire, "OK a *", "PUT q id=a attempts=1 url=" HTTP "/%s now x", receiver.http,
                  *path);
         receiver_next(&receiver);
@@ -83,6 +84,7 @@ START_TEST(retry_after_is_honoured_within_bounds)
         int64_t wait_s;
     } waits[] = {
         {"600", 600},
+        {"72000", 72000},
         {"9223372036854775807", 86400},
         {"Fri,%2001%20Jan%202100%2000:00:00%20GMT", 86400},
         {"Mon,%2001%20Jan%202001%2000:00:00%20GMT", 0},
@@ -94,7 +96,7 @@ START_TEST(retry_after_is_honoured_within_bounds)
     for (size_t i = 0; i < G_N_ELEMENTS(waits); i++) {
         int64_t before_s = wall_now_us() / US_PER_S;
         wire_ask(wire, "OK a *", "PUT q id=a url=" HTTP "/%d?retry-after=%s now x", receiver.http,
-                 i % 2 ? 403 : 503, waits[i].value);
+                 i % 3 ? 403 : 503, waits[i].value);
         receiver_next(&receiver);
         GDateTime *retry =
             g_date_time_new_from_iso8601(member_string(stage_await_failure("a"), "retry_at"), NULL);

@@ -109,6 +109,7 @@ START_TEST(an_outage_pauses_the_endpoint_and_ends_without_a_stampede)
     wire_await(wire, "*\"dead\":5,*", "STATS failing");
 
     put_many(JOBS, "q", "attempts=1 now x");
+    require_member(stage_await_failure("39"), "last_error", "paused: calls to e keep failing*");
     ck_assert_int_ge(member_number(receiver_next(&receiver), "at_ms"), failed_ms + 990);
     stage_await_end("0");
     take_requests(1, "*");
@@ -136,6 +137,47 @@ START_TEST(neither_rejections_nor_one_failing_job_pause_an_endpoint)
     take_requests(JOBS, "/500");
 }
 
+/* The broken route's jobs are in the same queue, in another, or use their queue's URL. */
+START_TEST(a_route_that_answers_with_errors_holds_up_no_other_route)
+{
+    enum { JOBS = 8 };
+    const char *queue = _i == 1 ? "other" : "q";
+    stage_start(ALLOW_LOOPBACK);
+    g_autofree char *url = g_strdup_printf("url=" HTTP "/500", receiver.http);
+    g_autofree char *rest = g_strconcat(_i == 2 ? "" : url, " now x", NULL);
+    wire_ask(wire, "OK *", "QUEUE %s backoff=1h %s", queue, _i == 2 ? url : "");
+    put_many(JOBS, queue, rest);
+    g_free(child_await(&delayqd.child, delayqd.child.err_path, "*keeps failing*"));
+    wire_ask(wire, "OK *", "PUT %s id=held %s", queue, rest);
+    wire_await(wire, "*\"attempts\":0,\"last_error\":\"paused: calls to http://127.0.0.1:*",
+               "GET %s held", queue);
+    wire_ask(wire, "OK *", "PURGE %s state=ready", queue);
+
+    /* Under one pause for the host, each would wait for minutes of failing probes. */
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < JOBS; i++)
+            wire_ask(wire, "OK *", "PUT %s %s", queue, rest);
+        wire_ask(wire, "OK *", "PUT q id=ok url=" HTTP "/204 now x", receiver.http);
+        stage_await_end("ok");
+    }
+    stage_end(SIGTERM);
+    while (receiver_poll(&receiver))
+        continue;
+}
+
+START_TEST(a_host_that_cannot_be_reached_is_paused_for_all_its_routes)
+{
+    stage_start(ALLOW_LOOPBACK "webhook-concurrency = 1\n");
+    wire_ask(wire, "OK *", "QUEUE q attempts=1");
+    wire_ask(wire, "OK", "PAUSE q");
+    /* Its certificate is not trusted. */
+    for (int i = 0; i < 20; i++)
+        wire_ask(wire, "OK *", "PUT q id=%d url=" HTTPS "/%d now x", i, receiver.https, i);
+    wire_ask(wire, "OK", "RESUME q");
+    require_member(stage_await_failure("19"), "last_error", "paused: *");
+    ck_assert_int_lt(member_number(wire_json(wire, "STATS q"), "dead"), 10);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, stage_set_up, stage_tear_down);
@@ -144,5 +186,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_hung_endpoint_gets_half_of_the_total_at_most);
     tcase_add_test(tests, endpoints_take_turns_at_the_last_slot_and_keep_their_order);
     tcase_add_test(tests, an_outage_pauses_the_endpoint_and_ends_without_a_stampede);
+    tcase_add_loop_test(tests, a_route_that_answers_with_errors_holds_up_no_other_route, 0, 3);
+    tcase_add_test(tests, a_host_that_cannot_be_reached_is_paused_for_all_its_routes);
     tcase_add_test(tests, neither_rejections_nor_one_failing_job_pause_an_endpoint);
 }

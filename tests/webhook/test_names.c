@@ -1,6 +1,7 @@
 /* The pool and host names, with a resolver of the test's own that knows only loopback. */
 
 #include "daemon/webhook/pool.h"
+#include "tests/faults/hosts.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 #include "tests/webhook/receiver.h"
@@ -15,12 +16,12 @@ struct resolved {
     struct sockaddr_in address;
 };
 
-/* In place of the C library's. slow.test never answers, and absent.test does not exist. */
+/* In place of the C library's. slow*.test never answer, and absent.test does not exist. */
 int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
                 struct addrinfo **pai)
 {
     (void)req;
-    while (strcmp(name, "slow.test") == 0)
+    while (g_str_has_prefix(name, "slow"))
         pause();
     if (strcmp(name, "absent.test") == 0)
         return EAI_NONAME;
@@ -129,19 +130,44 @@ START_TEST(a_certificate_must_be_for_the_name)
     expect(&result, WEBHOOK_UNREACHABLE, "*certificate*inside.test*");
 }
 
-START_TEST(a_lookup_that_hangs_times_out_and_stalls_no_other_call)
+START_TEST(lookups_that_hang_time_out_and_stall_no_other_call)
 {
-    struct result slow;
+    struct result slow[40];
     struct result other;
+    settings.transfers_max = 1024;
     settings.allow = (struct string_list){loopback, 1};
     settings.timeout_us = US_PER_S;
     start_pool();
-    send_to("http://slow.test", receiver.http, &slow);
+    for (size_t i = 0; i < G_N_ELEMENTS(slow); i++) {
+        g_autofree char *host = g_strdup_printf("http://slow%zu.test", i);
+        send_to(host, receiver.http, &slow[i]);
+    }
     send_to("http://inside.test", receiver.http, &other);
     expect(&other, WEBHOOK_DONE, "");
-    ck_assert(!slow.has_come);
-    expect(&slow, WEBHOOK_UNREACHABLE, "*timed out*");
+    ck_assert(!slow[0].has_come);
+    for (size_t i = 0; i < G_N_ELEMENTS(slow); i++)
+        expect(&slow[i], WEBHOOK_UNREACHABLE, "*timed out*");
     require_member(receiver_next(&receiver), "host", "inside.test:*");
+}
+
+/* Otherwise each would make room for the next call, and their threads would pile up. */
+START_TEST(past_a_few_lookups_that_hang_their_calls_stay_counted)
+{
+    struct result slow[10];
+    struct result hung;
+    settings.allow = (struct string_list){loopback, 1};
+    settings.timeout_us = 500 * US_PER_MS;
+    start_pool();
+    for (size_t i = 0; i < G_N_ELEMENTS(slow); i++)
+        send_to("http://slow.test", receiver.http, &slow[i]);
+    pass_time_until(steady_now_us() + 100 * US_PER_MS);
+    /* This one starts later, so it times out after all of them. */
+    send_to("http://inside.test", hosts_start_hung(), &hung);
+    expect(&hung, WEBHOOK_OUTAGE, "*timed out*");
+    int ended = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(slow); i++)
+        ended += slow[i].has_come;
+    ck_assert_int_eq(ended, 2);
 }
 
 void add_tests(TCase *tests)
@@ -149,5 +175,6 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_name_is_judged_by_the_address_that_it_leads_to);
     tcase_add_test(tests, a_certificate_must_be_for_the_name);
-    tcase_add_test(tests, a_lookup_that_hangs_times_out_and_stalls_no_other_call);
+    tcase_add_test(tests, lookups_that_hang_time_out_and_stall_no_other_call);
+    tcase_add_test(tests, past_a_few_lookups_that_hang_their_calls_stay_counted);
 }
