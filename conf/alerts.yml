@@ -30,6 +30,25 @@ groups:
         annotations:
           summary: "{{ $value }} jobs have run out of attempts."
 
+      # A series is never dead: it goes on to its next time.
+      - alert: DelayqFiringFailed
+        expr: increase(delayq_failed_firings_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "A firing of a repeating job has failed for good. The log names the job."
+      - alert: DelayqFiringSkipped
+        expr: increase(delayq_skipped_firings_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "A repeating job has passed over a time, as the firing before it ended too late."
+      - alert: DelayqReadsFail
+        expr: increase(delayq_failed_reads_total[15m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} cannot read some of its journal. The log says where."
       - alert: DelayqDiskFull
         expr: delayq_disk_full == 1
         labels:

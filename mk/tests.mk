@@ -22,7 +22,7 @@ check/%: $(SANITIZED)/tests/% $(SANITIZED)/delayqd
 	DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) $<
 
 $(SANITIZED)/daemon.a: $(call sanitized_objects,$(filter-out daemon/main.c,$(DAEMON_SOURCES)))
-$(SANITIZED)/support.a: $(call sanitized_objects,$(filter-out $(TEST_MAINS),$(TEST_SOURCES)))
+$(SANITIZED)/support.a: $(call sanitized_objects,$(filter-out $(TEST_MAINS) tests/sim/%,$(TEST_SOURCES)))
 $(SANITIZED)/daemon.a $(SANITIZED)/support.a:
 	rm -f $@ && $(AR) qcs $@ $^
 

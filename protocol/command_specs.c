@@ -94,7 +94,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_QUEUES] = {
         NAME("QUEUES"), .scope = SCOPE_LISTING, .right = RIGHT_READ, .shape = SHAPE_NOTHING,
-        .options = TAKES(PREFIX) | PAGE_OPTIONS,
+        .options = TAKES(PREFIX) | PAGE_OPTIONS | TAKES(DRAINED),
         .usage = "QUEUES [option=value ...]",
         .summary = "Show the queues in name order, a page at a time.",
         .replies = {{"OK {\"queues\":[...],\"next\":CURSOR}",
@@ -202,11 +202,13 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_REVIVE] = {
         NAME("REVIVE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE_MAYBE_ID,
-        .usage = "REVIVE <queue> [<id>]",
+        .options = TAKES(ID) | TAKES(PREFIX),
+        .usage = "REVIVE <queue> [<id>] [option=value ...]",
         .summary = "Make dead jobs ready, with fresh attempts.",
-        .details = "Without an id it takes all the queue's dead jobs, at one instant.",
+        .details = "Without an id it takes all the queue's dead jobs, or those that match, at one "
+                   "instant.",
         .replies = {{"OK <count>", "So many jobs were revived."}},
-        .examples = {"REVIVE mail", "REVIVE orders A17"},
+        .examples = {"REVIVE mail", "REVIVE orders A17", "REVIVE orders prefix=test-"},
     },
     [VERB_PURGE] = {
         NAME("PURGE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,

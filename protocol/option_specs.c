@@ -155,5 +155,9 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         NAME("buckets"), NUMBER(1, BUCKETS_MAX), .fallback = BUCKETS_DEFAULT, .example = "24",
         .help = "Into how many equal parts to cut the span. Each is whole milliseconds long.",
     },
+    [OPTION_DRAINED] = {
+        NAME("drained"), KEYWORDS("no", "yes"), .fallback_is = "no", .example = "yes",
+        .help = "With yes, show the queues that have drained lately, and whose counters are kept.",
+    },
 };
 /* clang-format on */

@@ -237,7 +237,8 @@ static bool parse_arguments(struct parser *parser)
     case SHAPE_QUEUE_ID:
         return parse_queue(parser) && parse_id(parser);
     case SHAPE_QUEUE_MAYBE_ID:
-        return parse_queue(parser) && (is_at_end(parser) || parse_id(parser));
+        return parse_queue(parser) &&
+               (is_at_end(parser) || is_at_option(parser) || parse_id(parser));
     case SHAPE_QUEUE_ID_WHEN:
         return parse_queue(parser) && parse_id(parser) &&
                parse_when(parser, word_take(&parser->rest));

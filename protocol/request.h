@@ -66,6 +66,7 @@ enum option_name {
     OPTION_CLOCK,         /* number: enum clock_kind */
     OPTION_SPAN,          /* number */
     OPTION_BUCKETS,       /* number */
+    OPTION_DRAINED,       /* number: 1 for "yes" */
     OPTION_COUNT
 };
 

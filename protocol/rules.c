@@ -82,6 +82,8 @@ bool request_check(const struct request *request, size_t payload_bytes_max, stru
     if (request->verb == VERB_RESTORE && !request_has(request, OPTION_ID))
         return refuse(refusal, ERROR_SYNTAX, "RESTORE needs id=, as in: %s",
                       command_specs[VERB_RESTORE].examples[0]);
+    if (request->id.size && request_has(request, OPTION_ID))
+        return refuse(refusal, ERROR_SYNTAX, "the id is given twice; give it once");
     if (request->verb == VERB_PURGE && request_has(request, OPTION_PREFIX) &&
         !request_text(request, OPTION_PREFIX).size)
         return refuse(refusal, ERROR_SYNTAX,

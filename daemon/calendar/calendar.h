@@ -32,3 +32,10 @@ bool cron_parse(struct text expression, struct cron *cron, struct refusal *refus
 
 /* The first firing strictly after `after_us`, in Unix time; INT64_MAX if there is none. */
 int64_t cron_next(const struct cron *cron, const struct zone *zone, int64_t after_us);
+
+static inline bool cron_equal(const struct cron *a, const struct cron *b)
+{
+    return a->minutes == b->minutes && a->hours == b->hours && a->days == b->days &&
+           a->months == b->months && a->weekdays == b->weekdays && a->either_day == b->either_day &&
+           a->follows_clock == b->follows_clock;
+}

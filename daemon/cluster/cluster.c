@@ -229,8 +229,8 @@ static bool start(struct node *node, const struct network *network, struct refus
         .notify_fd = node->notify_fd,
     };
     node->host = host_create(&node->setup, &replicas, &node->status);
-    node->router = router_create(
-        &(struct router_setup){&node->links, &node->status, (size_t)options->max_payload});
+    node->router = router_create(&(struct router_setup){
+        &node->links, &node->status, (size_t)options->max_payload, memory_limit_of(options)});
     node->links = (struct links){
         .network = network,
         .router = router_link_user(node->router),

@@ -51,7 +51,8 @@ void job_set_status(struct jobs *jobs, struct job *job, const struct job_status 
     job->time = status->time.us;
     job->all_bits = (status->sequence & SEQUENCE_MASK) | JOB_BITS(state, status->state) |
                     JOB_BITS(clock, status->time.clock) | JOB_BITS(late, status->late) |
-                    JOB_BITS(has_detail, job->has_detail);
+                    JOB_BITS(has_detail, job->has_detail) |
+                    JOB_BITS(body_has_history, job->body_has_history);
     if (job->has_detail || !history_is_blank(&status->history))
         job_need_detail(jobs, job)->history = status->history;
 }

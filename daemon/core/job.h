@@ -36,6 +36,7 @@ struct job {
             uint64_t clock : 1;
             uint64_t late : 1; /* a delivery of it, or of a job that it replaced, has started */
             uint64_t has_detail : 1;
+            uint64_t body_has_history : 1; /* so a copy of that record is no larger */
         };
         uint64_t all_bits;
     };
@@ -52,9 +53,14 @@ struct history {
     uint32_t attempts;
     uint32_t firing; /* tells apart the deliveries of a job that was moved, or repeats */
     uint32_t failed_firings;
+    /* The last sweep that has passed this job over or, with `was_leased`, that found it leased. */
+    uint32_t sweep;
     uint8_t due_clock;
     bool retrying;
-    bool lapsed; /* a lease of this firing has ended without an answer */
+    bool lapsed;     /* a lease of this firing has ended without an answer */
+    bool is_suspect; /* of making its subscriber fail, so it is delivered alone */
+    bool was_leased;
+    bool error_is_lost; /* its last error has no text, for lack of space or by damage */
 };
 
 /* The part of a job that changes, as the journal stores it. */
@@ -143,13 +149,23 @@ static inline bool state_has_ended(enum job_state state)
 static inline bool history_is_blank(const struct history *history)
 {
     return !history->since && !history->attempts && !history->firing && !history->failed_firings &&
-           !history->retrying && !history->lapsed;
+           !history->sweep && !history->retrying && !history->lapsed && !history->error_is_lost;
 }
 
 static inline struct instant status_due(const struct job_status *status)
 {
     const struct history *history = &status->history;
     return history->retrying ? (struct instant){history->due, history->due_clock} : status->time;
+}
+
+/* The firing keeps its due time, and is next tried at `time`. */
+static inline void status_set_retry(struct job_status *status, struct instant time)
+{
+    struct instant due = status_due(status);
+    status->history.due = due.us;
+    status->history.due_clock = (uint8_t)due.clock;
+    status->history.retrying = true;
+    status->time = time;
 }
 
 struct detail *job_need_detail(struct jobs *jobs, struct job *job) __attribute__((returns_nonnull));

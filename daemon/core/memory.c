@@ -1,6 +1,7 @@
 #include "daemon/core/memory.h"
 
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -30,8 +31,10 @@ void *memory_resize(struct memory *memory, void *old, size_t size)
     memory_deinit(memory);
     block = realloc(old, size);
     /* All that was promised is in the journal, so a restart loses nothing. */
-    if (!block)
+    if (!block) {
+        fputs("out of memory; give the daemon more, or lower --max-memory\n", stderr);
         abort();
+    }
     return block;
 }
 

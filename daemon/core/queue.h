@@ -21,15 +21,14 @@ struct lane {
     struct list parked; /* among those that wait for the disk, or for their queue to open */
     struct list offers; /* to the subscribers or the endpoint that could take its jobs */
     bool offered;
-    struct heap_node oldest; /* the time of its first ready job, for STATS */
-    uint64_t url_hash;       /* of the one URL that all its jobs have had, or URLS_MIXED */
+    uint64_t url_hash; /* of the one URL that all its jobs have had, or URLS_MIXED */
 };
 
 struct queue {
     struct name name;
     struct lane *main;
     struct names lanes; /* the others */
-    /* By state and clock. Ready jobs are in their lanes instead. */
+    /* By state and clock. Those that are ready in the main lane are only there. */
     struct order jobs[STATE_COUNT][CLOCK_COUNT];
     struct order expiring;   /* jobs that have fallen due, by when they expire */
     struct order forgetting; /* jobs that have ended, by when they did */
@@ -37,8 +36,9 @@ struct queue {
 
     struct settings settings; /* owns its texts */
     record_ref settings_record;
-    struct sweep *sweep; /* while there is one, all else in the queue waits */
-    bool has_orphans;    /* leased jobs from before the restart */
+    struct sweep *sweep;
+    struct list in_drained; /* while it is kept only for its counters */
+    int64_t drained_at;
 
     /* The schedule holds queues, not jobs: each has a timer for its next job on either clock. */
     struct queue_timer {
@@ -47,6 +47,7 @@ struct queue {
         struct schedule *schedule; /* that it was last set in */
     } timers[CLOCK_COUNT];
     struct heap_node soonest[CLOCK_COUNT]; /* the time of its first waiting job, for STATS */
+    struct heap_node oldest;               /* and of its first ready one */
 
     /* Waiting jobs up to here have been asked into the page cache. */
     struct key warmed[CLOCK_COUNT];
@@ -62,7 +63,7 @@ struct queue {
     bool rate_is_unsaved;
     struct audience *audience; /* those who subscribe to exactly this name */
     struct list parked;        /* among the queues that wait for the disk */
-    struct list closed_lanes, waiting_sessions, waiting_leases;
+    struct list closed_lanes, waiting_sessions;
 };
 
 /* The lane after `lane`, starting from the main one; NULL after the last. */
@@ -77,13 +78,8 @@ static inline struct text lane_destination(const struct lane *lane)
     return lane->name.text.size ? lane->name.text : lane->queue->settings.route.destination;
 }
 
-static inline bool queue_is_frozen(const struct queue *queue)
-{
-    return queue->sweep || queue->has_orphans;
-}
-
 static inline bool queue_is_in_use(const struct queue *queue)
 {
     return queue->main->job_count || queue->lanes.count || queue->settings_record ||
-           queue->audience || queue_is_frozen(queue);
+           queue->audience || queue->sweep;
 }

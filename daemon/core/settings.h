@@ -26,13 +26,13 @@ struct sweep_plan {
         SWEEP_NONE,
         SWEEP_PURGE,
         SWEEP_REVIVE,
-        /* These are not stored. */
-        SWEEP_REWATCH, /* `expires` has changed */
-        SWEEP_RECLAIM, /* free the jobs that the journal shows as leased */
+        SWEEP_REWATCH, /* `expires` has changed; this one is not stored */
     } kind;
     uint32_t states; /* a bit for each that it applies to */
     int64_t at[CLOCK_COUNT];
     struct text prefix;
+    uint32_t number;   /* tells it from every other */
+    uint64_t sequence; /* of the last job that was put before it */
 };
 
 bool settings_equal(const struct settings *a, const struct settings *b);

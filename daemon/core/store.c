@@ -123,30 +123,33 @@ job_handle store_add_job(struct store *store, struct digest digest, struct lane 
     return handle;
 }
 
-static struct order *order_of(struct lane *lane, const struct job *job)
+typedef void order_change(struct order *order, struct jobs *jobs, job_handle job);
+
+static inline void change_orders(struct store *store, job_handle handle, order_change *change,
+                                 int count)
 {
-    return job->state == STATE_READY ? &lane->ready[job->clock]
-                                     : &lane->queue->jobs[job->state][job->clock];
+    struct job *job = job_at(&store->jobs, handle);
+    struct lane *lane = store_lane_of(store, job);
+    /* While an earlier delivery under its id is still out, a job is ready but cannot be taken. */
+    bool can_be_taken = job->state == STATE_READY && !*job_lease(&store->jobs, job);
+    if (can_be_taken)
+        change(&lane->ready[job->clock], &store->jobs, handle);
+    if (!can_be_taken || lane != lane->queue->main)
+        change(&lane->queue->jobs[job->state][job->clock], &store->jobs, handle);
+    lane->queue->tally.jobs[job->state] += (uint32_t)count;
+    store->tally.jobs[job->state] += (uint32_t)count;
 }
 
 void store_place_job(struct store *store, job_handle job)
 {
-    const struct job *placed = job_at(&store->jobs, job);
-    struct lane *lane = store_lane_of(store, placed);
-    order_add(order_of(lane, placed), &store->jobs, job);
-    lane->queue->tally.jobs[placed->state]++;
-    store->tally.jobs[placed->state]++;
+    change_orders(store, job, order_add, 1);
 }
 
 void store_lift_job(struct store *store, job_handle job)
 {
-    const struct job *lifted = job_at(&store->jobs, job);
-    struct lane *lane = store_lane_of(store, lifted);
-    if (lifted->has_detail)
+    if (job_at(&store->jobs, job)->has_detail)
         store_set_deadline(store, job, 0);
-    order_remove(order_of(lane, lifted), &store->jobs, job);
-    lane->queue->tally.jobs[lifted->state]--;
-    store->tally.jobs[lifted->state]--;
+    change_orders(store, job, order_remove, -1);
 }
 
 static void strip_job(struct store *store, job_handle job)
@@ -168,9 +171,10 @@ void store_remove_job(struct store *store, job_handle job)
 
 void store_renew_job(struct store *store, job_handle job, struct lane *lane)
 {
-    strip_job(store, job);
     struct job *renewed = job_at(&store->jobs, job);
-    *renewed = (struct job){.digest = renewed->digest, .lane = lane->handle};
+    uint32_t lease = *job_lease(&store->jobs, renewed);
+    strip_job(store, job);
+    *renewed = (struct job){.digest = renewed->digest, .lane = lane->handle, .link = lease};
     lane->job_count++;
 }
 
@@ -187,10 +191,4 @@ void store_set_deadline(struct store *store, job_handle job, int64_t deadline)
     detail->deadline = deadline;
     if (deadline)
         order_add(order, &store->jobs, job);
-}
-
-void store_count(struct store *store, struct queue *queue, enum counter counter)
-{
-    queue->tally.counters[counter]++;
-    store->tally.counters[counter]++;
 }

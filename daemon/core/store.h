@@ -32,21 +32,32 @@ void store_remove_lane(struct store *store, struct lane *lane);
 
 /* A new job is in no order until it has a status and is placed. */
 job_handle store_add_job(struct store *store, struct digest digest, struct lane *lane);
-/* Put a job in the order for its state, and count it. */
+/* Put a job in the orders for its state, and count it. Neither that nor its lease may change until
+ * it is lifted. */
 void store_place_job(struct store *store, job_handle job);
 /* Undo store_place_job and store_set_deadline. */
 void store_lift_job(struct store *store, job_handle job);
 /* The job must have been lifted. */
 void store_remove_job(struct store *store, job_handle job);
 
-/* Make a lifted job as new, in `lane`, with its handle and its place in the index. */
+/* Make a lifted job as new, in `lane`, with its handle, its lease and its place in the index. */
 void store_renew_job(struct store *store, job_handle job, struct lane *lane);
 
 /* File a placed job under a steady time: when it expires or, if it has ended, when it did.
  * 0 takes it out again. */
 void store_set_deadline(struct store *store, job_handle job, int64_t deadline);
 
-void store_count(struct store *store, struct queue *queue, enum counter counter);
+static inline void store_count_many(struct store *store, struct queue *queue, enum counter counter,
+                                    uint64_t count)
+{
+    queue->tally.counters[counter] += count;
+    store->tally.counters[counter] += count;
+}
+
+static inline void store_count(struct store *store, struct queue *queue, enum counter counter)
+{
+    store_count_many(store, queue, counter, 1);
+}
 
 static inline struct lane *store_lane_of(const struct store *store, const struct job *job)
 {

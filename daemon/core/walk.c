@@ -31,6 +31,8 @@ static bool merge_job(struct merge *merge, job_handle job, struct key key)
 static void merge_order(struct merge *merge, struct order *order, enum clock_kind clock,
                         int64_t from, int64_t to)
 {
+    if (!order->count)
+        return;
     struct key after = merge->walk->after;
     if (clock == WALL_CLOCK && after.time != LONG_AGO)
         after.time += merge->walk->offset;
@@ -53,11 +55,11 @@ size_t walk_peek(const struct walk *walk, struct queue *queue, struct jobs *jobs
     bool waiting = walk->states & STATE_BIT(STATE_WAITING);
     bool ready = walk->states & STATE_BIT(STATE_READY);
     for (enum clock_kind clock = 0; clock < CLOCK_COUNT; clock++) {
-        if (waiting || ready)
-            merge_order(&merge, &queue->jobs[STATE_WAITING][clock], clock,
-                        ready ? LONG_AGO : walk->now[clock], waiting ? NEVER : walk->now[clock]);
-        for (struct lane *lane = queue->main; ready && lane; lane = queue_next_lane(queue, lane))
-            merge_order(&merge, &lane->ready[clock], clock, LONG_AGO, NEVER);
+        struct order *by_time[ORDERS_BY_TIME];
+        walk_orders_by_time(queue, clock, by_time);
+        for (int at = 0; (waiting || ready) && at < ORDERS_BY_TIME; at++)
+            merge_order(&merge, by_time[at], clock, ready ? LONG_AGO : walk->now[clock],
+                        waiting ? NEVER : walk->now[clock]);
         for (int state = STATE_LEASED; state < STATE_COUNT; state++)
             if (walk->states & STATE_BIT(state))
                 merge_order(&merge, &queue->jobs[state][clock], clock, LONG_AGO, NEVER);

@@ -10,6 +10,8 @@
 
 enum {
     RUN_JOBS_MAX = 32,
+    /* A suspect waits this long for a connection to finish its other jobs. */
+    ISOLATION_WAIT_US = 10 * 1000 * 1000,
     SUBSCRIPTIONS_SURE = 16,
     SUBSCRIPTIONS_MAX = 10000, /* of one connection */
     PREFIXES_MAX = 1024,       /* a lane is held against each when it is offered */
@@ -80,13 +82,21 @@ static bool has_slot(const struct subscription *subscription)
            (!subscription->held || limits_allow_lease(subscription->session->engine));
 }
 
+static bool is_held_back(const struct session *session)
+{
+    /* A meter does this by itself, for the whole connection. */
+    bool is_isolated = !session->meter && (session->isolation == ISOLATION_AWAITED ||
+                                           session->isolation == ISOLATION_ON);
+    return is_isolated || crowd_holds_back_deliveries(session);
+}
+
 /* Put the subscription last among those that can take a job, if it can. */
 static void line_up(struct subscription *subscription)
 {
     struct session *session = subscription->session;
     if (!subscription->audience || !has_slot(subscription))
         list_remove(&subscription->in_open);
-    else if (crowd_holds_back_deliveries(session))
+    else if (is_held_back(session))
         list_append(&session->clogged_subscriptions, &subscription->in_open);
     else
         list_append(&subscription->audience->open, &subscription->in_open);
@@ -100,10 +110,11 @@ static void reconsider(struct subscription *subscription)
         outlet_wake(subscription->session->engine, &audience->outlet);
 }
 
-static bool is_metered(const struct subscription *subscription)
+static struct text metered_pattern(const struct subscription *subscription)
 {
-    return subscription->session->meter && !subscription->audience->queue &&
-           subscription->ack == ACK_MANUAL;
+    return !subscription->audience->queue && subscription->ack == ACK_MANUAL
+               ? subscription->name.text
+               : TEXT("");
 }
 
 void session_set_meter(struct session *session, const struct session_meter *meter)
@@ -131,8 +142,8 @@ static void push(struct subscription *subscription, const struct delivery *deliv
     };
     reply_job(frame_buffer(session), &frame);
     output_added(session);
-    if (is_metered(subscription))
-        session->meter->delivered(session->owner, subscription->name.text, frame.tag);
+    if (session->meter)
+        session->meter->delivered(session->owner, metered_pattern(subscription), frame.tag);
     if (subscription->ack == ACK_MANUAL) {
         tags_add(subscription, delivery->lease, frame.tag);
         return;
@@ -153,6 +164,75 @@ static bool keeps_turn(struct subscription *subscription, const struct queue *qu
     return false;
 }
 
+static void set_isolation(struct session *session, enum isolation isolation)
+{
+    struct engine *engine = session->engine;
+    bool is_awaited = isolation == ISOLATION_AWAITED;
+    if (is_awaited != (session->isolation == ISOLATION_AWAITED)) {
+        set_timer(engine, &session->isolation_timer,
+                  is_awaited ? steady_now(engine) + ISOLATION_WAIT_US : NEVER);
+        if (session->meter)
+            session->meter->await_isolation(session->owner, is_awaited);
+    }
+    session->isolation = isolation;
+}
+
+void session_end_isolation(struct session *session)
+{
+    set_isolation(session, ISOLATION_NONE);
+}
+
+static void waive_isolation(void *engine, struct timer *timer)
+{
+    (void)engine;
+    struct session *session = OWNER(timer, struct session, isolation_timer);
+    set_isolation(session, ISOLATION_WAIVED);
+    audiences_unclog(session);
+    session_resume(session);
+}
+
+void audiences_note_idle(struct session *session)
+{
+    if (!session->meter || session->isolation != ISOLATION_AWAITED)
+        set_isolation(session, ISOLATION_NONE);
+    audiences_unclog(session);
+    if (session->engine->phase == ENGINE_STOPPING)
+        session_wake(session);
+}
+
+/* False when the outlet has nothing more to give now. */
+static bool serve(struct engine *engine, struct outlet *outlet, struct subscription *subscription)
+{
+    struct session *session = subscription->session;
+    enum credit credit = session->lease_count ? CREDIT_SHARED : CREDIT_ALONE;
+    if (session->meter)
+        credit = session->meter->credit(session->owner, metered_pattern(subscription));
+    if (credit == CREDIT_NONE) {
+        list_append(&session->metered_subscriptions, &subscription->in_open);
+        return true;
+    }
+    struct delivery delivery;
+    bool takes_suspects = credit == CREDIT_ALONE || session->isolation == ISOLATION_WAIVED;
+    switch (outlet_take(engine, outlet, takes_suspects, &delivery)) {
+    case TAKE_NOTHING:
+        return false;
+    case TAKE_SUSPECT:
+        session->isolation_timer.fire = waive_isolation;
+        set_isolation(session, ISOLATION_AWAITED);
+        list_append(session->meter ? &session->metered_subscriptions
+                                   : &session->clogged_subscriptions,
+                    &subscription->in_open);
+        return true;
+    default:
+        push(subscription, &delivery);
+        if (credit == CREDIT_ALONE && (delivery.is_suspect || session->meter))
+            set_isolation(session, session->lease_count ? ISOLATION_ON : ISOLATION_NONE);
+        if (!keeps_turn(subscription, delivery.queue))
+            line_up(subscription);
+        return true;
+    }
+}
+
 static void run_audience(struct engine *engine, struct outlet *outlet)
 {
     struct audience *audience = OWNER(outlet, struct audience, outlet);
@@ -169,21 +249,10 @@ static void run_audience(struct engine *engine, struct outlet *outlet)
     for (struct list *node;
          !list_is_empty(&outlet->offers) && (node = list_first(&audience->open));) {
         struct subscription *subscription = OWNER(node, struct subscription, in_open);
-        struct session *session = subscription->session;
-        struct delivery delivery;
-        if (!crowd_holds_back_deliveries(session)) {
-            if (is_metered(subscription) &&
-                !session->meter->may_deliver(session->owner, subscription->name.text)) {
-                list_append(&session->metered_subscriptions, node);
-                continue;
-            }
-            if (!outlet_take(engine, outlet, &delivery))
-                return;
-            push(subscription, &delivery);
-            if (keeps_turn(subscription, delivery.queue))
-                continue;
-        }
-        line_up(subscription);
+        if (is_held_back(subscription->session))
+            line_up(subscription);
+        else if (!serve(engine, outlet, subscription))
+            return;
     }
 }
 
@@ -198,8 +267,8 @@ void subscription_free_slot(struct subscription *subscription)
 
 void audiences_unclog(struct session *session)
 {
-    for (struct list *node; !crowd_holds_back_deliveries(session) &&
-                            (node = list_pop(&session->clogged_subscriptions));)
+    for (struct list *node;
+         !is_held_back(session) && (node = list_pop(&session->clogged_subscriptions));)
         reconsider(OWNER(node, struct subscription, in_open));
 }
 
@@ -258,6 +327,7 @@ static void unsubscribe(struct subscription *subscription)
 
 void audiences_leave(struct session *session)
 {
+    set_isolation(session, ISOLATION_NONE);
     for (struct name *name; (name = names_any(&session->subscriptions));)
         unsubscribe(OWNER(name, struct subscription, name));
 }

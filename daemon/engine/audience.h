@@ -24,5 +24,7 @@ uint32_t audiences_count(const struct engine *engine, const struct queue *queue)
 
 void subscription_free_slot(struct subscription *subscription);
 void audiences_unclog(struct session *session);
+/* The session has come to hold no job. */
+void audiences_note_idle(struct session *session);
 /* End all of a session's subscriptions. */
 void audiences_leave(struct session *session);

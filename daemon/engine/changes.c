@@ -35,19 +35,41 @@ struct job_status status_of(const struct engine *engine, job_handle job)
     return status;
 }
 
-bool read_note(struct engine *engine, record_ref note, char room[ERROR_TEXT_BYTES_MAX],
-               struct text *text)
+enum retrieval read_record(struct engine *engine, record_ref ref, enum record_check check,
+                           struct decoded *decoded, struct refusal *refusal)
 {
+    enum retrieval result = journal_read(engine->journal, ref, check, decoded, refusal);
+    if (result > RETRIEVAL_PENDING)
+        engine->setup.log(LOG_LEVEL_ERROR, "%s", refusal->message);
+    return result;
+}
+
+enum retrieval read_note(struct engine *engine, job_handle job, char room[ERROR_TEXT_BYTES_MAX],
+                         struct text *text, struct refusal *refusal)
+{
+    *text = (struct text){room, 0};
+    const struct detail *detail = engine_detail(engine, job);
+    if (!detail || !detail->note)
+        return RETRIEVAL_DONE;
     struct decoded decoded;
-    struct refusal refusal;
-    enum journal_answer answer = journal_read(engine->journal, note, CHECK_ALL, &decoded, &refusal);
-    if (answer == JOURNAL_LATER)
-        return false;
-    *text = text_cut(answer == JOURNAL_YES ? decoded.record.note.text : text_of(refusal.message),
-                     ERROR_TEXT_BYTES_MAX);
-    text_put(room, *text);
-    text->data = room;
-    return true;
+    enum retrieval result = read_record(engine, detail->note, CHECK_ALL, &decoded, refusal);
+    if (result == RETRIEVAL_DONE)
+        text->size =
+            (size_t)(text_put(room, text_cut(decoded.record.note.text, ERROR_TEXT_BYTES_MAX)) -
+                     room);
+    return result == RETRIEVAL_DAMAGED ? RETRIEVAL_DONE : result;
+}
+
+struct live_records records_of_job(const struct engine *engine, job_handle job)
+{
+    const struct job *held = engine_job(engine, job);
+    const struct detail *detail = engine_detail(engine, job);
+    struct live_records records = {held->body, detail ? detail->note : 0,
+                                   held->body_has_history ? 0 : RECORD_HISTORY_BYTES};
+    /* Compaction may have to wait for the note, and then copies the job in a batch of its own. */
+    if (records.second)
+        records.growth += batch_span(1);
+    return records;
 }
 
 /* A time that was past when a job got it counts from then. */
@@ -94,8 +116,8 @@ static void place_as(struct engine *engine, job_handle job, const struct job_sta
     if (status->state <= STATE_READY)
         job_set_state(placed, status->time.us <= engine->now[status->time.clock] ? STATE_READY
                                                                                  : STATE_WAITING);
-    if (status->state == STATE_LEASED)
-        store_lane_of(&engine->store, placed)->queue->has_orphans = true;
+    if (engine->last_sweep < status->history.sweep)
+        engine->last_sweep = status->history.sweep;
     place(engine, job);
 }
 
@@ -106,32 +128,46 @@ void shift_job(struct engine *engine, job_handle job, enum job_state state)
     place(engine, job);
 }
 
-static void lift(struct engine *engine, job_handle job)
+void unblock_job(struct engine *engine, job_handle job)
 {
-    uint32_t *lease = job_lease(&engine->store.jobs, engine_job(engine, job));
-    if (*lease)
-        lease_lose_job(pool_at(&engine->leases, *lease));
-    *lease = 0;
+    store_lift_job(&engine->store, job);
+    *job_lease(&engine->store.jobs, engine_job(engine, job)) = 0;
+    place(engine, job);
+}
+
+/* NULL if it has none. */
+static struct lease *lease_of(struct engine *engine, job_handle job)
+{
+    uint32_t lease = *job_lease(&engine->store.jobs, engine_job(engine, job));
+    return lease ? pool_at(&engine->leases, lease) : NULL;
+}
+
+static void lift(struct engine *engine, job_handle job, enum job_state next_state)
+{
+    struct lease *lease = lease_of(engine, job);
+    if (lease && next_state != STATE_LEASED)
+        lease_lose_job(lease);
     store_lift_job(&engine->store, job);
 }
 
-static void retire(struct engine *engine, job_handle job)
+static void retire(struct engine *engine, job_handle job, enum job_state next_state)
 {
-    const struct detail *detail = engine_detail(engine, job);
-    journal_release(engine->journal, engine_job(engine, job)->body);
-    journal_release(engine->journal, detail ? detail->note : 0);
+    journal_release(engine->journal, records_of_job(engine, job));
     touch_lane(engine, engine_lane_of(engine, job));
-    lift(engine, job);
+    lift(engine, job, next_state);
 }
 
 static void apply_end(struct engine *engine, job_handle job)
 {
-    retire(engine, job);
+    retire(engine, job, STATE_DONE);
+    struct lease *lease = lease_of(engine, job);
+    if (lease)
+        lease->job = 0;
     store_remove_job(&engine->store, job);
 }
 
 static job_handle apply_job(struct engine *engine, const struct record *record, record_ref ref,
-                            job_handle old)
+                            bool has_history, job_handle old)
 {
     struct store *store = &engine->store;
     const struct job_options *options = record->job.options;
@@ -141,15 +177,17 @@ static job_handle apply_job(struct engine *engine, const struct record *record, 
         webhooks_note_url(engine, lane, options->route.url);
     job_handle job = old ? old : store_add_job(store, record->digest, lane);
     if (old) {
-        retire(engine, old);
+        retire(engine, old, record->status.state);
         store_renew_job(store, old, lane);
     }
     engine_job(engine, job)->body = ref;
-    journal_hold(engine->journal, ref);
+    if (has_history)
+        engine_job(engine, job)->body_has_history = true;
+    journal_hold(engine->journal, records_of_job(engine, job));
     if (options && (options->expires_us || options->every_us || options->cron.size)) {
         struct detail *detail = job_need_detail(&store->jobs, engine_job(engine, job));
         detail->expires_us = options->expires_us;
-        detail->repeat = repeat_create(engine, options);
+        detail->repeat = repeat_create(engine, options, status_due(&record->status));
     }
     if (engine->mark.sequence < record->status.sequence)
         engine->mark.sequence = record->status.sequence;
@@ -160,13 +198,13 @@ static job_handle apply_job(struct engine *engine, const struct record *record, 
 static void apply_status(struct engine *engine, const struct record *record, record_ref ref,
                          job_handle job)
 {
-    lift(engine, job);
+    lift(engine, job, record->status.state);
     enum note_change change = record->note.change;
     if (change == NOTE_SET || (change == NOTE_CLEAR && engine_detail(engine, job))) {
         struct detail *detail = job_need_detail(&engine->store.jobs, engine_job(engine, job));
-        journal_release(engine->journal, detail->note);
+        journal_release(engine->journal, records_of_job(engine, job));
         detail->note = change == NOTE_SET ? ref : 0;
-        journal_hold(engine->journal, detail->note);
+        journal_hold(engine->journal, records_of_job(engine, job));
     }
     place_as(engine, job, &record->status);
 }
@@ -177,16 +215,15 @@ static struct queue *apply_queue(struct engine *engine, const struct record *rec
     bool is_blank =
         settings_equal(record->of_queue.settings, &(struct settings){0}) && !record->of_queue.sweep;
     store_set_settings(&engine->store, queue, record->of_queue.settings);
-    journal_release(engine->journal, queue->settings_record);
+    journal_release(engine->journal, (struct live_records){.first = queue->settings_record});
     queue->settings_record = is_blank ? 0 : ref;
-    journal_hold(engine->journal, queue->settings_record);
+    journal_hold(engine->journal, (struct live_records){.first = queue->settings_record});
     touch_lane(engine, queue->main);
     return queue;
 }
 
-void prefetch_jobs(void *context, const struct digest *digests, size_t count)
+void prefetch_jobs(const struct engine *engine, const struct digest *digests, size_t count)
 {
-    const struct engine *engine = context;
     index_prefetch_jobs(&engine->store.index, &engine->store.jobs, digests, count);
 }
 
@@ -199,14 +236,13 @@ void prefetch_endings(const struct engine *engine, const job_handle *jobs, size_
     index_prefetch(&engine->store.index, digests, count);
 }
 
-void replay_record(void *context, const struct record *record, record_ref ref)
+void replay_record(struct engine *engine, const struct record *record, record_ref ref)
 {
-    struct engine *engine = context;
     /* A job that is not found was in a segment that is gone, and is ended or copied further on. */
     job_handle job = record->type <= RECORD_END ? find_job(engine, record->digest) : 0;
     switch (record->type) {
     case RECORD_JOB:
-        apply_job(engine, record, ref, job);
+        apply_job(engine, record, ref, record->has_history, job);
         break;
     case RECORD_STATUS:
         if (job)
@@ -243,7 +279,19 @@ job_handle put_job(struct engine *engine, const struct record *record, job_handl
     }
     if (old)
         hold_place(engine, engine_lane_of(engine, old)->queue, *engine_job(engine, old));
-    return apply_job(engine, record, ref, old);
+    return apply_job(engine, record, ref, !history_is_blank(&record->status.history), old);
+}
+
+job_handle rewrite_job(struct engine *engine, job_handle job, const struct record *record)
+{
+    record_ref ref = journal_append(engine->journal, record);
+    struct lease *lease = lease_of(engine, job);
+    if (lease)
+        lease->attempts_max = record->job.options ? (uint32_t)record->job.options->attempts : 0;
+    if (engine_job(engine, job)->state <= STATE_LEASED)
+        hold_until_durable(engine, engine_lane_of(engine, job)->queue,
+                           steady_key(engine_job(engine, job), engine->mark.offset).time);
+    return apply_job(engine, record, ref, !history_is_blank(&record->status.history), job);
 }
 
 void change_job(struct engine *engine, job_handle job, const struct job_status *status,
@@ -255,6 +303,17 @@ void change_job(struct engine *engine, job_handle job, const struct job_status *
         .status = *status,
         .note = {change, note},
     };
+    struct history *history = &record.status.history;
+    if (change == NOTE_SET &&
+        !(note.size && journal_may_grow(engine->journal, record_bytes_max(&record))))
+        record.note.change = NOTE_CLEAR;
+    if (change != NOTE_KEEP)
+        history->error_is_lost = record.note.change != change;
+    /* The sweep that noted its lease has yet to begin, or it would have come to the job first. */
+    if (history->was_leased && status->state != STATE_LEASED) {
+        history->was_leased = false;
+        history->sweep = 0;
+    }
     apply_status(engine, &record, journal_append(engine->journal, &record), job);
 }
 
@@ -276,14 +335,19 @@ void forget_job(struct engine *engine, job_handle job)
 }
 
 /* Stop the job at its firing's own due time. */
-static void rest_job(struct engine *engine, job_handle job, struct job_status *status,
-                     enum job_state state, struct text note)
+static void rest(struct job_status *status, enum job_state state, int64_t at)
 {
     status->time = status_due(status);
     status->history.retrying = false;
     status->state = state;
     if (state_has_ended(state))
-        status->history.since = steady_now(engine);
+        status->history.since = at;
+}
+
+static void rest_job(struct engine *engine, job_handle job, struct job_status *status,
+                     enum job_state state, struct text note)
+{
+    rest(status, state, steady_now(engine));
     change_job(engine, job, status, note.size ? NOTE_SET : NOTE_KEEP, note);
 }
 
@@ -306,12 +370,32 @@ void end_job(struct engine *engine, job_handle job, enum job_state state)
     hold_place(engine, queue, left);
 }
 
+void purge_job(struct engine *engine, job_handle job, struct text id, int64_t at)
+{
+    if (!is_retained(engine, job) || !id.size) {
+        end_job(engine, job, STATE_PURGED);
+        return;
+    }
+    log_step(engine, job, id, state_name(STATE_PURGED));
+    struct record record = {.type = RECORD_JOB,
+                            .digest = engine_job(engine, job)->digest,
+                            .status = status_of(engine, job),
+                            .queue = engine_lane_of(engine, job)->queue->name.text,
+                            .job = {.id = id, .payload = TEXT("")}};
+    rest(&record.status, STATE_PURGED, at);
+    record.status.history.error_is_lost = false;
+    rewrite_job(engine, job, &record);
+}
+
 void refire_job(struct engine *engine, job_handle job, struct job_status *status,
                 struct instant time, enum note_change change, struct text note)
 {
     status->history = (struct history){
         .firing = status->history.firing + status->late,
         .failed_firings = status->history.failed_firings,
+        .sweep = status->history.sweep,
+        .was_leased = status->history.was_leased,
+        .error_is_lost = status->history.error_is_lost,
         .since =
             time.clock == WALL_CLOCK && time.us < engine->now[WALL_CLOCK] ? steady_now(engine) : 0,
     };
@@ -325,16 +409,49 @@ void refire_job(struct engine *engine, job_handle job, struct job_status *status
     hold_until_durable(engine, queue, as_steady(engine, time));
 }
 
-void revive_job(struct engine *engine, job_handle job)
+void revive_job(struct engine *engine, job_handle job, int64_t at)
 {
     struct job_status status = status_of(engine, job);
     status.history.attempts = 0;
-    status.history.lapsed = false;
+    status.history.lapsed = status.history.is_suspect = false;
     log_step(engine, job, TEXT(""), "revived");
-    status.history.since = steady_now(engine);
+    status.history.since = at;
     status.state = STATE_WAITING;
     change_job(engine, job, &status, NOTE_KEEP, TEXT(""));
     hold_until_durable(engine, engine_lane_of(engine, job)->queue, as_steady(engine, status.time));
+}
+
+static void report_failure(struct engine *engine, job_handle job, enum counter counter,
+                           const char *what, struct text error)
+{
+    struct queue *queue = engine_lane_of(engine, job)->queue;
+    store_count(&engine->store, queue, counter);
+    struct decoded body;
+    struct refusal refusal;
+    bool has_id = journal_read(engine->journal, engine_job(engine, job)->body, CHECK_HEAD, &body,
+                               &refusal) == RETRIEVAL_DONE;
+    struct text id = has_id ? body.record.job.id : TEXT("a job");
+    engine->setup.log(LOG_LEVEL_WARNING, "%s%.*s of queue %.*s %s: %.*s", has_id ? "job " : "",
+                      TEXT_ARGS(id), TEXT_ARGS(queue->name.text), what, TEXT_ARGS(error));
+}
+
+static void end_firing_of_series(struct engine *engine, job_handle job, const struct repeat *repeat,
+                                 struct job_status *status, enum job_state state, struct text error)
+{
+    if (state != STATE_DONE) {
+        status->history.failed_firings++;
+        report_failure(engine, job, COUNTER_FAILED_FIRINGS, "has lost a firing", error);
+    }
+    struct instant next = repeat_next(engine, repeat, status_due(status));
+    if (next.us == NEVER) {
+        error = TEXT("the series has no next firing; is its time zone still installed?");
+        report_failure(engine, job, COUNTER_DIED, "is dead", error);
+        rest_job(engine, job, status, STATE_DEAD, error);
+        return;
+    }
+    store_count_many(&engine->store, engine_lane_of(engine, job)->queue, COUNTER_SKIPPED_FIRINGS,
+                     repeat_count_between(engine, repeat, status_due(status), next));
+    refire_job(engine, job, status, next, error.size ? NOTE_SET : NOTE_KEEP, error);
 }
 
 void end_firing(struct engine *engine, job_handle job, struct job_status *status,
@@ -343,15 +460,12 @@ void end_firing(struct engine *engine, job_handle job, struct job_status *status
     log_step(engine, job, TEXT(""), state_name(state));
     const struct detail *detail = engine_detail(engine, job);
     if (detail && detail->repeat) {
-        status->history.failed_firings += state != STATE_DONE;
-        struct instant next = repeat_next(engine, detail->repeat, status_due(status));
-        if (next.us != NEVER)
-            refire_job(engine, job, status, next, error.size ? NOTE_SET : NOTE_KEEP, error);
-        else
-            rest_job(engine, job, status, STATE_DEAD,
-                     TEXT("the series has no next firing; is its time zone still installed?"));
-    } else if (state == STATE_DEAD || is_retained(engine, job)) {
-        rest_job(engine, job, status, state, state == STATE_DEAD ? error : TEXT(""));
+        end_firing_of_series(engine, job, detail->repeat, status, state, error);
+    } else if (state == STATE_DEAD) {
+        report_failure(engine, job, COUNTER_DIED, "is dead", error);
+        rest_job(engine, job, status, state, error);
+    } else if (is_retained(engine, job)) {
+        rest_job(engine, job, status, state, TEXT(""));
     } else {
         forget_job(engine, job);
     }
@@ -362,16 +476,18 @@ void change_queue(struct engine *engine, const struct record *record)
     apply_queue(engine, record, journal_append(engine->journal, record));
 }
 
-bool save_queue(struct engine *engine, struct queue *queue)
+enum journal_answer save_queue(struct engine *engine, struct queue *queue)
 {
     struct record record = {
         .type = RECORD_QUEUE,
         .queue = queue->name.text,
         .of_queue = {&queue->settings, sweep_stored_plan(queue)},
     };
-    if (journal_reserve(engine->journal, record_bytes_max(&record), USE_ENDING) != JOURNAL_YES)
-        return false;
-    change_queue(engine, &record);
-    queue->rate_is_unsaved = false;
-    return true;
+    enum journal_answer room =
+        journal_reserve(engine->journal, record_bytes_max(&record), USE_STATUS);
+    if (room == JOURNAL_YES) {
+        change_queue(engine, &record);
+        queue->rate_is_unsaved = false;
+    }
+    return room;
 }

@@ -9,11 +9,10 @@
 enum { JOB_CHANGE_BYTES_MAX = RECORD_PLAIN_BYTES_MAX + 64 };
 
 /* Start loading the jobs with these digests. */
-void prefetch_jobs(void *context, const struct digest *digests, size_t count);
+void prefetch_jobs(const struct engine *engine, const struct digest *digests, size_t count);
 /* Start loading what forgetting these jobs will need. */
 void prefetch_endings(const struct engine *engine, const job_handle *jobs, size_t count);
-/* In both of the journal's callbacks, the context is the engine. */
-void replay_record(void *context, const struct record *record, record_ref ref);
+void replay_record(struct engine *engine, const struct record *record, record_ref ref);
 
 struct digest digest_of(const struct engine *engine, struct text queue, struct text id);
 
@@ -30,7 +29,11 @@ struct job_status status_of(const struct engine *engine, job_handle job);
 /* `old` is the job that has the record's digest now, or 0. */
 job_handle put_job(struct engine *engine, const struct record *record, job_handle old);
 
-/* Ends its lease's hold on it. A waiting job whose time has come is made ready. */
+/* Give the job another body, and the record's status, with its sequence number as it is. */
+job_handle rewrite_job(struct engine *engine, job_handle job, const struct record *record);
+
+/* Unless the new state is `leased`, its lease goes stale. A waiting job whose time has come is made
+ * ready. An error that the journal has no room for is noted as lost. */
 void change_job(struct engine *engine, job_handle job, const struct job_status *status,
                 enum note_change change, struct text note);
 
@@ -45,25 +48,33 @@ void forget_job(struct engine *engine, job_handle job);
 /* Start the job's next firing at `time`, with fresh attempts. */
 void refire_job(struct engine *engine, job_handle job, struct job_status *status,
                 struct instant time, enum note_change change, struct text note);
-void revive_job(struct engine *engine, job_handle job);
+void revive_job(struct engine *engine, job_handle job, int64_t at);
+/* As end_job, but a queue that retains it keeps no more than its id. */
+void purge_job(struct engine *engine, job_handle job, struct text id, int64_t at);
 
 /* The present firing is over, as `state`: done, dead or expired. A series goes on to its next. */
 void end_firing(struct engine *engine, job_handle job, struct job_status *status,
                 enum job_state state, struct text error);
 
 void change_queue(struct engine *engine, const struct record *record);
-/* Store the queue as it is, with its sweep. This one reserves its own room: false if it must wait.
- */
-bool save_queue(struct engine *engine, struct queue *queue);
+/* Store the queue as it is, with its sweep. This one reserves its own room. */
+enum journal_answer save_queue(struct engine *engine, struct queue *queue);
+
+struct live_records records_of_job(const struct engine *engine, job_handle job);
 
 /* Move a job between the states that are not stored: waiting, ready and leased. */
 void shift_job(struct engine *engine, job_handle job, enum job_state state);
+/* Its stale lease has ended, so it can be delivered again. */
+void unblock_job(struct engine *engine, job_handle job);
 
 enum { ERROR_TEXT_BYTES_MAX = REASON_BYTES_MAX };
 
-/* Copy a job's last error into `room`. False if it must wait for the disk. */
-bool read_note(struct engine *engine, record_ref note, char room[ERROR_TEXT_BYTES_MAX],
-               struct text *text);
+/* As journal_read, with each failure logged. */
+enum retrieval read_record(struct engine *engine, record_ref ref, enum record_check check,
+                           struct decoded *decoded, struct refusal *refusal);
+/* Copy a job's last error into `room`. It is empty if it has none, or if that is damaged. */
+enum retrieval read_note(struct engine *engine, job_handle job, char room[ERROR_TEXT_BYTES_MAX],
+                         struct text *text, struct refusal *refusal);
 
 /* At debug level. Only a PUT and a delivery know the id; the job's number ties the rest to them. */
 void log_step(const struct engine *engine, job_handle job, struct text id, const char *step);

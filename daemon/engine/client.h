@@ -39,19 +39,27 @@ struct session {
         struct list in_holders;
         struct session *session;
     } held[2]; /* by the parity of the batch that it waits for */
-    size_t counted_output, counted_input;
-    int64_t moved_at; /* when its peer last sent or took bytes, or it held none */
+    struct buffer_usage usage;
 
     struct names subscriptions;
     struct list clogged_subscriptions, metered_subscriptions;
     const struct session_meter *meter; /* may be NULL */
-    bool is_forgiven;
+    enum departure departure;
+    /* A job that may have made an earlier connection fail is the only one that its holder has. */
+    enum isolation {
+        ISOLATION_NONE,
+        ISOLATION_AWAITED, /* it gets no jobs until it holds none, or until the timer */
+        ISOLATION_ON,      /* it holds such a job */
+        ISOLATION_WAIVED,  /* it was awaited for too long */
+    } isolation;
+    struct timer isolation_timer;
     uint64_t subscribed_batch; /* the reply to its last SUB waits for this */
 
     struct list leases;
     struct lease **leases_by_tag;
     size_t lease_count, bucket_count;
     uint64_t last_tag;
+    uint64_t held_up_tag; /* up to this one, jobs may have waited behind a lease that ran out */
 };
 
 enum step {
@@ -102,5 +110,7 @@ void session_unclog(struct session *session);
 enum step wait_on_disk(struct session *session);
 enum step wait_on_queue(struct session *session, struct queue *queue);
 
-/* True when there is room in the journal. Otherwise the handler returns `*step`. */
+/* True for JOURNAL_YES. Otherwise the handler returns `*step`. */
+bool has_room(struct session *session, enum journal_answer answer, enum step *step);
+/* The same, for what journal_reserve answers. */
 bool find_room(struct session *session, size_t size, enum journal_use use, enum step *step);

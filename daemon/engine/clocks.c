@@ -54,18 +54,20 @@ void engine_start(struct engine *engine, struct reading reading)
     engine->mark_is_stale = true;
 }
 
-bool mark_save(struct engine *engine)
+enum journal_answer mark_save(struct engine *engine)
 {
     if (!engine->mark_is_stale)
-        return true;
-    if (journal_reserve(engine->journal, RECORD_PLAIN_BYTES_MAX, USE_CLEANING) != JOURNAL_YES) {
+        return JOURNAL_YES;
+    enum journal_answer room =
+        journal_reserve(engine->journal, RECORD_PLAIN_BYTES_MAX, USE_COMPACTION);
+    if (room != JOURNAL_YES) {
         retry_disk_later(engine);
-        return false;
+        return room;
     }
     journal_append(engine->journal, &(struct record){.type = RECORD_MARK, .mark = &engine->mark});
     engine->mark_is_stale = false;
     engine->mark_batch = journal_last_batch(engine->journal);
-    return true;
+    return JOURNAL_YES;
 }
 
 bool may_have_started(const struct engine *engine, const struct job *job)

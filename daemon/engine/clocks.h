@@ -4,8 +4,8 @@
 
 #include "daemon/engine/state.h"
 
-/* Append the mark if it is stale. False if the journal has no room for it now. */
-bool mark_save(struct engine *engine);
+/* Append the mark if it is stale. */
+enum journal_answer mark_save(struct engine *engine);
 
 /* Whether a delivery of the job, or of one that it replaced, has or may have started. */
 bool may_have_started(const struct engine *engine, const struct job *job);

@@ -6,33 +6,32 @@ enum { EXPECTED_RECORDS_MAX = 32 };
 
 static bool reserve(struct engine *engine, size_t size)
 {
-    return journal_reserve(engine->journal, size, USE_CLEANING) == JOURNAL_YES;
-}
-
-static void rehome(struct engine *engine, record_ref *ref, const struct record *record)
-{
-    journal_release(engine->journal, *ref);
-    *ref = journal_append(engine->journal, record);
-    journal_hold(engine->journal, *ref);
+    return journal_reserve(engine->journal, size, USE_COMPACTION) == JOURNAL_YES;
 }
 
 /* Its note goes along, as a replay would drop one that came before the job. */
 static bool copy_job(struct engine *engine, struct record *body, job_handle job)
 {
-    struct detail *detail = engine_detail(engine, job);
-    bool has_note = detail && detail->note;
-    if (!reserve(engine, record_bytes_max(body) +
-                             (has_note ? RECORD_PLAIN_BYTES_MAX + ERROR_TEXT_BYTES_MAX : 0)))
-        return false;
-
+    struct live_records old = records_of_job(engine, job);
     char text[ERROR_TEXT_BYTES_MAX];
     struct record note = {.type = RECORD_STATUS, .digest = body->digest, .note.change = NOTE_SET};
-    if (has_note && !read_note(engine, detail->note, text, &note.note.text))
+    struct refusal refusal;
+    enum retrieval read = read_note(engine, job, text, &note.note.text, &refusal);
+    if (read == RETRIEVAL_PENDING || read == RETRIEVAL_FAILED ||
+        !reserve(engine,
+                 journal_record_size(old.first) + journal_record_size(old.second) + old.growth))
         return false;
+
+    struct detail *detail = old.second ? engine_detail(engine, job) : NULL;
+    if (detail && !note.note.text.size)
+        detail->history.error_is_lost = true;
     body->status = note.status = status_of(engine, job);
-    rehome(engine, &engine_job(engine, job)->body, body);
-    if (has_note)
-        rehome(engine, &detail->note, &note);
+    journal_release(engine->journal, old);
+    engine_job(engine, job)->body = journal_append(engine->journal, body);
+    engine_job(engine, job)->body_has_history = !history_is_blank(&body->status.history);
+    if (detail)
+        detail->note = note.note.text.size ? journal_append(engine->journal, &note) : 0;
+    journal_hold(engine->journal, records_of_job(engine, job));
     spend_bytes(engine, body->job.payload.size);
     return true;
 }
@@ -64,7 +63,9 @@ static bool copy_if_live(struct engine *engine, record_ref ref, struct text byte
         return true;
     if (!reserve(engine, record_bytes_max(record)))
         return false;
-    rehome(engine, &queue->settings_record, record);
+    journal_release(engine->journal, (struct live_records){.first = ref});
+    queue->settings_record = journal_append(engine->journal, record);
+    journal_hold(engine->journal, (struct live_records){.first = queue->settings_record});
     return true;
 }
 

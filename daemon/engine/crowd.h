@@ -1,7 +1,6 @@
 #pragma once
 
-/* Holds the bytes of all connections together within their limit. Past it, each is held to a few
- * kilobytes, and those that sit on more without moving are closed. */
+/* Applies the backpressure to an engine's sessions. */
 
 #include "daemon/engine/client.h"
 
@@ -10,6 +9,3 @@ void crowd_count(struct session *session);
 
 bool crowd_holds_back_commands(const struct session *session);
 bool crowd_holds_back_deliveries(const struct session *session);
-/* Whether the start of a command that the session holds, or the page that it builds, must go. */
-bool crowd_refuses_input(const struct session *session);
-bool crowd_refuses_page(const struct session *session, size_t size);

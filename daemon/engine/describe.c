@@ -23,24 +23,26 @@ bool may_dump_route(const struct session *session, struct route route, struct re
                   "which the token lacks");
 }
 
-enum journal_answer view_read(const struct session *session, job_handle job, enum view_kind kind,
-                              struct view *view, struct refusal *refusal)
+enum retrieval view_read(const struct session *session, job_handle job, enum view_kind kind,
+                         struct view *view, struct refusal *refusal)
 {
     struct engine *engine = session->engine;
     view->kind = kind;
     view->shows_urls = shows_urls(session);
     view->job = job;
-    view->error = TEXT("");
+    enum retrieval result = read_note(engine, job, view->error_room, &view->error, refusal);
+    if (result != RETRIEVAL_DONE)
+        return result;
     const struct detail *detail = engine_detail(engine, job);
-    if (detail && detail->note && !read_note(engine, detail->note, view->error_room, &view->error))
-        return JOURNAL_LATER;
-    enum journal_answer answer =
-        journal_read(engine->journal, engine_job(engine, job)->body,
-                     kind == VIEW_LIST ? CHECK_HEAD : CHECK_ALL, &view->body, refusal);
-    if (answer != JOURNAL_YES || kind != VIEW_DUMP)
-        return answer;
+    if (!view->error.size && detail && (detail->note || detail->history.error_is_lost))
+        view->error = TEXT("the error's text is lost, as the disk was full or has failed");
+    result = read_record(engine, engine_job(engine, job)->body,
+                         kind == VIEW_LIST ? CHECK_HEAD : CHECK_ALL, &view->body, refusal);
+    if (result != RETRIEVAL_DONE || kind != VIEW_DUMP)
+        return result;
     const struct job_options *options = view->body.record.job.options;
-    return !options || may_dump_route(session, options->route, refusal) ? JOURNAL_YES : JOURNAL_NO;
+    return !options || may_dump_route(session, options->route, refusal) ? RETRIEVAL_DONE
+                                                                        : RETRIEVAL_FAILED;
 }
 
 static json_t *json_from_buffer(struct buffer *buffer)
@@ -161,8 +163,9 @@ json_t *describe_job(struct engine *engine, const struct view *view)
     const struct record *body = &view->body.record;
     struct job_status status = status_of(engine, view->job);
     struct instant due = status_due(&status);
-    if (status.state == STATE_WAITING && status.time.us <= engine->now[status.time.clock])
-        status.state = STATE_READY;
+    if (status.state <= STATE_READY)
+        status.state =
+            status.time.us <= engine->now[status.time.clock] ? STATE_READY : STATE_WAITING;
     engine->steps_left -= STEPS_PER_DESCRIPTION;
 
     json_t *object = json_object();

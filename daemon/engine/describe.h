@@ -27,8 +27,8 @@ struct view {
  * whole or refused. */
 bool may_dump_route(const struct session *session, struct route route, struct refusal *refusal);
 
-enum journal_answer view_read(const struct session *session, job_handle job, enum view_kind kind,
-                              struct view *view, struct refusal *refusal);
+enum retrieval view_read(const struct session *session, job_handle job, enum view_kind kind,
+                         struct view *view, struct refusal *refusal);
 
 /* These give NULL when memory runs out. The payload is left to page_add_job. */
 json_t *describe_job(struct engine *engine, const struct view *view);

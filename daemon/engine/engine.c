@@ -3,6 +3,7 @@
 #include "daemon/engine/client.h"
 #include "daemon/engine/clocks.h"
 #include "daemon/engine/compaction.h"
+#include "daemon/engine/limits.h"
 #include "daemon/engine/upkeep.h"
 #include "daemon/engine/webhooks.h"
 
@@ -33,6 +34,25 @@ void retry_disk_later(struct engine *engine)
         set_timer(engine, retry, steady_now(engine) + JOURNAL_RETRY_US);
 }
 
+static void expect_records(void *context, const struct digest *digests, size_t count)
+{
+    struct engine *engine = context;
+    if (!engine->replay.jobs_max && !limits_allow_replay(engine))
+        engine->replay.jobs = engine->replay.jobs_max = (int64_t)engine_job_count(engine) + 1;
+    prefetch_jobs(engine, digests, count);
+}
+
+static void visit_record(void *context, const struct record *record, record_ref ref)
+{
+    struct engine *engine = context;
+    if (!engine->replay.jobs_max) {
+        replay_record(engine, record, ref);
+        return;
+    }
+    engine->replay.jobs += (record->type == RECORD_JOB) - (record->type == RECORD_END);
+    engine->replay.jobs_max = later(engine->replay.jobs_max, engine->replay.jobs);
+}
+
 struct engine *engine_create(const struct engine_setup *setup, struct refusal *refusal)
 {
     struct engine *engine = calloc(1, sizeof *engine);
@@ -46,6 +66,8 @@ struct engine *engine_create(const struct engine_setup *setup, struct refusal *r
     engine->zones = zones;
     engine->random = engine->prefix_audiences.seed = engine->circuits.seed = setup->seed;
     engine->on_disk.retry.fire = retry_fired;
+    engine->last_sweep = SWEEP_NUMBER_FIRST;
+    engine->backpressure = backpressure_within(setup->memory_bytes_max);
     store_init(&engine->store, setup->seed);
     pool_init(&engine->leases, &engine->store.memory, sizeof(struct lease));
     for (int clock = 0; clock < CLOCK_COUNT; clock++) {
@@ -54,8 +76,9 @@ struct engine *engine_create(const struct engine_setup *setup, struct refusal *r
             engine->schedules[rank][clock].memory = &engine->store.memory;
     }
     engine->journal = journal_create(setup->storage, &engine->store.memory);
-    struct journal_visitor visitor = {engine, prefetch_jobs, replay_record};
-    if (!journal_replay(engine->journal, visitor, refusal)) {
+    struct journal_visitor visitor = {engine, expect_records, visit_record};
+    if (!journal_replay(engine->journal, visitor, setup->payload_bytes_max, refusal) ||
+        (engine->replay.jobs_max && !limits_refuse_start(engine, refusal))) {
         engine_destroy(engine);
         return NULL;
     }
@@ -114,8 +137,9 @@ bool engine_run(struct engine *engine)
         for (int rank = 0; rank < RANK_COUNT; rank++)
             schedule_advance(&engine->schedules[rank][clock], engine->now[clock], SLICE_STEPS,
                              engine);
-    /* A stored steady time means nothing without the mark before it. */
-    if (!mark_save(engine) && !engine->mark_batch)
+    /* A stored steady time means nothing without the mark before it. If there is no room for that
+     * at all, there is none for any other record. */
+    if (mark_save(engine) == JOURNAL_LATER && !engine->mark_batch)
         return false;
 
     give_slice(engine, leases_run);
@@ -130,7 +154,8 @@ bool engine_run(struct engine *engine)
     bool trimmed = jobs_trim(&engine->store.jobs) || pool_trim(&engine->store.lanes) ||
                    pool_trim(&engine->leases);
 
-    if (engine->phase == ENGINE_STOPPING && !engine->sessions_at_work && !engine->leases.count) {
+    if ((engine->phase == ENGINE_STOPPING || engine->phase == ENGINE_CUT_OFF) &&
+        !engine->sessions_at_work && !engine->leases.count) {
         engine->phase = ENGINE_STOPPED;
         engine->mark.running = false;
         engine->mark_is_stale = true;
@@ -191,11 +216,35 @@ void engine_refresh(struct engine *engine, bool logs_steps)
         session_refresh(OWNER(node, struct session, in_engine));
 }
 
+void engine_drain(struct engine *engine)
+{
+    engine->phase = ENGINE_DRAINING;
+}
+
+bool engine_is_delivering(const struct engine *engine)
+{
+    return engine->leases.count != 0;
+}
+
+static void wake_sessions(struct engine *engine)
+{
+    LIST_EACH (node, &engine->sessions)
+        session_wake(OWNER(node, struct session, in_engine));
+}
+
 void engine_stop(struct engine *engine)
 {
     engine->phase = ENGINE_STOPPING;
-    LIST_EACH (node, &engine->sessions)
-        session_wake(OWNER(node, struct session, in_engine));
+    wake_sessions(engine);
+}
+
+void engine_cut_off(struct engine *engine)
+{
+    if (engine->phase >= ENGINE_CUT_OFF)
+        return;
+    engine->phase = ENGINE_CUT_OFF;
+    webhooks_forget_calls(engine);
+    wake_sessions(engine);
 }
 
 bool engine_has_stopped(const struct engine *engine)

@@ -17,7 +17,8 @@ struct engine_setup {
     struct limiter *limiter;
     size_t payload_bytes_max;
     uint64_t memory_bytes_max;
-    bool logs_steps; /* of each job, at debug level */
+    uint64_t machine_bytes; /* past which the system ends the process; 0 if not known */
+    bool logs_steps;        /* of each job, at debug level */
     uint64_t seed;
     uint8_t boot_id[BOOT_ID_BYTES];
     void (*log)(enum log_level level, const char *format, ...)
@@ -71,11 +72,14 @@ void engine_webhook_finished(void *ticket, const struct webhook_outcome *outcome
 /* The tokens, the endpoints or the log level have changed. */
 void engine_refresh(struct engine *engine, bool logs_steps);
 
-/* Take no more commands and start no more deliveries; finish what is under way. */
+/* Start no more deliveries. */
+void engine_drain(struct engine *engine);
+bool engine_is_delivering(const struct engine *engine);
+/* As engine_drain, and each session ends once it has run its commands and holds no job. */
 void engine_stop(struct engine *engine);
 /* After engine_stop, or before the engine goes to another thread to be destroyed: wait no longer
- * for the calls that are left. They cost no attempt. */
-void engine_forget_calls(struct engine *engine);
+ * for answers, or for the calls that are left. None of these costs an attempt. */
+void engine_cut_off(struct engine *engine);
 bool engine_has_stopped(const struct engine *engine);
 
 /* The errno of a failed write, else 0. No reply that depends on it will ever go out. */

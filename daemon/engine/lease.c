@@ -1,6 +1,8 @@
 #include "daemon/engine/lease.h"
 
 #include "daemon/engine/changes.h"
+#include "daemon/engine/repeat.h"
+#include "daemon/engine/sweep.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -22,9 +24,15 @@ struct lease *lease_begin(struct engine *engine, job_handle job, uint32_t attemp
     return lease;
 }
 
-struct queue *lease_queue(const struct engine *engine, const struct lease *lease)
+static struct queue *lease_queue(const struct engine *engine, const struct lease *lease)
 {
-    return lease->job ? engine_lane_of(engine, lease->job)->queue : NULL;
+    return engine_lane_of(engine, lease->job)->queue;
+}
+
+static bool is_last_attempt(const struct engine *engine, const struct lease *lease)
+{
+    int64_t of_queue = setting_or(lease_queue(engine, lease)->settings.attempts, ATTEMPTS_DEFAULT);
+    return lease->attempt >= setting_or(lease->attempts_max, of_queue);
 }
 
 static struct instant retry_time(struct engine *engine, const struct lease *lease,
@@ -38,27 +46,40 @@ static struct instant retry_time(struct engine *engine, const struct lease *leas
     return (struct instant){steady_now(engine) + later(wait, ending->retry.us), STEADY_CLOCK};
 }
 
+static bool comes_after_next_firing(const struct engine *engine, job_handle job,
+                                    const struct job_status *status, struct instant retry)
+{
+    const struct detail *detail = engine_detail(engine, job);
+    if (!detail || !detail->repeat)
+        return false;
+    struct instant next = repeat_next(engine, detail->repeat, status_due(status));
+    return next.us != NEVER && as_steady(engine, retry) >= as_steady(engine, next);
+}
+
 static void fail(struct engine *engine, const struct lease *lease, struct job_status *status,
                  const struct ending *ending)
 {
-    struct queue *queue = lease_queue(engine, lease);
-    int64_t attempts_max =
-        setting_or(lease->attempts_max, setting_or(queue->settings.attempts, ATTEMPTS_DEFAULT));
-    if (ending->kind == ENDING_FATAL || lease->attempt >= attempts_max) {
+    struct history *history = &status->history;
+    enum ending_kind kind = ending->kind;
+    bool is_unanswered = kind >= ENDING_LAPSED && kind <= ENDING_ABANDONED;
+    bool is_last = kind == ENDING_FATAL || is_last_attempt(engine, lease);
+    if (is_last && is_unanswered && kind != ENDING_LAPSED) {
+        history->attempts--;
+        is_last = false;
+    }
+    /* The first lapse is most likely the subscriber's fault, so the job keeps its place. */
+    bool keeps_place = kind == ENDING_ABANDONED || (is_unanswered && !history->lapsed);
+    struct instant retry = keeps_place ? status->time : retry_time(engine, lease, ending);
+    if (is_last || (!keeps_place && comes_after_next_firing(engine, lease->job, status, retry))) {
         end_firing(engine, lease->job, status, STATE_DEAD, ending->error);
         return;
     }
-    /* The first lapse is most likely the subscriber's fault, so the job keeps its place. */
-    if (ending->kind != ENDING_LAPSED || status->history.lapsed) {
-        struct instant due = status_due(status);
-        status->history.due = due.us;
-        status->history.due_clock = (uint8_t)due.clock;
-        status->history.retrying = true;
-        status->time = retry_time(engine, lease, ending);
-    }
-    if (ending->kind == ENDING_LAPSED)
-        status->history.lapsed = true;
-    store_count(&engine->store, queue, COUNTER_RETRIED);
+    if (!keeps_place)
+        status_set_retry(status, retry);
+    history->is_suspect =
+        kind == ENDING_ABANDONED ? history->lapsed : is_unanswered && history->is_suspect;
+    history->lapsed |= is_unanswered;
+    store_count(&engine->store, lease_queue(engine, lease), COUNTER_RETRIED);
     log_step(engine, lease->job, TEXT(""), "failed, and will be retried");
     change_job(engine, lease->job, status, NOTE_SET, ending->error);
 }
@@ -81,10 +102,36 @@ static void settle(struct engine *engine, const struct lease *lease, const struc
     }
 }
 
+enum journal_answer lease_prepare_end(struct engine *engine, struct lease *lease,
+                                      const struct ending *ending, size_t *size)
+{
+    enum journal_answer answer =
+        lease->is_stale ? JOURNAL_YES : sweep_job(engine, lease->job, TEXT(""));
+    if (answer != JOURNAL_YES || lease->is_stale)
+        return answer;
+    *size += JOB_CHANGE_BYTES_MAX + ending->error.size;
+    if (!ending->error.size)
+        return JOURNAL_YES;
+    /* The log names a job that fails for good, so have its id at hand. */
+    const struct detail *detail = engine_detail(engine, lease->job);
+    bool may_be_last = ending->kind == ENDING_FATAL || is_last_attempt(engine, lease) ||
+                       (detail && detail->repeat);
+    struct decoded body;
+    struct refusal refusal;
+    return may_be_last && journal_read(engine->journal, engine_job(engine, lease->job)->body,
+                                       CHECK_HEAD, &body, &refusal) == RETRIEVAL_PENDING
+               ? JOURNAL_LATER
+               : JOURNAL_YES;
+}
+
 void lease_end(struct engine *engine, struct lease *lease, const struct ending *ending)
 {
-    if (lease->job)
+    if (!lease->is_stale) {
+        *job_lease(&engine->store.jobs, engine_job(engine, lease->job)) = 0;
         settle(engine, lease, ending);
+    } else if (lease->job) {
+        unblock_job(engine, lease->job);
+    }
     list_remove(&lease->in_list);
     pool_give(&engine->leases, lease->handle);
 }
@@ -103,19 +150,11 @@ void leases_run(struct engine *engine)
          engine->steps_left-- > 0 && (node = list_first(&engine->ending_leases));) {
         struct lease *lease = OWNER(node, struct lease, in_list);
         struct ending ending = lease->ending;
-        struct queue *queue = lease_queue(engine, lease);
-        if (queue && queue_is_frozen(queue)) {
-            list_append(&queue->waiting_leases, node);
-            continue;
-        }
-        enum journal_answer room =
-            queue ? journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX + ending.error.size,
-                                    ending_use(&ending))
-                  : JOURNAL_YES;
-        if (room == JOURNAL_NO) {
-            /* One behind it may still fit, and free some room. */
+        size_t size = 0;
+        enum journal_answer room = lease_prepare_end(engine, lease, &ending, &size);
+        if (room != JOURNAL_YES) {
             wait_for_disk(engine, &engine->on_disk.leases, node);
-        } else if (room == JOURNAL_LATER) {
+        } else if (size && journal_reserve(engine->journal, size, USE_STATUS) != JOURNAL_YES) {
             list_splice(&engine->on_disk.leases, &engine->ending_leases);
             retry_disk_later(engine);
         } else {

@@ -10,26 +10,26 @@ struct ending {
         ENDING_DONE,
         ENDING_RELEASED, /* costs no attempt */
         ENDING_LAPSED,   /* no answer came */
-        ENDING_FAILED,   /* try again after the backoff, or after `retry.us` if that is longer */
-        ENDING_DEFERRED, /* try again at `retry` */
+        /* Likewise, but that may be another job's fault, so it is never the last attempt. */
+        ENDING_HELD_UP,   /* it may have waited behind a job whose lease ran out */
+        ENDING_ABANDONED, /* its connection was lost with several */
+        ENDING_FAILED,    /* try again after the backoff, or after `retry.us` if that is longer */
+        ENDING_DEFERRED,  /* try again at `retry` */
         ENDING_FATAL,
     } kind;
     struct instant retry;
     struct text error;
 };
 
-/* An ending with an error keeps that text, so it takes room and frees none. */
-static inline enum journal_use ending_use(const struct ending *ending)
-{
-    return ending->error.size ? USE_CHANGE : USE_ENDING;
-}
-
 struct lease {
     struct list in_list; /* its session's, the engine's calls, or one for leases that are ending */
     uint32_t handle;
-    job_handle job; /* 0 once the job has been cancelled, moved or replaced */
+    job_handle job; /* 0 once the job is gone */
     uint32_t attempt, attempts_max;
     struct permit *permit; /* while its webhook call is under way, else NULL */
+    /* The job has been cancelled, moved or replaced. What has its id now waits for this to end. */
+    bool is_stale;
+    bool is_extended; /* as its answer may have come in time, and not been read */
     union {
         struct {
             struct subscription *subscription;
@@ -49,7 +49,7 @@ struct lease {
 /* The job is no longer the lease's, so a request that has not gone out yet must not. */
 static inline void lease_lose_job(struct lease *lease)
 {
-    lease->job = 0;
+    lease->is_stale = true;
     if (lease->permit)
         lease->permit->is_cancelled = true;
 }
@@ -57,14 +57,14 @@ static inline void lease_lose_job(struct lease *lease)
 /* `attempts_max` is the job's own setting, or 0. */
 struct lease *lease_begin(struct engine *engine, job_handle job, uint32_t attempts_max);
 
-/* The queue of the lease's job; NULL when it has none. */
-struct queue *lease_queue(const struct engine *engine, const struct lease *lease);
+/* Do what must come before the lease can end, and add the room that this takes to `*size`. */
+enum journal_answer lease_prepare_end(struct engine *engine, struct lease *lease,
+                                      const struct ending *ending, size_t *size);
 
-/* Record the ending and free the lease. The caller has reserved room for a change with the
- * error, and has seen that the queue is not frozen. */
+/* Record the ending and free the lease. The caller has prepared it, and reserved that room. */
 void lease_end(struct engine *engine, struct lease *lease, const struct ending *ending);
 
-/* The same, as soon as those conditions hold. */
+/* The same, as soon as it can be done. */
 void lease_end_soon(struct engine *engine, struct lease *lease, const struct ending *ending);
 void leases_run(struct engine *engine);
 

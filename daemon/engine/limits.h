@@ -17,6 +17,9 @@ bool limits_allow(struct engine *engine, struct text queue, struct text destinat
 /* Whether there is memory for one more lease. */
 bool limits_allow_lease(const struct engine *engine);
 
-/* The most that all connections together hold of input, and also of output, before each is held to
- * a few kilobytes. */
-size_t limits_buffered_bytes(const struct engine *engine);
+/* How many drained queues are kept for their counters. */
+size_t limits_drained_queues_max(const struct engine *engine);
+
+/* Whether there is memory for the replay to go on. If not, the second says how much it needs. */
+bool limits_allow_replay(struct engine *engine);
+bool limits_refuse_start(const struct engine *engine, struct refusal *refusal);

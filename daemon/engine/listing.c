@@ -29,7 +29,8 @@ static bool open_page(struct session *session, const struct request *request, st
     struct position position = {0};
     struct text cursor = request_text(request, OPTION_AFTER);
     if (!cursor.size && request->verb != VERB_QUEUES) {
-        position = (struct position){sizeof position.job, .job = {engine->mark.offset, KEY_FIRST}};
+        position = (struct position){
+            sizeof position.job, .job = {engine->mark.offset, KEY_FIRST, engine->mark.sequence}};
     } else if (cursor.size &&
                (sodium_base642bin((unsigned char *)position.name, sizeof position.name, cursor.data,
                                   cursor.size, NULL, &position.size, NULL, CURSOR_ENCODING) != 0 ||
@@ -86,7 +87,7 @@ static bool open_job_page(struct session *session, const struct request *request
     return true;
 }
 
-enum step run_list(struct session *session, const struct request *request)
+static enum step list_some(struct session *session, const struct request *request)
 {
     struct engine *engine = session->engine;
     struct queue *queue = store_find_queue(&engine->store, request->queue);
@@ -109,17 +110,22 @@ enum step run_list(struct session *session, const struct request *request)
     for (size_t at = 0; at < count; at++) {
         if (at && engine->steps_left <= 0)
             return page_again(session);
+        /* Left out, or a walk would never end beside producers that are faster. */
+        if (engine_job(engine, jobs[at])->sequence > page->position.job.sequence) {
+            page->position.job.key = steady_key(engine_job(engine, jobs[at]), walk.offset);
+            continue;
+        }
         engine->steps_left -= STEPS_PER_READ;
         struct view view;
         struct refusal refusal;
-        enum journal_answer read = view_read(
+        enum retrieval read = view_read(
             session, jobs[at], request->verb == VERB_DUMP ? VIEW_DUMP : VIEW_LIST, &view, &refusal);
-        if (read == JOURNAL_LATER) {
+        if (read == RETRIEVAL_PENDING) {
             for (at++; at < count; at++)
                 journal_read_ahead(engine->journal, engine_job(engine, jobs[at])->body);
             return wait_on_disk(session);
         }
-        if (read == JOURNAL_NO)
+        if (read != RETRIEVAL_DONE)
             return page_refuse(session, &refusal);
         if (text_starts_with(view.body.record.job.id, request_text(request, OPTION_PREFIX))) {
             if (page_is_full(page, request))
@@ -130,7 +136,17 @@ enum step run_list(struct session *session, const struct request *request)
         if (!page_catch_up(engine, page))
             return page_again(session);
     }
+    engine->steps_left -= STEPS_PER_READ;
     return count == WALK_STEP_MAX ? page_again(session) : close_page(session, false);
+}
+
+enum step run_list(struct session *session, const struct request *request)
+{
+    enum step step = STEP_DONE;
+    do
+        step = list_some(session, request);
+    while (step == STEP_AGAIN && session->engine->steps_left > 0);
+    return step;
 }
 
 static json_t *describe_queue(const struct engine *engine, const struct queue *queue)
@@ -156,7 +172,7 @@ enum step run_queues(struct session *session, const struct request *request)
         if (!name)
             return close_page(session, false);
         const struct queue *queue = OWNER(name, struct queue, name);
-        if (queue_is_in_use(queue)) {
+        if (queue_is_in_use(queue) != request_number(request, OPTION_DRAINED, 0)) {
             if (page_is_full(page, request))
                 return close_page(session, true);
             page_add(page, describe_queue(engine, queue));

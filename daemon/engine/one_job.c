@@ -6,11 +6,11 @@
 #include "daemon/engine/page.h"
 
 /* The job to change, with room for the change. On 0 the handler returns `*step`. */
-static job_handle job_to_change(struct session *session, enum journal_use use, enum step *step)
+static job_handle job_to_change(struct session *session, enum step *step)
 {
     job_handle job = find_job(session->engine, session_item(session)->digest);
     if (job && !state_has_ended(engine_job(session->engine, job)->state))
-        return find_room(session, JOB_CHANGE_BYTES_MAX, use, step) ? job : 0;
+        return find_room(session, JOB_CHANGE_BYTES_MAX, USE_STATUS, step) ? job : 0;
     *step = answer(session, TEXT("NOT_FOUND\r\n"));
     return 0;
 }
@@ -20,7 +20,7 @@ enum step run_cancel(struct session *session, const struct request *request)
     (void)request;
     struct engine *engine = session->engine;
     enum step step = STEP_DONE;
-    job_handle job = job_to_change(session, USE_ENDING, &step);
+    job_handle job = job_to_change(session, &step);
     if (!job)
         return step;
     bool late = may_have_started(engine, engine_job(engine, job));
@@ -37,7 +37,7 @@ enum step run_move(struct session *session, const struct request *request)
     if (!when_resolve(session, request->when, NULL, &time, &refusal))
         return answer_refusal(session, &refusal);
     enum step step = STEP_DONE;
-    job_handle job = job_to_change(session, USE_CHANGE, &step);
+    job_handle job = job_to_change(session, &step);
     if (!job)
         return step;
     struct job_status status = status_of(engine, job);
@@ -61,9 +61,10 @@ enum step run_get(struct session *session, const struct request *request)
         return answer(session, TEXT("NOT_FOUND\r\n"));
     struct view view;
     struct refusal refusal;
-    enum journal_answer read = view_read(session, job, VIEW_GET, &view, &refusal);
-    if (read != JOURNAL_YES)
-        return read == JOURNAL_LATER ? wait_on_disk(session) : answer_refusal(session, &refusal);
+    enum retrieval read = view_read(session, job, VIEW_GET, &view, &refusal);
+    if (read != RETRIEVAL_DONE)
+        return read == RETRIEVAL_PENDING ? wait_on_disk(session)
+                                         : answer_refusal(session, &refusal);
     page_add_job(session->engine, page_open(session, TEXT("OK ")), &view);
     return send_job(session);
 }

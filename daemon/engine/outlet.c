@@ -3,6 +3,7 @@
 #include "daemon/core/foresight.h"
 #include "daemon/core/histogram.h"
 #include "daemon/engine/changes.h"
+#include "daemon/engine/sweep.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,8 @@ enum {
     RATE_UNSAVED_NS_MAX = 1000 * 1000 * 1000,
     /* How many jobs behind one that is not in the page cache are fetched along with it. */
     FETCH_AHEAD_JOBS = 16,
+    /* A job that keeps failing to be read lets others pass, and is tried again this much later. */
+    UNREADABLE_RETRY_US = 60 * 1000 * 1000,
 };
 
 struct offer {
@@ -84,7 +87,7 @@ static int64_t first_wait_ns(const struct engine *engine, const struct queue *qu
 
 int64_t queue_opens_at(const struct engine *engine, const struct queue *queue)
 {
-    if (queue->settings.paused || queue_is_frozen(queue) || engine->phase != ENGINE_RUNNING)
+    if (queue->settings.paused || sweep_holds_deliveries(queue) || engine->phase != ENGINE_RUNNING)
         return NEVER;
 
     int64_t rate_ns = queue->rate_next_ns ? queue->rate_next_ns : first_wait_ns(engine, queue);
@@ -140,9 +143,12 @@ static job_handle next_ready(struct engine *engine, struct lane *lane)
  * not been made ready yet. */
 static bool queue_is_behind(struct engine *engine, struct queue *queue, job_handle job)
 {
-    const struct detail *detail = engine_detail(engine, job);
-    if (detail && detail->deadline && detail->deadline <= steady_now(engine))
+    int64_t expiry = expiry_of(engine, job);
+    if (expiry && expiry <= steady_now(engine)) {
+        /* The setting or the wall clock may have changed since the job was filed. */
+        store_set_deadline(&engine->store, job, expiry);
         return true;
+    }
     job_handle waiting = first_of(engine, queue->jobs[STATE_WAITING]);
     return waiting && key_of(engine, waiting).time <= steady_now(engine) &&
            key_before(key_of(engine, waiting), key_of(engine, job));
@@ -182,16 +188,61 @@ static void count_delivery(struct engine *engine, struct queue *queue, job_handl
     histogram_add(&store->tally.lateness, &store->memory, steady_now(engine), lateness);
 }
 
-static void bury_unreadable(struct engine *engine, job_handle job, const struct refusal *refusal)
+/* A read that failed costs no attempt. Only a damaged record does not get another try. */
+static enum journal_answer put_aside(struct engine *engine, job_handle job, enum retrieval read,
+                                     struct text error)
 {
-    engine->setup.log(LOG_LEVEL_ERROR, "a job of queue %.*s is now dead: %s",
-                      TEXT_ARGS(engine_lane_of(engine, job)->queue->name.text), refusal->message);
-    lease_end_soon(engine, lease_begin(engine, job, 0),
-                   &(struct ending){.kind = ENDING_FATAL, .error = text_of(refusal->message)});
+    enum journal_answer room =
+        journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX + error.size, USE_STATUS);
+    if (room != JOURNAL_YES)
+        return room;
+    struct job_status status = status_of(engine, job);
+    if (read == RETRIEVAL_DAMAGED) {
+        end_firing(engine, job, &status, STATE_DEAD, error);
+        return JOURNAL_YES;
+    }
+    status_set_retry(&status,
+                     (struct instant){steady_now(engine) + UNREADABLE_RETRY_US, STEADY_CLOCK});
+    change_job(engine, job, &status, NOTE_SET, error);
+    return JOURNAL_YES;
 }
 
-/* On false the lane has been withdrawn, or has lost a job that could not be read. */
-static bool take_from(struct engine *engine, struct lane *lane, struct delivery *delivery)
+/* JOURNAL_YES with the job's body read. JOURNAL_NO if it has left its lane instead. */
+static enum journal_answer fetch(struct engine *engine, job_handle job, struct decoded *body)
+{
+    const struct job *next = engine_job(engine, job);
+    if (next->time > engine->now[next->clock]) {
+        /* The wall clock has gone back. */
+        shift_job(engine, job, STATE_WAITING);
+        return JOURNAL_NO;
+    }
+    struct queue *queue = engine_lane_of(engine, job)->queue;
+    if (queue->sweep) {
+        uint32_t ready = queue->tally.jobs[STATE_READY];
+        if (sweep_job(engine, job, TEXT("")) != JOURNAL_YES) {
+            fetch_ahead(engine, job);
+            return JOURNAL_LATER;
+        }
+        if (queue->tally.jobs[STATE_READY] != ready)
+            return JOURNAL_NO;
+    }
+    if (!is_durable(engine, queue, job))
+        return JOURNAL_LATER;
+    struct refusal refusal;
+    enum retrieval read = read_record(engine, next->body, CHECK_ALL, body, &refusal);
+    if (read == RETRIEVAL_DONE)
+        return JOURNAL_YES;
+    if (read == RETRIEVAL_PENDING)
+        fetch_ahead(engine, job);
+    return read > RETRIEVAL_FAILED &&
+                   put_aside(engine, job, read, text_of(refusal.message)) == JOURNAL_YES
+               ? JOURNAL_NO
+               : JOURNAL_LATER;
+}
+
+/* On TAKE_NOTHING the lane has been withdrawn, or has lost its first job. */
+static enum take_result take_from(struct engine *engine, struct lane *lane, bool takes_suspects,
+                                  struct delivery *delivery)
 {
     struct queue *queue = lane->queue;
     job_handle job = next_ready(engine, lane);
@@ -201,28 +252,22 @@ static bool take_from(struct engine *engine, struct lane *lane, struct delivery 
         if (job)
             list_append(&queue->closed_lanes, &lane->parked);
         touch_lane(engine, lane);
-        return false;
+        return TAKE_NOTHING;
     }
 
-    struct refusal refusal;
-    enum journal_answer answer = JOURNAL_LATER;
-    if (is_durable(engine, queue, job)) {
-        answer = journal_read(engine->journal, engine_job(engine, job)->body, CHECK_ALL,
-                              &delivery->body, &refusal);
-        if (answer == JOURNAL_LATER)
-            fetch_ahead(engine, job);
-    }
+    enum journal_answer answer = fetch(engine, job, &delivery->body);
     if (answer == JOURNAL_LATER) {
         lane_withdraw(engine, lane);
         wait_for_disk(engine, &engine->on_disk.lanes, &lane->parked);
-    } else if (answer == JOURNAL_NO) {
-        bury_unreadable(engine, job, &refusal);
     }
     if (answer != JOURNAL_YES)
-        return false;
+        return TAKE_NOTHING;
 
     const struct record *body = &delivery->body.record;
     struct job_status status = job_status(&engine->store.jobs, engine_job(engine, job));
+    delivery->is_suspect = status.history.is_suspect;
+    if (delivery->is_suspect && !takes_suspects)
+        return TAKE_SUSPECT;
     delivery->queue = queue;
     delivery->due_ms = as_wall_ms(engine, status_due(&status));
     delivery->lease =
@@ -231,7 +276,7 @@ static bool take_from(struct engine *engine, struct lane *lane, struct delivery 
     count_delivery(engine, queue, job);
     spend_rate(engine, queue);
     spend_bytes(engine, body->job.payload.size);
-    return true;
+    return TAKE_DONE;
 }
 
 static struct lane *lane_on_offer(struct list *node)
@@ -239,23 +284,27 @@ static struct lane *lane_on_offer(struct list *node)
     return OWNER(node, struct offer, in_outlet)->lane;
 }
 
-bool outlet_take(struct engine *engine, struct outlet *outlet, struct delivery *delivery)
+enum take_result outlet_take(struct engine *engine, struct outlet *outlet, bool takes_suspects,
+                             struct delivery *delivery)
 {
     for (struct list *node; (node = list_first(&outlet->offers));) {
         if (engine->steps_left-- <= 0) {
             outlet_wake(engine, outlet);
-            return false;
+            return TAKE_NOTHING;
         }
         if (outlet->turns++ % FORESIGHT_LANES_MAX == 0 && foresight_pays(&engine->store))
             foresee_list(&engine->store, &outlet->offers, lane_on_offer);
         struct lane *lane = lane_on_offer(node);
         list_append(&outlet->offers, node);
-        if (!take_from(engine, lane, delivery))
+        enum take_result result = take_from(engine, lane, takes_suspects, delivery);
+        if (result == TAKE_NOTHING)
             continue;
+        if (result == TAKE_SUSPECT)
+            list_prepend(&outlet->offers, node);
         /* Let the queue's other lanes find it closed first, and so be first when it opens. */
         if (lane->queue->lanes.count && queue_opens_at(engine, lane->queue) > steady_now(engine))
             engine->steps_left = 0;
-        return true;
+        return result;
     }
-    return false;
+    return TAKE_NOTHING;
 }

@@ -32,11 +32,17 @@ struct delivery {
     struct queue *queue;
     struct decoded body; /* its texts last until the journal is next used */
     int64_t due_ms;
+    bool is_suspect;
 };
 
-/* Lease the next job of the next offer. False when there is none to take now; the outlet is woken
- * again when there may be. */
-bool outlet_take(struct engine *engine, struct outlet *outlet, struct delivery *delivery);
+enum take_result {
+    TAKE_NOTHING, /* for now; the outlet is woken again when there may be more */
+    TAKE_SUSPECT, /* is next, and stays so */
+    TAKE_DONE,
+};
+/* Lease the next job of the next offer. */
+enum take_result outlet_take(struct engine *engine, struct outlet *outlet, bool takes_suspects,
+                             struct delivery *delivery);
 
 /* The steady time from which the queue's settings allow a delivery; NEVER while it is paused. */
 int64_t queue_opens_at(const struct engine *engine, const struct queue *queue);

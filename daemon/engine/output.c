@@ -103,7 +103,7 @@ void session_sent(struct session *session, size_t size)
 {
     buffer_take(&session->output, size);
     buffer_shrink(&session->output);
-    session->moved_at = steady_now(session->engine);
+    session->usage.moved_at = steady_now(session->engine);
     crowd_count(session);
     session_unclog(session);
 }

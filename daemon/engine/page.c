@@ -1,6 +1,5 @@
 #include "daemon/engine/page.h"
 
-#include "daemon/engine/crowd.h"
 #include "protocol/names.h"
 
 #include <sodium.h>
@@ -63,7 +62,11 @@ void page_add_job(struct engine *engine, struct page *page, const struct view *v
     page_add(page, describe_job(engine, view));
     if (view->kind == VIEW_LIST || page->text.failed)
         return;
-    struct text payload = view->body.record.job.payload;
+    /* One that was restored as purged, or purged in format 1, may still have its bytes. */
+    struct text payload =
+        view->kind == VIEW_GET && engine_job(engine, view->job)->state == STATE_PURGED
+            ? TEXT("")
+            : view->body.record.job.payload;
     page->is_base64 = !text_is_utf8(payload);
     page->text.end -= strlen("}");
     buffer_add(&page->text,
@@ -106,11 +109,11 @@ enum step page_refuse(struct session *session, const struct refusal *refusal)
 
 enum step page_again(struct session *session)
 {
-    if (!crowd_refuses_page(session, page_size(session->page)))
-        return STEP_AGAIN;
     struct refusal refusal;
-    refuse(&refusal, ERROR_FULL, "too many large answers are waiting to be read; try again");
-    return page_refuse(session, &refusal);
+    return backpressure_allows_page(&session->engine->backpressure, &session->usage,
+                                    page_size(session->page), &refusal)
+               ? STEP_AGAIN
+               : page_refuse(session, &refusal);
 }
 
 enum step page_send(struct session *session)

@@ -11,6 +11,7 @@ struct position {
         struct {
             int64_t offset;
             struct key key;
+            uint64_t sequence; /* of the last job that was put before the first page */
         } job;
         char name[QUEUE_NAME_BYTES_MAX];
     };

@@ -91,7 +91,7 @@ static bool draft_options(const struct session *session, const struct request *r
         .cron = request_text(request, OPTION_CRON),
         .type = request_text(request, OPTION_TYPE),
     };
-    if (options->every_us)
+    if (options->every_us || options->cron.size)
         options->anchor = draft->record.status.time;
     if (options->cron.size)
         options->zone = request_text(request, OPTION_TZ);
@@ -113,10 +113,8 @@ static void draft_past(const struct engine *engine, const struct request *reques
     if (state >= STATE_DEAD) {
         status->state = state;
     } else if (request_has(request, OPTION_RETRY_AT)) {
-        history->due = status->time.us;
-        history->due_clock = (uint8_t)status->time.clock;
-        history->retrying = true;
-        status->time = (struct instant){request_number(request, OPTION_RETRY_AT, 0), WALL_CLOCK};
+        status_set_retry(status,
+                         (struct instant){request_number(request, OPTION_RETRY_AT, 0), WALL_CLOCK});
     }
     if (state_has_ended(state)) {
         int64_t ended = request_number(request, OPTION_ENDED_AT, engine->now[WALL_CLOCK]);
@@ -157,6 +155,18 @@ static enum step answer_exists(struct session *session, struct text id,
     return answer_job(session, TEXT("EXISTS "), id, status_due(old), text_of(rest));
 }
 
+/* A program that registers its schedules at each start must not lose a firing by it. */
+static bool keeps_firing(struct engine *engine, job_handle old, const struct job_options *options)
+{
+    const struct detail *detail = engine_detail(engine, old);
+    if (!options || !detail || !detail->repeat)
+        return false;
+    struct job_status status = status_of(engine, old);
+    struct instant due = status_due(&status);
+    return status.state <= STATE_LEASED && due.us <= engine->now[due.clock] &&
+           repeat_matches(engine, detail->repeat, options);
+}
+
 enum step run_put(struct session *session, const struct request *request)
 {
     struct engine *engine = session->engine;
@@ -189,11 +199,22 @@ enum step run_put(struct session *session, const struct request *request)
         return answer_refusal(session, &refusal);
 
     struct text error = request_text(request, OPTION_REASON);
+    char kept_error[ERROR_TEXT_BYTES_MAX];
+    bool is_same_firing = old && keeps_firing(engine, old, record->job.options);
+    if (is_same_firing) {
+        enum retrieval read = read_note(engine, old, kept_error, &error, &refusal);
+        if (read != RETRIEVAL_DONE)
+            return read == RETRIEVAL_PENDING ? wait_on_disk(session)
+                                             : answer_refusal(session, &refusal);
+        record->status = status_of(engine, old);
+        due = status_due(&record->status);
+    }
     size_t size = record_bytes_max(record) + (error.size ? JOB_CHANGE_BYTES_MAX + error.size : 0);
     enum step step = STEP_DONE;
     if (!find_room(session, size, USE_NEW_JOB, &step))
         return step;
-    job_handle job = put_job(engine, record, old);
+    job_handle job =
+        is_same_firing ? rewrite_job(engine, old, record) : put_job(engine, record, old);
     if (error.size)
         change_job(engine, job, &record->status, NOTE_SET, error);
     store_count(&engine->store, engine_lane_of(engine, job)->queue, COUNTER_PUT);

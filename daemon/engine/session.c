@@ -1,4 +1,5 @@
 #include "daemon/engine/audience.h"
+#include "daemon/engine/changes.h"
 #include "daemon/engine/commands.h"
 #include "daemon/engine/crowd.h"
 #include "daemon/engine/page.h"
@@ -43,6 +44,7 @@ static void finish(struct session *session)
 
 static enum step run_quit(struct session *session, const struct request *request)
 {
+    session->departure = DEPARTURE_CLEAN;
     finish(session);
     return run_ping(session, request);
 }
@@ -111,8 +113,10 @@ bool session_is_admitted(const struct session *session)
 
 void session_refresh(struct session *session)
 {
-    if (!gate_refresh(&session->gate))
-        finish(session);
+    if (gate_refresh(&session->gate))
+        return;
+    session->departure = DEPARTURE_CLEAN;
+    finish(session);
 }
 
 void session_wake(struct session *session)
@@ -126,7 +130,7 @@ void session_receive(struct session *session, struct text bytes, bool ended, str
     buffer_add(&session->input, bytes);
     engine_set_time(session->engine, reading);
     crowd_count(session);
-    session->moved_at = session->read_at = steady_now(session->engine);
+    session->usage.moved_at = session->read_at = steady_now(session->engine);
     session->read_doubt_us = reading.doubt_us;
     session->input_ended = ended;
     session->engine->receipts++;
@@ -151,23 +155,41 @@ enum step wait_on_disk(struct session *session)
 
 enum step wait_on_queue(struct session *session, struct queue *queue)
 {
-    list_append(&queue->waiting_sessions, &session->turn);
-    return STEP_WAIT;
+    enum step step = STEP_WAIT;
+    if (!sweep_is_out_of_space(queue)) {
+        list_append(&queue->waiting_sessions, &session->turn);
+    } else if (session->is_sweeping) {
+        /* An error would say that nothing has changed. */
+        finish(session);
+    } else {
+        has_room(session, JOURNAL_NO, &step);
+    }
+    return step;
+}
+
+bool has_room(struct session *session, enum journal_answer answer, enum step *step)
+{
+    if (answer == JOURNAL_LATER) {
+        *step = wait_on_disk(session);
+    } else if (answer == JOURNAL_NO) {
+        struct refusal refusal;
+        journal_refuse_full(session->engine->journal, &refusal);
+        *step = answer_refusal(session, &refusal);
+    }
+    return answer == JOURNAL_YES;
 }
 
 bool find_room(struct session *session, size_t size, enum journal_use use, enum step *step)
 {
-    enum journal_answer room = journal_reserve(session->engine->journal, size, use);
-    if (room == JOURNAL_LATER) {
-        *step = wait_on_disk(session);
-    } else if (room == JOURNAL_NO) {
-        struct refusal refusal;
-        refuse(&refusal, ERROR_FULL,
-               "the daemon's disk is full, or its journal is at --max-disk or at the limit on open "
-               "files; make room, or let jobs finish, and try again");
-        *step = answer_refusal(session, &refusal);
-    }
-    return room == JOURNAL_YES;
+    return has_room(session, journal_reserve(session->engine->journal, size, use), step);
+}
+
+/* Whether the command looks at a whole queue, or could change what a sweep does to it. */
+static bool waits_for_sweep(const struct request *request)
+{
+    enum verb verb = request->verb;
+    return !request->id.size && verb != VERB_SUB && verb != VERB_UNSUB && verb != VERB_PAUSE &&
+           verb != VERB_RESUME && (verb != VERB_QUEUE || request->given);
 }
 
 static enum step run_request(struct session *session)
@@ -176,20 +198,28 @@ static enum step run_request(struct session *session)
     struct queue *queue = request->queue.size && !request->queue_is_prefix
                               ? store_find_queue(&session->engine->store, request->queue)
                               : NULL;
-    if (queue && queue_is_frozen(queue))
-        return wait_on_queue(session, queue);
+    if (queue && queue->sweep) {
+        if (waits_for_sweep(request))
+            return wait_on_queue(session, queue);
+        job_handle job =
+            request->id.size ? find_job(session->engine, session_item(session)->digest) : 0;
+        enum step step = STEP_DONE;
+        if (job && !has_room(session, sweep_job(session->engine, job, request->id), &step))
+            return step;
+    }
     return handlers[request->verb](session, request);
 }
 
 /* It has read all that it can, and keeps the start of a command. */
 static void await_input(struct session *session)
 {
-    if (session->engine->phase != ENGINE_RUNNING) {
+    struct engine *engine = session->engine;
+    struct refusal refusal;
+    if (engine->phase > ENGINE_STOPPING ||
+        (engine->phase == ENGINE_STOPPING && !session->lease_count)) {
         finish(session);
-    } else if (crowd_refuses_input(session)) {
-        struct refusal refusal;
-        refuse(&refusal, ERROR_FULL,
-               "too many large payloads are on their way in at once; connect and try again");
+    } else if (!backpressure_allows_input(&engine->backpressure, buffer_size(&session->input),
+                                          &refusal)) {
         answer_refusal(session, &refusal);
         finish(session);
     } else {

@@ -8,7 +8,6 @@
 struct session;
 
 struct session *session_create(struct engine *engine, void *owner, struct gate gate);
-/* The attempts at the jobs that it holds count. */
 void session_destroy(struct session *session);
 
 bool session_is_admitted(const struct session *session);
@@ -33,16 +32,28 @@ void session_sent(struct session *session, size_t size);
 /* The owner of a session that has new output or a new phase; NULL when there are no more. */
 void *engine_next_attention(struct engine *engine);
 
-/* From now on, the jobs that it holds when it ends cost no attempt. */
-void session_forgive(struct session *session);
+/* What it means for the jobs that a session holds when it ends. */
+enum departure {
+    DEPARTURE_LOST,   /* their attempts count */
+    DEPARTURE_SHARED, /* likewise, but its connection holds jobs of other engines too */
+    DEPARTURE_CLEAN,  /* they cost no attempt */
+};
+void session_set_departure(struct session *session, enum departure departure);
 
-/* Lets a session's owner hold one prefetch over several engines. Each gets the session's owner. */
+enum credit { CREDIT_NONE, CREDIT_SHARED, CREDIT_ALONE };
+
+/* Lets a session's owner decide on deliveries for a connection that spans several engines. Each
+ * gets the session's owner. `pattern` is empty unless the job counts against the prefetch of a
+ * subscription to a prefix. */
 struct session_meter {
-    /* Only for subscriptions to a prefix with ack=manual. After a no, call session_resume. */
-    bool (*may_deliver)(void *owner, struct text pattern);
+    /* After CREDIT_NONE, call session_resume. */
+    enum credit (*credit)(void *owner, struct text pattern);
+    /* Whether a job waits for CREDIT_ALONE: for the connection to hold no other, anywhere. */
+    void (*await_isolation)(void *owner, bool is_awaited);
     void (*delivered)(void *owner, struct text pattern, uint64_t tag);
-    /* For every tag. */
     void (*ended)(void *owner, uint64_t tag);
 };
 void session_set_meter(struct session *session, const struct session_meter *meter);
 void session_resume(struct session *session);
+/* The job that awaited CREDIT_ALONE has not taken it. */
+void session_end_isolation(struct session *session);

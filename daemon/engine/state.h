@@ -6,6 +6,7 @@
 #include "daemon/core/walk.h"
 #include "daemon/engine/engine.h"
 #include "daemon/journal/journal.h"
+#include "daemon/session/backpressure.h"
 
 enum {
     /* Each kind of work gets this many steps of a slice. A step is about one job's worth. */
@@ -34,7 +35,13 @@ struct engine {
     struct {
         uint64_t batch, sequence;
     } unsynced[2];
-    enum { ENGINE_RUNNING, ENGINE_STOPPING, ENGINE_STOPPED } phase;
+    uint32_t last_sweep;
+    enum { ENGINE_RUNNING, ENGINE_DRAINING, ENGINE_STOPPING, ENGINE_CUT_OFF, ENGINE_STOPPED } phase;
+    /* Once a replay has run out of memory, it only counts the jobs. */
+    struct {
+        uint64_t groups;
+        int64_t jobs, jobs_max;
+    } replay;
 
     struct schedule schedules[RANK_COUNT][CLOCK_COUNT];
     struct heap soonest[CLOCK_COUNT], oldest;
@@ -54,10 +61,10 @@ struct engine {
     struct list holders[2]; /* sessions with output that waits for a batch, by its parity */
     uint64_t released_batch;
     size_t session_count, sessions_at_work;
-    size_t input_bytes, output_bytes;
+    struct backpressure backpressure;
     struct timer crowd_timer;
-    /* Since the last look. A refusal brings the total back under at once, and hides the cause. */
-    bool input_was_over;
+    struct list drained_queues; /* oldest first */
+    size_t drained_count;
     uint64_t memory_elsewhere;
 
     struct pool leases;

@@ -26,10 +26,8 @@ static struct subject subject_of(const struct engine *engine, const struct queue
         &queue->tally,
         audiences_count(engine, queue),
         {time_of(&queue->soonest[STEADY_CLOCK]), time_of(&queue->soonest[WALL_CLOCK])},
-        NEVER,
+        time_of(&queue->oldest),
     };
-    for (const struct lane *lane = queue->main; lane; lane = queue_next_lane(queue, lane))
-        subject.oldest_ready = earlier(subject.oldest_ready, time_of(&lane->oldest));
     return subject;
 }
 
@@ -82,12 +80,13 @@ static json_t *describe_daemon(const struct engine *engine)
                                                     heap_first_time(&engine->soonest[WALL_CLOCK])},
                                                    heap_first_time(&engine->oldest)});
     struct journal_figures journal = journal_figures(engine->journal);
-    set_number(object, "queues", (int64_t)engine->store.queues.count);
+    set_number(object, "queues", (int64_t)(engine->store.queues.count - engine->drained_count));
     set_number(object, "connections", (int64_t)engine->session_count);
     set_number(object, "journal_bytes", (int64_t)journal.disk_bytes);
     set_number(object, "live_bytes", (int64_t)journal.live_bytes);
     json_object_set_new_nocheck(object, "disk_full", json_boolean(journal.full));
     set_number(object, "memory_bytes", (int64_t)engine->setup.resident_bytes());
+    set_number(object, "failed_reads", (int64_t)journal.failed_reads);
     set_number(object, "syncs", (int64_t)journal.syncs);
     set_number(object, "sync_p50_us", histogram_quantile(journal.sync_times, 500));
     set_number(object, "sync_p99_us", histogram_quantile(journal.sync_times, 990));
@@ -98,8 +97,7 @@ static json_t *describe_daemon(const struct engine *engine)
 static json_t *describe_one_queue(struct engine *engine, struct text name)
 {
     const struct queue *queue = store_find_queue(&engine->store, name);
-    struct lane no_lane = {0};
-    struct queue no_queue = {.name.text = name, .main = &no_lane};
+    struct queue no_queue = {.name.text = name};
     struct subject subject = subject_of(engine, queue ? queue : &no_queue);
     json_t *object = describe_subject(engine, &subject);
     json_object_set_new_nocheck(object, "paused", json_boolean(queue && queue->settings.paused));

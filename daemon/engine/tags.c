@@ -6,7 +6,12 @@
 
 #include <stdlib.h>
 
-enum { EXPECTED_TAGS_MAX = 64 };
+enum {
+    EXPECTED_TAGS_MAX = 64,
+    /* A lease is longer by this much for an answer that may be waiting to be read. */
+    EXTENSION_US_MIN = 10 * 1000,
+    EXTENSION_US_MAX = 1000 * 1000,
+};
 
 /* Tags count up, so their low bits are a perfect hash. */
 static struct lease **bucket_of(const struct session *session, uint64_t tag)
@@ -52,18 +57,45 @@ static void let_go(struct lease *lease)
     subscription_free_slot(lease->subscription);
     if (session->meter)
         session->meter->ended(session->owner, lease->tag);
+    if (!session->lease_count && (session->isolation || session->engine->phase == ENGINE_STOPPING))
+        audiences_note_idle(session);
+}
+
+/* How long the daemon may need to come to an answer that was sent in time. */
+static int64_t extension_us(struct engine *engine, struct lease *lease)
+{
+    const struct session *session = lease->subscription->session;
+    int64_t late_us = steady_now(engine) - lease->timer.near.time;
+    bool may_be_behind = late_us > EXTENSION_US_MIN || session_phase(session) == SESSION_BUSY;
+    if (!session->is_waiting && (lease->is_extended || !may_be_behind))
+        return 0;
+    lease->is_extended = !session->is_waiting;
+    return earlier(later(late_us, EXTENSION_US_MIN), EXTENSION_US_MAX);
 }
 
 static void lease_ran_out(void *engine, struct timer *timer)
 {
     struct lease *lease = OWNER(timer, struct lease, timer);
+    int64_t more_us = extension_us(engine, lease);
+    if (more_us) {
+        set_timer(engine, timer, steady_now(engine) + more_us);
+        return;
+    }
+    struct session *session = lease->subscription->session;
+    struct ending ending = {.kind = ENDING_LAPSED, .error = TEXT("the lease ran out")};
+    if (!lease->subscription->audience)
+        ending = (struct ending){.kind = ENDING_RELEASED};
+    else if (lease->tag <= session->held_up_tag)
+        ending.kind = ENDING_HELD_UP;
+    else
+        session->held_up_tag = session->last_tag;
     let_go(lease);
-    lease_end_soon(engine, lease,
-                   &(struct ending){.kind = ENDING_LAPSED, .error = TEXT("the lease ran out")});
+    lease_end_soon(engine, lease, &ending);
 }
 
 static void renew(struct engine *engine, struct lease *lease)
 {
+    lease->is_extended = false;
     set_timer(engine, &lease->timer, steady_now(engine) + lease->subscription->lease_us);
 }
 
@@ -81,19 +113,22 @@ void tags_add(struct subscription *subscription, struct lease *lease, uint64_t t
     renew(session->engine, lease);
 }
 
-void session_forgive(struct session *session)
+void session_set_departure(struct session *session, enum departure departure)
 {
-    session->is_forgiven = true;
+    session->departure = departure;
 }
 
 void tags_abandon(struct session *session)
 {
-    struct ending ending = {.kind = ENDING_RELEASED};
-    if (session->engine->phase == ENGINE_RUNNING && !session->is_forgiven)
-        ending =
-            (struct ending){.kind = ENDING_LAPSED, .error = TEXT("the subscriber disconnected")};
+    bool is_clean =
+        session->engine->phase != ENGINE_RUNNING || session->departure == DEPARTURE_CLEAN;
+    bool is_shared = session->lease_count > 1 || session->departure == DEPARTURE_SHARED;
     for (struct list *node; (node = list_first(&session->leases));) {
         struct lease *lease = OWNER(node, struct lease, in_list);
+        struct ending ending = {.kind = is_shared ? ENDING_ABANDONED : ENDING_LAPSED,
+                                .error = TEXT("the subscriber disconnected")};
+        if (is_clean || !lease->subscription->audience)
+            ending = (struct ending){.kind = ENDING_RELEASED};
         let_go(lease);
         lease_end_soon(session->engine, lease, &ending);
     }
@@ -135,16 +170,12 @@ static bool can_end(struct session *session, const struct tags *tags, const stru
 {
     size_t size = 0;
     for (size_t at = 0; at < tags->count; at++) {
-        const struct lease *lease = find(session, tags->items[at]);
-        struct queue *queue = lease ? lease_queue(session->engine, lease) : NULL;
-        if (queue && queue_is_frozen(queue)) {
-            *step = wait_on_queue(session, queue);
+        struct lease *lease = find(session, tags->items[at]);
+        if (lease &&
+            !has_room(session, lease_prepare_end(session->engine, lease, ending, &size), step))
             return false;
-        }
-        if (queue)
-            size += JOB_CHANGE_BYTES_MAX + ending->error.size;
     }
-    return !size || find_room(session, size, ending_use(ending), step);
+    return !size || find_room(session, size, USE_STATUS, step);
 }
 
 /* End each lease that the request names or, with no ending, renew it. */

@@ -36,8 +36,12 @@ static void count_order(struct engine *engine, struct timeline *timeline, struct
 
 static void count_queue(struct engine *engine, struct timeline *timeline, struct queue *queue)
 {
-    for (int clock = 0; clock < CLOCK_COUNT; clock++)
-        count_order(engine, timeline, &queue->jobs[STATE_WAITING][clock], timeline->from[clock]);
+    for (enum clock_kind clock = 0; clock < CLOCK_COUNT; clock++) {
+        struct order *orders[ORDERS_BY_TIME];
+        walk_orders_by_time(queue, clock, orders);
+        for (int at = 0; at < ORDERS_BY_TIME; at++)
+            count_order(engine, timeline, orders[at], timeline->from[clock]);
+    }
 }
 
 static struct timeline *create(struct engine *engine, const struct request *request)

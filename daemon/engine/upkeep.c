@@ -3,6 +3,7 @@
 #include "daemon/core/foresight.h"
 #include "daemon/engine/audience.h"
 #include "daemon/engine/changes.h"
+#include "daemon/engine/limits.h"
 #include "daemon/engine/sweep.h"
 #include "daemon/engine/warmth.h"
 #include "daemon/engine/webhooks.h"
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 
 enum { STEPS_PER_LANE = 2 };
+#define DRAINED_KEPT_US (25 * 3600 * US_PER_S)
 
 static job_handle first_job(struct engine *engine, struct order *order)
 {
@@ -64,11 +66,15 @@ static int64_t drop_old_jobs(struct engine *engine, struct queue *queue)
         int64_t next = earlier(expiry, next_forgetting(engine, queue));
         if (next > steady_now(engine) || !share)
             return next;
-        if (journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX, USE_ENDING) != JOURNAL_YES) {
+        struct order *order = next == expiry ? &queue->expiring : &queue->forgetting;
+        job_handle job = first_job(engine, order);
+        if (sweep_job(engine, job, TEXT("")) != JOURNAL_YES ||
+            journal_reserve(engine->journal, JOB_CHANGE_BYTES_MAX, USE_STATUS) != JOURNAL_YES) {
             wait_for_disk(engine, &engine->on_disk.queues, &queue->parked);
             return NEVER;
         }
-        struct order *order = next == expiry ? &queue->expiring : &queue->forgetting;
+        if (job != first_job(engine, order))
+            continue;
         /* Two in a row are likely the start of many. */
         if (share == SLICE_STEPS / 2 - 1) {
             job_handle jobs[WALK_STEP_MAX];
@@ -77,16 +83,17 @@ static int64_t drop_old_jobs(struct engine *engine, struct queue *queue)
                 order_after(order, &engine->store.jobs, KEY_FIRST, jobs, WALK_STEP_MAX));
         }
         if (next == expiry)
-            expire(engine, queue, first_job(engine, order));
+            expire(engine, queue, job);
         else
-            forget_job(engine, first_job(engine, order));
+            forget_job(engine, job);
     }
 }
 
 /* Returns when to do this again. */
 static int64_t reopen_lanes(struct engine *engine, struct queue *queue)
 {
-    if (list_is_empty(&queue->closed_lanes) || list_is_linked(&queue->parked))
+    /* A delivery must not get ahead of the record of the one before. */
+    if (list_is_empty(&queue->closed_lanes) || queue->rate_is_unsaved)
         return NEVER;
     int64_t opens_at = queue_opens_at(engine, queue);
     for (int share = SLICE_STEPS / 2; opens_at <= steady_now(engine) && share > 0; share--) {
@@ -127,17 +134,27 @@ static void keep_in_heap(struct engine *engine, struct heap *heap, struct heap_n
         heap_set(heap, &engine->store.memory, node, time);
 }
 
+static int64_t oldest_ready(struct engine *engine, struct queue *queue)
+{
+    struct order *orders[2] = {queue->main->ready, queue->jobs[STATE_READY]};
+    int64_t oldest = NEVER;
+    for (size_t at = 0; queue->tally.jobs[STATE_READY] && at < 2; at++) {
+        job_handle job = walk_first(orders[at], &engine->store.jobs, engine->mark.offset);
+        oldest = earlier(oldest, job ? ready_since(engine, job) : NEVER);
+    }
+    return oldest;
+}
+
 static void run_queue(struct engine *engine, struct queue *queue)
 {
-    if (queue_is_frozen(queue)) {
+    if (queue->sweep)
         sweep_run(engine, queue);
-        return;
-    }
-    if (queue->rate_is_unsaved && !save_queue(engine, queue))
+    if (queue->rate_is_unsaved && save_queue(engine, queue) != JOURNAL_YES)
         wait_for_disk(engine, &engine->on_disk.queues, &queue->parked);
     promote(engine, queue);
     int64_t chores_at = drop_old_jobs(engine, queue);
     chores_at = earlier(chores_at, reopen_lanes(engine, queue));
+    keep_in_heap(engine, &engine->oldest, &queue->oldest, oldest_ready(engine, queue));
 
     for (enum clock_kind clock = 0; clock < CLOCK_COUNT; clock++) {
         int64_t due = first_time(engine, &queue->jobs[STATE_WAITING][clock]);
@@ -153,7 +170,12 @@ static void unhook_lane(struct engine *engine, struct lane *lane)
     lane_withdraw(engine, lane);
     list_remove(&lane->turn);
     list_remove(&lane->parked);
-    heap_remove(&engine->oldest, &lane->oldest);
+}
+
+static void forget_drain(struct engine *engine, struct queue *queue)
+{
+    engine->drained_count -= list_is_linked(&queue->in_drained);
+    list_remove(&queue->in_drained);
 }
 
 void upkeep_remove_queue(struct engine *engine, struct queue *queue)
@@ -165,7 +187,8 @@ void upkeep_remove_queue(struct engine *engine, struct queue *queue)
         heap_remove(&engine->soonest[clock], &queue->soonest[clock]);
     }
     list_remove(&queue->parked);
-    leases_discard(&queue->waiting_leases);
+    heap_remove(&engine->oldest, &queue->oldest);
+    forget_drain(engine, queue);
     free(queue->sweep);
     store_remove_queue(&engine->store, queue);
 }
@@ -179,24 +202,50 @@ static void offer(struct engine *engine, struct lane *lane)
         audiences_offer(engine, lane);
 }
 
+static bool has_counted(const struct queue *queue)
+{
+    return memcmp(queue->tally.counters, (uint64_t[COUNTER_COUNT]){0},
+                  sizeof queue->tally.counters) != 0;
+}
+
+/* A queue that is no longer in use is kept for a while, for its counters. */
+static void drain(struct engine *engine, struct queue *queue)
+{
+    if (!has_counted(queue)) {
+        upkeep_remove_queue(engine, queue);
+        return;
+    }
+    unhook_lane(engine, queue->main);
+    queue->drained_at = steady_now(engine);
+    list_append(&engine->drained_queues, &queue->in_drained);
+    engine->drained_count++;
+
+    struct queue *oldest = OWNER(list_first(&engine->drained_queues), struct queue, in_drained);
+    if (engine->drained_count <= limits_drained_queues_max(engine) &&
+        oldest->drained_at > steady_now(engine) - DRAINED_KEPT_US)
+        return;
+    if (queue_is_in_use(oldest))
+        forget_drain(engine, oldest);
+    else
+        upkeep_remove_queue(engine, oldest);
+}
+
 static void run_lane(struct engine *engine, struct lane *lane)
 {
     struct queue *queue = lane->queue;
     bool is_main = !lane->name.text.size;
-    if (is_main)
+    if (is_main) {
+        forget_drain(engine, queue);
         run_queue(engine, queue);
-
+    }
     if (is_main && !queue_is_in_use(queue)) {
-        upkeep_remove_queue(engine, queue);
+        drain(engine, queue);
     } else if (!is_main && !lane->job_count) {
         unhook_lane(engine, lane);
         store_remove_lane(&engine->store, lane);
         touch_lane(engine, queue->main);
     } else {
-        job_handle job = walk_first(lane->ready, &engine->store.jobs, engine->mark.offset);
-        keep_in_heap(engine, &engine->oldest, &lane->oldest,
-                     job ? ready_since(engine, job) : NEVER);
-        if (!job)
+        if (!lane->ready[STEADY_CLOCK].count && !lane->ready[WALL_CLOCK].count)
             lane_withdraw(engine, lane);
         else if (!lane->offered && !list_is_linked(&lane->parked))
             offer(engine, lane);

@@ -223,7 +223,8 @@ static void send_next(struct engine *engine, struct sender *sender)
                                      concurrency_of(engine, destination), wake_sender, sender});
     }
     struct delivery delivery;
-    if (permit_confirm(sender->permit) && outlet_take(engine, &sender->outlet, &delivery)) {
+    if (permit_confirm(sender->permit) &&
+        outlet_take(engine, &sender->outlet, true, &delivery) == TAKE_DONE) {
         start_call(engine, sender, &delivery);
         wake_sender(sender);
     }
@@ -314,7 +315,7 @@ void engine_webhook_finished(void *ticket, const struct webhook_outcome *outcome
     permit_release(permit);
 }
 
-void engine_forget_calls(struct engine *engine)
+void webhooks_forget_calls(struct engine *engine)
 {
     /* Their permits stay in use for as long as the calls really last. */
     for (struct list *node; (node = list_first(&engine->calls));) {

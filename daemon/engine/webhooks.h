@@ -24,5 +24,8 @@ bool webhooks_are_paused(const struct engine *engine, const struct lane *lane);
 /* The endpoints' concurrency may have changed. */
 void webhooks_refresh(struct engine *engine);
 
+/* Wait no longer for the calls that are left. They cost no attempt. */
+void webhooks_forget_calls(struct engine *engine);
+
 /* At the very end, when there are no offers left. */
 void webhooks_deinit(struct engine *engine);

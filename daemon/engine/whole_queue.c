@@ -27,12 +27,18 @@ static bool change_settings(struct session *session, struct text name,
         *step = answer_refusal(session, &refusal);
         return false;
     }
-    struct record record = {.type = RECORD_QUEUE, .queue = name, .of_queue.settings = settings};
-    if (!find_room(session, record_bytes_max(&record), USE_CHANGE, step))
+    struct queue *queue = store_find_queue(&engine->store, name);
+    struct record record = {.type = RECORD_QUEUE,
+                            .queue = name,
+                            .of_queue = {&old, queue ? sweep_stored_plan(queue) : NULL}};
+    size_t old_size = record_bytes_max(&record);
+    record.of_queue.settings = settings;
+    size_t size = record_bytes_max(&record);
+    if (!find_room(session, size, size > old_size ? USE_GROWTH : USE_STATUS, step))
         return false;
     change_queue(engine, &record);
 
-    struct queue *queue = store_need_queue(&engine->store, name);
+    queue = store_need_queue(&engine->store, name);
     hold_until_durable(engine, queue, LONG_AGO);
     upkeep_reroute(engine, queue->main);
     if (old.rate.count != settings->rate.count || old.rate.per_us != settings->rate.per_us)
@@ -61,6 +67,10 @@ enum step run_queue(struct session *session, const struct request *request)
     if (request_has(request, OPTION_RATE))
         settings.rate = request->cleared >> OPTION_RATE & 1 ? (struct rate){0}
                                                             : request->options[OPTION_RATE].rate;
+
+    /* So that storing it later does not make the record grow. */
+    if (settings.rate.count && !settings.rate_opens_at)
+        settings.rate_opens_at = 1;
 
     char origin[ORIGIN_BYTES_MAX];
     struct route route;
@@ -97,11 +107,10 @@ static enum step run_sweep(struct session *session, const struct request *reques
         return answer_count(session, session->watcher.count);
     }
     struct queue *queue = store_find_queue(&session->engine->store, request->queue);
-    if (!queue)
+    if (!queue || !queue_is_in_use(queue))
         return answer_count(session, 0);
     enum step step = STEP_DONE;
-    if (!find_room(session, JOB_CHANGE_BYTES_MAX, kind == SWEEP_PURGE ? USE_ENDING : USE_CHANGE,
-                   &step))
+    if (!find_room(session, JOB_CHANGE_BYTES_MAX, USE_STATUS, &step))
         return step;
     session->is_sweeping = true;
     sweep_start(session->engine, queue, kind, states, request_text(request, OPTION_PREFIX),
@@ -123,11 +132,12 @@ enum step run_revive(struct session *session, const struct request *request)
     if (!request->id.size)
         return run_sweep(session, request, SWEEP_REVIVE, STATE_BIT(STATE_DEAD));
     job_handle job = find_job(engine, session_item(session)->digest);
-    if (!job || engine_job(engine, job)->state != STATE_DEAD)
+    if (!job || engine_job(engine, job)->state != STATE_DEAD ||
+        !text_starts_with(request->id, request_text(request, OPTION_PREFIX)))
         return answer_count(session, 0);
     enum step step = STEP_DONE;
-    if (!find_room(session, JOB_CHANGE_BYTES_MAX, USE_CHANGE, &step))
+    if (!find_room(session, JOB_CHANGE_BYTES_MAX, USE_STATUS, &step))
         return step;
-    revive_job(engine, job);
+    revive_job(engine, job, steady_now(engine));
     return answer_count(session, 1);
 }

@@ -53,7 +53,7 @@ static int scan(struct storage_task *task)
 static void warm(const struct storage_task *task)
 {
     for (const struct storage_span *span = task->spans; span < task->spans + task->size; span++) {
-        posix_fadvise(span->file->fd, (off_t)span->offset, (off_t)span->size, POSIX_FADV_WILLNEED);
+        segment_will_need(span->file, span->offset, span->size);
         machine_end_spent_slice();
     }
 }
@@ -69,6 +69,7 @@ void folder_perform(struct folder *folder, struct storage_task *task)
         task->error = segment_prepare(folder, task->segment, &task->file);
         break;
     case TASK_REMOVE:
+    case TASK_REMOVE_SPARE:
         task->error = segment_remove(folder, task->file);
         task->file = NULL;
         break;
@@ -89,5 +90,9 @@ bool folder_read_now(struct storage *storage, struct segment_file *file, size_t 
 {
     (void)storage;
     struct iovec part = {data, size};
-    return preadv2(file->fd, &part, 1, (off_t)offset, RWF_NOWAIT) == (ssize_t)size;
+    if (!file_try_pin(&file->file))
+        return false;
+    ssize_t count = preadv2(file->file.fd, &part, 1, file->base + (off_t)offset, RWF_NOWAIT);
+    file_unpin(&file->file);
+    return count == (ssize_t)size;
 }

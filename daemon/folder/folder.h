@@ -2,15 +2,20 @@
 
 /* A data folder and its segment files. Every call here may wait for the disk. */
 
+#include "daemon/folder/file_cache.h"
 #include "daemon/journal/storage.h"
 
 #include <sys/types.h>
 
-enum { FORMAT_VERSION = 1 };
+/* Each version so far only adds to the one before, so one reader serves them all. */
+enum { FORMAT_VERSION = 2 };
 
 struct segment_file {
-    int fd;
-    uint32_t number;
+    struct cached_file file;
+    struct folder *folder; /* NULL for a part of some other file, which stays open */
+    off_t base;            /* where that part starts */
+    int open_flags;
+    uint32_t number, version;
     uint64_t salt;
     size_t written; /* up to here its blocks have been written before, so a sync is quick */
 };
@@ -20,6 +25,7 @@ struct folder {
     int fd, lock_fd;
     size_t segment_bytes;
     uint8_t digest_key[DIGEST_KEY_BYTES];
+    struct file_cache files;
 };
 
 /* Make the folder if it is not there, and lock it against a second daemon. */

@@ -1,19 +1,17 @@
 #include "daemon/folder/loader.h"
 
-#include <errno.h>
-#include <unistd.h>
+#include <sys/param.h>
+
+static int load_start(struct segment_file *file, char *room, size_t size_max, struct text *bytes)
+{
+    int error = segment_measure(file);
+    *bytes = (struct text){room, MIN(file->written, size_max)};
+    return error ? error : segment_read(file, 0, room, bytes->size);
+}
 
 int segment_load(struct segment_file *file, char *room, struct text *bytes)
 {
-    off_t end = 0;
-    for (off_t data = 0; data >= 0; data = lseek(file->fd, end, SEEK_DATA)) {
-        end = lseek(file->fd, data, SEEK_HOLE);
-        if (end < 0)
-            return errno;
-    }
-    file->written = end < SEGMENT_BYTES_MAX ? (size_t)end : SEGMENT_BYTES_MAX;
-    *bytes = (struct text){room, file->written};
-    return segment_read(file, 0, room, bytes->size);
+    return load_start(file, room, SEGMENT_BYTES_MAX, bytes);
 }
 
 size_t segment_find_batch(struct text bytes, uint64_t salt, size_t offset)
@@ -33,7 +31,11 @@ void loader_run(struct loader *loader)
     if (!file)
         return;
     struct text bytes = TEXT("");
-    loader->error = segment_load(file, loader->room, &bytes);
+    if (loader->follows_spare)
+        loader->error =
+            load_start(file, loader->room, SEGMENT_HEADER_BYTES + batch_span(0), &bytes);
+    if (!loader->follows_spare || batch_starts_at(bytes, file->salt, SEGMENT_HEADER_BYTES))
+        loader->error = segment_load(file, loader->room, &bytes);
     if (loader->error)
         return;
     size_t end = batches_whole_end(bytes, file->salt);

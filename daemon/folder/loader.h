@@ -6,11 +6,12 @@
 #include "daemon/folder/segment.h"
 
 struct loader {
-    const struct folder *folder;
+    struct folder *folder;
     uint32_t number;
     int open_flags;
-    bool reads_ahead; /* asks the disk for the next segment too */
-    char *room;       /* of SEGMENT_BYTES_MAX */
+    bool reads_ahead;   /* asks the disk for the next segment too */
+    bool follows_spare; /* so it is read only if a batch starts it: there can be many */
+    char *room;         /* of SEGMENT_BYTES_MAX */
 
     struct segment_file *file; /* the caller's; NULL, with the refusal, if it cannot be opened */
     struct refusal refusal;

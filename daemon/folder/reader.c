@@ -152,8 +152,9 @@ bool reader_take_all(struct reader *reader, struct segment_range range, struct r
         next = loader_for(reader, loaded.number + 1);
         if (loaded.room == reader->room)
             next.room = reader->second_room;
+        next.follows_spare = loaded.whole_end == SEGMENT_HEADER_BYTES;
         /* The last few are spare, and reading them would only fill the cache with zeros. */
-        next.reads_ahead = range.last - next.number > SPARE_SEGMENTS_USUAL;
+        next.reads_ahead = !next.follows_spare && range.last - next.number > SPARE_SEGMENTS_USUAL;
         pthread_t thread;
         bool is_aside = pthread_create(&thread, NULL, load_aside, &next) == 0;
         is_whole = take_loaded(reader, &loaded, refusal);

@@ -36,10 +36,14 @@ static bool start_afresh(struct folder *folder, struct refusal *refusal)
 }
 
 /* The last batch may be only in the page cache, and even marked clean there by a failed sync. */
-static bool secure_tail(const struct reader *reader, struct refusal *refusal)
+static bool secure_tail(const struct reader *reader, uint32_t last, struct refusal *refusal)
 {
     struct segment_file *file = reader->place.tail.file;
-    int error = posix_fallocate(file->fd, 0, (off_t)reader->folder->segment_bytes);
+    int error = segment_allocate(file);
+    /* The tail goes last, so that it shows whether all of this has been done. */
+    for (uint32_t number = last;
+         !error && file->version != FORMAT_VERSION && number >= file->number; number--)
+        error = segment_upgrade(reader->folder, number);
     if (!error && reader->place.next_batch) {
         size_t size = reader->place.tail.end - reader->place.tail.start;
         error = segment_read(file, reader->place.tail.start, reader->room, size);
@@ -66,7 +70,8 @@ bool folder_replay(struct folder *folder, const struct replay *replay, struct re
     }
     struct reader reader;
     bool is_whole = reader_init(&reader, folder, replay, O_RDWR, refusal) &&
-                    reader_take_all(&reader, range, refusal) && secure_tail(&reader, refusal);
+                    reader_take_all(&reader, range, refusal) &&
+                    secure_tail(&reader, range.last, refusal);
     reader_deinit(&reader);
     return is_whole;
 }

@@ -58,43 +58,69 @@ uint32_t segment_number(const char *name)
     return strcmp(name, segment_name(number).string) == 0 ? number : 0;
 }
 
+static bool is_known(uint32_t version)
+{
+    return version >= 1 && version <= FORMAT_VERSION;
+}
+
 static bool check_header(struct segment_header header, uint32_t number, struct refusal *refusal)
 {
-    uint32_t version = header.version;
-    header.version = FORMAT_VERSION;
-    bool ours = memcmp(header.magic, MAGIC, sizeof header.magic) == 0;
+    if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0)
+        return refuse_unreadable(refusal, number, 0, EBADMSG);
+    uint32_t claimed = header.version;
     /* If it is whole but for the version, then that is what was damaged. */
-    bool is_whole = header.checksum == header_checksum(&header);
-    if (ours && !is_whole && version != FORMAT_VERSION)
-        return refuse(refusal, ERROR_UNKNOWN,
-                      SEGMENT_NAME_FORMAT
-                      " is in format version %u, and this release knows only "
-                      "version %d; run the release that wrote it, or a later one",
-                      number, version, FORMAT_VERSION);
-    if (ours && is_whole && version != FORMAT_VERSION)
-        return refuse(refusal, ERROR_IO,
-                      SEGMENT_NAME_FORMAT
-                      " is damaged at offset %zu, where it claims format version %u",
-                      number, offsetof(struct segment_header, version), version);
-    return (ours && is_whole) || refuse_unreadable(refusal, number, 0, EBADMSG);
+    for (header.version = 1; is_known(header.version); header.version++)
+        if (header.checksum == header_checksum(&header))
+            return header.version == claimed ||
+                   refuse(refusal, ERROR_IO,
+                          SEGMENT_NAME_FORMAT
+                          " is damaged at offset %zu, where it claims format version %u",
+                          number, offsetof(struct segment_header, version), claimed);
+    if (is_known(claimed))
+        return refuse_unreadable(refusal, number, 0, EBADMSG);
+    return refuse(refusal, ERROR_UNKNOWN,
+                  SEGMENT_NAME_FORMAT " is in format version %u, and this release knows none after "
+                                      "%d; run the release that wrote it, or a later one",
+                  number, claimed, FORMAT_VERSION);
 }
 
-static struct segment_file *open_file(const struct folder *folder, const char *name, int flags)
+static int pin_as(struct segment_file *file, bool is_urgent)
 {
-    struct segment_file *file = calloc(1, sizeof *file);
+    if (file_try_pin(&file->file))
+        return 0;
+    return file_pin(&file->file, file->folder->fd, segment_name(file->number).string,
+                    file->open_flags, is_urgent);
+}
+
+static int pin(struct segment_file *file)
+{
+    return pin_as(file, false);
+}
+
+/* Returns `error`. */
+static int unpin(struct segment_file *file, int error)
+{
+    file_unpin(&file->file);
+    return error;
+}
+
+/* It comes pinned. NULL, with errno set, on failure. */
+static struct segment_file *open_file(struct folder *folder, const char *name, int flags)
+{
+    struct segment_file *file = malloc(sizeof *file);
     if (!file)
         return NULL;
-    file->fd = openat(folder->fd, name, flags | O_CLOEXEC, 0600);
-    if (file->fd < 0) {
-        free(file);
-        return NULL;
-    }
-    /* The journal reads ahead by itself. The kernel would do so on the loop's thread. */
-    posix_fadvise(file->fd, 0, 0, POSIX_FADV_RANDOM);
-    return file;
+    *file = (struct segment_file){
+        .file = {&folder->files, .fd = -1}, .folder = folder, .open_flags = flags & O_ACCMODE};
+    int error = file_pin(&file->file, folder->fd, name, flags, false);
+    if (!error)
+        return file;
+    free(file);
+    errno = error;
+    return NULL;
 }
 
-static struct segment_file *open_labelled(const struct folder *folder, uint32_t number, int flags,
+static struct segment_file *open_labelled(struct folder *folder, uint32_t number, int flags,
                                           struct segment_label *label, struct refusal *refusal)
 {
     struct segment_file *file = open_file(folder, segment_name(number).string, flags);
@@ -104,18 +130,20 @@ static struct segment_file *open_labelled(const struct folder *folder, uint32_t 
     } else if (!file) {
         refuse(refusal, ERROR_DENIED, "cannot open " SEGMENT_NAME_FORMAT ": %s", number,
                strerror(errno));
-    } else if (pread(file->fd, &header, sizeof header, 0) < 0) {
+    } else if (pread(file->file.fd, &header, sizeof header, 0) < 0) {
         refuse_unreadable(refusal, number, 0, errno);
     } else if (check_header(header, number, refusal)) {
-        *label = (struct segment_label){.number = header.number, .salt = header.salt};
+        *label = (struct segment_label){header.number, header.version, .salt = header.salt};
         memcpy(label->digest_key, header.digest_key, DIGEST_KEY_BYTES);
+        file->number = number;
+        file_unpin(&file->file);
         return file;
     }
     segment_close(file);
     return NULL;
 }
 
-bool segment_read_label(const struct folder *folder, uint32_t number, struct segment_label *label,
+bool segment_read_label(struct folder *folder, uint32_t number, struct segment_label *label,
                         struct refusal *refusal)
 {
     struct segment_file *file = open_labelled(folder, number, O_RDONLY, label, refusal);
@@ -124,7 +152,7 @@ bool segment_read_label(const struct folder *folder, uint32_t number, struct seg
     return is_whole;
 }
 
-struct segment_file *segment_open(const struct folder *folder, uint32_t number, int flags,
+struct segment_file *segment_open(struct folder *folder, uint32_t number, int flags,
                                   uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal)
 {
     struct segment_label label;
@@ -138,7 +166,7 @@ struct segment_file *segment_open(const struct folder *folder, uint32_t number, 
         segment_close(file);
         return NULL;
     }
-    file->number = number;
+    file->version = label.version;
     file->salt = label.salt;
     memcpy(digest_key, label.digest_key, DIGEST_KEY_BYTES);
     return file;
@@ -147,88 +175,130 @@ struct segment_file *segment_open(const struct folder *folder, uint32_t number, 
 void segment_close(struct segment_file *file)
 {
     if (file)
-        close(file->fd);
+        file_close(&file->file);
     free(file);
 }
 
-void segment_read_ahead(const struct folder *folder, uint32_t number)
+/* A header is within one sector, and so is written whole or not at all. */
+static int write_header(struct segment_file *file, size_t size)
+{
+    struct segment_header header = {
+        .version = FORMAT_VERSION, .number = file->number, .salt = file->salt};
+    memcpy(header.magic, MAGIC, sizeof header.magic);
+    memcpy(header.digest_key, file->folder->digest_key, DIGEST_KEY_BYTES);
+    header.checksum = header_checksum(&header);
+    char page[PAGE_BYTES] = {0};
+    memcpy(page, &header, sizeof header);
+    errno = ENOSPC;
+    int fd = file->file.fd;
+    return pwrite(fd, page, size, 0) == (ssize_t)size && fsync(fd) == 0 ? 0 : errno;
+}
+
+int segment_upgrade(struct folder *folder, uint32_t number)
+{
+    uint8_t key[DIGEST_KEY_BYTES];
+    struct refusal refusal;
+    struct segment_file *file = segment_open(folder, number, O_RDWR, key, &refusal);
+    int error = file ? pin(file) : EIO;
+    if (!error && file->version != FORMAT_VERSION)
+        error = write_header(file, SEGMENT_HEADER_BYTES);
+    segment_close(file);
+    return error;
+}
+
+int segment_measure(struct segment_file *file)
+{
+    int error = pin(file);
+    if (error)
+        return error;
+    off_t end = 0;
+    for (off_t data = 0; data >= 0; data = lseek(file->file.fd, end, SEEK_DATA)) {
+        end = lseek(file->file.fd, data, SEEK_HOLE);
+        if (end < 0)
+            return unpin(file, errno);
+    }
+    file->written = MIN((size_t)end, SEGMENT_BYTES_MAX);
+    return unpin(file, 0);
+}
+
+int segment_allocate(struct segment_file *file)
+{
+    int error = pin(file);
+    return error
+               ? error
+               : unpin(file, posix_fallocate(file->file.fd, 0, (off_t)file->folder->segment_bytes));
+}
+
+void segment_will_need(struct segment_file *file, size_t offset, size_t size)
+{
+    if (pin(file) != 0)
+        return;
+    posix_fadvise(file->file.fd, file->base + (off_t)offset, (off_t)size, POSIX_FADV_WILLNEED);
+    file_unpin(&file->file);
+}
+
+void segment_read_ahead(struct folder *folder, uint32_t number)
 {
     struct segment_file *file = open_file(folder, segment_name(number).string, O_RDONLY);
     /* In pieces, as the kernel cuts each request down to its read-ahead size. */
     for (size_t offset = 0; file && offset < folder->segment_bytes; offset += READ_AHEAD_BYTES)
-        posix_fadvise(file->fd, (off_t)offset, READ_AHEAD_BYTES, POSIX_FADV_WILLNEED);
+        segment_will_need(file, offset, READ_AHEAD_BYTES);
     segment_close(file);
 }
 
-void segment_remove_draft(const struct folder *folder)
+void segment_remove_draft(struct folder *folder)
 {
     unlinkat(folder->fd, DRAFT_NAME, 0);
 }
 
-static int rename_durably(const struct folder *folder, const char *from, const char *to)
+static int rename_durably(struct folder *folder, const char *from, const char *to)
 {
     return renameat(folder->fd, from, folder->fd, to) == 0 && fsync(folder->fd) == 0 ? 0 : errno;
 }
 
 /* Give the draft its space and a new header, whose salt voids whatever it held. */
-static int fill_draft(const struct folder *folder, struct segment_file *file, uint32_t number)
+static int fill_draft(struct segment_file *file, uint32_t number)
 {
-    int error = posix_fallocate(file->fd, 0, (off_t)folder->segment_bytes);
+    int error = segment_allocate(file);
     if (error)
         return error;
     file->number = number;
     randombytes_buf(&file->salt, sizeof file->salt);
-    struct segment_header header = {
-        .version = FORMAT_VERSION, .number = number, .salt = file->salt};
-    memcpy(header.magic, MAGIC, sizeof header.magic);
-    memcpy(header.digest_key, folder->digest_key, DIGEST_KEY_BYTES);
-    header.checksum = header_checksum(&header);
-
-    char page[PAGE_BYTES] = {0};
-    memcpy(page, &header, sizeof header);
-    errno = ENOSPC;
-    return pwrite(file->fd, page, sizeof page, 0) == sizeof page && fsync(file->fd) == 0 ? 0
-                                                                                         : errno;
+    return write_header(file, PAGE_BYTES);
 }
 
-static bool is_lack_of_room(int error)
-{
-    return error == ENOSPC || error == EDQUOT || error == EFBIG || error == EMFILE ||
-           error == ENFILE || error == ENOMEM;
-}
-
-int segment_prepare(const struct folder *folder, uint32_t number, struct segment_file **file)
+int segment_prepare(struct folder *folder, uint32_t number, struct segment_file **file)
 {
     /* It has a segment's name only while its header is whole and agrees with that name. */
     int error = 0;
     bool changed_folder = *file != NULL;
     if (*file)
+        error = pin_as(*file, true);
+    else if (!(*file = open_file(folder, DRAFT_NAME, O_RDWR | O_CREAT | O_TRUNC)))
+        return errno;
+    if (!error && changed_folder)
         error = rename_durably(folder, segment_name((*file)->number).string, DRAFT_NAME);
-    else
-        *file = open_file(folder, DRAFT_NAME, O_RDWR | O_CREAT | O_TRUNC);
-    if (!*file)
-        return is_lack_of_room(errno) ? ENOSPC : errno;
-
     if (!error) {
-        error = fill_draft(folder, *file, number);
+        error = fill_draft(*file, number);
         changed_folder = !error;
     }
     if (!error)
         error = rename_durably(folder, DRAFT_NAME, segment_name(number).string);
     if (!error)
-        return 0;
+        return unpin(*file, 0);
+
     segment_close(*file);
     *file = NULL;
     segment_remove_draft(folder);
-    if (!is_lack_of_room(error))
-        return error;
-    return changed_folder ? EIO : ENOSPC;
+    return changed_folder && error_is_lack_of_room(error) ? EIO : error;
 }
 
-int segment_remove(const struct folder *folder, struct segment_file *file)
+int segment_remove(struct folder *folder, struct segment_file *file)
 {
-    for (size_t offset = 0; offset < folder->segment_bytes; offset += DROPPED_PIECE_BYTES) {
-        posix_fadvise(file->fd, (off_t)offset, DROPPED_PIECE_BYTES, POSIX_FADV_DONTNEED);
+    bool is_open = pin(file) == 0;
+    for (size_t offset = 0; is_open && offset < folder->segment_bytes;
+         offset += DROPPED_PIECE_BYTES) {
+        posix_fadvise(file->file.fd, (off_t)offset, DROPPED_PIECE_BYTES, POSIX_FADV_DONTNEED);
         machine_end_spent_slice();
     }
     struct segment_name name = segment_name(file->number);
@@ -237,23 +307,27 @@ int segment_remove(const struct folder *folder, struct segment_file *file)
     return error;
 }
 
-int segment_read(const struct segment_file *file, size_t offset, char *data, size_t size)
+int segment_read(struct segment_file *file, size_t offset, char *data, size_t size)
 {
+    int error = pin(file);
+    if (error)
+        return error;
     while (size) {
-        ssize_t count = pread(file->fd, data, MIN(size, READ_PIECE_BYTES), (off_t)offset);
+        ssize_t count =
+            pread(file->file.fd, data, MIN(size, READ_PIECE_BYTES), file->base + (off_t)offset);
         if (count <= 0)
-            return count ? errno : EBADMSG;
+            return unpin(file, count ? errno : EBADMSG);
         data += count;
         offset += (size_t)count;
         size -= (size_t)count;
         if (size)
             machine_end_spent_slice();
     }
-    return 0;
+    return unpin(file, 0);
 }
 
-int segment_write(const struct folder *folder, struct segment_file *file, size_t offset,
-                  const char *data, size_t size)
+int segment_write(struct folder *folder, struct segment_file *file, size_t offset, const char *data,
+                  size_t size)
 {
     static char zeros[ZEROS_BYTES + PAGE_BYTES];
     /* Ending on a page boundary spares the kernel a read of the page's old bytes. */
@@ -266,9 +340,12 @@ int segment_write(const struct folder *folder, struct segment_file *file, size_t
         file->written = end;
 
     struct iovec parts[] = {{(char *)data, size}, {zeros, end - offset - size}};
+    /* A write that fails stops the daemon. */
+    int error = pin_as(file, true);
+    if (error)
+        return error;
     errno = ENOSPC;
-    return pwritev(file->fd, parts, 2, (off_t)offset) == (ssize_t)(end - offset) &&
-                   fdatasync(file->fd) == 0
-               ? 0
-               : errno;
+    bool is_durable = pwritev(file->file.fd, parts, 2, (off_t)offset) == (ssize_t)(end - offset) &&
+                      fdatasync(file->file.fd) == 0;
+    return unpin(file, is_durable ? 0 : errno);
 }

@@ -146,8 +146,10 @@ static void place_writer(struct workers *workers, const struct storage_task *tas
 void workers_start(struct workers *workers, struct storage_task *task)
 {
     static const enum crew_name crew_for[] = {
-        [TASK_WRITE] = CREW_WRITE, [TASK_PREPARE] = CREW_CHORES, [TASK_REMOVE] = CREW_CHORES,
-        [TASK_READ] = CREW_READ,   [TASK_SCAN] = CREW_READ,      [TASK_WARM] = CREW_READ,
+        [TASK_WRITE] = CREW_WRITE,         [TASK_PREPARE] = CREW_CHORES,
+        [TASK_REMOVE] = CREW_CHORES,       [TASK_READ] = CREW_READ,
+        [TASK_SCAN] = CREW_READ,           [TASK_WARM] = CREW_READ,
+        [TASK_REMOVE_SPARE] = CREW_CHORES,
     };
     struct crew *crew = &workers->crews[crew_for[task->kind]];
     if (task->kind == TASK_WRITE)

@@ -18,6 +18,7 @@ struct scrape {
     struct buffer prefix_option;
     json_t *page;
     size_t place_in_page, queue_count;
+    bool lists_drained; /* drained queues get the labels that others leave */
     struct exposition totals, queues;
 };
 
@@ -36,12 +37,18 @@ static void ask_next(struct scrape *scrape)
 {
     struct buffer *command = &scrape->call.command;
     const char *queue = queue_at_hand(scrape), *cursor = next_cursor(scrape);
-    if (queue) {
+    if (scrape->page && !queue && !cursor && !scrape->lists_drained) {
+        scrape->lists_drained = true;
+        g_clear_pointer(&scrape->page, json_decref);
+    }
+    bool has_room = scrape->queue_count < LABELLED_QUEUES_MAX;
+    if (queue && has_room) {
         scrape->asked = ASKED_QUEUE;
         buffer_printf(command, "STATS %s\n", queue);
-    } else if (!scrape->page || (cursor && scrape->queue_count < LABELLED_QUEUES_MAX)) {
+    } else if ((!scrape->page || cursor) && has_room) {
         scrape->asked = ASKED_PAGE;
-        buffer_printf(command, "QUEUES limit=%d%.*s%s%s\n", QUEUES_PER_PAGE,
+        buffer_printf(command, "QUEUES drained=%s limit=%d%.*s%s%s\n",
+                      scrape->lists_drained ? "yes" : "no", QUEUES_PER_PAGE,
                       TEXT_ARGS(buffer_text(&scrape->prefix_option)), cursor ? " after=" : "",
                       cursor ? cursor : "");
     } else {
@@ -61,7 +68,7 @@ static void finish(struct scrape *scrape)
                   "# HELP delayq_queues_truncated 1 when only the first %d queues are shown.\n"
                   "# TYPE delayq_queues_truncated gauge\n"
                   "delayq_queues_truncated %d\n",
-                  LABELLED_QUEUES_MAX, next_cursor(scrape) != NULL);
+                  LABELLED_QUEUES_MAX, !scrape->lists_drained);
     respond_buffer(scrape->call.exchange, HTTP_STATUS_OK,
                    "text/plain; version=0.0.4; charset=utf-8", &body);
 }

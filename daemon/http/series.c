@@ -32,6 +32,7 @@ const struct series series_table[] = {
     {"live_bytes", "journal_live_bytes", NULL, 1, "The part of the journal that is still needed."},
     {"disk_full", "disk_full", NULL, 1, "1 while new jobs are refused for lack of disk space."},
     {"memory_bytes", "memory_bytes", NULL, 1, "Resident memory."},
+    {"failed_reads", "failed_reads_total", NULL, 1, "Reads of the journal that failed."},
     {"syncs", "syncs_total", NULL, 1, "Syncs of the journal."},
     {"sync_p50_us", "sync_seconds", "percentile=\"50\"", 1e6, "How long recent syncs took."},
     {"sync_p99_us", "sync_seconds", "percentile=\"99\"", 1e6, NULL},

@@ -9,6 +9,7 @@
 enum {
     SEGMENT_HEADER_BYTES = 64,
     SEGMENT_BYTES_MAX = 8 * 1024 * 1024,
+    SEGMENTS_MAX = 256 * 1024,
     BATCH_ALIGNMENT = 8,
 };
 

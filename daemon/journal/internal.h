@@ -6,18 +6,31 @@ enum {
     /* A ref packs the low bits of a segment's number, an offset and a size. */
     REF_SPAN_BITS = 23,
     REF_SEGMENT_BITS = 64 - 2 * REF_SPAN_BITS,
-    SEGMENTS_MAX = 1 << REF_SEGMENT_BITS,
     EXTENTS = 32,
     WARM_REFS_MAX = 1024,
+    /* The pause after a failed read doubles from the one to the other. */
+    READ_PAUSE_US_MIN = 10 * 1000,
+    READ_PAUSE_US_MAX = 1000 * 1000,
 };
+static_assert(SEGMENTS_MAX == 1 << REF_SEGMENT_BITS, "a ref must reach every segment");
 static_assert(SEGMENT_BYTES_MAX <= 1 << REF_SPAN_BITS, "a ref must reach all of a segment");
 
 struct segment {
     struct segment_file *file;
     size_t used;    /* by its header and the batches committed to it */
     size_t written; /* the part of that which is durable */
-    size_t records, live;
+    size_t records;
+    int64_t copy_bytes; /* the most that compaction would write for what is held in it */
+    /* A run of failed reads. It ends when the first of them succeeds. */
+    struct {
+        uint32_t count;
+        size_t first_offset;
+        int64_t first_at, retry_at;
+    } failures;
 };
+
+/* Why the journal cannot grow, where that is not an errno. */
+enum { LACK_AT_LIMIT = -1, LACK_OF_NUMBERS = -2 };
 
 struct batch {
     char *bytes;    /* a header, then the records */
@@ -56,13 +69,22 @@ struct journal {
     uint64_t syncs;
     struct histogram *sync_times;
 
-    struct storage_task chore;
-    bool doing_chore;
-    bool full;
-    int64_t full_at_us;
+    int64_t capacity, debt; /* see space.c */
+    bool is_overcommitted;  /* it was opened with more debt than free space */
+    enum maintenance {
+        MAINTENANCE_NONE,
+        MAINTENANCE_GROW,
+        MAINTENANCE_REUSE,
+        MAINTENANCE_REMOVE_OLDEST,
+        MAINTENANCE_REMOVE_SPARE,
+    } maintenance;
+    struct storage_task maintenance_task;
+    int lack; /* 0 while it has all the spare segments that it wants */
+    int64_t lacked_at_us;
 
     struct extent extents[EXTENTS];
     size_t extent_recent, extent_victim;
+    uint64_t failed_reads;
 
     struct {
         record_ref refs[WARM_REFS_MAX];
@@ -76,7 +98,8 @@ struct journal {
         struct storage_task task;
         enum { SCAN_UNREAD, SCAN_READING, SCAN_READ } state;
         size_t at, batch_end;
-        int64_t failed_until;
+        int64_t failed_until, pause_us; /* after a failed read */
+        bool is_out_of_space;
         int64_t credit; /* bytes that others may append while compaction is far behind */
     } scan;
 };
@@ -106,12 +129,18 @@ static inline uint32_t ref_segment(const struct journal *journal, record_ref ref
     return journal->first + ((uint32_t)(ref >> 2 * REF_SPAN_BITS) - journal->first) % SEGMENTS_MAX;
 }
 
-/* segments.c */
-void segments_add(struct journal *journal, struct segment_file *file);
-void segments_tend(struct journal *journal);
-void segments_chore_done(struct journal *journal);
-/* Whether `use` may leave the journal with this many spare segments. */
-enum journal_answer segments_allow(struct journal *journal, uint32_t spares, enum journal_use use);
+/* space.c */
+/* After the replay. No job's copy is larger than `copy_bytes_max`. */
+void space_init(struct journal *journal, size_t copy_bytes_max);
+void space_add_segment(struct journal *journal, struct segment_file *file);
+void space_count_copies(struct journal *journal, struct segment *segment, int64_t bytes);
+/* Start to add, reuse or remove a segment, if one of those is due. */
+void space_maintain(struct journal *journal);
+void space_maintenance_done(struct journal *journal);
+enum journal_answer space_allow(struct journal *journal, size_t size, bool fits_in_head,
+                                enum journal_use use);
+/* Whether status records have used up half of what is kept for them. */
+bool space_is_tight(const struct journal *journal);
 
 /* reads.c */
 void reads_done(struct journal *journal, struct storage_task *task);
@@ -121,9 +150,7 @@ bool reads_pending_in(const struct journal *journal, uint32_t segment);
 void warmth_start(struct journal *journal);
 
 /* scan.c */
-bool scan_is_wanted(const struct journal *journal);
-/* Whether, after `size` more bytes, endings could still make enough garbage in the head segment for
- * compaction to start on a full disk. */
-bool scan_leaves_room(const struct journal *journal, size_t size);
+bool scan_will_free_space(const struct journal *journal);
+bool scan_keeps_failing(const struct journal *journal);
 /* Whether `size` more bytes may be appended before compaction has got further. */
 bool scan_allows(struct journal *journal, size_t size);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A batch takes no more records once it has this many bytes. */
 enum { BATCH_BYTES_ENOUGH = 512 * 1024 };
@@ -24,8 +25,8 @@ void journal_destroy(struct journal *journal)
     storage->halt(storage);
     for (uint32_t number = journal->first; number < journal->end; number++)
         storage->close(storage, segment_at(journal, number)->file);
-    if (journal->doing_chore && journal->chore.file)
-        storage->close(storage, journal->chore.file);
+    if (journal->maintenance && journal->maintenance_task.file)
+        storage->close(storage, journal->maintenance_task.file);
     for (size_t at = 0; at < EXTENTS; at++)
         free(journal->extents[at].task.data);
     free(journal->scan.task.data);
@@ -47,6 +48,7 @@ static void count_batch(struct journal *journal, struct segment *segment, size_t
 struct replaying {
     struct journal *journal;
     struct journal_visitor visitor;
+    size_t record_bytes_max;
 };
 
 static void replay_segment(void *context, uint32_t number, struct segment_file *file)
@@ -54,12 +56,12 @@ static void replay_segment(void *context, uint32_t number, struct segment_file *
     struct journal *journal = ((struct replaying *)context)->journal;
     if (!journal->segments)
         journal->first = journal->floor = journal->head = journal->end = number;
-    segments_add(journal, file);
+    space_add_segment(journal, file);
 }
 
 static bool replay_batch(void *context, const char *batch, size_t offset, struct refusal *refusal)
 {
-    const struct replaying *replaying = context;
+    struct replaying *replaying = context;
     struct journal *journal = replaying->journal;
     struct batch_header header = batch_header_at(batch);
     journal->head = journal->end - 1;
@@ -85,6 +87,7 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
         visitor->visit(visitor->context, &decoded.record,
                        ref_of(journal->head, offset, bytes.size));
         offset += bytes.size;
+        replaying->record_bytes_max = MAX(replaying->record_bytes_max, bytes.size);
     }
     return true;
 }
@@ -97,9 +100,9 @@ static void begin_batch(struct journal *journal)
 }
 
 bool journal_replay(struct journal *journal, struct journal_visitor visitor,
-                    struct refusal *refusal)
+                    size_t payload_bytes_max, struct refusal *refusal)
 {
-    struct replaying replaying = {journal, visitor};
+    struct replaying replaying = {journal, visitor, RECORD_HEAD_BYTES_MAX + payload_bytes_max};
     struct replay replay = {&replaying, replay_segment, replay_batch};
     if (!journal->storage->replay(journal->storage, &replay, refusal))
         return false;
@@ -110,7 +113,9 @@ bool journal_replay(struct journal *journal, struct journal_visitor visitor,
     journal->durable_floor = journal->first;
     journal->filling.number = journal->durable + 1;
     begin_batch(journal);
-    segments_tend(journal);
+    /* A job is copied together with its last error. */
+    space_init(journal, replaying.record_bytes_max + 2 * RECORD_PLAIN_BYTES_MAX + REASON_BYTES_MAX);
+    space_maintain(journal);
     return true;
 }
 
@@ -128,23 +133,16 @@ enum journal_answer journal_reserve(struct journal *journal, size_t size, enum j
         if (journal->filling.size)
             return JOURNAL_LATER;
     }
-    uint32_t spares = journal->end - journal->head - 1;
     bool fits = fits_in_head(journal, size);
-    /* NEW_JOB is the use that is surest to be refused. */
-    enum journal_use rank =
-        use == USE_CHANGE && fits && !scan_leaves_room(journal, size) ? USE_NEW_JOB : use;
-    enum journal_answer answer = fits || spares ? segments_allow(journal, spares - !fits, rank)
-                                                : segments_allow(journal, 0, USE_NEW_JOB);
-    if (answer == JOURNAL_NO && (use == USE_ENDING || use == USE_CHANGE) && scan_is_wanted(journal))
-        return JOURNAL_LATER;
+    enum journal_answer answer = space_allow(journal, size, fits, use);
     if (answer != JOURNAL_YES)
         return answer;
-    if (use != USE_CLEANING && !scan_allows(journal, size))
+    if (use != USE_COMPACTION && !scan_allows(journal, size))
         return JOURNAL_LATER;
     if (!fits) {
         journal->head++;
         begin_batch(journal);
-        segments_tend(journal);
+        space_maintain(journal);
     }
     return JOURNAL_YES;
 }
@@ -226,7 +224,8 @@ bool journal_poll(struct journal *journal)
             break;
         case TASK_PREPARE:
         case TASK_REMOVE:
-            segments_chore_done(journal);
+        case TASK_REMOVE_SPARE:
+            space_maintenance_done(journal);
             break;
         case TASK_READ:
             reads_done(journal, task);
@@ -239,7 +238,7 @@ bool journal_poll(struct journal *journal)
             break;
         }
     }
-    segments_tend(journal);
+    space_maintain(journal);
     return true;
 }
 
@@ -258,20 +257,29 @@ int journal_failure(const struct journal *journal)
     return journal->failure;
 }
 
-void journal_hold(struct journal *journal, record_ref ref)
+static void count_live(struct journal *journal, struct live_records records, int64_t sign)
 {
-    if (!ref)
+    if (!records.first)
         return;
-    segment_at(journal, ref_segment(journal, ref))->live += ref_size(ref);
-    journal->live += ref_size(ref);
+    int64_t size = (int64_t)(ref_size(records.first) + ref_size(records.second));
+    journal->live += (uint64_t)(sign * size);
+    space_count_copies(journal, segment_at(journal, ref_segment(journal, records.first)),
+                       sign * (size + (int64_t)records.growth));
 }
 
-void journal_release(struct journal *journal, record_ref ref)
+void journal_hold(struct journal *journal, struct live_records records)
 {
-    if (!ref)
-        return;
-    segment_at(journal, ref_segment(journal, ref))->live -= ref_size(ref);
-    journal->live -= ref_size(ref);
+    count_live(journal, records, 1);
+}
+
+void journal_release(struct journal *journal, struct live_records records)
+{
+    count_live(journal, records, -1);
+}
+
+size_t journal_record_size(record_ref ref)
+{
+    return ref_size(ref);
 }
 
 struct journal_figures journal_figures(const struct journal *journal)
@@ -280,7 +288,8 @@ struct journal_figures journal_figures(const struct journal *journal)
         .disk_bytes = (uint64_t)(journal->end - journal->first) * journal->storage->segment_bytes,
         .live_bytes = journal->live,
         .syncs = journal->syncs,
-        .full = journal->full,
+        .failed_reads = journal->failed_reads,
+        .full = journal->lack != 0,
         .sync_times = journal->sync_times,
     };
 }

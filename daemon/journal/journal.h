@@ -18,14 +18,17 @@ struct journal_visitor {
 
 struct journal *journal_create(struct storage *storage, struct memory *memory);
 void journal_destroy(struct journal *journal);
+/* No job that is appended later has more than `payload_bytes_max`. */
 bool journal_replay(struct journal *journal, struct journal_visitor visitor,
-                    struct refusal *refusal);
+                    size_t payload_bytes_max, struct refusal *refusal);
 
 /* The disk's last space goes to the work that frees some. */
 enum journal_use {
-    USE_CLEANING,
-    USE_ENDING, /* of a job, or a step of a sweep, which holds up the endings in its queue */
-    USE_CHANGE, /* to a job or a queue that is there */
+    USE_COMPACTION,
+    /* A record that leaves no more for compaction to copy: a job ends, fails or moves. It may have
+     * to wait for compaction, and is refused only while that cannot run. */
+    USE_STATUS,
+    USE_GROWTH, /* of a queue's settings */
     USE_NEW_JOB,
 };
 
@@ -38,6 +41,10 @@ enum { JOURNAL_RETRY_US = 100 * 1000 };
 
 /* After JOURNAL_YES, records of that many bytes in all can be appended, and will share a batch. */
 enum journal_answer journal_reserve(struct journal *journal, size_t size, enum journal_use use);
+/* Whether so many of the bytes that were reserved for USE_STATUS may be held. */
+bool journal_may_grow(const struct journal *journal, size_t size);
+/* After JOURNAL_NO: name the limit that was hit. Always false. */
+bool journal_refuse_full(const struct journal *journal, struct refusal *refusal);
 record_ref journal_append(struct journal *journal, const struct record *record);
 
 /* Start syncing what has been appended, unless a sync is under way. */
@@ -55,14 +62,29 @@ uint64_t journal_durable_batch(const struct journal *journal);
 /* The errno of a failed write, after which nothing more becomes durable; else 0. */
 int journal_failure(const struct journal *journal);
 
-/* A record that is held is live: it will be needed again. These do nothing to a ref of 0. */
-void journal_hold(struct journal *journal, record_ref ref);
-void journal_release(struct journal *journal, record_ref ref);
+/* Records that will be needed again. Compaction copies them together when it comes to the first. */
+struct live_records {
+    record_ref first, second; /* either may be 0 */
+    size_t growth;            /* the most by which their copies are larger */
+};
+/* Release exactly what was held. */
+void journal_hold(struct journal *journal, struct live_records records);
+void journal_release(struct journal *journal, struct live_records records);
+size_t journal_record_size(record_ref ref);
 
-/* Read a held record. Its texts last until the next read, reserve or poll. JOURNAL_NO comes with
- * a refusal that names the file and the offset. */
-enum journal_answer journal_read(struct journal *journal, record_ref ref, enum record_check check,
-                                 struct decoded *decoded, struct refusal *refusal);
+enum retrieval {
+    RETRIEVAL_DONE,
+    RETRIEVAL_PENDING, /* ask again, as after JOURNAL_LATER */
+    /* The rest come with a refusal that names the file and the offset. */
+    RETRIEVAL_FAILED,  /* it may work another time */
+    RETRIEVAL_FAILING, /* likewise, but reads there have failed for JOURNAL_PATIENCE_US */
+    RETRIEVAL_DAMAGED,
+};
+enum { JOURNAL_PATIENCE_US = 10 * 1000 * 1000 };
+
+/* Read a held record. Its texts last until the next read, reserve or poll. */
+enum retrieval journal_read(struct journal *journal, record_ref ref, enum record_check check,
+                            struct decoded *decoded, struct refusal *refusal);
 
 /* Have a held record fetched, if it is small and not at hand. */
 void journal_read_ahead(struct journal *journal, record_ref ref);
@@ -76,7 +98,7 @@ enum scan_result {
     SCAN_IDLE,   /* nothing to do until more is released, or until there is news */
     SCAN_RECORD, /* the first in `bytes`; the same one until journal_scan_skip */
     SCAN_END,    /* append what else the segment may be the last home of, then journal_trim */
-    SCAN_FAILED, /* with a refusal; it is tried again some seconds later */
+    SCAN_FAILED, /* with a refusal; it is tried again after a pause */
 };
 enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct text *bytes,
                               struct refusal *refusal);
@@ -86,7 +108,7 @@ void journal_trim(struct journal *journal);
 bool journal_scan_can_wait(const struct journal *journal);
 
 struct journal_figures {
-    uint64_t disk_bytes, live_bytes, syncs;
+    uint64_t disk_bytes, live_bytes, syncs, failed_reads;
     bool full;
     const struct histogram *sync_times;
 };

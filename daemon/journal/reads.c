@@ -4,12 +4,15 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     /* A read that starts this soon after an earlier one takes twice as much, up to a limit. */
     NEIGHBOUR_GAP_BYTES_MAX = 4096,
     READ_AHEAD_BYTES_MAX = 64 * 1024,
     FETCH_KEPT_US = JOURNAL_RETRY_US / 2,
+    /* A failure this long after the last one starts a new run. */
+    FAILURES_APART_US = 300 * 1000 * 1000,
 };
 
 struct place {
@@ -66,7 +69,9 @@ static struct extent *choose_extent(struct journal *journal, struct place *place
         else if (extent->capacity > READ_AHEAD_BYTES_MAX)
             forget(extent);
     }
-    size_t written = segment_at(journal, place->segment)->written - place->offset;
+    const struct segment *segment = segment_at(journal, place->segment);
+    /* Reading ahead could run into the bad place, and fail a good record. */
+    size_t written = segment->failures.count ? 0 : segment->written - place->offset;
     wanted = wanted < READ_AHEAD_BYTES_MAX ? wanted : READ_AHEAD_BYTES_MAX;
     wanted = wanted < written ? wanted : written;
     if (wanted > place->size)
@@ -78,6 +83,8 @@ static struct extent *choose_extent(struct journal *journal, struct place *place
 
 static struct extent *load(struct journal *journal, struct place place)
 {
+    if (journal->now_us < segment_at(journal, place.segment)->failures.retry_at)
+        return NULL;
     struct extent *extent = choose_extent(journal, &place);
     if (!extent)
         return NULL;
@@ -112,8 +119,27 @@ static struct extent *find_extent(struct journal *journal, struct place place)
     return load(journal, place);
 }
 
-enum journal_answer journal_read(struct journal *journal, record_ref ref, enum record_check check,
-                                 struct decoded *decoded, struct refusal *refusal)
+static enum retrieval note_failure(struct journal *journal, struct place place)
+{
+    struct segment *segment = segment_at(journal, place.segment);
+    int64_t now = journal->now_us;
+    if (!segment->failures.count || now - segment->failures.retry_at > FAILURES_APART_US) {
+        segment->failures.count = 0;
+        segment->failures.first_offset = place.offset;
+        segment->failures.first_at = now;
+    }
+    int64_t pause_us =
+        MIN((int64_t)READ_PAUSE_US_MIN << MIN(segment->failures.count, 16), READ_PAUSE_US_MAX);
+    segment->failures.count++;
+    /* Callers now put such records aside, and a pause for each would hold up those behind. */
+    bool is_lasting =
+        pause_us == READ_PAUSE_US_MAX && now - segment->failures.first_at >= JOURNAL_PATIENCE_US;
+    segment->failures.retry_at = is_lasting ? now : now + pause_us;
+    return is_lasting ? RETRIEVAL_FAILING : RETRIEVAL_FAILED;
+}
+
+enum retrieval journal_read(struct journal *journal, record_ref ref, enum record_check check,
+                            struct decoded *decoded, struct refusal *refusal)
 {
     struct place place = {ref_segment(journal, ref), ref_offset(ref), ref_size(ref)};
     if (check == CHECK_HEAD && place.size > RECORD_HEAD_BYTES_MAX)
@@ -125,21 +151,26 @@ enum journal_answer journal_read(struct journal *journal, record_ref ref, enum r
     if (bytes) {
         bool whole = record_decode((struct text){bytes, place.size}, CHECK_NOTHING, decoded);
         assert(whole);
-        return JOURNAL_YES;
+        return RETRIEVAL_DONE;
     }
 
     struct extent *extent = find_extent(journal, place);
     if (!extent || extent->pending)
-        return JOURNAL_LATER;
+        return RETRIEVAL_PENDING;
     journal->extent_recent = (size_t)(extent - journal->extents);
     extent->kept_until = 0;
     int error = extent->task.error;
     bytes = extent->task.data + (place.offset - extent->task.offset);
-    if (!error && record_decode((struct text){bytes, place.size}, check, decoded))
-        return JOURNAL_YES;
+    if (!error && record_decode((struct text){bytes, place.size}, check, decoded)) {
+        struct segment *segment = segment_at(journal, place.segment);
+        if (segment->failures.first_offset == place.offset)
+            segment->failures.count = 0;
+        return RETRIEVAL_DONE;
+    }
     forget(extent);
+    journal->failed_reads++;
     refuse_unreadable(refusal, place.segment, place.offset, error ? error : EBADMSG);
-    return JOURNAL_NO;
+    return error && error != EBADMSG ? note_failure(journal, place) : RETRIEVAL_DAMAGED;
 }
 
 void journal_read_ahead(struct journal *journal, record_ref ref)

@@ -5,8 +5,21 @@
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored as they are in RAM");
 static_assert(sizeof(struct mark) == 88, "a mark is stored as it is in RAM");
 
-enum { FLAG_WALL = 1 << 3, FLAG_LATE = 1 << 4, FLAG_HISTORY = 1 << 5, STATE_MASK = 7 };
-enum { HISTORY_WALL = 1, HISTORY_RETRYING = 2, HISTORY_LAPSED = 4 };
+enum {
+    STATE_MASK = 7,
+    FLAG_WALL = 1 << 3,
+    FLAG_LATE = 1 << 4,
+    FLAG_HISTORY = 1 << 5,
+    FLAG_SWEEP = 1 << 6, /* the history ends with a sweep's number, as each does since format 2 */
+};
+enum {
+    HISTORY_WALL = 1,
+    HISTORY_RETRYING = 2,
+    HISTORY_LAPSED = 4,
+    HISTORY_SUSPECT = 8,
+    HISTORY_WAS_LEASED = 16,
+    HISTORY_ERROR_LOST = 32,
+};
 
 /* Options and settings are stored as fields, each with a tag, and left out when zero or empty.
  * A tag keeps its meaning for ever; new ones go at the end of their table. */
@@ -62,6 +75,8 @@ static const struct field sweep_fields[] = {
     NUMBER(3, sweep_plan, at[STEADY_CLOCK]),
     NUMBER(4, sweep_plan, at[WALL_CLOCK]),
     STRING(5, sweep_plan, prefix),
+    NUMBER(6, sweep_plan, number),
+    NUMBER(7, sweep_plan, sequence),
     {0},
 };
 
@@ -108,12 +123,15 @@ static char *put_fields(char *out, const struct field *fields, const void *value
     return put_number(out, 0, 1);
 }
 
-static char *put_status(char *out, const struct job_status *status)
+static char *put_status(char *out, const struct job_status *status, bool needs_history)
 {
     const struct history *history = &status->history;
-    bool has_history = !history_is_blank(history);
-    uint64_t flags = status->state | (status->time.clock == WALL_CLOCK ? FLAG_WALL : 0U) |
-                     (status->late ? FLAG_LATE : 0U) | (has_history ? FLAG_HISTORY : 0U);
+    bool has_history = needs_history || !history_is_blank(history);
+    /* No lease outlives the process. */
+    uint64_t flags = (status->state == STATE_LEASED ? STATE_READY : status->state) |
+                     (status->time.clock == WALL_CLOCK ? FLAG_WALL : 0U) |
+                     (status->late ? FLAG_LATE : 0U) |
+                     (has_history ? FLAG_HISTORY | FLAG_SWEEP : 0U);
     out = put_number(out, status->sequence | flags << 56, 8);
     out = put_number(out, (uint64_t)status->time.us, 8);
     if (!has_history)
@@ -123,11 +141,15 @@ static char *put_status(char *out, const struct job_status *status)
     out = put_number(out, history->attempts, 4);
     out = put_number(out, history->firing, 4);
     out = put_number(out, history->failed_firings, 4);
-    return put_number(out,
-                      (history->due_clock == WALL_CLOCK ? HISTORY_WALL : 0U) |
-                          (history->retrying ? HISTORY_RETRYING : 0U) |
-                          (history->lapsed ? HISTORY_LAPSED : 0U),
-                      1);
+    out = put_number(out,
+                     (history->due_clock == WALL_CLOCK ? HISTORY_WALL : 0U) |
+                         (history->retrying ? HISTORY_RETRYING : 0U) |
+                         (history->lapsed ? HISTORY_LAPSED : 0U) |
+                         (history->is_suspect ? HISTORY_SUSPECT : 0U) |
+                         (history->was_leased ? HISTORY_WAS_LEASED : 0U) |
+                         (history->error_is_lost ? HISTORY_ERROR_LOST : 0U),
+                     1);
+    return put_number(out, history->sweep, 4);
 }
 
 size_t record_bytes_max(const struct record *record)
@@ -156,14 +178,16 @@ __attribute__((flatten)) size_t record_draft(const struct record *record, char *
     switch (record->type) {
     case RECORD_JOB:
         payload = record->job.payload;
-        end = put_status(end, &record->status);
+        end = put_status(end, &record->status, false);
         end = put_text(put_text(end, record->queue, 1), record->job.id, 1);
         end = put_fields(end, option_fields, record->job.options);
         end = put_number(end, checksum(payload.data, payload.size), 4);
         assert(end - out <= RECORD_HEAD_BYTES_MAX);
         break;
     case RECORD_STATUS:
-        end = put_number(put_status(end, &record->status), record->note.change, 1);
+        /* An error is kept, and so must be as large now as any copy of it will be. */
+        end = put_status(end, &record->status, record->note.change == NOTE_SET);
+        end = put_number(end, record->note.change, 1);
         if (record->note.change == NOTE_SET)
             end = put_text(end, record->note.text, 2);
         break;
@@ -258,34 +282,50 @@ static void *take_fields(struct cursor *cursor, const struct field *fields, void
     return values;
 }
 
-static void take_status(struct cursor *cursor, struct job_status *status)
+static void take_history(struct cursor *cursor, struct history *history)
+{
+    history->due = (int64_t)take_number(cursor, 8);
+    history->since = (int64_t)take_number(cursor, 8);
+    history->attempts = (uint32_t)take_number(cursor, 4);
+    history->firing = (uint32_t)take_number(cursor, 4);
+    history->failed_firings = (uint32_t)take_number(cursor, 4);
+    uint64_t flags = take_number(cursor, 1);
+    history->due_clock = flags & HISTORY_WALL ? WALL_CLOCK : STEADY_CLOCK;
+    history->retrying = flags & HISTORY_RETRYING;
+    history->lapsed = flags & HISTORY_LAPSED;
+    history->is_suspect = flags & HISTORY_SUSPECT;
+    history->was_leased = flags & HISTORY_WAS_LEASED;
+    history->error_is_lost = flags & HISTORY_ERROR_LOST;
+}
+
+static void take_status(struct cursor *cursor, struct record *record)
 {
     uint64_t word = take_number(cursor, 8);
     uint64_t flags = word >> 56;
+    struct job_status *status = &record->status;
     *status = (struct job_status){
         .sequence = word & SEQUENCE_MASK,
         .time = {(int64_t)take_number(cursor, 8), flags & FLAG_WALL ? WALL_CLOCK : STEADY_CLOCK},
         .state = flags & STATE_MASK,
         .late = flags & FLAG_LATE,
     };
-    if (!(flags & FLAG_HISTORY))
-        return;
-    struct history *history = &status->history;
-    history->due = (int64_t)take_number(cursor, 8);
-    history->since = (int64_t)take_number(cursor, 8);
-    history->attempts = (uint32_t)take_number(cursor, 4);
-    history->firing = (uint32_t)take_number(cursor, 4);
-    history->failed_firings = (uint32_t)take_number(cursor, 4);
-    flags = take_number(cursor, 1);
-    history->due_clock = flags & HISTORY_WALL ? WALL_CLOCK : STEADY_CLOCK;
-    history->retrying = flags & HISTORY_RETRYING;
-    history->lapsed = flags & HISTORY_LAPSED;
+    if (flags & FLAG_HISTORY)
+        take_history(cursor, &status->history);
+    record->has_history = flags & FLAG_SWEEP;
+    if (record->has_history)
+        status->history.sweep = (uint32_t)take_number(cursor, 4);
+    /* This is how format 1 told a sweep which jobs were leased. */
+    if (status->state == STATE_LEASED) {
+        status->state = STATE_READY;
+        status->history.sweep = SWEEP_NUMBER_FIRST;
+        status->history.was_leased = true;
+    }
 }
 
 static void take_job(struct cursor *cursor, enum record_check check, struct decoded *decoded)
 {
     struct record *record = &decoded->record;
-    take_status(cursor, &record->status);
+    take_status(cursor, record);
     record->queue = take_text(cursor, 1);
     record->job.id = take_text(cursor, 1);
     record->job.options =
@@ -305,6 +345,12 @@ static void take_queue(struct cursor *cursor, struct decoded *decoded)
     record->of_queue.settings = &decoded->settings;
     record->of_queue.sweep =
         take_fields(cursor, sweep_fields, &decoded->sweep, sizeof decoded->sweep);
+    if (record->of_queue.sweep && !decoded->sweep.number) {
+        decoded->sweep.number = SWEEP_NUMBER_FIRST;
+        /* Its queue took no PUT until the next start, which was more than this much later. */
+        decoded->sweep.sequence =
+            ((uint64_t)decoded->sweep.at[STEADY_CLOCK] + US_PER_MS) * SEQUENCES_PER_US;
+    }
 }
 
 size_t record_size(struct text bytes)
@@ -352,7 +398,7 @@ __attribute__((flatten)) bool record_decode(struct text bytes, enum record_check
         take_job(&cursor, check, decoded);
         break;
     case RECORD_STATUS:
-        take_status(&cursor, &record->status);
+        take_status(&cursor, record);
         record->note.change = (uint8_t)take_number(&cursor, 1);
         record->note.text = record->note.change == NOTE_SET ? take_text(&cursor, 2) : TEXT("");
         break;

@@ -11,6 +11,9 @@ enum {
     RECORD_PLAIN_BYTES_MAX = 128,
     /* The most that a job record takes before its payload. */
     RECORD_HEAD_BYTES_MAX = 4096,
+    RECORD_HISTORY_BYTES = 33,
+    /* Format 1 gave its sweeps no numbers. They all count as this one. */
+    SWEEP_NUMBER_FIRST = 1,
 };
 
 enum record_type {
@@ -49,6 +52,7 @@ struct record {
     enum record_type type;
     struct digest digest;     /* JOB, STATUS, END */
     struct job_status status; /* JOB, STATUS */
+    bool has_history;         /* JOB that was read: it is stored with a whole history */
     struct text queue;        /* JOB, QUEUE */
     union {
         struct {

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     /* Compaction starts when garbage passes half the live bytes and this many segments, */
@@ -14,7 +15,6 @@ enum {
     /* and sets the pace for everyone at three quarters of them and this many. */
     GARBAGE_SEGMENTS_TO_PACE = 16,
     SCANNED_BYTES_PER_CREDIT = 8,
-    REST_AFTER_FAILURE_US = 10 * 1000 * 1000,
 };
 
 static bool garbage_passes(const struct journal *journal, uint64_t eighths, uint64_t segments)
@@ -23,34 +23,46 @@ static bool garbage_passes(const struct journal *journal, uint64_t eighths, uint
            journal->live + journal->live / 8 * eighths + segments * journal->storage->segment_bytes;
 }
 
-bool scan_is_wanted(const struct journal *journal)
+static bool is_pausing(const struct journal *journal)
 {
-    if (journal->floor == journal->head || journal->now_us < journal->scan.failed_until)
+    return journal->now_us < journal->scan.failed_until;
+}
+
+bool scan_keeps_failing(const struct journal *journal)
+{
+    return journal->scan.pause_us == JOURNAL_PATIENCE_US;
+}
+
+static bool is_wanted(const struct journal *journal)
+{
+    if (journal->floor == journal->head || is_pausing(journal))
         return false;
-    if (journal->scan.state != SCAN_UNREAD || !segment_at(journal, journal->floor)->live)
+    if (journal->scan.state != SCAN_UNREAD || !segment_at(journal, journal->floor)->copy_bytes)
         return true;
-    /* Batch headers do not count here: a pass would leave new ones, and never come to rest. */
-    if (journal->full && journal->records > journal->live + journal->storage->segment_bytes / 2)
+    /* What a round of compaction leaves behind does not count, or it would never come to rest:
+     * batch headers, and a record for each segment that it has dropped. */
+    uint64_t left_behind = (uint64_t)(journal->head - journal->floor) * RECORD_PLAIN_BYTES_MAX;
+    if (journal->lack &&
+        journal->records > journal->live + left_behind + journal->storage->segment_bytes / 4)
         return true;
     return garbage_passes(journal, 4, GARBAGE_SEGMENTS_TO_START);
 }
 
-bool journal_scan_can_wait(const struct journal *journal)
+bool scan_will_free_space(const struct journal *journal)
 {
-    return !journal->full && !garbage_passes(journal, 5, GARBAGE_SEGMENTS_TO_PRESS);
+    return (is_wanted(journal) || is_pausing(journal)) && !journal->scan.is_out_of_space;
 }
 
-bool scan_leaves_room(const struct journal *journal, size_t size)
+bool journal_scan_can_wait(const struct journal *journal)
 {
-    size_t segment_bytes = journal->storage->segment_bytes;
-    /* The batch that is filling is counted as room, and not yet among the records. */
-    size_t room = segment_bytes - journal->filling.offset - batch_span(size);
-    return room + journal->records >= journal->live + segment_bytes / 8 * 5;
+    return !journal->lack && !garbage_passes(journal, 5, GARBAGE_SEGMENTS_TO_PRESS);
 }
 
 bool scan_allows(struct journal *journal, size_t size)
 {
-    if (!garbage_passes(journal, 6, GARBAGE_SEGMENTS_TO_PACE) || !scan_is_wanted(journal))
+    bool is_behind =
+        garbage_passes(journal, 6, GARBAGE_SEGMENTS_TO_PACE) || space_is_tight(journal);
+    if (!is_behind || !is_wanted(journal) || journal->scan.is_out_of_space)
         return true;
     if (journal->scan.credit <= 0)
         return false;
@@ -88,7 +100,10 @@ static void stop_reading(struct journal *journal)
 static enum scan_result give_up(struct journal *journal, size_t offset, int error,
                                 struct refusal *refusal)
 {
-    journal->scan.failed_until = journal->now_us + REST_AFTER_FAILURE_US;
+    journal->failed_reads++;
+    journal->scan.pause_us =
+        MIN(MAX(2 * journal->scan.pause_us, READ_PAUSE_US_MIN), JOURNAL_PATIENCE_US);
+    journal->scan.failed_until = journal->now_us + journal->scan.pause_us;
     stop_reading(journal);
     refuse_unreadable(refusal, journal->floor, offset, error);
     return SCAN_FAILED;
@@ -97,12 +112,12 @@ static enum scan_result give_up(struct journal *journal, size_t offset, int erro
 enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct text *bytes,
                               struct refusal *refusal)
 {
-    if (!scan_is_wanted(journal) || journal->scan.state == SCAN_READING)
+    if (!is_wanted(journal) || journal->scan.state == SCAN_READING)
         return SCAN_IDLE;
     const struct segment *segment = segment_at(journal, journal->floor);
     if (segment->written < segment->used)
         return SCAN_IDLE;
-    if (!segment->live)
+    if (!segment->copy_bytes)
         return SCAN_END;
     if (journal->scan.state == SCAN_UNREAD) {
         start_reading(journal, segment);
@@ -137,7 +152,8 @@ void journal_trim(struct journal *journal)
     /* The new floor is stored with the batch that is filling. */
     assert(journal->filling.size);
     const struct segment *segment = segment_at(journal, journal->floor++);
-    assert(!segment->live);
+    assert(!segment->copy_bytes);
+    journal->scan.pause_us = 0;
     journal->used -= segment->used - SEGMENT_HEADER_BYTES;
     journal->records -= segment->records;
     earn_credit(journal, segment->used - (journal->scan.state == SCAN_READ ? journal->scan.at : 0));

@@ -10,3 +10,9 @@ bool refuse_unreadable(struct refusal *refusal, uint32_t segment, size_t offset,
     return refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " cannot be read at offset %zu: %s",
                   segment, offset, strerror(error));
 }
+
+bool error_is_lack_of_room(int error)
+{
+    return error == ENOSPC || error == EDQUOT || error == EFBIG || error == EMFILE ||
+           error == ENFILE || error == ENOMEM;
+}

@@ -22,6 +22,7 @@ struct storage_task {
         TASK_WRITE,   /* make the batch in `data` durable; one at a time, in order */
         TASK_PREPARE, /* set `file` to a new segment, with its space; it may reuse the old `file` */
         TASK_REMOVE,  /* drop `file`, which is the oldest; not while a PREPARE is under way */
+        TASK_REMOVE_SPARE, /* likewise, for the last one */
         TASK_READ,
         TASK_SCAN, /* read a segment from its start, and check each batch */
         TASK_WARM, /* a hint that `size` `spans` will soon be read */
@@ -32,8 +33,8 @@ struct storage_task {
     char *data;
     const struct storage_span *spans;
 
-    /* An errno. EBADMSG, with `offset` set, is damage. ENOSPC from a PREPARE is any lack of room
-     * that left the storage as it was. */
+    /* An errno. EBADMSG, with `offset` set, is damage. A PREPARE that fails for lack of room has
+     * left the storage as it was. */
     int error;
     int64_t took_us; /* by a write */
     struct storage_task *next;
@@ -72,3 +73,6 @@ struct storage {
 
 /* Name the file and the offset of what cannot be read. Always false. */
 bool refuse_unreadable(struct refusal *refusal, uint32_t segment, size_t offset, int error);
+
+/* On the disk, in a quota, in memory or among the open files. */
+bool error_is_lack_of_room(int error);

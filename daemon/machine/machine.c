@@ -45,11 +45,16 @@ static void read_proc(const char *path, char text[PROC_TEXT_BYTES_MAX])
 
 void machine_boot_id(uint8_t id[BOOT_ID_BYTES])
 {
-    /* Where it is not known, each start counts as a reboot. */
-    randombytes_buf(id, BOOT_ID_BYTES);
-    char text[PROC_TEXT_BYTES_MAX];
+    char text[2 * PROC_TEXT_BYTES_MAX];
     read_proc("/proc/sys/kernel/random/boot_id", text);
-    sodium_hex2bin(id, BOOT_ID_BYTES, text, strlen(text), "-\n", NULL, NULL);
+    /* Where it is not known, each start counts as a reboot. */
+    if (!*text) {
+        randombytes_buf(id, BOOT_ID_BYTES);
+        return;
+    }
+    /* A time namespace shifts the uptime, and keeps the boot's id. */
+    read_proc("/proc/self/timens_offsets", text + strlen(text));
+    crypto_generichash(id, BOOT_ID_BYTES, (const unsigned char *)text, strlen(text), NULL, 0);
 }
 
 uint64_t machine_resident_bytes(void)

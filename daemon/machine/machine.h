@@ -6,7 +6,7 @@
 
 struct reading machine_read_clocks(void);
 
-/* Differs after each reboot. */
+/* Differs after each reboot, and wherever else the uptime counts from another moment. */
 void machine_boot_id(uint8_t id[BOOT_ID_BYTES]);
 
 uint64_t machine_resident_bytes(void);

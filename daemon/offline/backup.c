@@ -108,7 +108,10 @@ static bool copy_journal(struct backup *backup, struct refusal *refusal)
     struct segment_range range;
     if (!folder_find_range(backup->reader.folder, &range, refusal))
         return false;
-    for (backup->goal = range.last; backup->goal > range.first && is_spare(backup, backup->goal);)
+    /* The daemon removes spare segments that it no longer needs. */
+    for (backup->goal = range.last;
+         backup->goal > range.first &&
+         (is_spare(backup, backup->goal) || !is_there(backup, backup->goal));)
         backup->goal--;
 
     for (int starts = 0; starts < STARTS_MAX; starts++) {

@@ -42,7 +42,7 @@ static void close_file(struct storage *storage, struct segment_file *file)
     segment_close(file);
 }
 
-/* As a daemon would have them now: no lease outlives a restart. */
+/* As a daemon would have them now. */
 static void count_jobs(struct engine *engine, struct queue *queue, uint64_t counts[STATE_COUNT])
 {
     for (int state = 0; state < STATE_COUNT; state++)
@@ -53,7 +53,6 @@ static void count_jobs(struct engine *engine, struct queue *queue, uint64_t coun
         counts[STATE_WAITING] -= due;
         counts[STATE_READY] += due;
     }
-    counts[STATE_READY] += counts[STATE_LEASED];
     for (int state = STATE_DONE + 1; state < STATE_COUNT; state++)
         counts[STATE_DONE] += counts[state];
 }
@@ -92,7 +91,7 @@ static void print_queues(struct engine *engine)
 static void print_health(const struct check *check, const struct engine *engine)
 {
     const struct reading_place *place = &check->reader.place;
-    printf("health      whole, in format version %d\n", FORMAT_VERSION);
+    printf("health      whole, in format version %u\n", place->tail.file->version);
     printf("last run    %s\n", engine->mark.running
                                    ? "crashed, or was running when this copy was made"
                                    : "stopped cleanly");
@@ -100,7 +99,8 @@ static void print_health(const struct check *check, const struct engine *engine)
         printf("torn write  after offset %zu of " SEGMENT_NAME_FORMAT "; a start cuts it off\n",
                place->tail.end, place->tail.segment);
     struct stat status;
-    if (fstat(place->tail.file->fd, &status) == 0 && status.st_size < SEGMENT_BYTES_MAX)
+    if (fstatat(check->folder->fd, segment_name(place->tail.segment).string, &status, 0) == 0 &&
+        status.st_size < SEGMENT_BYTES_MAX)
         printf("short file  " SEGMENT_NAME_FORMAT " has %jd of %d bytes; was a copy cut short?\n",
                place->tail.segment, (intmax_t)status.st_size, SEGMENT_BYTES_MAX);
 

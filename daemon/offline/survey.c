@@ -6,7 +6,7 @@
 
 enum { PAGE_BYTES = 4096 };
 
-static bool read_labels(const struct folder *source, GArray *found, struct refusal *refusal)
+static bool read_labels(struct folder *source, GArray *found, struct refusal *refusal)
 {
     g_autoptr(GArray) numbers = folder_list(source, refusal);
     for (guint at = 0; numbers && at < numbers->len; at++) {
@@ -49,7 +49,7 @@ static int compare_places(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-GArray *survey_segments(const struct folder *source, struct sieve *sieve)
+GArray *survey_segments(struct folder *source, struct sieve *sieve)
 {
     uint8_t *key = sieve->copy->folder.digest_key;
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct found_segment));
@@ -73,7 +73,7 @@ GArray *survey_segments(const struct folder *source, struct sieve *sieve)
     return ours;
 }
 
-struct text found_segment_read(const struct folder *source, const struct found_segment *segment,
+struct text found_segment_read(struct folder *source, const struct found_segment *segment,
                                char *room)
 {
     memset(room, 0, SEGMENT_BYTES_MAX);

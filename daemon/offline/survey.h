@@ -12,8 +12,8 @@ struct found_segment {
 
 /* The found_segments in order, or NULL. It lists those that it leaves out, and gives the sieve's
  * copy its digest key. */
-GArray *survey_segments(const struct folder *source, struct sieve *sieve);
+GArray *survey_segments(struct folder *source, struct sieve *sieve);
 
 /* Read the file into `room`, with zeros for each page that the disk does not give. */
-struct text found_segment_read(const struct folder *source, const struct found_segment *segment,
+struct text found_segment_read(struct folder *source, const struct found_segment *segment,
                                char *room);

@@ -60,7 +60,8 @@ const struct option_row daemon_rows[] = {
      .help = "Refuse new jobs before the journal passes this. Without it, the limit is the disk."},
     {"stop-grace", "DURATION", VALUE_DURATION, DAEMON(stop_grace_us),
      .standard = "10s", .min = 0, .max = HOUR_US,
-     .help = "On SIGTERM or SIGINT, wait at most this long for replies and webhooks under way."},
+     .help = "On SIGTERM or SIGINT, and before a shard changes hands, wait at most this long for "
+             "the jobs that are out to be answered."},
     {"log-level", "LEVEL", VALUE_CHOICE, DAEMON(log_level),
      .standard = "info", .choices = log_level_names, .reloads = true,
      .help = "Log events of this level and graver ones."},

@@ -18,6 +18,7 @@ struct engine_setup engine_setup_from(const struct service_setup *setup)
         .limiter = webhook_pool_limiter(setup->webhooks),
         .payload_bytes_max = (size_t)options->max_payload,
         .memory_bytes_max = memory_limit_of(options),
+        .machine_bytes = machine_memory_bytes(),
         .log = log_write,
         .logs_steps = options->log_level == LOG_LEVEL_DEBUG,
         .resident_bytes = machine_resident_bytes,

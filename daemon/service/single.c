@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { FILES_FEW = 256 };
 /* Each turn ends in system calls and wake-ups, so one with nothing urgent may be longer. */
 enum { BULK_TURN_US = 250 };
 enum { HURRY_LASTS_US = 10 * 1000, RECEIPTS_OF_A_CROWD = 4 };
@@ -169,7 +168,7 @@ static void stop(struct service *service)
 static void cut_off(struct service *service)
 {
     event_del(single_of(service)->webhook_news);
-    engine_forget_calls(single_of(service)->engine);
+    engine_cut_off(single_of(service)->engine);
 }
 
 static bool has_stopped(const struct service *service)
@@ -220,19 +219,12 @@ static void on_webhook_news(evutil_socket_t fd, short what, void *context)
     webhook_pool_collect(single->setup.webhooks, engine_webhook_finished);
 }
 
-/* Each segment keeps a file open. Some must be left, or no worker could connect to drain them. */
-static uint64_t disk_bytes_max(const struct options *options)
-{
-    uint64_t files = machine_raise_file_limit();
-    uint64_t most = (files > FILES_FEW ? files / 4 * 3 : files / 4) * SEGMENT_BYTES_MAX;
-    return options->max_disk && (uint64_t)options->max_disk < most ? (uint64_t)options->max_disk
-                                                                   : most;
-}
-
 static bool start(struct single *single, struct refusal *refusal)
 {
     const struct service_setup *setup = &single->setup;
-    if (!local_storage_init(&single->local, setup->folder, disk_bytes_max(setup->options), refusal))
+    setup->folder->files.open_max = setup->journal_files_max;
+    if (!local_storage_init(&single->local, setup->folder, (uint64_t)setup->options->max_disk,
+                            refusal))
         return false;
     struct engine_setup engine_setup = engine_setup_from(setup);
     engine_setup.storage = &single->local.storage;

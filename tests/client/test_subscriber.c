@@ -73,7 +73,7 @@ START_TEST(every_lease_is_renewed_while_the_caller_works)
 }
 END_TEST
 
-START_TEST(closing_releases_only_what_was_not_started)
+START_TEST(closing_costs_no_attempt)
 {
     wire_ask(cli_wire, "OK *", "PUT q id=started now x");
     wire_ask(cli_wire, "OK *", "PUT q id=spare now x");
@@ -83,7 +83,7 @@ START_TEST(closing_releases_only_what_was_not_started)
     wire_await(cli_wire, "*\"leased\":2,*", "STATS q");
     delayq_subscriber_close(subscriber);
     wire_await(cli_wire, "*\"ready\":2,*", "STATS q");
-    ck_assert_int_eq(member_number(wire_json(cli_wire, "GET q started"), "attempts"), 1);
+    ck_assert_int_eq(member_number(wire_json(cli_wire, "GET q started"), "attempts"), 0);
     ck_assert_int_eq(member_number(wire_json(cli_wire, "GET q spare"), "attempts"), 0);
 }
 END_TEST
@@ -183,7 +183,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, cli_setup, cli_teardown);
     tcase_add_test(tests, jobs_are_acknowledged_failed_and_released);
     tcase_add_test(tests, every_lease_is_renewed_while_the_caller_works);
-    tcase_add_test(tests, closing_releases_only_what_was_not_started);
+    tcase_add_test(tests, closing_costs_no_attempt);
     tcase_add_test(tests, after_a_restart_a_started_job_answers_its_new_delivery);
     tcase_add_loop_test(tests, a_job_that_was_replaced_or_moved_is_another_firing, 0,
                         G_N_ELEMENTS(other_firings));

@@ -1,5 +1,6 @@
 #include "tests/daemon/scene.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -17,12 +18,17 @@ void scene_begin(void)
 
 void scene_go_down(enum ending ending)
 {
-    if (ending == CRASH)
+    if (ending == CRASH) {
         delayqd_kill(&server);
-    else
-        delayqd_stop(&server);
+    } else {
+        /* It would wait for answers to the jobs that they hold. */
+        kill(server.child.pid, SIGTERM);
+        g_free(child_await(&server.child, server.child.err_path, "*stopping on SIGTERM*"));
+    }
     g_clear_pointer(&producer, wire_close);
     g_clear_pointer(&worker, wire_close);
+    if (ending == CLEAN_STOP)
+        delayqd_finish(&server, 0, 0);
 }
 
 void scene_end(void)

@@ -215,6 +215,13 @@ START_TEST(a_lost_subscribers_jobs_go_to_another_at_once)
     expect_job("j0", 2);
     expect_job("j1", 2);
 
+    /* Lost twice beside another, each now comes alone, and is charged if it is lost again. */
+    for (const char *const *id = STRINGS("j0", "j1"); *id; id++) {
+        replace_worker();
+        work("OK", "SUB q prefetch=2");
+        expect_job(*id, 3);
+        expect_no_job();
+    }
     replace_worker();
     await_state("q", "j1", "waiting");
     expect_stats("q", "waiting=2 leased=0 subscribers=0");

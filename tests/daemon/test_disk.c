@@ -193,11 +193,32 @@ START_TEST(max_disk_refuses_new_jobs_as_a_full_disk_would)
 }
 END_TEST
 
+/* The quick form of a wedge: see also sim/test_full_disk. */
+START_TEST(retained_jobs_on_a_full_disk_end_and_give_their_space_back)
+{
+    if (_i)
+        mount_small_disk();
+    else
+        server.arguments = STRINGS("--max-disk", "64MiB");
+    scene_begin();
+    ask("OK *", "QUEUE q retain=1s");
+    ask_many(100000, "OK *", "PUT q id=# 1h x");
+    put_until_full();
+    require_match(producer->reply, _i ? "*disk is full*" : "*--max-disk*");
+    ask_many(100000, "OK", "CANCEL q #");
+    ask("OK *", "PURGE q");
+    wire_await(producer, "*\"retained\":0,*", "STATS q");
+    await_room();
+    scene_end();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, endless_churn_keeps_the_folder_small_and_old_things_whole);
     tcase_add_test(tests, moving_or_refusing_a_job_does_not_write_its_payload_again);
     tcase_add_loop_test(tests, a_disk_full_of_jobs_lets_them_finish, 0, ENDING_COUNT + 1);
     tcase_add_test(tests, a_disk_that_another_program_filled_is_used_again_once_freed);
+    tcase_add_loop_test(tests, retained_jobs_on_a_full_disk_end_and_give_their_space_back, 0, 2);
     tcase_add_test(tests, max_disk_refuses_new_jobs_as_a_full_disk_would);
 }

@@ -7,7 +7,9 @@
 
 void launch_release_through(const char *launcher)
 {
-    g_autofree char *program = g_shell_quote(built_program("../delayqd"));
+    static char *program;
+    if (!program)
+        program = g_shell_quote(built_program("../delayqd"));
     g_autofree char *script = g_strdup_printf("#!/bin/sh\nexec %s %s \"$@\"\n", launcher, program);
     const char *path = scratch_file("delayqd", text_of(script));
     chmod(path, S_IRWXU);

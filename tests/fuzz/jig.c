@@ -183,7 +183,7 @@ void jig_pass_time(struct jig *jig, int64_t us)
 void jig_finish(struct jig *jig)
 {
     engine_stop(jig->engine);
-    engine_forget_calls(jig->engine);
+    engine_cut_off(jig->engine);
     settle(jig);
     must(engine_has_stopped(jig->engine));
     uint64_t jobs = engine_job_count(jig->engine);

@@ -18,6 +18,13 @@ tests:
       - {series: 'delayq_jobs{state="dead",instance="well"}', values: 0x20}
       - {series: 'delayq_jobs{state="waiting",instance="well"}', values: 9x20}
 
+      - {series: 'delayq_failed_firings_total{instance="sick"}', values: 0+1x20}
+      - {series: 'delayq_failed_firings_total{instance="well"}', values: 9x20}
+      - {series: 'delayq_skipped_firings_total{instance="sick"}', values: 0+1x20}
+      - {series: 'delayq_skipped_firings_total{instance="well"}', values: 9x20}
+      - {series: 'delayq_failed_reads_total{instance="sick"}', values: 0+1x20}
+      - {series: 'delayq_failed_reads_total{instance="well"}', values: 9x20}
+
       - {series: 'delayq_disk_full{instance="sick"}', values: 1x20}
       - {series: 'delayq_disk_full{instance="well"}', values: 0x20}
 
@@ -47,6 +54,9 @@ tests:
           - {labels: '{alertname="DelayqDown",instance="sick"}', value: 1}
           - {labels: '{alertname="DelayqLate",instance="sick"}', value: 1}
           - {labels: '{alertname="DelayqDeadJobs",instance="sick"}', value: 1}
+          - {labels: '{alertname="DelayqFiringFailed",instance="sick"}', value: 1}
+          - {labels: '{alertname="DelayqFiringSkipped",instance="sick"}', value: 1}
+          - {labels: '{alertname="DelayqReadsFail",instance="sick"}', value: 1}
           - {labels: '{alertname="DelayqDiskFull",instance="sick"}', value: 1}
           - {labels: '{alertname="DelayqDiskSlow",instance="sick"}', value: 1}
           - {labels: '{alertname="DelayqNotConsumed",instance="sick"}', value: 1}

@@ -147,6 +147,16 @@ START_TEST(the_alerts_fire_and_name_real_metrics)
 }
 END_TEST
 
+START_TEST(a_queue_that_has_drained_keeps_its_series)
+{
+    wire_ask(site.wire, "OK *", "PUT gone id=a 1h x");
+    wire_ask(site.wire, "OK", "CANCEL gone a");
+    scrape("/metrics");
+    require_line("delayq_queue_cancelled_total{queue=\"gone\"} 1");
+    require_line("delayq_queues_truncated 0");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -154,4 +164,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_table_the_manual_and_stats_agree);
     tcase_add_test(tests, only_a_hundred_queues_are_labelled);
     tcase_add_test(tests, the_alerts_fire_and_name_real_metrics);
+    tcase_add_test(tests, a_queue_that_has_drained_keeps_its_series);
 }

@@ -306,10 +306,10 @@ END_TEST
 START_TEST(an_unknown_format_is_left_alone)
 {
     const char *path = make_small_folder(CLEAN_STOP);
-    overwrite(path, 8, TEXT("\2"));
+    overwrite(path, 8, TEXT("\3"));
     overwrite(path, 40, TEXT("new fields"));
     const char *before = fingerprint(server.data);
-    const char *refusal = "*is in format version 2, *or a later one\n";
+    const char *refusal = "*is in format version 3, *or a later one\n";
     expect_refusal(server.data, refusal);
     run_tool(server.data, "--check-data", NULL, NOT_DONE, refusal);
     run_tool(server.data, "--backup", new_folder_path(), NOT_DONE, refusal);

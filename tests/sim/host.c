@@ -149,6 +149,8 @@ void host_cut_power(void)
     trace("the power is cut");
     world_totals.power_cuts++;
     platter_cut_power();
+    /* Longer than sequence numbers ever run ahead of the clock. */
+    host_pass_time(10 * US_PER_MS);
     world.boots++;
     world.booted_at_us = world.true_us - roll(US_PER_S);
     model_reboots();
@@ -170,7 +172,7 @@ void host_step_wall(int64_t us)
 {
     trace("the wall clock steps by %lld us", (long long)us);
     if (host.engine)
-        tap_wall_steps(host.engine);
+        tap_wall_steps();
     world.wall_offset_us += us;
     model_wall_steps(us);
     host.is_woken = true;
@@ -189,6 +191,9 @@ bool host_turn(long slices)
     fake_kernel.is_in_daemon = false;
     for (struct peer *peer; (peer = engine_next_attention(host.engine));)
         peer_attend(peer);
+    insist(!world.weather.disk_bytes_max || world.may_pass_disk_limit ||
+               platter_used_bytes() <= world.weather.disk_bytes_max,
+           "the journal has passed its limit");
     host.is_woken = is_busy || engine_has_work(host.engine);
     host.wake_at = engine_next_uptime(host.engine);
 
@@ -275,17 +280,10 @@ long host_settle(void)
     return host.slices - first_slice;
 }
 
-static bool disk_is_full(void)
-{
-    size_t wanted = platter_used_bytes() + world.weather.segment_bytes;
-    return wanted > fake_kernel.disk_bytes ||
-           (world.weather.disk_bytes_max && wanted > world.weather.disk_bytes_max);
-}
-
 static bool disk_is_bloated(void)
 {
-    size_t most = model_live_bytes() / 2 * 3 + SPARE_SEGMENTS_MAX * world.weather.segment_bytes;
-    /* A record does not span segments, so the end of each may go unused. */
+    /* With these small segments, twice the bytes are kept for compaction. */
+    size_t most = model_live_bytes() / 2 * 5 + SPARE_SEGMENTS_MAX * world.weather.segment_bytes;
     return model.is_listening && !model.is_stopping && !host.compaction_has_failed &&
            platter_used_bytes() > most + most / 3;
 }
@@ -297,6 +295,7 @@ static const char *neglect(void)
     for (const struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
         if (peer->session && !peer->client->is_stalled && (peer->owed || peer->has_ended))
             return "a client waits for a reply, or for the end of its connection";
+    tap_note_isolation();
     return model.is_stopping ? NULL : model_neglect();
 }
 
@@ -324,7 +323,7 @@ void host_check_quiet(void)
     world.is_calm = was_calm;
     if (!host.engine)
         return;
-    insist(!left || disk_is_full(), "promise 6: the engine sleeps, but %s", left);
+    insist(!left, "promise 6: the engine sleeps, but %s", left);
 }
 
 void host_begin_stop(void)
@@ -345,7 +344,8 @@ void host_finish_stop(void)
     if (!host.engine)
         return;
     endpoints_hang_up();
-    engine_forget_calls(host.engine);
+    model.is_cut_off = true;
+    engine_cut_off(host.engine);
     for (struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
         if (peer->session)
             peer_close(peer);
@@ -353,11 +353,7 @@ void host_finish_stop(void)
     const char *left = settle_patiently(not_stopped);
     if (!host.engine)
         return;
-    insist(!left || world.weather.disk_fills || disk_is_full(), "the engine sleeps, but %s", left);
-    if (left) {
-        host_kill();
-        return;
-    }
+    insist(!left, "the engine sleeps, but %s", left);
     trace("the daemon has stopped");
     world_totals.stops++;
     host.stopped_cleanly = true;

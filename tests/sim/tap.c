@@ -1,5 +1,6 @@
 #include "tests/sim/tap.h"
 
+#include "daemon/engine/audience.h"
 #include "daemon/engine/changes.h"
 #include "daemon/engine/commands.h"
 #include "tests/sim/fakes/kernel.h"
@@ -47,18 +48,14 @@ bool tap_will_retry(const struct engine *engine)
     return timer_is_set(&engine->on_disk.retry) || timer_is_set(&engine->crowd_timer);
 }
 
-void tap_wall_steps(const struct engine *engine)
+void tap_wall_steps(void)
 {
     EACH (struct model_queue, queue, model.queues) {
         queue->version++;
         EACH (struct model_job, job, queue->jobs) {
-            if (!job->exists || (job->due.clock != WALL_CLOCK && job->time.clock != WALL_CLOCK))
-                continue;
-            job_handle handle =
-                find_job(engine, digest_of(engine, text_of(queue->name), text_of(job->id)));
-            job->stays_ready = model_state(job) == STATE_READY && handle &&
-                               engine_job(engine, handle)->state == STATE_READY;
-            job->was_in_step = job->was_in_step || job->stays_ready || job->is_retrying;
+            bool is_on_wall = job->due.clock == WALL_CLOCK || job->time.clock == WALL_CLOCK;
+            if (job->exists && is_on_wall && (model_state(job) == STATE_READY || job->is_retrying))
+                job->was_in_step = true;
         }
     }
 }
@@ -73,13 +70,30 @@ static void hear_command_record(const struct record *record)
         tap.outcome.status = record->status;
 }
 
-/* The model does a sweep in one instant; the engine notes the time as it comes to each job. */
+/* The model does a sweep in one instant: when its plan is stored. */
 static void hear_sweep_record(const struct record *record)
 {
     if (record->type == RECORD_QUEUE && record->of_queue.sweep)
-        model_plan_stored(model_queue(record->queue));
-    if (record->type == RECORD_STATUS && record->status.history.since == model.now[STEADY_CLOCK])
-        job_of(record->digest)->since = model.now[STEADY_CLOCK];
+        model_sweep(model_queue(record->queue), record->of_queue.sweep);
+}
+
+void tap_note_isolation(void)
+{
+    for (const struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++) {
+        if (!peer->session)
+            continue;
+        enum isolation isolation = peer->session->isolation;
+        peer->client->is_isolated = isolation == ISOLATION_AWAITED || isolation == ISOLATION_ON;
+        peer->client->has_waited_for_isolation = isolation == ISOLATION_WAIVED;
+        LIST_EACH(node, &peer->session->leases)
+        {
+            const struct lease *held = OWNER(node, struct lease, in_list);
+            EACH (struct model_lease, lease, peer->client->leases)
+                if (lease->tag == held->tag)
+                    lease->is_extended =
+                        held->timer.near.time <= model.now[STEADY_CLOCK] + US_PER_S;
+        }
+    }
 }
 
 WRAP(record_ref, journal_append, struct journal *journal, const struct record *record)
@@ -113,11 +127,37 @@ WRAP(void, sweep_run, struct engine *engine, struct queue *queue)
     tap.author = BY_ENGINE;
 }
 
+WRAP(enum journal_answer, sweep_job, struct engine *engine, job_handle job, struct text id)
+{
+    enum author author = tap.author;
+    tap.author = BY_SWEEP;
+    enum journal_answer answer = __real_sweep_job(engine, job, id);
+    tap.author = author;
+    return answer;
+}
+
+WRAP(void, subscription_free_slot, struct subscription *subscription)
+{
+    /* It is called for the lease that has just left its session's table. */
+    struct session *session = subscription->session;
+    struct model_client *client = client_of(session);
+    EACH (struct model_lease, lease, client->leases) {
+        bool is_held = false;
+        LIST_EACH(node, &session->leases)
+        is_held |= OWNER(node, struct lease, in_list)->tag == lease->tag;
+        if (!is_held && model.is_listening && tap.author != BY_COMMAND) {
+            model_tag_ends(client, lease->tag, session->is_finished);
+            goto done;
+        }
+    }
+done:
+    __real_subscription_free_slot(subscription);
+}
+
 WRAP(void, lease_end_soon, struct engine *engine, struct lease *lease, const struct ending *ending)
 {
-    if (model.is_listening && lease->job)
-        model_lease_ends(job_of(engine_job(engine, lease->job)->digest), ending,
-                         queue_is_frozen(lease_queue(engine, lease)));
+    if (model.is_listening && !lease->is_stale)
+        model_lease_ends(job_of(engine_job(engine, lease->job)->digest), ending);
     __real_lease_end_soon(engine, lease, ending);
 }
 
@@ -139,6 +179,7 @@ WRAP(struct buffer *, frame_buffer, struct session *session)
 WRAP(void, reply_job, struct buffer *out, const struct job_frame *frame)
 {
     world_totals.deliveries++;
+    tap_note_isolation();
     if (model.is_listening)
         model_frame(client_of(tap.framed), frame);
     __real_reply_job(out, frame);
@@ -151,7 +192,7 @@ WRAP(bool, gate_check, struct gate *gate, struct request *request, struct refusa
     peer->has_begun = false;
     world_totals.commands++;
     if (verb == VERB_QUIT)
-        peer->client->is_leaving = true;
+        peer->client->is_leaving = peer->client->has_quit = true;
     /* These touch nothing, and have no handler to listen to. */
     if (model.is_listening && (verb == VERB_PING || verb == VERB_HELP || verb == VERB_QUIT ||
                                verb == VERB_AUTH || verb == VERB_CLUSTER))
@@ -195,7 +236,7 @@ static enum step hear_command(command_handler *handler, struct session *session,
     fake_kernel.is_in_daemon = false;
     if (session->is_sweeping && !was_sweeping) {
         trace("engine: begins a sweep for client %d", peer->client->number);
-        model_sweep_begins(peer->client, request);
+        model_queue(request->queue)->sweeper = peer->client;
     }
     if (step == STEP_DONE) {
         g_autofree char *reply = new_reply(buffers, sizes);

@@ -13,4 +13,6 @@ const int64_t *tap_clocks(const struct engine *engine);
 /* Whether something waits for the disk or for memory, and will try again by a timer. */
 bool tap_will_retry(const struct engine *engine);
 /* Just before the wall clock steps. */
-void tap_wall_steps(const struct engine *engine);
+void tap_wall_steps(void);
+/* Tell the model which clients are kept from more jobs for the sake of a suspect. */
+void tap_note_isolation(void);

@@ -2,86 +2,7 @@
  * clock. The model checks every step of these too. */
 
 #include "daemon/journal/batch.h"
-#include "tests/sim/fakes/kernel.h"
-#include "tests/sim/fakes/platter.h"
-#include "tests/sim/host.h"
-#include "tests/support/require.h"
-#include "tests/support/suite.h"
-
-#define HOUR_US (3600 * US_PER_S)
-
-static struct peer *const producer = &sim_peers[0], *const worker = &sim_peers[1];
-static GPtrArray *replies, *jobs;
-
-static void connect_both(void)
-{
-    peer_connect(producer, host_engine());
-    peer_connect(worker, host_engine());
-    producer->heard = replies;
-    worker->heard = jobs;
-}
-
-static void begin(void)
-{
-    host_begin(1, getenv("DELAYQ_SIM_TRACE"));
-    world.is_calm = true;
-    world.weather = (struct weather){
-        .segment_bytes = FILE_BYTES_MAX, .payload_bytes_max = 4096, .memory_bytes_max = UINT32_MAX};
-    replies = g_ptr_array_new_with_free_func(g_free);
-    jobs = g_ptr_array_new_with_free_func(g_free);
-    host_start();
-    connect_both();
-}
-
-static void end(void)
-{
-    host_end();
-    g_ptr_array_unref(replies);
-    g_ptr_array_unref(jobs);
-}
-
-static void reboot(void)
-{
-    host_cut_power();
-    host_start();
-    connect_both();
-}
-
-#define ask(pattern, ...) (peer_say(producer, __VA_ARGS__), expect_reply(pattern))
-
-static void expect_reply(const char *pattern)
-{
-    host_check_quiet();
-    require_match((char *)replies->pdata[replies->len - 1], pattern);
-    g_ptr_array_set_size(replies, 0);
-}
-
-static void subscribe(const char *options)
-{
-    peer_say(worker, "SUB q %s", options);
-}
-
-/* The ids, each followed by a space, that the worker gets by then. */
-static void expect_jobs_after(int64_t us, const char *ids)
-{
-    host_pass_time(us);
-    host_check_quiet();
-    g_autoptr(GString) seen = g_string_new("");
-    EACH (char, line, jobs) {
-        g_auto(GStrv) words = g_strsplit(line, " ", 0);
-        if (strcmp(words[0], "JOB") == 0)
-            g_string_append_printf(seen, "%s ", words[3]);
-    }
-    require_match(seen->str, ids);
-    g_ptr_array_set_size(jobs, 0);
-}
-
-static void compact_all(void)
-{
-    uint64_t enough = world_totals.segments_dropped + 10;
-    while (world_totals.segments_dropped < enough)
-        ask("OK *", "PUT filler id=x if-exists=replace 1h %04000d", 0);
-}
+#include "tests/sim/script.h"
 
 START_TEST(a_delay_that_would_overflow_is_refused)
 {
@@ -189,36 +110,6 @@ START_TEST(endless_moves_and_refusals_keep_the_disk_in_proportion)
     reboot();
     ask("OK {*precious*", "GET q far");
     ask("OK {\"waiting\":1001,*", "STATS q");
-}
-END_TEST
-
-static bool is_refused(const GPtrArray *lines)
-{
-    return g_str_has_prefix(lines->pdata[lines->len - 1], "ERR full");
-}
-
-/* Neither moves, each in a sync of its own, nor reasons may take the room that endings need. */
-START_TEST(a_full_disk_lets_jobs_end_whatever_came_before)
-{
-    world.weather.disk_fills = true;
-    fake_kernel.disk_bytes = 8 * FILE_BYTES_MAX;
-    int count = 0;
-    do {
-        peer_say(producer, "PUT q id=%d now %0100d", count++, 0);
-        host_settle();
-    } while (!is_refused(replies));
-    count--;
-    subscribe("lease=1h prefetch=1000");
-    for (int job = 0; job < count; job++) {
-        if (_i)
-            peer_say(worker, "NACK %d 1h reason=%0200d", job + 1, 0);
-        else
-            peer_say(producer, "MOVE q %d 1h", job);
-        host_settle();
-    }
-    for (int job = 0; job < count; job++)
-        ask("OK*", "CANCEL q %d", job);
-    ask("OK *", "PUT q 1h x");
 }
 END_TEST
 
@@ -362,7 +253,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, begin, end);
+    tcase_add_checked_fixture(tests, script_begin, script_end);
     tcase_add_test(tests, a_delay_that_would_overflow_is_refused);
     tcase_add_test(tests, a_job_comes_in_the_microsecond_after_its_delay_at_any_offset);
     tcase_add_loop_test(tests, ties_keep_the_order_of_their_puts_through_restarts_and_compaction, 0,
@@ -374,7 +265,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_near_job_is_on_time_behind_a_far_one);
     tcase_add_test(tests, the_last_write_may_be_cut_at_any_byte);
     tcase_add_test(tests, endless_moves_and_refusals_keep_the_disk_in_proportion);
-    tcase_add_loop_test(tests, a_full_disk_lets_jobs_end_whatever_came_before, 0, 2);
     tcase_add_test(tests, compaction_goes_on_after_a_read_that_failed);
     tcase_add_loop_test(tests, a_killed_subscriber_leaves_its_jobs_to_another_and_the_engine_asleep,
                         0, 2);

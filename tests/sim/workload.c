@@ -64,7 +64,7 @@ static void add_route(bool may_be_unknown)
 
 static void add_reason(void)
 {
-    add(" reason=\"%0*d\"", one_in(8) ? 600 : 5, (int)roll(100));
+    add(" reason=\"%0*d\"", one_in(world.weather.is_backlogged ? 2 : 8) ? 600 : 5, (int)roll(100));
 }
 
 static void add_job(bool is_restored)
@@ -128,15 +128,11 @@ static void move(struct peer *peer)
     add_when();
 }
 
-/* Two kinds of PURGE are left out of some weather; docs/guarantees.md says why. */
-static void add_filters(bool is_purge)
+static void add_filters(bool has_state)
 {
-    if (one_in(2)) {
-        enum job_state state = (enum job_state)roll(one_in(2) ? STATE_COUNT : STATE_DEAD);
-        bool depends_on_clock = is_purge && world.weather.wall_steps && state <= STATE_READY;
-        add(" state=%s", state_name(depends_on_clock ? STATE_LEASED : state));
-    }
-    if (!(is_purge && world.weather.reads_fail) && one_in(3))
+    if (has_state && one_in(2))
+        add(" state=%s", state_name((enum job_state)roll(one_in(2) ? STATE_COUNT : STATE_DEAD)));
+    if (one_in(3))
         add(" prefix=j%ld", roll(3));
 }
 
@@ -150,7 +146,7 @@ static void list(struct peer *peer)
     bool is_dump = one_in(3);
     add_queue(is_dump ? "DUMP" : "LIST");
     if (!is_dump)
-        add_filters(false);
+        add_filters(true);
     add(" limit=%ld", 1 + roll(one_in(2) ? 4 : 50));
     g_free(peer->paging);
     peer->paging = g_strdup(line->str);
@@ -240,8 +236,7 @@ static void sweep(struct peer *peer)
     (void)peer;
     bool is_purge = !one_in(3);
     add_queue(is_purge ? "PURGE" : "REVIVE");
-    if (is_purge)
-        add_filters(true);
+    add_filters(is_purge);
 }
 
 static struct topic {
@@ -279,7 +274,8 @@ void workload_speak(struct peer *peer)
         write = subscribe;
     else if (write == answer_tags && !peer->client->last_tag && !one_in(10))
         write = put;
-    bool is_run = one_in(25) && (write == put || write == move || write == name_job);
+    bool is_run = one_in(world.weather.is_backlogged ? 6 : 25) &&
+                  (write == put || write == move || write == name_job);
     for (long count = is_run ? roll(world.weather.id_count + 20) : 1; count > 0; count--) {
         g_string_truncate(line, 0);
         write(peer);

@@ -27,6 +27,12 @@ static void choose_weather(struct weather *weather)
     weather->allocations_fail = one_in(5);
     weather->wall_steps = one_in(2);
     weather->has_webhooks = one_in(2);
+    /* Jobs come faster than they end, and stay for long. */
+    weather->is_backlogged = one_in(6);
+    if (weather->is_backlogged) {
+        weather->id_count = 300;
+        weather->disk_bytes_max = weather->disk_fills ? 0 : weather->segment_bytes * 8;
+    }
 }
 
 void world_begin(uint64_t seed, bool is_traced)

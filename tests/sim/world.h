@@ -16,6 +16,7 @@ struct weather {
     long queue_count, id_count;
     long cold_percent; /* of reads that miss the page cache */
     bool disk_fills, reads_fail, writes_fail, allocations_fail, wall_steps, has_webhooks;
+    bool is_backlogged;
 };
 
 struct totals {
@@ -32,6 +33,7 @@ struct world {
     int64_t wall_offset_us, booted_at_us;
     uint64_t boots;
     bool is_calm; /* no new trouble for now */
+    bool may_pass_disk_limit;
 };
 
 extern struct world world;
@@ -58,6 +60,12 @@ static inline bool mishap(bool is_allowed, long one_in_count)
 static inline bool world_lacks_memory(void)
 {
     return world.weather.memory_bytes_max < UINT32_MAX;
+}
+
+static inline bool world_lacks_disk(void)
+{
+    return world.weather.disk_fills || world.weather.disk_bytes_max || world.weather.writes_fail ||
+           world.weather.allocations_fail;
 }
 
 static inline int64_t world_wall_us(void)

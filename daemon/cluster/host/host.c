@@ -2,8 +2,7 @@
 
 #include <errno.h>
 
-/* A shard that changes hands waits this long for its webhook calls and for clients that do not
- * read; nothing of it is delivered meanwhile. */
+/* A shard that has drained waits this long for clients that do not read. */
 enum { HANDOVER_GRACE_US = 250 * 1000, HANDOVER_LOOK_US = 10 * 1000 };
 
 struct host *host_create(const struct service_setup *service, const struct replica_setup *replicas,
@@ -32,9 +31,9 @@ struct host *host_create(const struct service_setup *service, const struct repli
 static void let_go(struct shard *shard, bool releases)
 {
     seats_cut(shard, false);
-    engine_forget_calls(shard->engine);
+    engine_cut_off(shard->engine);
     shard->engine = NULL;
-    shard->is_leaving = false;
+    shard->is_draining = shard->is_leaving = false;
     replica_take_back(shard->replica, releases);
 }
 
@@ -120,16 +119,23 @@ static bool should_leave(const struct shard *shard)
 static void advance_leaving(struct shard *shard)
 {
     const struct host *host = shard->host;
+    if (!shard->is_draining) {
+        shard->is_draining = true;
+        shard->draining_since_us = host->now_us;
+        engine_drain(shard->engine);
+    }
     if (!shard->is_leaving) {
+        if (engine_is_delivering(shard->engine) && host->parting != PARTING_ALL &&
+            host->now_us - shard->draining_since_us < host->service->options->stop_grace_us)
+            return;
         shard->is_leaving = true;
         shard->leaving_since_us = host->now_us;
         engine_stop(shard->engine);
+        engine_cut_off(shard->engine);
     }
     bool is_awaited = state_of(shard)->target || host->parting != PARTING_UNWANTED;
-    if (is_awaited && host->now_us - shard->leaving_since_us > HANDOVER_GRACE_US) {
-        engine_forget_calls(shard->engine);
+    if (is_awaited && host->now_us - shard->leaving_since_us > HANDOVER_GRACE_US)
         seats_cut(shard, true);
-    }
     if (engine_has_stopped(shard->engine) && list_is_empty(&shard->seats)) {
         log_write(LOG_LEVEL_INFO, "handed shard %u over", shard->number);
         let_go(shard, true);
@@ -157,7 +163,7 @@ static bool run_shard(struct shard *shard)
     seats_attend(shard);
     is_busy = is_busy || engine_has_work(engine);
     seats_return_slots(shard, is_busy);
-    if (shard->is_leaving || should_leave(shard)) {
+    if (shard->is_draining || should_leave(shard)) {
         advance_leaving(shard);
         is_busy = shard->engine && (is_busy || engine_has_work(engine));
     }
@@ -211,7 +217,7 @@ int64_t host_commit(struct host *host)
         int64_t due = engine_next_uptime(shard->engine);
         if (due != NEVER)
             next_us = MIN(next_us, clock_uptime_at(&host->status->clock, due));
-        if (shard->is_leaving || engine_failure(shard->engine))
+        if (shard->is_draining || engine_failure(shard->engine))
             next_us = MIN(next_us, host->now_us + HANDOVER_LOOK_US);
     }
     writer_flush(host->writer);
@@ -223,7 +229,7 @@ bool host_has_work(const struct host *host)
 {
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
         if (shard->engine &&
-            (engine_has_work(shard->engine) || (!shard->is_leaving && should_leave(shard))))
+            (engine_has_work(shard->engine) || (!shard->is_draining && should_leave(shard))))
             return true;
     return false;
 }

@@ -8,8 +8,9 @@ struct shard {
     struct replica *replica;
     struct engine *engine; /* NULL unless we serve it */
     struct claim claim;
-    bool is_leaving;
-    int64_t leaving_since_us;
+    /* To leave, it first serves on with no new deliveries, and then takes no more commands. */
+    bool is_draining, is_leaving;
+    int64_t draining_since_us, leaving_since_us;
     struct list seats;
     struct list stirred_seats, borrowing_seats;
 };

@@ -21,6 +21,9 @@ struct seat {
     GHashTable *slots;    /* pattern -> how many are lent and unused */
     GHashTable *patterns; /* tag -> the pattern whose slot it holds */
     int64_t borrowed_us;
+
+    enum credit credit;
+    uint64_t isolated_tag; /* of the job that it holds alone, or 0 */
 };
 
 static void tell(const struct seat *seat, enum frame_kind kind, uint64_t number, struct text body)
@@ -52,7 +55,7 @@ static void destroy(struct seat *seat)
 static void close_seat(struct seat *seat, bool answered_all_that_ran)
 {
     tell(seat, FRAME_CLOSED, answered_all_that_ran, TEXT(""));
-    session_forgive(seat->session);
+    session_set_departure(seat->session, DEPARTURE_CLEAN);
     destroy(seat);
 }
 
@@ -69,17 +72,32 @@ static void set_slots(struct seat *seat, struct text pattern, size_t count)
                         GSIZE_TO_POINTER(count));
 }
 
-static bool may_deliver(void *seat, struct text pattern)
+static enum credit credit(void *owner, struct text pattern)
 {
-    if (slots_for(seat, pattern))
-        return true;
+    struct seat *seat = owner;
+    if (seat->credit != CREDIT_SHARED || !pattern.size || slots_for(seat, pattern))
+        return seat->credit;
     tell(seat, FRAME_WANT, 0, pattern);
-    return false;
+    return CREDIT_NONE;
+}
+
+static void await_isolation(void *owner, bool is_awaited)
+{
+    struct seat *seat = owner;
+    if (!seat->isolated_tag)
+        tell(seat, FRAME_ISOLATE, is_awaited, TEXT(""));
 }
 
 static void delivered(void *owner, struct text pattern, uint64_t tag)
 {
     struct seat *seat = owner;
+    if (seat->credit == CREDIT_ALONE) {
+        seat->credit = CREDIT_NONE;
+        seat->isolated_tag = tag;
+        return;
+    }
+    if (!pattern.size)
+        return;
     set_slots(seat, pattern, slots_for(seat, pattern) - 1);
     g_hash_table_insert(seat->patterns, GSIZE_TO_POINTER(tag),
                         g_strndup(pattern.data, pattern.size));
@@ -89,12 +107,23 @@ static void ended(void *owner, uint64_t tag)
 {
     struct seat *seat = owner;
     tell(seat, FRAME_ENDED, tag, TEXT(""));
+    if (tag == seat->isolated_tag) {
+        seat->isolated_tag = 0;
+        tell(seat, FRAME_ISOLATE, false, TEXT(""));
+    }
     const char *pattern =
         seat->patterns ? g_hash_table_lookup(seat->patterns, GSIZE_TO_POINTER(tag)) : NULL;
     if (pattern) {
         tell(seat, FRAME_RETURN, 1, text_of(pattern));
         g_hash_table_remove(seat->patterns, GSIZE_TO_POINTER(tag));
     }
+}
+
+static void start_loan(struct seat *seat)
+{
+    seat->borrowed_us = seat->shard->host->now_us;
+    list_append(&seat->shard->borrowing_seats, &seat->in_borrowing);
+    session_resume(seat->session);
 }
 
 static void borrow(struct seat *seat, struct text pattern, size_t count)
@@ -104,9 +133,7 @@ static void borrow(struct seat *seat, struct text pattern, size_t count)
         seat->patterns = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     }
     set_slots(seat, pattern, slots_for(seat, pattern) + count);
-    seat->borrowed_us = seat->shard->host->now_us;
-    list_append(&seat->shard->borrowing_seats, &seat->in_borrowing);
-    session_resume(seat->session);
+    start_loan(seat);
 }
 
 static gboolean return_slots(void *pattern, void *count, void *seat)
@@ -122,7 +149,10 @@ void seats_return_slots(struct shard *shard, bool is_busy)
         struct seat *seat = OWNER(node, struct seat, in_borrowing);
         if (is_busy && shard->host->now_us - seat->borrowed_us < LOAN_US_MAX)
             return;
-        g_hash_table_foreach_remove(seat->slots, return_slots, seat);
+        if (seat->slots)
+            g_hash_table_foreach_remove(seat->slots, return_slots, seat);
+        if (seat->credit == CREDIT_ALONE)
+            session_end_isolation(seat->session);
         list_remove(node);
     }
 }
@@ -136,15 +166,18 @@ static bool find_grant(void *seat, const uint8_t *digest, struct grant *grant)
 
 static void open_seat(struct host *host, struct link *link, const struct frame *frame)
 {
-    static const struct session_meter meter = {may_deliver, delivered, ended};
+    static const struct session_meter meter = {credit, await_isolation, delivered, ended};
     struct shard *shard = frame->number < host->shard_count ? &host->shards[frame->number] : NULL;
     if (!shard || !shard->engine || shard->is_leaving || frame->body.size != sizeof(struct grant)) {
         link_send(link, (struct frame){.kind = FRAME_CLOSED, .leg = frame->leg, .number = true});
         return;
     }
     struct seat *seat = g_new(struct seat, 1);
-    *seat = (struct seat){
-        .shard = shard, .link = link, .leg = frame->leg, .keyring = {seat, find_grant}};
+    *seat = (struct seat){.shard = shard,
+                          .link = link,
+                          .leg = frame->leg,
+                          .keyring = {seat, find_grant},
+                          .credit = CREDIT_SHARED};
     memcpy(&seat->grant, frame->body.data, sizeof seat->grant);
     seat->session = session_create(shard->engine, seat, gate_with_keyring(&seat->keyring));
     session_set_meter(seat->session, &meter);
@@ -169,9 +202,11 @@ static void receive(void *host, struct link *link, void *end, const struct frame
     } else if (frame->kind == FRAME_GRANT && frame->body.size == sizeof seat->grant) {
         memcpy(&seat->grant, frame->body.data, sizeof seat->grant);
         engine_refresh(seat->shard->engine, log_is_on(LOG_LEVEL_DEBUG));
+    } else if (frame->kind == FRAME_CREDIT && frame->number <= CREDIT_ALONE) {
+        seat->credit = (enum credit)frame->number;
+        start_loan(seat);
     } else if (frame->kind == FRAME_CLOSE) {
-        if (frame->number)
-            session_forgive(seat->session);
+        session_set_departure(seat->session, (enum departure)frame->number);
         hang_up(seat);
     }
     list_join(&seat->shard->stirred_seats, &seat->in_stirred);

@@ -16,14 +16,16 @@ enum frame_kind {
     FRAME_COMMANDS, /* body: the next bytes for the session */
     FRAME_TAKEN,    /* number: bytes of output that no longer count against the window */
     FRAME_LEND,     /* number: slots of the prefetch; body: the pattern */
-    FRAME_CLOSE,    /* number: 1 if the jobs that it holds are to cost no attempt */
+    FRAME_CLOSE,    /* number: an enum departure */
+    FRAME_CREDIT,   /* number: an enum credit, for its next deliveries; CREDIT_ALONE is for one */
 
     /* From a seat to its leg. */
-    FRAME_OUTPUT, /* body: the session's next bytes */
-    FRAME_WANT,   /* body: a pattern that has a job, and no slot */
-    FRAME_RETURN, /* number: slots that are free again; body: the pattern */
-    FRAME_ENDED,  /* number: a tag whose lease is over; it may overtake its JOB */
-    FRAME_CLOSED, /* number: 1 if no command that is still unanswered has run, or will */
+    FRAME_OUTPUT,  /* body: the session's next bytes */
+    FRAME_WANT,    /* body: a pattern that has a job, and no slot */
+    FRAME_RETURN,  /* number: slots that are free again; body: the pattern */
+    FRAME_ENDED,   /* number: a tag whose lease is over; it may overtake its JOB */
+    FRAME_ISOLATE, /* number: 1 while it awaits CREDIT_ALONE or holds the job that had it; else 0 */
+    FRAME_CLOSED,  /* number: 1 if no command that is still unanswered has run, or will */
 };
 
 struct frame {

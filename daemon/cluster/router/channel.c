@@ -7,13 +7,6 @@ enum {
     /* It reads no further while this much is on its way to the owners, or is owed. */
     UNANSWERED_BYTES_MAX = 4 * 1024 * 1024,
     DUES_MAX = 32 * 1024,
-    /* A client may send many commands before it reads a reply, but gets no more jobs. */
-    BACKLOG_BYTES_MAX = 32 * 1024 * 1024,
-    DELIVERY_BACKLOG_BYTES_MAX = 256 * 1024,
-    /* While all channels together hold more than this, each is held to the smaller bounds. */
-    BUFFERED_BYTES_MAX = 256 * 1024 * 1024,
-    BACKLOG_BYTES_MAX_CROWDED = 4 * 1024,
-    INPUT_BYTES_MAX_CROWDED = 2 * LINE_BYTES_MAX,
 };
 
 struct channel *channel_open(struct router *router, struct carrier *carrier, struct gate gate)
@@ -26,12 +19,21 @@ struct channel *channel_open(struct router *router, struct carrier *carrier, str
     return channel;
 }
 
+static size_t backlog_of(const struct channel *channel)
+{
+    return buffer_size(&channel->output) + buffer_size(&channel->notes);
+}
+
 static void count_bytes(struct channel *channel)
 {
-    channel->router->buffered_bytes -= channel->counted_bytes;
-    channel->counted_bytes = 2 * buffer_size(&channel->input) + buffer_size(&channel->output) +
-                             buffer_size(&channel->notes) + channel->unanswered_bytes;
-    channel->router->buffered_bytes += channel->counted_bytes;
+    backpressure_count(&channel->router->backpressure, &channel->usage,
+                       buffer_size(&channel->input) + channel->unanswered_bytes,
+                       backlog_of(channel), channel->router->now_us);
+}
+
+static size_t jobs_held(const struct channel *channel)
+{
+    return channel->holdings ? g_hash_table_size(channel->holdings) : 0;
 }
 
 static void finish(struct channel *channel, bool forgives)
@@ -41,9 +43,13 @@ static void finish(struct channel *channel, bool forgives)
     struct router *router = channel->router;
     channel->is_finished = channel->reads_no_more = true;
     router->channels_at_work--;
+    if (forgives || router->is_stopping)
+        channel->departure = DEPARTURE_CLEAN;
+    else if (channel->departure == DEPARTURE_LOST && jobs_held(channel) > 1)
+        channel->departure = DEPARTURE_SHARED;
     for (size_t shard = 0; channel->legs && shard < router->shard_count; shard++)
         if (channel->legs[shard])
-            leg_destroy(channel->legs[shard], forgives || router->is_stopping);
+            leg_destroy(channel->legs[shard], channel->departure);
     g_clear_pointer(&channel->legs, g_free);
     g_clear_pointer(&channel->holdings, g_hash_table_unref);
     wildcards_deinit(channel);
@@ -72,30 +78,27 @@ void channel_close(struct channel *channel)
     g_free(channel);
 }
 
-static bool is_crowded(const struct channel *channel)
-{
-    return channel->router->buffered_bytes > BUFFERED_BYTES_MAX;
-}
-
 static size_t backlog_max(const struct channel *channel)
 {
-    return is_crowded(channel) || !channel->gate.is_admitted ? BACKLOG_BYTES_MAX_CROWDED
-                                                             : BACKLOG_BYTES_MAX;
+    return backpressure_reply_backlog_max(&channel->router->backpressure,
+                                          channel->gate.is_admitted);
 }
 
 /* A backlog stays with the owners, but where taking it makes room for commands that wait here. */
 bool channel_takes_output(const struct channel *channel, bool awaits_replies)
 {
     bool makes_room = awaits_replies && channel->has_input;
-    return buffer_size(&channel->output) <=
-           MIN(backlog_max(channel), makes_room ? SIZE_MAX : DELIVERY_BACKLOG_BYTES_MAX);
+    size_t size = buffer_size(&channel->output);
+    return makes_room ? size <= backlog_max(channel)
+                      : backpressure_allows_delivery(&channel->router->backpressure, size);
 }
 
 static bool takes_commands(const struct channel *channel)
 {
-    return !channel->reads_no_more &&
-           buffer_size(&channel->output) + buffer_size(&channel->notes) <= backlog_max(channel) &&
-           channel->unanswered_bytes <= MIN(UNANSWERED_BYTES_MAX, backlog_max(channel)) &&
+    size_t unanswered_max =
+        backpressure_is_on(&channel->router->backpressure) ? 0 : UNANSWERED_BYTES_MAX;
+    return !channel->reads_no_more && backlog_of(channel) <= backlog_max(channel) &&
+           channel->unanswered_bytes <= unanswered_max &&
            buffer_size(&channel->dues) < DUES_MAX * sizeof(struct due);
 }
 
@@ -125,6 +128,8 @@ void channel_receive(struct channel *channel, struct text bytes, bool ended)
     bytes_add(&channel->verbatim, bytes);
     channel->input_ended = ended;
     channel->has_input = true;
+    count_bytes(channel);
+    channel->usage.moved_at = channel->router->now_us;
     channel_wake(channel);
 }
 
@@ -138,6 +143,7 @@ void channel_sent(struct channel *channel, size_t size)
     buffer_take(&channel->output, size);
     bytes_shrink(&channel->output);
     count_bytes(channel);
+    channel->usage.moved_at = channel->router->now_us;
     if (channel->has_input || !list_is_empty(&channel->choked_legs))
         channel_wake(channel);
 }
@@ -158,14 +164,45 @@ static void await_input(struct channel *channel)
     channel->has_input = false;
     bytes_shrink(&channel->input);
     bytes_shrink(&channel->verbatim);
-    if (channel->router->is_stopping) {
-        channel->reads_no_more = true;
-    } else if (buffer_size(&channel->input) > INPUT_BYTES_MAX_CROWDED && is_crowded(channel)) {
-        struct refusal refusal;
-        refuse(&refusal, ERROR_FULL,
-               "this node has no room for another large payload just now; connect and try again");
+    struct refusal refusal;
+    if (!backpressure_allows_input(&channel->router->backpressure, buffer_size(&channel->input),
+                                   &refusal)) {
         dues_add_refusal(channel, &refusal);
         channel->reads_no_more = true;
+    }
+}
+
+/* Keep other jobs from a connection that is to have one alone, or whose node is stopping. */
+static void update_credits(struct channel *channel)
+{
+    struct list *first = channel->router->is_stopping ? NULL : list_first(&channel->isolating_legs);
+    bool was_held = channel->is_held;
+    channel->is_held = first || channel->router->is_stopping;
+    for (size_t shard = 0;
+         (was_held || channel->is_held) && channel->legs && shard < channel->router->shard_count;
+         shard++) {
+        struct leg *leg = channel->legs[shard];
+        if (leg && &leg->in_isolating != first)
+            leg_set_credit(leg, channel->is_held ? CREDIT_NONE : CREDIT_SHARED);
+        else if (leg && !jobs_held(channel))
+            leg_set_credit(leg, CREDIT_ALONE);
+    }
+}
+
+void channel_check(struct channel *channel)
+{
+    struct router *router = channel->router;
+    if (backpressure_is_stalled(&router->backpressure, &channel->usage,
+                                buffer_size(&channel->output),
+                                channel_phase(channel) == SESSION_READING, router->now_us)) {
+        log_write(LOG_LEVEL_WARNING, "closing a stalled connection that holds %zu bytes",
+                  channel->usage.input_bytes + channel->usage.output_bytes);
+        finish(channel, false);
+        buffer_deinit(&channel->output);
+        count_bytes(channel);
+        list_join(&router->attention, &channel->in_attention);
+    } else if (channel->has_input || !list_is_empty(&channel->choked_legs)) {
+        channel_wake(channel);
     }
 }
 
@@ -181,6 +218,9 @@ void channel_serve(struct channel *channel)
     for (struct list *node; (node = list_pop(&channel->stirred_legs));)
         leg_run(OWNER(node, struct leg, in_stirred));
     wildcards_lend(channel);
+    update_credits(channel);
+    if (channel->router->is_stopping && !channel->has_input && !jobs_held(channel))
+        channel->reads_no_more = true;
     list_remove(&channel->turn);
     dues_pay(channel);
 

@@ -67,6 +67,8 @@ static bool dispatch(struct channel *channel, struct request *request, struct te
     case VERB_PING:
     case VERB_QUIT:
         channel->reads_no_more = request->verb == VERB_QUIT;
+        if (request->verb == VERB_QUIT)
+            channel->departure = DEPARTURE_CLEAN;
         dues_add_reply(channel, TEXT("OK\r\n"));
         return true;
     case VERB_HELP:

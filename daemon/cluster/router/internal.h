@@ -2,6 +2,7 @@
 
 #include "daemon/cluster/bytes.h"
 #include "daemon/cluster/router/router.h"
+#include "daemon/session/backpressure.h"
 #include "protocol/reader.h"
 
 struct router {
@@ -14,7 +15,8 @@ struct router {
     int64_t retry_us;
     uint64_t last_leg;
     size_t channel_count, channels_at_work, subscription_count;
-    size_t buffered_bytes;
+    struct backpressure backpressure;
+    int64_t checked_us;
     struct buffer scratch;
 };
 
@@ -35,7 +37,8 @@ struct channel {
     struct buffer notes; /* what each of them has to remember, in the same order */
     size_t unanswered_bytes;
     struct buffer output;
-    size_t counted_bytes;
+    struct buffer_usage usage;
+    enum departure departure;
 
     struct leg **legs; /* by shard, made as they are needed */
     struct list stirred_legs, choked_legs;
@@ -44,6 +47,8 @@ struct channel {
     uint64_t last_tag;
     GHashTable *wildcards; /* pattern -> struct wildcard */
     struct list stirred_wildcards;
+    struct list isolating_legs; /* that have a job to deliver alone, in turn */
+    bool is_held;               /* its legs have been told to deliver nothing */
 };
 
 /* A reply that a client is owed. */
@@ -63,7 +68,8 @@ struct due {
 struct leg {
     struct channel *channel;
     uint32_t shard;
-    struct list in_stirred, in_choked, in_parked;
+    struct list in_stirred, in_choked, in_parked, in_isolating;
+    enum credit credit; /* as its seat was last told */
 
     struct link *link; /* NULL while it has no seat */
     uint64_t id;
@@ -98,6 +104,8 @@ void channel_abandon(struct channel *channel);
 void channel_share_grant(struct channel *channel, const struct grant *before);
 bool channel_takes_output(const struct channel *channel, bool awaits_replies);
 void channel_serve(struct channel *channel);
+/* While the backpressure is on. */
+void channel_check(struct channel *channel);
 
 /* dispatch.c */
 
@@ -115,7 +123,8 @@ void dues_pay(struct channel *channel);
 /* leg.c */
 
 struct leg *leg_for(struct channel *channel, uint32_t shard);
-void leg_destroy(struct leg *leg, bool forgives);
+void leg_destroy(struct leg *leg, enum departure departure);
+void leg_set_credit(struct leg *leg, enum credit credit);
 void leg_stir(struct leg *leg);
 void leg_tell(const struct leg *leg, enum frame_kind kind, uint64_t number, struct text body);
 /* One reply to it will come to the inbox, unless the leg falls into doubt. */

@@ -23,7 +23,8 @@ struct leg *leg_for(struct channel *channel, uint32_t shard)
         channel->legs = g_new0(struct leg *, channel->router->shard_count);
     if (!channel->legs[shard]) {
         channel->legs[shard] = g_new(struct leg, 1);
-        *channel->legs[shard] = (struct leg){.channel = channel, .shard = shard};
+        *channel->legs[shard] =
+            (struct leg){.channel = channel, .shard = shard, .credit = CREDIT_SHARED};
     }
     return channel->legs[shard];
 }
@@ -32,6 +33,14 @@ void leg_tell(const struct leg *leg, enum frame_kind kind, uint64_t number, stru
 {
     if (leg->link)
         link_send(leg->link, (struct frame){kind, leg->id, number, body});
+}
+
+void leg_set_credit(struct leg *leg, enum credit credit)
+{
+    if (leg->link && leg->credit != credit) {
+        leg->credit = credit;
+        leg_tell(leg, FRAME_CREDIT, credit, TEXT(""));
+    }
 }
 
 void leg_stir(struct leg *leg)
@@ -46,14 +55,16 @@ static void leave_seat(struct leg *leg)
         link_detach(leg->link, leg->id);
     leg->link = NULL;
     leg->sent = leg->untaken = leg->searched = leg->renewals = 0;
+    leg->credit = CREDIT_SHARED;
+    list_remove(&leg->in_isolating);
     buffer_deinit(&leg->arriving);
     holdings_end_all(leg);
     wildcards_forget(leg);
 }
 
-void leg_destroy(struct leg *leg, bool forgives)
+void leg_destroy(struct leg *leg, enum departure departure)
 {
-    leg_tell(leg, FRAME_CLOSE, forgives, TEXT(""));
+    leg_tell(leg, FRAME_CLOSE, departure, TEXT(""));
     leave_seat(leg);
     subscriptions_deinit(leg);
     list_remove(&leg->in_stirred);
@@ -162,6 +173,15 @@ static void receive(void *router, struct link *link, void *end, const struct fra
         leg_stir(leg);
     } else if (frame->kind == FRAME_ENDED) {
         holdings_end(leg, frame->number);
+        if (leg->channel->is_held)
+            channel_wake(leg->channel);
+    } else if (frame->kind == FRAME_ISOLATE) {
+        list_remove(&leg->in_isolating);
+        if (frame->number)
+            list_append(&leg->channel->isolating_legs, &leg->in_isolating);
+        leg_set_credit(leg, CREDIT_NONE);
+        leg->channel->is_held = true;
+        channel_wake(leg->channel);
     } else if (frame->kind == FRAME_WANT) {
         wildcards_want(leg, frame->body);
     } else if (frame->kind == FRAME_RETURN) {
@@ -195,6 +215,7 @@ static void find_seat(struct leg *leg)
     leg->id = ++router->last_leg;
     link_attach(leg->link, leg->id, leg);
     leg_tell(leg, FRAME_OPEN, leg->shard, BYTES_OF(leg->channel->gate.grant));
+    leg_set_credit(leg, leg->channel->is_held ? CREDIT_NONE : CREDIT_SHARED);
     leg->renewals = subscriptions_renew(leg);
 }
 

@@ -15,6 +15,7 @@ struct router *router_create(const struct router_setup *setup)
 {
     struct router *router = g_new0(struct router, 1);
     router->setup = *setup;
+    router->backpressure = backpressure_within(setup->memory_bytes_max);
     router->shard_count = setup->status->membership->shard_count;
     router->now_us = router->started_us = machine_read_clocks().uptime_us;
     return router;
@@ -52,6 +53,13 @@ bool router_run(struct router *router, int64_t now_us)
         for (struct list *node; (node = list_pop(&router->parked_legs));)
             leg_stir(OWNER(node, struct leg, in_parked));
     }
+    if (backpressure_is_on(&router->backpressure) &&
+        now_us >= router->checked_us + BACKPRESSURE_CHECK_US) {
+        router->checked_us = now_us;
+        LIST_EACH (node, &router->channels)
+            channel_check(OWNER(node, struct channel, in_router));
+        backpressure_end_check(&router->backpressure);
+    }
     struct list *node = NULL;
     for (int left = CHANNELS_PER_SLICE; left && (node = list_pop(&router->runnable)); left--)
         channel_serve(OWNER(node, struct channel, turn));
@@ -71,7 +79,10 @@ int64_t router_next_uptime(const struct router *router)
 {
     if (!list_is_empty(&router->runnable))
         return LONG_AGO;
-    return list_is_empty(&router->parked_legs) ? NEVER : MAX(router->retry_us, router->now_us + 1);
+    if (!list_is_empty(&router->parked_legs))
+        return MAX(router->retry_us, router->now_us + 1);
+    return backpressure_is_on(&router->backpressure) ? router->checked_us + BACKPRESSURE_CHECK_US
+                                                     : NEVER;
 }
 
 void router_refresh(struct router *router)

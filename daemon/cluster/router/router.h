@@ -13,6 +13,7 @@ struct router_setup {
     struct links *links;
     const struct node_status *status;
     size_t payload_bytes_max;
+    uint64_t memory_bytes_max;
 };
 
 struct router *router_create(const struct router_setup *setup);
@@ -31,7 +32,7 @@ void router_attend_carriers(struct router *router);
 int64_t router_next_uptime(const struct router *router);
 
 void router_refresh(struct router *router);
-/* Each channel finishes the commands that it has received. */
+/* Each channel gets no more jobs, and finishes once it holds none and has been answered. */
 void router_stop(struct router *router);
 /* Whether any channel has yet to finish. */
 bool router_is_at_work(const struct router *router);

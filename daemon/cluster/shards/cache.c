@@ -15,19 +15,36 @@ void cache_clear(struct cache *cache)
     atomic_store(&cache->head, 0);
 }
 
-/* NULL, with errno set, on failure. */
+/* All the segments are parts of one sparse file, so that they take one descriptor. NULL, with errno
+ * set, on failure. */
 static struct segment_file *add_file(struct cache *cache, uint32_t number)
 {
+    const struct segment_file *other = g_queue_peek_head(&cache->files);
     g_autofree char *path = g_build_filename(cache->folder, "cache-XXXXXX", NULL);
-    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    int fd = other ? other->file.fd : g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (fd < 0)
         return NULL;
-    unlink(path);
+    if (!other)
+        unlink(path);
     struct segment_file *file = g_new(struct segment_file, 1);
-    *file = (struct segment_file){
-        .fd = fd, .number = number, .salt = cache->salt + number, .written = SEGMENT_HEADER_BYTES};
+    *file = (struct segment_file){.file.fd = fd,
+                                  .base = (off_t)(number % SEGMENTS_MAX) * SEGMENT_BYTES_MAX,
+                                  .number = number,
+                                  .salt = cache->salt + number,
+                                  .written = SEGMENT_HEADER_BYTES};
     g_queue_push_tail(&cache->files, file);
     return file;
+}
+
+/* It has been taken out of the list. */
+static void drop_file(const struct cache *cache, struct segment_file *file)
+{
+    if (cache->files.length)
+        fallocate(file->file.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, file->base,
+                  SEGMENT_BYTES_MAX);
+    else
+        close(file->file.fd);
+    g_free(file);
 }
 
 int cache_add_segment(struct cache *cache, uint32_t number, struct segment_file **file)
@@ -45,7 +62,7 @@ void cache_trim(struct cache *cache, uint32_t floor)
 {
     for (struct segment_file *file;
          (file = g_queue_peek_head(&cache->files)) && file->number < floor;)
-        segment_close(g_queue_pop_head(&cache->files));
+        drop_file(cache, g_queue_pop_head(&cache->files));
 }
 
 uint32_t cache_first_segment(const struct cache *cache)
@@ -54,18 +71,24 @@ uint32_t cache_first_segment(const struct cache *cache)
     return first ? ((const struct segment_file *)first->data)->number : 0;
 }
 
+void cache_drop_last(struct cache *cache)
+{
+    drop_file(cache, g_queue_pop_tail(&cache->files));
+}
+
 void cache_drop_spares(struct cache *cache)
 {
     for (struct segment_file *file;
          (file = g_queue_peek_tail(&cache->files)) && file->written == SEGMENT_HEADER_BYTES;)
-        segment_close(g_queue_pop_tail(&cache->files));
+        cache_drop_last(cache);
 }
 
 int cache_write(struct cache *cache, struct segment_file *file, struct log_place place,
                 struct text batch)
 {
     errno = ENOSPC;
-    if (pwrite(file->fd, batch.data, batch.size, (off_t)file->written) != (ssize_t)batch.size)
+    if (pwrite(file->file.fd, batch.data, batch.size, file->base + (off_t)file->written) !=
+        (ssize_t)batch.size)
         return errno;
     file->written += batch.size;
     cache->last = place;
@@ -100,7 +123,7 @@ static void raise_floor(char *batch, uint32_t floor)
 static bool replay_rest(const struct cache *cache, struct cache_cursor *cursor,
                         const struct replay *replay, struct refusal *refusal)
 {
-    const struct segment_file *file = cursor->file->data;
+    struct segment_file *file = cursor->file->data;
     size_t size = file->written - cursor->offset;
     g_autofree char *bytes = g_malloc(size);
     int error = segment_read(file, cursor->offset, bytes, size);

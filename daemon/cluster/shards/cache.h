@@ -1,7 +1,7 @@
 #pragma once
 
 /* This node's copy of a shard's log, laid out as segments so that the journal can read it. The
- * files have no names and are never synced. Functions that return an int give 0 or an errno. */
+ * file has no name and is never synced. Functions that return an int give 0 or an errno. */
 
 #include "daemon/folder/segment.h"
 
@@ -30,10 +30,11 @@ uint32_t cache_first_segment(const struct cache *cache);
 int cache_add_segment(struct cache *cache, uint32_t number, struct segment_file **file);
 /* Drop the segments before this one. */
 void cache_trim(struct cache *cache, uint32_t floor);
+void cache_drop_last(struct cache *cache);
 /* Drop the segments at the end that hold nothing. */
 void cache_drop_spares(struct cache *cache);
 
-/* Add a sealed batch at the end of a segment. It may run beside the three calls above. */
+/* Add a sealed batch at the end of a segment. It may run beside the four calls above. */
 int cache_write(struct cache *cache, struct segment_file *file, struct log_place place,
                 struct text batch);
 

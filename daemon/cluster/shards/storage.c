@@ -42,7 +42,9 @@ void storage_perform(struct replica *replica, struct storage_task *task)
     if (task->kind == TASK_READ || task->kind == TASK_SCAN || task->kind == TASK_WARM) {
         folder_perform(NULL, task);
     } else {
-        if (task->file)
+        if (task->kind == TASK_REMOVE_SPARE)
+            cache_drop_last(&replica->cache);
+        else if (task->file)
             cache_trim(&replica->cache, task->file->number + 1);
         task->file = NULL;
         if (task->kind == TASK_PREPARE &&

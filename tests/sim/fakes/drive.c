@@ -38,8 +38,13 @@ static struct storage_task *take_any(struct tasks *tasks)
 bool drive_perform_one(void)
 {
     static const char *const kinds[] = {
-        [TASK_WRITE] = "write", [TASK_PREPARE] = "prepare", [TASK_REMOVE] = "remove",
-        [TASK_READ] = "read",   [TASK_SCAN] = "scan",       [TASK_WARM] = "warm",
+        [TASK_WRITE] = "write",
+        [TASK_PREPARE] = "prepare",
+        [TASK_REMOVE] = "remove",
+        [TASK_READ] = "read",
+        [TASK_SCAN] = "scan",
+        [TASK_WARM] = "warm",
+        [TASK_REMOVE_SPARE] = "remove spare",
     };
     struct storage_task *task = take_any(&drive.started);
     if (!task)

@@ -83,7 +83,7 @@ WRAP(int, close, int fd)
 WRAP(ssize_t, pread, int fd, void *data, size_t size, off_t offset)
 {
     const struct inode *inode = inode_of(fd);
-    if (fake_kernel.next_read_fails) {
+    if (fake_kernel.next_read_fails || fake_kernel.all_reads_fail) {
         fake_kernel.next_read_fails = false;
         fake_kernel.read_failed = true;
         return fail_with(EIO);

@@ -17,7 +17,7 @@ struct kernel {
     /* At this many file calls from now the process dies: from then on none has any effect. */
     long calls_to_live;
     size_t bytes_to_live; /* or after this many bytes of its next write */
-    bool has_killed, next_read_fails;
+    bool has_killed, next_read_fails, all_reads_fail;
     size_t disk_bytes;  /* the size of the disk */
     bool is_in_daemon;  /* only the daemon's own allocations fail */
     bool read_failed;   /* since the process began */

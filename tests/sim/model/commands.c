@@ -70,38 +70,34 @@ static void set_up_queue(struct model_client *client, const struct request *requ
     }
 }
 
-static bool sweep_takes(const struct request *request, const struct model_job *job)
+void model_sweep(struct model_queue *queue, const struct sweep_plan *plan)
 {
-    if (!job->exists || !text_starts_with(text_of(job->id), request_text(request, OPTION_PREFIX)))
-        return false;
-    if (request->verb == VERB_REVIVE)
-        return job->state == STATE_DEAD;
-    return request_has(request, OPTION_STATE)
-               ? model_state(job) == request_number(request, OPTION_STATE, 0)
-               : !state_has_ended(job->state);
-}
-
-void model_sweep_begins(struct model_client *client, const struct request *request)
-{
-    uint64_t batch = model.batch;
-    model.batch = BATCH_TO_COME;
+    struct model_client *client = queue->sweeper;
+    if (!client)
+        return;
+    queue->sweeper = NULL;
     client->swept = 0;
-    struct model_queue *queue = model_queue(request->queue);
     EACH (struct model_job, job, queue->jobs) {
-        if (!sweep_takes(request, job))
+        if (!job->exists || !text_starts_with(text_of(job->id), plan->prefix) ||
+            !(plan->states & STATE_BIT(model_state(job))))
             continue;
         client->swept++;
-        if (request->verb == VERB_REVIVE) {
+        if (plan->kind == SWEEP_REVIVE) {
             model_revive(job);
             continue;
         }
         model_touch_job(job);
-        if (state_has_ended(job->state))
+        if (state_has_ended(job->state)) {
             job->exists = false;
-        else
-            model_end_job(job, STATE_PURGED);
+            continue;
+        }
+        model_end_job(job, STATE_PURGED);
+        job->payload_hash = model_hash(TEXT(""));
+        job->payload_size = 0;
+        job->route = (struct model_route){0};
+        job->attempts_max = job->expires_us = job->every_us = 0;
+        job->cron = job->zone = job->error = NULL;
     }
-    model.batch = batch;
 }
 
 static void sweep(struct model_client *client, const struct request *request,
@@ -113,7 +109,9 @@ static void sweep(struct model_client *client, const struct request *request,
         if (client->swept)
             model_revive(job);
     } else if (client->swept < 0) {
-        model_sweep_begins(client, request);
+        EACH (struct model_job, job, model_queue(request->queue)->jobs)
+            insist(!job->exists, "a sweep leaves %s out", job->id);
+        client->swept = 0;
     }
     model_expect(outcome, "OK %lld", (long long)client->swept);
 }
@@ -128,7 +126,9 @@ void model_command_begins(struct model_client *client, const struct request *req
 
 static void check_refusal(const struct request *request, const struct outcome *outcome)
 {
-    const struct weather *weather = &world.weather;
+    /* Whatever ends, fails or moves a job must work on a full disk. */
+    bool takes_disk = request->verb == VERB_PUT || request->verb == VERB_RESTORE ||
+                      request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
     bool takes_memory = request->verb == VERB_GET || request->verb == VERB_LIST ||
                         request->verb == VERB_DUMP || request->verb == VERB_PUT ||
                         request->verb == VERB_RESTORE || request->verb == VERB_SUB ||
@@ -136,8 +136,8 @@ static void check_refusal(const struct request *request, const struct outcome *o
     const char *reply = outcome->reply;
     insist(!outcome->was_stored, "\"%s\", yet something is stored", reply);
     if (g_str_has_prefix(reply, "ERR full"))
-        insist(weather->disk_fills || weather->disk_bytes_max || weather->writes_fail ||
-                   fake_kernel.memory_failed || (takes_memory && world_lacks_memory()),
+        insist((takes_disk && world_lacks_disk()) ||
+                   (takes_memory && (fake_kernel.memory_failed || world_lacks_memory())),
                "\"%s\", though there is room", reply);
     else if (g_str_has_prefix(reply, "ERR io"))
         insist(fake_kernel.read_failed, "\"%s\", though no read has failed", reply);

@@ -2,6 +2,7 @@
 
 #include "protocol/names.h"
 #include "tests/sim/fakes/drive.h"
+#include "tests/sim/fakes/kernel.h"
 #include "tests/sim/model/model.h"
 
 enum { RATE_SLACK_US = 201 };
@@ -50,11 +51,14 @@ static struct model_lease *deliver(const struct job_frame *frame, const char *de
            "%s %s goes out as due %lld, attempt %u; it should be %lld, %lld", queue, job->id,
            (long long)frame->due_ms, frame->attempt, model_wall_ms(job->due),
            (long long)job->attempts + 1);
+    insist(!model_is_blocked(job) || fake_kernel.memory_failed,
+           "promise 3: %s %s goes out while what it replaced is still out", queue, job->id);
     check_order(job);
     check_queue_is_open(job->queue);
 
     job->queue->version++;
     job->was_leased = job->firing->went_out = true;
+    job->stale_lease = NULL;
     job->lease = model_allocate(sizeof *job->lease);
     job->lease->job = job;
     return job->lease;
@@ -85,6 +89,11 @@ void model_frame(struct model_client *client, const struct job_frame *frame)
     lease->client = client;
     if (!subscription)
         return;
+    insist(!job->is_suspect || !client->leases->len || client->has_waited_for_isolation,
+           "the suspect %s %s goes out beside other jobs", job->queue->name, job->id);
+    EACH (struct model_lease, other, client->leases)
+        insist(!other->is_alone, "%s %s goes out beside a suspect", job->queue->name, job->id);
+    lease->is_alone = job->is_suspect && !client->leases->len;
     insist(client->is_leaving || model_held(client, subscription) < subscription->prefetch,
            "client %d gets more than its prefetch", client->number);
     lease->subscription = subscription;
@@ -139,6 +148,7 @@ void model_call_ends(struct model_lease *call, const struct webhook_outcome *out
 {
     g_ptr_array_remove(model.calls, call);
     call->has_ending = true;
+    call->is_over = call->job->lease != call;
     call->ending = (struct ending){.kind = ENDING_RELEASED};
     if (!outcome)
         return;

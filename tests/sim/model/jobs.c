@@ -52,6 +52,8 @@ static struct model_job draft(const struct model_client *client, const struct re
     if (job.cron && request->verb == VERB_PUT)
         job.due = (struct instant){model_cron_after(&job, model_wall(job.due) - 1), WALL_CLOCK};
     job.time = job.anchor = job.due;
+    if (job.cron && job.anchor.clock != WALL_CLOCK)
+        job.anchor = (struct instant){0, WALL_CLOCK};
     if (request->verb == VERB_RESTORE)
         draft_past(request, &job);
     return job;
@@ -63,6 +65,24 @@ static bool replaces(const struct request *request, const struct model_job *old,
     return request->verb == VERB_PUT &&
            (old->state == STATE_DEAD || rule == IF_EXISTS_REPLACE ||
             (rule == IF_EXISTS_LATER && model_steady(due) > model_steady(old->due)));
+}
+
+static void keep_firing(struct model_job *job, const struct model_job *new,
+                        const struct outcome *outcome)
+{
+    struct model_lease *lease = job->lease, *stale_lease = job->stale_lease;
+    model_touch_job(job);
+    job->lease = lease;
+    job->stale_lease = stale_lease;
+    job->payload_hash = new->payload_hash;
+    job->payload_size = new->payload_size;
+    job->route = new->route;
+    job->attempts_max = new->attempts_max;
+    job->expires_us = new->expires_us;
+    job->anchor = new->anchor;
+    job->timed_batch = new->timed_batch;
+    if (outcome->status.history.error_is_lost)
+        job->error = model_some_error;
 }
 
 void model_put(struct model_client *client, const struct request *request,
@@ -86,6 +106,15 @@ void model_put(struct model_client *client, const struct request *request,
         new.was_leased = job->was_leased;
         new.was_in_crash = job->was_in_crash;
     }
+    bool has_same_schedule = (new.every_us || new.cron) && new.every_us ==
+                                                               job->every_us &&new.cron ==
+                                                               job->cron &&new.zone == job->zone;
+    if (job->exists && job->state == STATE_WAITING && has_same_schedule &&
+        model_has_come(job->due)) {
+        model_expect(outcome, "OK %s %lld%s", job->id, model_wall_ms(job->due), rest);
+        keep_firing(job, &new, outcome);
+        return;
+    }
     model_expect(outcome, "OK %s %lld%s", job->id, model_wall_ms(new.due), rest);
 
     new.queue = queue;
@@ -97,7 +126,10 @@ void model_put(struct model_client *client, const struct request *request,
     new.firing = model_allocate(sizeof *new.firing);
     new.put_by = client;
     new.put_reply = client->replies_decided + 1;
+    if (outcome->status.history.error_is_lost)
+        new.error = model_some_error;
     model_touch_job(job);
+    new.stale_lease = job->exists ? job->stale_lease : NULL;
     *job = new;
     model_clocks_stored();
 }

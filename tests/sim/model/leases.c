@@ -33,7 +33,10 @@ void model_sub(struct model_client *client, const struct request *request,
 void model_unsub(struct model_client *client, const struct request *request,
                  const struct outcome *outcome)
 {
-    g_ptr_array_remove(client->subscriptions, named(client, request));
+    struct model_subscription *subscription = named(client, request);
+    if (subscription)
+        subscription->has_ended = true;
+    g_ptr_array_remove(client->subscriptions, subscription);
     model_expect(outcome, "OK");
 }
 
@@ -53,35 +56,43 @@ int64_t model_held(const struct model_client *client, const struct model_subscri
 {
     int64_t held = 0;
     EACH (struct model_lease, lease, client->leases)
-        held += lease->subscription == subscription && !lease->is_over &&
-                lease->deadline > model.now[STEADY_CLOCK];
+        held += lease->subscription == subscription && !lease->is_over;
     return held;
 }
 
-static bool calls_unknown(const char *reply, uint64_t tag)
+static struct model_lease *held_lease(struct model_client *client, uint64_t tag)
 {
-    if (!reply || !g_str_has_prefix(reply, "NOT_FOUND"))
-        return false;
-    char word[32];
-    g_snprintf(word, sizeof word, " %llu ", (unsigned long long)tag);
-    g_autofree char *words = g_strconcat(reply, " ", NULL);
-    return strcmp(reply, "NOT_FOUND") == 0 || strstr(words, word);
+    EACH (struct model_lease, lease, client->leases)
+        if (lease->tag == tag)
+            return lease;
+    return NULL;
 }
 
-/* The engine does not say when the lease of a job that has gone runs out; its reply does. */
-static struct model_lease *held_lease(struct model_client *client, uint64_t tag, const char *reply)
+void model_tag_ends(struct model_client *client, uint64_t tag, bool has_left)
 {
-    EACH (struct model_lease, lease, client->leases) {
-        if (lease->tag != tag)
-            continue;
-        bool may_have_run_out =
-            lease->job->lease != lease && lease->deadline <= model.now[STEADY_CLOCK];
-        if (!lease->is_over && !(may_have_run_out && calls_unknown(reply, tag)))
-            return lease;
-        g_ptr_array_remove(client->leases, lease);
-        return NULL;
+    struct model_lease *lease = held_lease(client, tag);
+    if (!lease)
+        return;
+    lease->has_ending = true;
+    lease->is_over |= lease->job->lease != lease;
+    if (has_left) {
+        insist(client->is_leaving || model.is_cut_off || fake_kernel.memory_failed,
+               "promise 4: client %d loses its jobs for no reason", client->number);
+        client->held_when_lost = MAX(client->held_when_lost, client->leases->len);
+        lease->ending.kind = client->held_when_lost > 1 ? ENDING_ABANDONED : ENDING_LAPSED;
+        if (client->has_quit || model.is_stopping)
+            lease->ending.kind = ENDING_RELEASED;
+    } else {
+        insist(lease->deadline <= model.now[STEADY_CLOCK] || fake_kernel.memory_failed,
+               "promise 4: the lease of %s %s ends for no reason", lease->job->queue->name,
+               lease->job->id);
+        lease->ending.kind = tag <= client->lapsed_tag ? ENDING_HELD_UP : ENDING_LAPSED;
+        if (lease->ending.kind == ENDING_LAPSED && !lease->subscription->has_ended)
+            client->lapsed_tag = client->last_tag;
     }
-    return NULL;
+    if (lease->subscription->has_ended)
+        lease->ending.kind = ENDING_RELEASED;
+    g_ptr_array_remove(client->leases, lease);
 }
 
 static struct ending ending_of(const struct model_client *client, const struct request *request)
@@ -106,53 +117,38 @@ void model_tags(struct model_client *client, const struct request *request,
     g_autoptr(GString) unknown = g_string_new("");
     uint64_t tag = 0;
     for (struct text words = request->words; request_next_tag(&words, &tag);) {
-        struct model_lease *lease = held_lease(client, tag, outcome->reply);
+        struct model_lease *lease = held_lease(client, tag);
         if (!lease) {
             g_string_append_printf(unknown, " %llu", (unsigned long long)tag);
         } else if (request->verb == VERB_TOUCH) {
             lease->deadline = model.now[STEADY_CLOCK] + lease->subscription->lease_us;
         } else {
             g_ptr_array_remove(client->leases, lease);
+            lease->is_over = true;
             if (lease->job->lease == lease)
-                model_settle(lease->job, &ending, outcome->status.time);
+                model_settle(lease->job, &ending, &outcome->status);
         }
     }
     model_expect(outcome, "%s%s", unknown->len ? "NOT_FOUND" : "OK",
                  request->verb == VERB_NACK ? "" : unknown->str);
 }
 
-static bool may_end_so(const struct model_lease *lease, enum ending_kind kind)
-{
-    if (lease->has_ending)
-        return kind == lease->ending.kind;
-    if (!lease->client)
-        return false;
-    if (kind == ENDING_LAPSED && lease->deadline <= model.now[STEADY_CLOCK])
-        return true;
-    if (model.is_stopping)
-        return kind == ENDING_RELEASED;
-    return kind == ENDING_LAPSED && (lease->client->is_leaving || fake_kernel.memory_failed);
-}
-
-void model_lease_ends(struct model_job *job, const struct ending *ending, bool is_frozen)
+void model_lease_ends(struct model_job *job, const struct ending *ending)
 {
     /* The model has purged it at once, and the engine is on its way. */
-    if (!job->lease && is_frozen)
-        return;
-    if (!job->lease) {
-        insist(job->exists && ending->kind == ENDING_FATAL && fake_kernel.read_failed,
-               "promise 4: a lease of %s %s ends that never began", job->queue->name, job->id);
-        job->lease = model_allocate(sizeof *job->lease);
-        *job->lease = (struct model_lease){.has_ending = true, .ending.kind = ENDING_FATAL};
-        job->was_leased = true;
-    }
     struct model_lease *lease = job->lease;
+    if (!lease)
+        return;
     trace("engine: the lease of %s %s ends: %.*s", job->queue->name, job->id,
           TEXT_ARGS(ending->error));
-    insist(!lease->is_over && may_end_so(lease, ending->kind),
-           "promise 4: the lease of %s %s ends (kind %d) for no reason", job->queue->name, job->id,
-           ending->kind);
+    /* A command whose reply was lost for lack of memory has not reached the model. */
+    if (fake_kernel.memory_failed && lease->client) {
+        lease->has_ending = true;
+        lease->ending.kind = ending->kind;
+    }
+    insist(!lease->is_over && lease->has_ending && lease->ending.kind == ending->kind,
+           "promise 4: the lease of %s %s ends as kind %d, not %d", job->queue->name, job->id,
+           ending->kind, lease->ending.kind);
     job->queue->version++;
-    lease->ending.kind = ending->kind;
     lease->is_over = true;
 }

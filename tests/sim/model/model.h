@@ -42,7 +42,7 @@ struct model_job {
     const char *cron, *zone;
 
     struct instant due, time; /* they differ while it is retrying */
-    bool is_retrying, has_lapsed;
+    bool is_retrying, has_lapsed, is_suspect;
     int64_t attempts, put_at, since;
     const char *error;
     struct firing *firing;
@@ -50,8 +50,8 @@ struct model_job {
     uint64_t timed_batch; /* holds the time that a user gave it */
 
     struct model_lease *lease;
+    struct model_lease *stale_lease; /* of what had its id before; it waits for that to be over */
     bool was_leased, was_in_crash;
-    bool stays_ready; /* it was ready when the wall clock went back */
     bool was_in_step; /* its expiry may count on the wall clock as it was, or as it is */
     struct model_client *put_by;
     uint64_t put_reply;
@@ -72,11 +72,12 @@ struct model_queue {
     uint64_t batch;   /* holds its last change */
     uint64_t version; /* counts its changes, stored or not */
     int64_t delivered_at, rate_set_at;
+    struct model_client *sweeper; /* whose PURGE or REVIVE is about to take effect */
 };
 
 struct model_subscription {
     const char *name;
-    bool is_prefix, is_auto;
+    bool is_prefix, is_auto, has_ended;
     int64_t prefetch, lease_us;
     uint64_t reply;
 };
@@ -88,7 +89,8 @@ struct model_lease {
     uint64_t tag;
     int64_t deadline;
     const char *destination;
-    bool has_ending, is_over;
+    bool has_ending, is_over, is_alone;
+    bool is_extended;     /* the engine gives an answer that it may not have read a moment more */
     struct ending ending; /* its error is interned */
 };
 
@@ -105,7 +107,9 @@ struct model_client {
     GQueue replies, frames;
     uint64_t replies_decided, replies_seen, last_tag;
     int64_t read_at;
-    bool is_leaving, is_stalled;
+    bool is_leaving, is_stalled, has_quit, is_isolated, has_waited_for_isolation;
+    int64_t held_when_lost;
+    uint64_t lapsed_tag; /* its last one when a lease ran out that was not held up */
     int64_t swept;
 
     /* How things stood when the command at hand began. */
@@ -125,7 +129,7 @@ struct model {
     int64_t started_at;
     uint64_t batch; /* holds the last record */
     uint64_t puts;
-    bool is_stopping;
+    bool is_stopping, is_cut_off;
     bool is_listening; /* a test with more jobs than plain arrays can hold turns this off */
     GPtrArray *queues, *clients, *calls;
     GHashTable *failing_destinations; /* with the steady time of the last failure */
@@ -156,9 +160,6 @@ void model_disconnect(struct model_client *client);
 /* Call these before a change, so that a crash can undo it. */
 void model_touch_job(struct model_job *job);
 void model_touch_settings(struct model_queue *queue);
-/* The changes of a sweep are made in this batch, until its plan is stored. */
-#define BATCH_TO_COME UINT64_MAX
-void model_plan_stored(struct model_queue *queue);
 /* The last batch that takes away a job which `job` would otherwise overtake; else 0. */
 uint64_t model_batch_that_clears_way(const struct model_job *job);
 void model_synced(uint64_t batch);
@@ -201,15 +202,17 @@ int64_t model_cron_after(const struct model_job *job, int64_t wall);
 void model_refire(struct model_job *job, struct instant time);
 void model_revive(struct model_job *job);
 void model_end_job(struct model_job *job, enum job_state state);
-/* `chosen` is the time that the engine picked for a retry. */
-void model_settle(struct model_job *job, const struct ending *ending, struct instant chosen);
+/* `stored` has the engine's choices: the time of a retry, and whether the error's text fitted. */
+void model_settle(struct model_job *job, const struct ending *ending,
+                  const struct job_status *stored);
+bool model_is_blocked(const struct model_job *job);
 /* The engine has changed a job unasked. `status` is NULL if it has dropped it. */
 void model_job_changes(struct model_job *job, const struct job_status *status);
 
 /* commands.c */
 
 void model_command_begins(struct model_client *client, const struct request *request);
-void model_sweep_begins(struct model_client *client, const struct request *request);
+void model_sweep(struct model_queue *queue, const struct sweep_plan *plan);
 void model_command(struct model_client *client, const struct request *request,
                    const struct outcome *outcome);
 struct instant model_when(const struct model_client *client, const struct request *request);
@@ -231,7 +234,9 @@ struct model_subscription *model_subscription_to(const struct model_client *clie
 int64_t model_held(const struct model_client *client,
                    const struct model_subscription *subscription);
 /* The engine has taken the lease from its holder. */
-void model_lease_ends(struct model_job *job, const struct ending *ending, bool is_frozen);
+void model_lease_ends(struct model_job *job, const struct ending *ending);
+/* The same, of any lease, even one whose job has gone. */
+void model_tag_ends(struct model_client *client, uint64_t tag, bool has_left);
 
 /* deliveries.c */
 

@@ -22,6 +22,7 @@ static bool has_free_subscriber(const struct model_queue *queue)
     EACH (struct model_client, client, model.clients) {
         const struct model_subscription *subscription = model_subscription_to(client, queue);
         if (subscription && !client->is_stalled && !client->is_leaving &&
+            !(client->is_isolated && client->leases->len) &&
             model_held(client, subscription) < (has_memory ? subscription->prefetch : 1))
             return true;
     }
@@ -46,15 +47,16 @@ static const char *neglect_of(const struct model_job *job)
     if (state_has_ended(job->state))
         return job->since + job->queue->settings.retain_us <= now ? "forgotten" : NULL;
     if (job->lease) {
-        bool has_run_out = job->lease->client && job->lease->deadline <= now;
-        return job->lease->is_over || has_run_out ? "taken back" : NULL;
+        const struct model_lease *lease = job->lease;
+        bool has_run_out = lease->client && lease->deadline <= now && !lease->is_extended;
+        return lease->is_over || has_run_out ? "taken back" : NULL;
     }
     if (model_state(job) != STATE_READY)
         return NULL;
     if (model_expiry(job) <= now)
         return job->was_in_step ? NULL : "dropped as expired";
     const char *destination = model_destination(job);
-    return queue_is_open(job->queue) &&
+    return queue_is_open(job->queue) && !model_is_blocked(job) &&
                    (destination ? endpoint_is_free(destination) : has_free_subscriber(job->queue))
                ? "delivered"
                : NULL;

@@ -10,7 +10,7 @@ enum job_state model_state(const struct model_job *job)
         return job->state;
     if (job->lease)
         return STATE_LEASED;
-    return job->stays_ready || model_has_come(job->time) ? STATE_READY : STATE_WAITING;
+    return model_has_come(job->time) ? STATE_READY : STATE_WAITING;
 }
 
 const char *model_destination(const struct model_job *job)
@@ -31,10 +31,15 @@ bool model_is_before(const struct model_job *a, const struct model_job *b)
     return gap ? gap > 0 : a->put_number < b->put_number;
 }
 
+bool model_is_blocked(const struct model_job *job)
+{
+    return job->stale_lease && !job->stale_lease->is_over;
+}
+
 static bool awaits_first_delivery(const struct model_job *job)
 {
     return job->exists && model_state(job) == STATE_READY && !job->firing->went_out &&
-           !job->attempts && !job->is_retrying;
+           !job->attempts && !job->is_retrying && !job->stale_lease;
 }
 
 bool model_overtakes(const struct model_job *job, const struct model_job *other)
@@ -71,7 +76,7 @@ static void start_over(struct model_job *job)
 {
     job->state = STATE_WAITING;
     job->attempts = 0;
-    job->has_lapsed = job->is_retrying = job->was_in_step = false;
+    job->has_lapsed = job->is_suspect = job->is_retrying = job->was_in_step = false;
     job->timed_batch = model.batch;
 }
 
@@ -88,6 +93,7 @@ void model_revive(struct model_job *job)
 {
     model_touch_job(job);
     start_over(job);
+    job->firing->went_out = true;
     job->since = model.now[STEADY_CLOCK];
 }
 
@@ -108,7 +114,7 @@ static struct instant next_firing(const struct model_job *job)
     enum clock_kind clock = job->cron ? WALL_CLOCK : job->anchor.clock;
     int64_t after = later(model.now[clock], job->due.clock == clock ? job->due.us : LONG_AGO);
     if (job->cron)
-        return (struct instant){model_cron_after(job, after), clock};
+        return (struct instant){model_cron_after(job, later(after, job->anchor.us - 1)), clock};
     int64_t count = after < job->anchor.us ? 0 : (after - job->anchor.us) / job->every_us + 1;
     return (struct instant){job->anchor.us + count * job->every_us, clock};
 }
@@ -124,45 +130,76 @@ static void end_firing_as(struct model_job *job, enum job_state state)
     model_refire(job, next_firing(job));
 }
 
-static void check_backoff(const struct model_job *job, struct instant chosen, int64_t asked_us)
+struct waits {
+    int64_t low, high;
+};
+
+static struct waits backoff_of(const struct model_job *job, int64_t attempts, int64_t asked_us)
 {
     const struct model_settings *settings = &job->queue->settings;
     int64_t first = setting_or(settings->backoff_us, BACKOFF_US_DEFAULT);
     int64_t most = setting_or(settings->max_backoff_us, later(first, MAX_BACKOFF_US_DEFAULT));
     int64_t usual = first;
-    for (int64_t attempt = 1; attempt < job->attempts && usual < most; attempt++)
+    for (int64_t attempt = 1; attempt < attempts && usual < most; attempt++)
         usual *= 2;
-    int64_t low = later(asked_us, earlier(usual, most / 5 * 4));
-    int64_t high = later(asked_us, earlier(usual + usual / 4, most));
-    int64_t wait = chosen.us - model.now[STEADY_CLOCK];
-    insist(chosen.clock == STEADY_CLOCK && wait >= low - 5 && wait <= high,
-           "%s %s is to be retried after %lld us, not %lld to %lld", job->queue->name, job->id,
-           (long long)wait, (long long)low, (long long)high);
+    return (struct waits){later(asked_us, earlier(usual, most / 5 * 4)) - 5,
+                          later(asked_us, earlier(usual + usual / 4, most))};
 }
 
-void model_settle(struct model_job *job, const struct ending *ending, struct instant chosen)
+static void retry(struct model_job *job, int64_t attempt, const struct ending *ending,
+                  const struct job_status *stored)
+{
+    int64_t now = model.now[STEADY_CLOCK];
+    int64_t asked_us = model_steady(ending->retry) - now;
+    struct waits waits = ending->kind == ENDING_DEFERRED
+                             ? (struct waits){asked_us, asked_us}
+                             : backoff_of(job, attempt, ending->retry.us);
+    int64_t next_us = job->every_us || job->cron ? model_steady(next_firing(job)) - now : NEVER;
+    if (!stored->history.retrying) {
+        insist(waits.high >= next_us, "%s %s is not retried", job->queue->name, job->id);
+        end_firing_as(job, STATE_DEAD);
+        return;
+    }
+    int64_t wait = model_steady(stored->time) - now;
+    insist(wait >= waits.low && wait <= waits.high && wait < next_us &&
+               stored->time.clock ==
+                   (ending->kind == ENDING_DEFERRED ? ending->retry.clock : STEADY_CLOCK),
+           "%s %s is to be retried after %lld us, not %lld to %lld and before its next firing",
+           job->queue->name, job->id, (long long)wait, (long long)waits.low, (long long)waits.high);
+    job->time = stored->time;
+    job->is_retrying = true;
+}
+
+void model_settle(struct model_job *job, const struct ending *ending,
+                  const struct job_status *stored)
 {
     model_touch_job(job);
-    if (ending->kind == ENDING_RELEASED)
+    job->stale_lease = NULL;
+    enum ending_kind kind = ending->kind;
+    if (kind == ENDING_RELEASED)
         return;
-    job->attempts++;
-    if (ending->kind == ENDING_DONE) {
+    int64_t attempt = ++job->attempts;
+    if (kind == ENDING_DONE) {
         end_firing_as(job, STATE_DONE);
         return;
     }
-    job->error = ending->error.size ? ending->error.data : model_some_error;
+    insist(!stored->history.error_is_lost || world_lacks_disk(), "an error's text is dropped");
+    job->error = ending->error.size && !stored->history.error_is_lost ? ending->error.data
+                                                                      : model_some_error;
     int64_t most =
         setting_or(job->attempts_max, setting_or(job->queue->settings.attempts, ATTEMPTS_DEFAULT));
-    if (ending->kind == ENDING_FATAL || job->attempts >= most) {
+    bool is_shared = kind == ENDING_HELD_UP || kind == ENDING_ABANDONED;
+    bool is_unanswered = is_shared || kind == ENDING_LAPSED;
+    if (kind == ENDING_FATAL || (attempt >= most && !is_shared)) {
         end_firing_as(job, STATE_DEAD);
-    } else if (ending->kind == ENDING_LAPSED && !job->has_lapsed) {
-        job->has_lapsed = true;
-    } else {
-        if (ending->kind != ENDING_DEFERRED)
-            check_backoff(job, chosen, ending->retry.us);
-        job->time = ending->kind == ENDING_DEFERRED ? ending->retry : chosen;
-        job->is_retrying = true;
+        return;
     }
+    job->attempts -= attempt >= most;
+    bool had_lapsed = job->has_lapsed;
+    job->has_lapsed |= is_unanswered;
+    job->is_suspect = kind == ENDING_ABANDONED ? had_lapsed : is_unanswered && job->is_suspect;
+    if (kind != ENDING_ABANDONED && (had_lapsed || !is_unanswered))
+        retry(job, attempt, ending, stored);
 }
 
 void model_job_changes(struct model_job *job, const struct job_status *status)
@@ -172,7 +209,7 @@ void model_job_changes(struct model_job *job, const struct job_status *status)
     insist(job->exists, "promise 5: %s %s is gone, yet the engine changes it", queue, job->id);
     if (job->lease) {
         insist(job->lease->is_over, "promise 4: %s %s is taken from its holder", queue, job->id);
-        model_settle(job, &job->lease->ending, status ? status->time : job->time);
+        model_settle(job, &job->lease->ending, status ? status : &(struct job_status){0});
     } else if (state_has_ended(job->state)) {
         insist(job->since + job->queue->settings.retain_us <= now, "%s %s is forgotten early",
                queue, job->id);

@@ -148,26 +148,15 @@ static void remember(struct undo *undo)
 void model_touch_job(struct model_job *job)
 {
     remember(&(struct undo){.queue = job->queue, .job = job, .old_job = *job});
+    if (job->lease)
+        job->stale_lease = job->lease;
     job->lease = NULL;
-    job->stays_ready = false;
 }
 
 void model_touch_settings(struct model_queue *queue)
 {
     remember(&(struct undo){.queue = queue, .old_settings = queue->settings});
     queue->settings.batch = model.batch;
-}
-
-void model_plan_stored(struct model_queue *queue)
-{
-    for (guint at = 0; at < undos->len; at++) {
-        struct undo *undo = &g_array_index(undos, struct undo, at);
-        if (undo->queue != queue || undo->batch != BATCH_TO_COME)
-            continue;
-        undo->batch = queue->batch = model.batch;
-        if (undo->job->timed_batch == BATCH_TO_COME)
-            undo->job->timed_batch = model.batch;
-    }
 }
 
 uint64_t model_batch_that_clears_way(const struct model_job *job)
@@ -194,11 +183,11 @@ void model_synced(uint64_t batch)
 static void restart_queue(struct model_queue *queue, bool stopped_cleanly)
 {
     queue->batch = 0;
+    queue->sweeper = NULL;
     queue->version++;
     queue->delivered_at = queue->rate_set_at = 0;
     EACH (struct model_job, job, queue->jobs) {
-        job->lease = NULL;
-        job->stays_ready = false;
+        job->lease = job->stale_lease = NULL;
         job->was_in_crash = job->was_in_crash || !stopped_cleanly;
         job->was_leased = job->was_leased && stopped_cleanly;
     }
@@ -222,7 +211,7 @@ void model_restart(uint64_t batch, bool stopped_cleanly)
     EACH (struct model_queue, queue, model.queues)
         restart_queue(queue, stopped_cleanly);
     model.batch = batch;
-    model.is_stopping = false;
+    model.is_stopping = model.is_cut_off = false;
     g_ptr_array_set_size(model.calls, 0);
     g_hash_table_remove_all(model.failing_destinations);
 }

@@ -96,15 +96,16 @@ static void check_job(const json_t *object, const struct model_job *job, enum ve
     check_string(object, "cron", job->cron);
     check_route(object, job->route);
     const char *error = string_at(object, "last_error");
-    bool is_unreadable = error && world.weather.reads_fail && strstr(error, "cannot be read");
     bool is_held = error && strstr(error, "paused: ") && model_state(job) == STATE_READY &&
                    g_hash_table_contains(model.failing_destinations, model_destination(job));
-    if (!is_held && !(job->error && is_unreadable) && !(job->error == model_some_error && error))
+    if (!is_held && !(job->error == model_some_error && error))
         check_string(object, "last_error", job->error);
     if (verb == VERB_DUMP && !state_has_ended(job->state))
         model_check_late(job, json_is_true(json_object_get(object, "late")));
     const char *payload = string_at(object, "payload");
-    insist(verb == VERB_LIST || (payload && model_hash(text_of(payload)) == job->payload_hash),
+    uint64_t hash =
+        verb == VERB_GET && job->state == STATE_PURGED ? model_hash(TEXT("")) : job->payload_hash;
+    insist(verb == VERB_LIST || (payload && model_hash(text_of(payload)) == hash),
            "%s %s has the wrong payload", job->queue->name, job->id);
 }
 
