@@ -231,6 +231,7 @@ static bool start(struct node *node, const struct network *network, struct refus
     node->host = host_create(&node->setup, &replicas, &node->status);
     node->router = router_create(&(struct router_setup){
         &node->links, &node->status, (size_t)options->max_payload, memory_limit_of(options)});
+    node->service.backpressure = router_backpressure(node->router);
     node->links = (struct links){
         .network = network,
         .router = router_link_user(node->router),

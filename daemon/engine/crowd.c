@@ -32,6 +32,11 @@ void crowd_count(struct session *session)
     backpressure_count(&engine->backpressure, &session->usage, buffer_size(&session->input),
                        output_backlog(session) + (session->page ? page_size(session->page) : 0),
                        steady_now(engine));
+    crowd_watch(engine);
+}
+
+void crowd_watch(struct engine *engine)
+{
     if (backpressure_is_on(&engine->backpressure) && !timer_is_set(&engine->crowd_timer)) {
         engine->crowd_timer.fire = look_over;
         set_timer(engine, &engine->crowd_timer, steady_now(engine) + BACKPRESSURE_CHECK_US);
@@ -47,4 +52,9 @@ bool crowd_holds_back_commands(const struct session *session)
 bool crowd_holds_back_deliveries(const struct session *session)
 {
     return !backpressure_allows_delivery(&session->engine->backpressure, output_backlog(session));
+}
+
+struct backpressure *engine_backpressure(struct engine *engine)
+{
+    return &engine->backpressure;
 }

@@ -3,6 +3,7 @@
 #include "daemon/engine/client.h"
 #include "daemon/engine/clocks.h"
 #include "daemon/engine/compaction.h"
+#include "daemon/engine/crowd.h"
 #include "daemon/engine/limits.h"
 #include "daemon/engine/upkeep.h"
 #include "daemon/engine/webhooks.h"
@@ -128,6 +129,7 @@ bool engine_has_work(struct engine *engine)
 
 bool engine_run(struct engine *engine)
 {
+    crowd_watch(engine);
     if (journal_poll(engine->journal)) {
         outputs_release(engine);
         wake_from_disk(engine);

@@ -89,4 +89,5 @@ uint64_t engine_job_count(const struct engine *engine);
 
 /* Engines in one process share its limit: each is told how much the others have. */
 uint64_t engine_memory_bytes(const struct engine *engine);
+struct backpressure *engine_backpressure(struct engine *engine);
 void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes);

@@ -3,12 +3,10 @@
 #include "daemon/http/request.h"
 #include "daemon/options/options.h"
 #include "daemon/service/service.h"
-#include "daemon/session/backpressure.h"
 
 struct http_setup {
     struct event_base *base;
     struct service *service;
-    struct backpressure *backpressure;
     size_t payload_bytes_max;
     /* Names by which it may be reached, besides localhost and any IP address. Borrowed. */
     struct string_list hosts;

@@ -4,6 +4,7 @@
 #include "daemon/http/response.h"
 #include "daemon/http/routes.h"
 #include "daemon/log/log.h"
+#include "daemon/session/backpressure.h"
 
 #include <event2/event.h>
 #include <event2/event_struct.h>
@@ -44,7 +45,7 @@ static void count_bytes(struct http_session *session)
     size_t input = buffer_size(&exchange->request.head) + buffer_size(&exchange->request.body) +
                    buffer_size(&session->pipelined);
     session->usage.moved_at = g_get_monotonic_time();
-    backpressure_count(exchange->setup->backpressure, &session->usage, input,
+    backpressure_count(exchange->setup->service->backpressure, &session->usage, input,
                        buffer_size(&exchange->output), session->usage.moved_at);
     if (!exchange->call && input + buffer_size(&exchange->output) > CHECKED_BYTES_MIN)
         check_soon(session);
@@ -64,8 +65,8 @@ static void check_for_stall(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct http_session *session = context;
     const struct buffer_usage *usage = &session->usage;
-    if (!backpressure_is_stalled(session->exchange.setup->backpressure, usage, usage->output_bytes,
-                                 true, g_get_monotonic_time())) {
+    if (!backpressure_is_stalled(session->exchange.setup->service->backpressure, usage,
+                                 usage->output_bytes, true, g_get_monotonic_time())) {
         check_soon(session);
         return;
     }
@@ -145,7 +146,7 @@ static struct text parse(struct http_session *session, struct text input)
             stop_reading(session);
         } else {
             count_bytes(session);
-            if (!backpressure_allows_input(exchange->setup->backpressure,
+            if (!backpressure_allows_input(exchange->setup->service->backpressure,
                                            buffer_size(&exchange->request.body), &refusal))
                 refuse_request(session, &refusal);
         }

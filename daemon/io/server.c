@@ -42,7 +42,6 @@ struct server {
     struct service *service;
     struct connections connections;
     struct http_setup http;
-    struct backpressure http_buffers;
     struct reload *reload;
     bool has_cut_off;
     int64_t grace_ends_us; /* NEVER until a stop */
@@ -154,10 +153,8 @@ static bool open_service(struct server *server)
 
 static bool serve_ports(struct server *server)
 {
-    server->http_buffers = backpressure_within(memory_limit_of(server->options));
     server->http = (struct http_setup){.base = server->network.base,
                                        .service = server->service,
-                                       .backpressure = &server->http_buffers,
                                        .payload_bytes_max = (size_t)server->options->max_payload,
                                        .hosts = server->options->http_hosts};
     struct front_end front_ends[] = {[PORT_PROTOCOL] = front_end_for_text(server->service),

@@ -25,6 +25,9 @@ enum { ERRAND_US_MAX = 800 };
 struct channel;
 
 struct service {
+    /* The totals of all connections, to which a front end adds what it holds itself. */
+    struct backpressure *backpressure;
+
     struct channel *(*open)(struct service *service, struct carrier *carrier, struct gate gate);
     void (*close)(struct channel *channel);
     enum session_phase (*phase)(const struct channel *channel);

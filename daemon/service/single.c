@@ -231,6 +231,7 @@ static bool start(struct single *single, struct refusal *refusal)
     single->engine = engine_create(&engine_setup, refusal);
     if (!single->engine)
         return false;
+    single->service.backpressure = engine_backpressure(single->engine);
     engine_start(single->engine, machine_read_clocks());
     log_write(LOG_LEVEL_INFO, "found %llu jobs in %s",
               (unsigned long long)engine_job_count(single->engine), setup->options->data);

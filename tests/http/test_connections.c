@@ -142,6 +142,25 @@ START_TEST(unfinished_uploads_share_a_bound_and_stalled_ones_make_way)
 }
 END_TEST
 
+START_TEST(unread_answers_count_with_the_protocol_ports_until_they_are_closed)
+{
+    /* In JSON each byte takes six: far more than the limit of 4 MiB and the kernel's buffers. */
+    site_start(&site, STRINGS("--max-memory", "64MiB", "--max-payload", "3MiB"));
+    g_autofree char *payload = g_strnfill(3 * MIB, '\x01');
+    wire_ask(site.wire, "OK *", "PUT q id=big bytes=%d 1h\r\n%s", 3 * MIB, payload);
+    wire_ask(site.wire, "OK *", "PUT q id=page 1h %0*d", 8 * KIB, 0);
+    struct web *deaf = web_open(site.port);
+    web_send_post(deaf, "", TEXT("GET q big"));
+    ck_assert_int_eq(web_head(deaf), 200);
+    wire_ask(site.wire, "ERR full *", "GET q page");
+    struct child *child = &site.daemon.child;
+    g_free(child_await(child, child->err_path, "*closing a stalled HTTP connection*"));
+    wire_ask(site.wire, "OK {*", "GET q page");
+    web_close(deaf);
+    site_stop(&site);
+}
+END_TEST
+
 /* Send more of an endless run of requests, as far as the socket takes it now. */
 static void send_more_requests(struct web *web, size_t *total)
 {
@@ -392,6 +411,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_request_has_a_largest_size);
     tcase_add_test(tests, bodies_with_no_token_take_no_room);
     tcase_add_test(tests, unfinished_uploads_share_a_bound_and_stalled_ones_make_way);
+    tcase_add_test(tests, unread_answers_count_with_the_protocol_ports_until_they_are_closed);
     tcase_add_test(tests, a_client_that_reads_no_answers_is_held_back);
     tcase_add_test(tests, a_pipeline_is_read_only_as_fast_as_it_is_answered);
     tcase_add_test(tests, many_connections_are_served_at_once);

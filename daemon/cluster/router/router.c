@@ -117,3 +117,8 @@ struct node_stats router_node_stats(const struct router *router)
     return (struct node_stats){(int64_t)router->channel_count, (int64_t)router->subscription_count,
                                (int64_t)machine_resident_bytes()};
 }
+
+struct backpressure *router_backpressure(struct router *router)
+{
+    return &router->backpressure;
+}

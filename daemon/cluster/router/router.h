@@ -37,6 +37,7 @@ void router_stop(struct router *router);
 /* Whether any channel has yet to finish. */
 bool router_is_at_work(const struct router *router);
 
+struct backpressure *router_backpressure(struct router *router);
 struct node_stats router_node_stats(const struct router *router);
 
 /* The shard of a queue. */
