@@ -41,9 +41,30 @@ async function search(text) {
   await page.keyboard.press("Enter");
 }
 
-async function actOn(id, button, toast) {
+async function goBack(question) {
+  await sees(".confirm", question);
+  await page.keyboard.press("Enter");
+  await page.locator(".confirm").waitFor({ state: "detached" });
+}
+
+// The second click of a double click, on what the first has put under the pointer.
+async function clickAgain(name) {
+  await page.getByRole("button", { name, exact: true }).hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+}
+
+async function actOn(id, button, yes, toast) {
   await follow(id);
+  const before = await job(id);
+  await clickAgain(button);
+  assert.equal(await page.locator(".confirm").count(), 0);
   await press(button);
+  await clickAgain(yes);
+  await goBack(id);
+  assert.equal((await job(id)).state, before.state);
+  await press(button);
+  await press(yes);
   await sees("#toast", toast);
 }
 
@@ -127,6 +148,12 @@ const steps = {
     };
     await reschedule("30", ".problem", "30s");
     await reschedule("2099-02-30 09:00", ".problem", "there is no 2099-02-30");
+    const { due_ms: dueMs } = await job("a=1");
+    for (const past of ["2020-03-01 09:00", "2020-03-01t09:00z", "@1583053200000ms", "@5", "0s"]) {
+      await reschedule(past, ".confirm", "a=1 would run at once");
+      await goBack(past);
+    }
+    assert(Math.abs((await job("a=1")).due_ms - dueMs) < 1000);
     await reschedule("2099-03-01 09:00", "#toast", "Rescheduled a=1.");
     assert.equal((await job("a=1")).due_ms, Date.parse("2099-03-01T01:00Z"));
     await follow("a=12");
@@ -135,15 +162,17 @@ const steps = {
   },
 
   async "run now and cancel"() {
-    await actOn(ID, "Run now", "Moved");
+    await actOn(ID, "Run now", "Yes, run it", "Moved");
     assert.equal((await job(ID)).state, "ready");
-    await actOn(ID, "Cancel job", "Cancelled");
+    await actOn(ID, "Cancel job", "Yes, cancel it", "Cancelled");
     assert.equal(await job(ID), "NOT_FOUND");
   },
 
   async "pause and resume"() {
     await press("Pause");
     await sees(".title .badge", "Paused");
+    await clickAgain("Resume");
+    await sees("#toast", "Paused");
     assert.equal((await stats()).paused, true);
     await press("Resume");
     await sees("#toast", "Resumed");
@@ -154,10 +183,24 @@ const steps = {
     await follow("d0");
     await sees(".last-error pre", "<i>no</i>");
     await press("Revive");
+    await press("Yes, revive it");
     await sees("#toast", "Revived d0");
     assert.equal((await stats()).dead, 2);
+    await press("Waiting");
+    assert(await page.getByRole("button", { name: "Revive dead" }).isDisabled());
+    await press("Dead");
+    await search("d2");
     await press("Revive dead");
-    await sees("#toast", "Revived 2 jobs");
+    await goBack(`every dead job in ${QUEUE} whose id starts with d2`);
+    assert.equal((await stats()).dead, 2);
+    await press("Revive dead");
+    await press("Yes, revive them");
+    await sees("#toast", "Revived 1 job.");
+    assert.deepEqual([(await job("d1")).state, (await job("d2")).state], ["dead", "ready"]);
+    await search("");
+    await press("Revive dead");
+    await press("Yes, revive them");
+    await sees(".empty", "No dead jobs");
     assert.equal((await stats()).ready, 3);
   },
 
@@ -213,6 +256,7 @@ const steps = {
   async "a lost connection"() {
     await context.setOffline(true);
     await press("Cancel job");
+    await press("Yes, cancel it");
     await sees("#link", "Reconnecting");
     await sees(".problem", "the outcome is unknown");
     await context.setOffline(false);

@@ -1,7 +1,7 @@
 // Shows the view that the address asks for, and keeps the bar at the top.
 
 import { forgetToken, hasToken, link } from "./lib/daemon.js";
-import { find, setText } from "./lib/dom.js";
+import { find, ignoreDoubleClicks, setText } from "./lib/dom.js";
 import { currentPlace } from "./lib/place.js";
 import { overview } from "./views/overview.js";
 import { queueView } from "./views/queue.js";
@@ -13,6 +13,8 @@ const THEMES = ["auto", "light", "dark"];
 const main = find(document, "main");
 const themeButton = find(document, "#theme");
 const signOutButton = find(document, "#sign-out");
+
+ignoreDoubleClicks();
 
 let view = new AbortController();
 /** Empty for the overview, and null while signing in. @type {string | null} */

@@ -97,6 +97,37 @@ export function openDialog(id) {
   return dialog;
 }
 
+/**
+ * Ask before doing what cannot be undone. Enter and Escape both go back.
+ * @param {string} question @param {string} yes the label of the button that agrees
+ * @returns {Promise<boolean>}
+ */
+export function confirm(question, yes) {
+  const dialog = openDialog("confirm");
+  find(dialog, "p").textContent = question;
+  action(dialog, "confirm", () => dialog.close("yes")).textContent = yes;
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")),
+  );
+}
+
+/**
+ * The first click of a double click can put another button under the pointer, or change what the
+ * button does. So the second presses none, except to turn pages.
+ */
+export function ignoreDoubleClicks() {
+  /** @param {MouseEvent} event */
+  function ignore(event) {
+    const button = event.target instanceof Element && event.target.closest("button");
+    if (event.detail < 2 || !button || button.closest(".pager")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  // Without the first, the button would take the focus, and so the next Enter.
+  document.addEventListener("mousedown", ignore, { capture: true });
+  document.addEventListener("click", ignore, { capture: true });
+}
+
 const TOAST_MS = 6000;
 let toastTimer = 0;
 

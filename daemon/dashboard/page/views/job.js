@@ -74,6 +74,15 @@ function whenOf(typed) {
   return new Date(ms).toISOString();
 }
 
+/** True too for a date that the browser cannot read. @param {string} when as for MOVE */
+function mayHavePassed(when) {
+  if (/^\d+-/.test(when)) return !(Date.parse(when.toUpperCase()) > now());
+  const unix = /^@([\d.]+)(m|u)?/i.exec(when);
+  if (!unix) return /^now$/i.test(when) || (when.includes("0") && !/[1-9]/.test(when));
+  const unitMs = /^@[\d.]+(u|mic)/i.test(when) ? 0.001 : unix[2] ? 1 : 1000;
+  return Number(unix[1]) * unitMs <= now();
+}
+
 /**
  * @param {AbortSignal} ended @param {string} queue @param {string} id
  * @param {(outcome: string) => void} onChange
@@ -104,22 +113,42 @@ export function showJob(ended, queue, id, onChange) {
   }
   poll(ended, load, complain);
 
-  /** @param {string} verb @param {string} done @param {string} [when] as typed */
+  /** @param {string} verb @param {string} done @param {string} [when] */
   async function change(verb, done, when = "") {
-    try {
-      /** @type {{late?: boolean, count?: number, due_ms?: number}} */
-      const reply = await ask(`${verb} ${word(queue)} ${word(id)} ${whenOf(when)}`);
-      if (reply.count === 0) throw new Refusal("range", "This job is not dead any more.");
-      const due = reply.due_ms === undefined ? "" : ` It is due ${relative(reply.due_ms - now())}.`;
-      dialog.close();
-      onChange(`${done} ${id}.${due}${reply.late ? " A delivery may already have started." : ""}`);
-    } catch (error) {
-      complain(error);
-    }
+    /** @type {{late?: boolean, count?: number, due_ms?: number}} */
+    const reply = await ask(`${verb} ${word(queue)} ${word(id)} ${when}`);
+    if (reply.count === 0) throw new Refusal("range", "This job is not dead any more.");
+    const due = reply.due_ms === undefined ? "" : ` It is due ${relative(reply.due_ms - now())}.`;
+    dialog.close();
+    onChange(`${done} ${id}.${due}${reply.late ? " A delivery may already have started." : ""}`);
   }
-  const when = dom.findAs(dialog, "input", HTMLInputElement);
-  dom.onSubmit(dom.find(dialog, "form"), () => change("MOVE", "Rescheduled", when.value));
-  dom.action(dialog, "run", () => change("MOVE", "Moved", "now"));
-  dom.action(dialog, "revive", () => change("REVIVE", "Revived"));
-  dom.action(dialog, "cancel", () => change("CANCEL", "Cancelled"));
+
+  /** @param {string} typed */
+  async function reschedule(typed) {
+    const when = whenOf(typed);
+    const question = `${typed} is not in the future, so ${id} would run at once.`;
+    if (mayHavePassed(when) && !(await dom.confirm(question, "Yes, run it"))) return;
+    await change("MOVE", "Rescheduled", when);
+  }
+
+  /**
+   * @param {string} name @param {string} question @param {string} yes
+   * @param {() => Promise<void>} act
+   */
+  const confirmedAction = (name, question, yes, act) =>
+    dom.action(dialog, name, async () => {
+      if (await dom.confirm(question, yes)) act().catch(complain);
+    });
+
+  const time = dom.findAs(dialog, "input", HTMLInputElement);
+  dom.onSubmit(dom.find(dialog, "form"), () => reschedule(time.value).catch(complain));
+  confirmedAction("run", `Run ${id} now, ahead of its time?`, "Yes, run it", () =>
+    change("MOVE", "Moved", "now"),
+  );
+  confirmedAction("revive", `Revive ${id}? It runs at once.`, "Yes, revive it", () =>
+    change("REVIVE", "Revived"),
+  );
+  confirmedAction("cancel", `Cancel ${id}? That cannot be undone.`, "Yes, cancel it", () =>
+    change("CANCEL", "Cancelled"),
+  );
 }

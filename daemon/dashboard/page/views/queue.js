@@ -1,5 +1,14 @@
-import { ask, word } from "../lib/daemon.js";
-import { action, find, fromTemplate, messageOf, setFacts, setText, toast } from "../lib/dom.js";
+import { ask, option, word } from "../lib/daemon.js";
+import {
+  action,
+  confirm,
+  find,
+  fromTemplate,
+  messageOf,
+  setFacts,
+  setText,
+  toast,
+} from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { currentPlace } from "../lib/place.js";
 import { poll } from "../lib/poll.js";
@@ -26,6 +35,7 @@ export function queueView(ended, queue) {
   const jobs = jobsPanel(ended, queue);
   settings.before(summary.tiles, jobs.card, timeline.card, summary.charts);
   let isPaused = false;
+  let hasDead = false;
 
   const refreshCounts = poll(ended, async (signal) => {
     /** @type {import("../lib/daemon.js").Stats} */
@@ -34,7 +44,8 @@ export function queueView(ended, queue) {
     isPaused = Boolean(stats.paused);
     pausedBadge.hidden = !isPaused;
     setText(pauseButton, isPaused ? "Resume" : "Pause");
-    reviveButton.disabled = !stats.dead;
+    hasDead = stats.dead > 0;
+    offerRevive();
     setFacts(find(settings, ".facts"), factsOf(await ask(`QUEUE ${word(queue)}`, signal)));
   });
 
@@ -46,10 +57,13 @@ export function queueView(ended, queue) {
     jobs.refresh();
   }
 
-  /** @param {string} verb @param {(reply: {count: number}) => string} describe */
-  async function steer(verb, describe) {
+  /**
+   * @param {string} verb @param {(reply: {count: number}) => string} describe
+   * @param {string} [prefix]
+   */
+  async function steer(verb, describe, prefix = "") {
     try {
-      onChange(describe(await ask(`${verb} ${word(queue)}`)));
+      onChange(describe(await ask(`${verb} ${word(queue)}${option("prefix", prefix)}`)));
     } catch (error) {
       toast(messageOf(error), "danger");
     }
@@ -60,9 +74,18 @@ export function queueView(ended, queue) {
       ? steer("RESUME", () => "Resumed.")
       : steer("PAUSE", () => "Paused. Jobs still come in, and none goes out."),
   );
-  const reviveButton = action(view, "revive", () =>
-    steer("REVIVE", ({ count }) => `Revived ${counted(count, "job")}.`),
-  );
+  const reviveButton = action(view, "revive", async () => {
+    const { prefix } = jobs.filter;
+    const whose = prefix ? ` whose id starts with ${prefix}` : "";
+    const question = `Revive every dead job in ${queue}${whose}? They run at once.`;
+    if (await confirm(question, "Yes, revive them"))
+      steer("REVIVE", ({ count }) => `Revived ${counted(count, "job")}.`, prefix);
+  });
+  /** Not while the list leaves dead jobs out. */
+  function offerRevive() {
+    reviveButton.disabled = !hasDead || !["", "dead"].includes(jobs.filter.state);
+  }
+  jobs.card.addEventListener("click", offerRevive);
   action(view, "purge", () => confirmPurge(queue, jobs.filter, onChange));
 
   let jobShown = new AbortController();
