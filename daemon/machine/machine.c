@@ -91,20 +91,28 @@ static uint64_t within_groups(uint64_t bytes, const char *marker, const char *ro
     return bytes;
 }
 
+static uint64_t own_memory_limit(void)
+{
+    struct rlimit space;
+    struct rlimit data;
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return lesser(space.rlim_cur, data.rlim_cur);
+}
+
 uint64_t machine_memory_bytes(void)
 {
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     bytes = within_groups(bytes, "0::", "/sys/fs/cgroup", "memory.max");
     bytes = within_groups(bytes, ":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes");
-    struct rlimit space;
-    struct rlimit data;
-    getrlimit(RLIMIT_AS, &space);
-    getrlimit(RLIMIT_DATA, &data);
-    return lesser(lesser(bytes, space.rlim_cur), data.rlim_cur);
+    return lesser(bytes, own_memory_limit());
 }
 
 void machine_keep_threads_small(void)
 {
+    uint64_t limit = own_memory_limit();
+    if (limit == RLIM_INFINITY)
+        return;
     /* The default is 8 MiB, and libcurl starts a thread for each name that it looks up. */
     enum { STACK_BYTES = 256 * 1024 };
     pthread_attr_t attributes;
@@ -112,12 +120,8 @@ void machine_keep_threads_small(void)
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_setattr_default_np(&attributes);
     pthread_attr_destroy(&attributes);
-
     /* Each further arena of malloc reserves 64 MiB, so allow one for each GiB. */
-    struct rlimit space;
-    getrlimit(RLIMIT_AS, &space);
-    if (space.rlim_cur != RLIM_INFINITY)
-        mallopt(M_ARENA_MAX, 1 + (int)(space.rlim_cur >> 30));
+    mallopt(M_ARENA_MAX, 1 + (int)(limit >> 30));
 }
 
 uint64_t machine_raise_file_limit(void)

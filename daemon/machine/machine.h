@@ -14,7 +14,8 @@ uint64_t machine_resident_bytes(void);
 /* The least of its RAM, the limits of our control groups, and our own limits. */
 uint64_t machine_memory_bytes(void);
 
-/* Before any thread starts: bound the address space that each takes for its stack and its heap. */
+/* Before any thread starts: under `ulimit -v` or `-d`, bound what each reserves for its stack and
+ * its heap. */
 void machine_keep_threads_small(void);
 
 /* Raise the limit on open files as far as it goes, and return it. */
