@@ -46,6 +46,8 @@ $(SANITIZED)/objects/%.o: %.c
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
 
 PROTOCOL_SOURCES := $(call sources,protocol)
+# Only the daemon writes results, and so needs the libraries that these two use.
+CLIENT_PROTOCOL_SOURCES := $(filter-out protocol/result.c protocol/json.c,$(PROTOCOL_SOURCES))
 include $(sort $(wildcard mk/*.mk))
 
 run:

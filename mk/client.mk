@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 OBJCOPY ?= objcopy
 SONAME := libdelayq.so.0
 
-LIBDELAYQ_SOURCES := $(call sources,client/lib) $(PROTOCOL_SOURCES)
+LIBDELAYQ_SOURCES := $(call sources,client/lib) $(CLIENT_PROTOCOL_SOURCES)
 CLI_SOURCES := $(call sources,client/cli client/load) $(LIBDELAYQ_SOURCES)
 # Nothing else: each library is paid for at every start.
 CLI_LINK = -pthread $(LDFLAGS) $(shell pkg-config --libs jansson) $(BASE64_LINK)
@@ -34,7 +34,7 @@ $(BUILD)/libdelayq/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(LIBDELAYQ_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/libdelayq/protocol.a: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(PROTOCOL_SOURCES))
+$(BUILD)/libdelayq/protocol.a: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(CLIENT_PROTOCOL_SOURCES))
 	rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/libdelayq.o: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(call sources,client/lib)) \
@@ -63,5 +63,5 @@ LINT_TARGETS += $(BUILD)/lint/client/completions/delayq.bash.shellcheck
 
 # The benchmark measures the command, and the library as it is shipped.
 bench-programs: $(BUILD)/delayq
-$(BUILD)/bench/bench: $(BUILD)/libdelayq.a $(call objects,$(PROTOCOL_SOURCES))
+$(BUILD)/bench/bench: $(BUILD)/libdelayq.a $(call objects,$(CLIENT_PROTOCOL_SOURCES))
 $(SANITIZED)/bench/bench: $(call sanitized_objects,$(LIBDELAYQ_SOURCES))

@@ -23,7 +23,7 @@ ROUTED_TESTS := first_uses jobs delivery listing settings steering repeats conne
 ROUTED_TESTS_SHORT := delivery
 
 routed_programs = $(1:%=$(SANITIZED)/tests/daemon/test_%)
-run_routed = DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) scripts/with-postgres \
+run_routed = DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) scripts/run-test $@ scripts/with-postgres \
 	sh -c 'status=0; for program; do $$program || status=1; done; exit $$status' - \
 	$(call routed_programs,$(1))
 

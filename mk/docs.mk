@@ -1,6 +1,6 @@
 # `make docs` rewrites the generated parts of docs/protocol.md from the tables in protocol/.
 
-REFERENCE_SOURCES := docs/generate/protocol_reference.c $(PROTOCOL_SOURCES)
+REFERENCE_SOURCES := docs/generate/protocol_reference.c $(CLIENT_PROTOCOL_SOURCES)
 
 .PHONY: docs
 docs: $(BUILD)/protocol-reference
@@ -8,10 +8,10 @@ docs: $(BUILD)/protocol-reference
 	cp $(BUILD)/protocol.md docs/protocol.md
 
 $(BUILD)/protocol-reference: $(call objects,$(REFERENCE_SOURCES))
-	$(CC) $(CFLAGS) $^ $(LDFLAGS) -o $@
+	$(CC) $(CFLAGS) $^ $(LINK) -o $@
 
 $(SANITIZED)/protocol-reference: $(call sanitized_objects,$(REFERENCE_SOURCES))
-	$(CC) $(SANITIZE) $^ $(LDFLAGS) -o $@
+	$(CC) $(SANITIZE) $^ $(LINK) -o $@
 
 TEST_NEEDS += $(SANITIZED)/protocol-reference
 check/protocol/test_replies: $(SANITIZED)/protocol-reference

@@ -17,10 +17,15 @@ LINT_SCRIPTS = $(call lint_find,\( -perm -u+x -o -name '*.sh' \) \
 # How many program states clang's analyzer may visit from one function; its default is 225000.
 ANALYZER_NODES ?= 10000
 
-.PHONY: lint lint-files lint-format format
+LINT_TARGETS += lint-includes
+
+.PHONY: lint lint-files lint-format lint-includes format
 lint:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
 	@$(MAKE) -s -k $(JOBS) --output-sync $(if $(ONLY),,$(LINT_TARGETS)) lint-files
+
+lint-includes:
+	scripts/check-includes
 
 format:
 	@scripts/need-packages clang-format

@@ -11,9 +11,9 @@ SIM_SOURCES := $(filter-out tests/sim/test_%,$(call sources,tests/sim)) \
 	$(filter-out %/local.c %/workers.c,$(call sources,daemon/core daemon/journal daemon/folder \
 		daemon/engine daemon/calendar daemon/session)) daemon/access/gate.c daemon/access/grant.c \
 	daemon/machine/slices.c
-# Each function that the simulator defines with WRAP or HEAR takes the real one's place.
-SIM_LINK = $$(sed -nE 's/^(WRAP\([^,]*, |HEAR\()(\w+).*/-Wl,--wrap=\2/p' \
-	tests/sim/tap.c tests/sim/fakes/kernel.c) $(shell pkg-config --libs check) $(LINK)
+# Each function of the C library that the fake kernel defines with WRAP takes the real one's place.
+SIM_LINK = $$(sed -nE 's/^WRAP\([^,]*, (\w+).*/-Wl,--wrap=\1/p' tests/sim/fakes/kernel.c) \
+	$(shell pkg-config --libs check) $(LINK)
 
 $(SIM_TESTS:%=$(SANITIZED)/tests/sim/%): $(SANITIZED)/%: $(SANITIZED)/objects/%.o \
 		$(call sanitized_objects,$(SIM_SOURCES))
@@ -58,7 +58,8 @@ sim-coverage:
 	@find $(COVERED) -name '*.gcda' -delete
 	@for test in $(SIM_TESTS); do \
 		CK_FORK=no DELAYQ_SIM_SEEDS=$(SOAK_SEEDS) $(COVERED)/$$test || exit; done
-	@for part in core journal engine; do gcov -b -c -t $(COVERED)/objects/daemon/$$part/*.o | \
+	@for part in core journal engine session; do \
+		gcov -b -c -t $$(find $(COVERED)/objects/daemon/$$part -name '*.o') | \
 		awk -v part=$$part '/^branch/ { all++; taken += $$3 == "taken" && $$4 > 0 } \
 			END { printf "%s: %d of %d branches, %.1f%%\n", part, taken, all, 100 * taken / all }'; \
 	done

@@ -14,12 +14,17 @@ TEST_ARCHIVES += $(SANITIZED)/daemon.a
 test:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s $(JOBS) test-programs
-	@$(MAKE) -s -k -j4 --output-sync $(TEST_RUNS)
+	@rm -rf $(BUILD)/test-logs && mkdir $(BUILD)/test-logs
+	@$(MAKE) -s -k -j4 --output-sync TEST_LOGS=$(BUILD)/test-logs $(TEST_RUNS); status=$$?; \
+	awk 'FNR == 1 { programs++; failed += FILENAME ~ /failed$$/ } \
+		/^[0-9]+%: Checks:/ { tests += $$3; bad += $$5 + $$7 } \
+		END { printf "%d of %d tests passed; %d of %d programs failed\n", \
+			tests - bad, tests, failed, programs }' $(BUILD)/test-logs/*; exit $$status
 
 test-programs: $(TEST_NEEDS) $(patsubst %.c,$(SANITIZED)/%,$(TEST_MAINS))
 
 check/%: $(SANITIZED)/tests/% $(SANITIZED)/delayqd
-	DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) $<
+	DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) scripts/run-test $@ $<
 
 $(SANITIZED)/daemon.a: $(call sanitized_objects,$(filter-out daemon/main.c,$(DAEMON_SOURCES)))
 $(SANITIZED)/support.a: $(call sanitized_objects,$(filter-out $(TEST_MAINS) tests/sim/%,$(TEST_SOURCES)))

@@ -1,6 +1,6 @@
 #include "protocol/announcement.h"
 
-#include "protocol/slips.h"
+#include "protocol/misplaced.h"
 #include "protocol/times.h"
 
 #include <sys/param.h>
@@ -20,7 +20,7 @@ static void note(struct announcement *announcement, const struct term *term, boo
 static bool is_time(const struct term *term)
 {
     struct when when;
-    struct refusal ignored;
+    struct error ignored;
     return when_parse(term->whole, &when, &ignored);
 }
 
@@ -39,8 +39,9 @@ struct announcement announcement_of(struct text line)
         term_take(&word, &term);
         note(&misplaced, &term, true);
     }
-    /* Only a line that is in order up to a real time, and has no slip then, has a sure payload. */
-    uint32_t options = command_specs[verb < VERB_COUNT ? verb : VERB_PUT].options;
+    /* Only a line that is in order up to a real time, and has nothing misplaced after it, has a
+     * sure payload. */
+    uint64_t options = command_specs[verb < VERB_COUNT ? verb : VERB_PUT].options;
     bool in_order = true;
     while (!found.settled && (term_take(&rest, &term), term.whole.size)) {
         note(&found, &term, true);
@@ -48,7 +49,7 @@ struct announcement announcement_of(struct text line)
         if (in_order && term.kind == TERM_WORD) {
             in_order = false;
             found.settled =
-                blanks_skip(rest).size && is_time(&term) && !payload_is_slip(rest, options);
+                blanks_skip(rest).size && is_time(&term) && !payload_is_misplaced(rest, options);
         }
     }
     if (found.kind == ANNOUNCED_NOTHING) {

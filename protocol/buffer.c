@@ -112,6 +112,14 @@ void buffer_move(struct buffer *buffer, struct buffer *from)
         *from = spare;
         return;
     }
+    if (from->start >= buffer_size(buffer) && !buffer->failed) {
+        from->start -= buffer_size(buffer);
+        text_put(from->memory + from->start, buffer_text(buffer));
+        buffer_deinit(buffer);
+        *buffer = *from;
+        *from = (struct buffer){0};
+        return;
+    }
     buffer_add(buffer, buffer_text(from));
     buffer->failed = buffer->failed || from->failed;
     buffer_deinit(from);

@@ -47,7 +47,8 @@ void buffer_add_number(struct buffer *buffer, int64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Add all of `from`, which is left empty. Into an empty buffer this copies nothing. */
+/* Add all of `from`, which is left empty. Into an empty buffer this copies nothing, nor where
+ * `from` has room at its front for what the buffer holds. */
 void buffer_move(struct buffer *buffer, struct buffer *from);
 
 /* Give back memory that is far more than it holds. Its bytes may move. */

@@ -1,10 +1,9 @@
 #include "protocol/commands.h"
+#include "protocol/fields.h"
 
 #define NAME(literal) .name = {literal, sizeof(literal) - 1}
 #define TAKES(option) OPTION_BIT(OPTION_##option)
-#define JOB_OPTIONS                                                                                \
-    (TAKES(ID) | TAKES(BYTES) | TAKES(URL) | TAKES(ENDPOINT) | TAKES(TYPE) | TAKES(ATTEMPTS) |     \
-     TAKES(EXPIRES) | TAKES(EVERY) | TAKES(CRON) | TAKES(TZ))
+#define JOB_OPTIONS (TAKES(ID) | TAKES(BYTES) | JOB_FIELD_OPTIONS)
 #define PAGE_OPTIONS (TAKES(LIMIT) | TAKES(AFTER))
 
 /* clang-format off */
@@ -30,6 +29,7 @@ const struct time_form time_forms[] = {
 const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_PUT] = {
         NAME("PUT"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_JOB,
+        .result = RESULT_JOB_TIME,
         .options = JOB_OPTIONS | TAKES(IF_EXISTS),
         .usage = "PUT <queue> [option=value ...] <when> [payload]",
         .summary = "Store a job, to be delivered at a time.",
@@ -53,6 +53,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_CANCEL] = {
         NAME("CANCEL"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID,
+        .result = RESULT_LATE,
         .usage = "CANCEL <queue> <id>",
         .summary = "Remove a job, and say whether it was in time.",
         .details = "For a job that repeats, this ends the series.",
@@ -65,6 +66,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_MOVE] = {
         NAME("MOVE"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID_WHEN,
+        .result = RESULT_JOB_TIME,
         .usage = "MOVE <queue> <id> <when>",
         .summary = "Give a job a new time.",
         .details = "This is a new firing of the same payload, with fresh attempts.",
@@ -77,6 +79,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_GET] = {
         NAME("GET"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_QUEUE_ID,
+        .access = ACCESS_READS, .result = RESULT_DOCUMENT,
         .usage = "GET <queue> <id>",
         .summary = "Show a job with its payload.",
         .replies = {{"OK {job}", "The job, as JSON."}, NO_SUCH_JOB},
@@ -84,6 +87,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_LIST] = {
         NAME("LIST"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_QUEUE,
+        .access = ACCESS_READS, .result = RESULT_DOCUMENT,
         .options = TAKES(STATE) | TAKES(PREFIX) | PAGE_OPTIONS,
         .usage = "LIST <queue> [option=value ...]",
         .summary = "Show a queue's jobs, soonest first, a page at a time.",
@@ -94,6 +98,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_QUEUES] = {
         NAME("QUEUES"), .scope = SCOPE_LISTING, .right = RIGHT_READ, .shape = SHAPE_NOTHING,
+        .access = ACCESS_READS, .result = RESULT_QUEUES,
         .options = TAKES(PREFIX) | PAGE_OPTIONS | TAKES(DRAINED),
         .usage = "QUEUES [option=value ...]",
         .summary = "Show the queues in name order, a page at a time.",
@@ -104,6 +109,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_STATS] = {
         NAME("STATS"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
+        .access = ACCESS_READS, .result = RESULT_STATS,
         .usage = "STATS [<queue>]",
         .summary = "Show the counters of the daemon, or of one queue.",
         .replies = {{"OK {\"waiting\":N,\"ready\":N,\"leased\":N,\"dead\":N,...}",
@@ -112,6 +118,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_TIMELINE] = {
         NAME("TIMELINE"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
+        .access = ACCESS_READS, .result = RESULT_TIMELINE,
         .options = TAKES(SPAN) | TAKES(BUCKETS),
         .usage = "TIMELINE [<queue>] [option=value ...]",
         .summary = "Count the waiting jobs by when they fall due.",
@@ -121,6 +128,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_SUB] = {
         NAME("SUB"), .scope = SCOPE_QUEUE, .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN,
+        .access = ACCESS_READS, .needs_connection = true,
         .options = TAKES(PREFETCH) | TAKES(LEASE) | TAKES(ACK),
         .usage = "SUB <queue> [option=value ...]",
         .summary = "Receive a queue's jobs as they fall due.",
@@ -135,6 +143,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_UNSUB] = {
         NAME("UNSUB"), .scope = SCOPE_QUEUE, .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN,
+        .access = ACCESS_READS, .needs_connection = true,
         .usage = "UNSUB <queue>",
         .summary = "End a subscription.",
         .details = "Write the name as SUB had it.",
@@ -143,6 +152,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_ACK] = {
         NAME("ACK"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
+        .needs_connection = true, .route = ROUTE_TAGS, .result = RESULT_TAGS,
         .usage = "ACK <tag> [<tag> ...]",
         .summary = "End delivered jobs as done.",
         .details = "A tag is the first number of a JOB frame. If its job was cancelled, moved or "
@@ -152,6 +162,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_NACK] = {
         NAME("NACK"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAG_WHEN,
+        .needs_connection = true, .route = ROUTE_TAGS,
         .options = TAKES(REASON),
         .usage = "NACK <tag> [<when> or dead] [reason=\"...\"]",
         .summary = "Fail a delivery, to be tried again later.",
@@ -162,6 +173,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_TOUCH] = {
         NAME("TOUCH"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
+        .access = ACCESS_READS, .needs_connection = true, .route = ROUTE_TAGS, .result = RESULT_TAGS,
         .usage = "TOUCH <tag> [<tag> ...]",
         .summary = "Start the leases of delivered jobs again.",
         .replies = {{"OK", "Each has a whole lease from now."}, LEASES_ENDED},
@@ -169,6 +181,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_RELEASE] = {
         NAME("RELEASE"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
+        .needs_connection = true, .route = ROUTE_TAGS, .result = RESULT_TAGS,
         .usage = "RELEASE <tag> [<tag> ...]",
         .summary = "Give delivered jobs back, at no cost in attempts.",
         .replies = {{"OK", "They are ready again."}, LEASES_ENDED},
@@ -176,9 +189,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_QUEUE] = {
         NAME("QUEUE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
-        .options = TAKES(ATTEMPTS) | TAKES(BACKOFF) | TAKES(MAX_BACKOFF) | TAKES(RATE) |
-                   TAKES(EXPIRES) | TAKES(RETAIN) | TAKES(RESTART_GRACE) | TAKES(URL) |
-                   TAKES(ENDPOINT),
+        .access = ACCESS_WRITES_WITH_OPTIONS, .result = RESULT_DOCUMENT,
+        .options = SETTING_OPTIONS,
         .usage = "QUEUE <queue> [setting=value ...]",
         .summary = "Show or change a queue's settings.",
         .details = "Settings are stored like jobs. An empty value restores the default, which is "
@@ -202,6 +214,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_REVIVE] = {
         NAME("REVIVE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE_MAYBE_ID,
+        .result = RESULT_COUNT,
         .options = TAKES(ID) | TAKES(PREFIX),
         .usage = "REVIVE <queue> [<id>] [option=value ...]",
         .summary = "Make dead jobs ready, with fresh attempts.",
@@ -212,6 +225,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_PURGE] = {
         NAME("PURGE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
+        .result = RESULT_COUNT,
         .options = TAKES(STATE) | TAKES(PREFIX),
         .usage = "PURGE <queue> [option=value ...]",
         .summary = "Remove all of a queue's jobs, or those that match.",
@@ -222,6 +236,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_DUMP] = {
         NAME("DUMP"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
+        .access = ACCESS_READS, .result = RESULT_DOCUMENT,
         .options = PAGE_OPTIONS,
         .usage = "DUMP <queue> [option=value ...]",
         .summary = "Show all that RESTORE needs to copy a queue.",
@@ -233,6 +248,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_RESTORE] = {
         NAME("RESTORE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_JOB,
+        .result = RESULT_JOB_TIME,
         .options = JOB_OPTIONS | TAKES(STATE) | TAKES(TRIED) | TAKES(REASON) | TAKES(RETRY_AT) |
                    TAKES(ENDED_AT) | TAKES(LATE) | TAKES(CLOCK),
         .usage = "RESTORE <queue> id=ID [option=value ...] <when> [payload]",
@@ -247,6 +263,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_CLUSTER] = {
         NAME("CLUSTER"), .scope = SCOPE_DAEMON, .right = RIGHT_READ, .shape = SHAPE_NOTHING,
+        .access = ACCESS_READS, .route = ROUTE_NODE, .result = RESULT_DOCUMENT,
         .usage = "CLUSTER",
         .summary = "Show the nodes and shards of a cluster.",
         .replies = {{"OK {\"nodes\":[...],\"shards\":[...]}", "Both are empty on a daemon that runs alone."}},
@@ -254,6 +271,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_AUTH] = {
         NAME("AUTH"), .scope = SCOPE_CONNECTION, .shape = SHAPE_TOKEN,
+        .access = ACCESS_READS, .needs_connection = true, .route = ROUTE_SESSION,
         .usage = "AUTH <token>",
         .summary = "Show a token, where the daemon needs one.",
         .replies = {{"OK", "The connection has the token's rights."}},
@@ -261,6 +279,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_PING] = {
         NAME("PING"), .scope = SCOPE_CONNECTION, .shape = SHAPE_NOTHING,
+        .access = ACCESS_READS, .route = ROUTE_SESSION,
         .usage = "PING",
         .summary = "See that the daemon answers.",
         .replies = {{"OK", "It does."}},
@@ -268,6 +287,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_HELP] = {
         NAME("HELP"), .scope = SCOPE_CONNECTION, .shape = SHAPE_TOPIC,
+        .access = ACCESS_READS, .route = ROUTE_SESSION, .result = RESULT_HELP,
         .usage = "HELP [<command> or times]",
         .summary = "List the commands, or explain one.",
         .replies = {{"OK", "It comes after lines that start with # and a space."}},
@@ -275,6 +295,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_QUIT] = {
         NAME("QUIT"), .scope = SCOPE_CONNECTION, .shape = SHAPE_NOTHING,
+        .access = ACCESS_READS, .needs_connection = true, .route = ROUTE_SESSION,
         .usage = "QUIT",
         .summary = "Close the connection.",
         .replies = {{"OK", "It follows all earlier replies, and is the last."}},

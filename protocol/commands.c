@@ -22,10 +22,10 @@ enum verb verb_find(struct text word)
     return verb;
 }
 
-enum option_name option_named(struct text name, uint32_t among)
+enum option_name option_named(struct text name, uint64_t among)
 {
     for (; among; among &= among - 1) {
-        enum option_name option = (enum option_name)__builtin_ctz(among);
+        enum option_name option = (enum option_name)__builtin_ctzll(among);
         if (text_equal_nocase(name, option_specs[option].name))
             return option;
     }
@@ -43,13 +43,13 @@ static const char *verb_meant(struct text word)
     return nearest.word;
 }
 
-bool refuse_verb(struct refusal *refusal, struct text word)
+bool refuse_verb(struct error *err, struct text word)
 {
-    refuse(refusal, ERROR_UNKNOWN, "'%s' is not a command; ", EXCERPT(word));
+    error_set(err, ERROR_UNKNOWN, "'%s' is not a command; ", EXCERPT(word));
     const char *meant = verb_meant(word);
     if (meant)
-        refusal_add(refusal, "did you mean %s? ", meant);
+        error_add(err, "did you mean %s? ", meant);
     else if (word.size > 1 && (!word.data[0] || !word.data[1]))
-        refusal_add(refusal, "if this is UTF-16, send UTF-8 instead. ");
-    return refusal_add(refusal, "HELP lists the commands");
+        error_add(err, "if this is UTF-16, send UTF-8 instead. ");
+    return error_add(err, "HELP lists the commands");
 }

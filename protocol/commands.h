@@ -4,8 +4,6 @@
 
 /* The tables of commands and options. They drive the parser, HELP and the reference pages. */
 
-#define OPTION_BIT(option) (UINT32_C(1) << (option))
-
 enum { OPTION_NAME_BYTES_MAX = 15 };
 
 enum option_kind {
@@ -21,10 +19,10 @@ struct option_spec {
     struct text name; /* also a C string */
     enum option_kind kind;
     int64_t min, max;
-    const char *const *keywords;                  /* ends with NULL */
-    bool (*check)(struct text, struct refusal *); /* for text, in place of min and max */
-    int64_t fallback;        /* the default of a number or duration, if not 0 */
-    const char *fallback_is; /* any other default, in words */
+    const char *const *keywords;                /* ends with NULL */
+    bool (*check)(struct text, struct error *); /* for text, in place of min and max */
+    int64_t fallback;                           /* the default of a number or duration, if not 0 */
+    const char *fallback_is;                    /* any other default, in words */
     const char *placeholder; /* stands for the value in help; keywords need none */
     const char *example;     /* a value that is right */
     const char *help;
@@ -65,14 +63,41 @@ enum command_scope {
     SCOPE_CONNECTION, /* only its own connection, and the jobs that this holds */
 };
 
+/* Who runs it. */
+enum command_route {
+    ROUTE_QUEUE,   /* the engine that has its queue; every engine, if it names none or a prefix */
+    ROUTE_TAGS,    /* the engines that gave out its tags */
+    ROUTE_NODE,    /* the node that has the connection */
+    ROUTE_SESSION, /* the connection itself */
+};
+
+/* What a success holds: see result.h. That also says how the results of several engines merge. */
+enum result_kind {
+    RESULT_NOTHING,
+    RESULT_JOB_TIME,
+    RESULT_LATE,
+    RESULT_COUNT,
+    RESULT_TAGS,
+    RESULT_DOCUMENT,
+    RESULT_STATS,
+    RESULT_QUEUES,
+    RESULT_TIMELINE,
+    RESULT_HELP,
+};
+
 enum { COMMAND_REPLIES_MAX = 5, COMMAND_EXAMPLES_MAX = 5 };
 
 struct command_spec {
     struct text name; /* also a C string */
     enum command_shape shape;
     enum command_scope scope;
-    uint32_t right;   /* that a token needs for it, or 0 */
-    uint32_t options; /* an OPTION_BIT for each that it takes */
+    uint32_t right; /* that a token needs for it, or 0 */
+    /* A row that says nothing is taken to write, so it is never run twice. */
+    enum { ACCESS_WRITES, ACCESS_READS, ACCESS_WRITES_WITH_OPTIONS } access;
+    enum command_route route;
+    enum result_kind result;
+    bool needs_connection; /* so it has no use over HTTP */
+    uint64_t options;      /* an OPTION_BIT for each that it takes */
     const char *usage;
     const char *summary;
     const char *details; /* may be NULL */
@@ -85,18 +110,24 @@ struct command_spec {
 extern const struct command_spec command_specs[VERB_COUNT];
 extern const struct option_spec option_specs[OPTION_COUNT];
 
+/* Whether it may change what is stored. */
+static inline bool request_writes(const struct request *request)
+{
+    return command_specs[request->verb].access == ACCESS_WRITES ||
+           (command_specs[request->verb].access == ACCESS_WRITES_WITH_OPTIONS && request->given);
+}
+
 /* Whatever the letter case. VERB_COUNT if there is none. */
 enum verb verb_find(struct text word);
 
 /* Among the options whose bits are given. OPTION_COUNT if there is none. */
-enum option_name option_named(struct text name, uint32_t among);
+enum option_name option_named(struct text name, uint64_t among);
 
 /* Refuse a word that verb_find does not know, naming the verb that was probably meant. */
-bool refuse_verb(struct refusal *refusal, struct text word);
+bool refuse_verb(struct error *err, struct text word);
 
 /* Check an option's value, already out of its quotes, against its row. Text is not copied. */
-bool option_parse(enum option_name option, struct text text, union value *value,
-                  struct refusal *refusal);
+bool option_parse(enum option_name option, struct text text, union value *value, struct error *err);
 
 /* For help and reference pages: "attempts=N" or "ack=manual|auto"; and the option's help with its
  * range and default, as sentences. */

@@ -52,22 +52,24 @@ static bool is_bare_number(struct text text, struct amount *amount)
     return amount_take(&text, amount) && !text.size;
 }
 
-static bool refuse_unit(struct refusal *refusal, struct text text, struct text unit)
+static bool refuse_unit(struct error *err, struct text text, struct text unit)
 {
     struct excerpt typed = excerpt_of(text);
     if (!unit.size)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "the last number of '%s' has no unit; write it like 1h30m or 1m30s",
-                      typed.string);
+        return error_set(err, ERROR_SYNTAX,
+                         "the last number of '%s' has no unit; write it like 1h30m or 1m30s",
+                         typed.string);
     if (text_equal(unit, TEXT("M")))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "the M in '%s' could be minutes or months; write m or min for minutes, as in "
-                      "5m, and count months in days, as in 30d",
-                      typed.string);
-    return refuse(refusal, ERROR_SYNTAX,
-                  "'%s' in '%s' is not a unit; use us, ms, s, m, h, d or w, as in 1.5s, 1h30m or "
-                  "30d",
-                  EXCERPT(unit), typed.string);
+        return error_set(
+            err, ERROR_SYNTAX,
+            "the M in '%s' could be minutes or months; write m or min for minutes, as in "
+            "5m, and count months in days, as in 30d",
+            typed.string);
+    return error_set(
+        err, ERROR_SYNTAX,
+        "'%s' in '%s' is not a unit; use us, ms, s, m, h, d or w, as in 1.5s, 1h30m or "
+        "30d",
+        EXCERPT(unit), typed.string);
 }
 
 /* Whether it is one number, of seconds or a smaller unit. */
@@ -78,42 +80,40 @@ static bool is_counted_like_unix_time(struct text text)
     return amount_take(&text, &amount) && unit_find(text) && unit_find(text) <= US_PER_S;
 }
 
-static bool refuse_in_other_words(struct refusal *refusal, struct text text, const char *what,
-                                  int64_t us)
+static bool refuse_in_other_words(struct error *err, struct text text, const char *what, int64_t us)
 {
     char length[DURATION_TEXT_MAX];
     duration_format(length, us);
-    return refuse(refusal, ERROR_SYNTAX, "'%s' reads as %s; as a length of time, it is written %s",
-                  EXCERPT(text), what, length);
+    return error_set(err, ERROR_SYNTAX, "'%s' reads as %s; as a length of time, it is written %s",
+                     EXCERPT(text), what, length);
 }
 
-bool duration_parse(struct text text, int64_t *us, struct refusal *refusal)
+bool duration_parse(struct text text, int64_t *us, struct error *err)
 {
-    return duration_parse_for(text, 0, DURATION_US_MAX, us, refusal);
+    return duration_parse_for(text, 0, DURATION_US_MAX, us, err);
 }
 
 bool duration_parse_for(struct text text, int64_t min_us, int64_t max_us, int64_t *us,
-                        struct refusal *refusal)
+                        struct error *err)
 {
     struct text unit;
     enum delay_form form = delay_read(text, us, &unit);
     if (form == DELAY_GOOD && may_be_unix_time(*us) && is_counted_like_unix_time(text))
-        return refuse_in_other_words(refusal, text, "a Unix time", *us);
+        return refuse_in_other_words(err, text, "a Unix time", *us);
     if (form == DELAY_GOOD)
         return *us <= DURATION_US_MAX ||
-               refuse(refusal, ERROR_RANGE, "'%s' is over 100 years; the most is 36525d",
-                      EXCERPT(text));
+               error_set(err, ERROR_RANGE, "'%s' is over 100 years; the most is 36525d",
+                         EXCERPT(text));
     struct amount amount;
     if (is_bare_number(text, &amount))
-        return amount_us(amount, 1) == 0 ||
-               refuse_bare_number(refusal, text, amount, min_us, max_us);
+        return amount_us(amount, 1) == 0 || refuse_bare_number(err, text, amount, min_us, max_us);
     if (clock_reading_parse(text, us))
-        return refuse_in_other_words(refusal, text, "a time of day", *us);
+        return refuse_in_other_words(err, text, "a time of day", *us);
     if (form == DELAY_BAD_UNIT)
-        return refuse_unit(refusal, text, unit);
-    return refuse(refusal, ERROR_SYNTAX, "'%s' is %s; write it like 500ms, 1.5s, 90min or 1h30m",
-                  EXCERPT(text),
-                  text_starts_with(text, TEXT("-")) ? "negative" : "not a length of time");
+        return refuse_unit(err, text, unit);
+    return error_set(err, ERROR_SYNTAX, "'%s' is %s; write it like 500ms, 1.5s, 90min or 1h30m",
+                     EXCERPT(text),
+                     text_starts_with(text, TEXT("-")) ? "negative" : "not a length of time");
 }
 
 void duration_format(char out[DURATION_TEXT_MAX], int64_t us)
@@ -137,23 +137,23 @@ void duration_format(char out[DURATION_TEXT_MAX], int64_t us)
     sprintf(end, "%ss", unit_us == US_PER_S ? "" : unit_us == US_PER_MS ? "m" : "u");
 }
 
-bool rate_parse(struct text text, struct rate *rate, struct refusal *refusal)
+bool rate_parse(struct text text, struct rate *rate, struct error *err)
 {
     struct text per = text;
     bool counted = number_read(digits_take(&per), &rate->count) && char_take(&per, '/');
     rate->per_us = unit_find(per);
     if (!counted || (!rate->per_us && !is_delay_with_units(per)))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "'%s' is not a rate; write a whole number per time, such as 100/s, 5/m or "
-                      "1/10s",
-                      EXCERPT(text));
-    if (!rate->per_us && !duration_parse(per, &rate->per_us, refusal))
+        return error_set(err, ERROR_SYNTAX,
+                         "'%s' is not a rate; write a whole number per time, such as 100/s, 5/m or "
+                         "1/10s",
+                         EXCERPT(text));
+    if (!rate->per_us && !duration_parse(per, &rate->per_us, err))
         return false;
     if (rate->count < 1 || rate->count > RATE_COUNT_MAX || rate->per_us < US_PER_MS)
-        return refuse(refusal, ERROR_RANGE,
-                      "a rate is 1 to %d deliveries in 1ms or more, unlike '%s'; PAUSE stops a "
-                      "queue",
-                      RATE_COUNT_MAX, EXCERPT(text));
+        return error_set(err, ERROR_RANGE,
+                         "a rate is 1 to %d deliveries in 1ms or more, unlike '%s'; PAUSE stops a "
+                         "queue",
+                         RATE_COUNT_MAX, EXCERPT(text));
     return true;
 }
 

@@ -68,7 +68,7 @@ static void add_paragraph(struct buffer *out, int indent, struct text rest)
             line.size = size;
             rest = after;
         }
-        buffer_printf(out, "# %*s%.*s\r\n", indent, "", TEXT_ARGS(line));
+        buffer_printf(out, "%*s%.*s\n", indent, "", TEXT_ARGS(line));
     }
 }
 
@@ -80,9 +80,9 @@ static void add_item(struct buffer *out, const char *title, struct text text)
 
 static void add_option(struct buffer *out, enum option_name option)
 {
-    buffer_printf(out, "# %*s", ITEM_INDENT, "");
+    buffer_printf(out, "%*s", ITEM_INDENT, "");
     option_add_form(out, option);
-    buffer_add(out, TEXT("\r\n"));
+    buffer_add(out, TEXT("\n"));
     struct buffer help = {0};
     option_add_help(&help, option);
     add_paragraph(out, ITEM_TEXT_INDENT, buffer_text(&help));
@@ -126,12 +126,12 @@ static void add_overview(struct buffer *out)
     add_paragraph(out, ITEM_INDENT, text_of(command_specs[VERB_ACK].examples[0]));
     add_paragraph(out, 0, TEXT("Commands:"));
     for (enum verb verb = 0; verb < VERB_COUNT; verb++)
-        buffer_printf(out, "#   %-8s %s\r\n", command_specs[verb].name.data,
+        buffer_printf(out, "  %-8s %s\n", command_specs[verb].name.data,
                       command_specs[verb].summary);
     add_paragraph(out, 0, TEXT("HELP PUT explains one, and HELP times how to write a time."));
 }
 
-void reply_help(struct buffer *out, struct text topic)
+bool help_add_topic(struct buffer *out, struct text topic, struct error *err)
 {
     enum verb verb = verb_find(topic);
     if (!topic.size) {
@@ -141,10 +141,7 @@ void reply_help(struct buffer *out, struct text topic)
     } else if (nearest_word(topic, (const char *const[]){"times", "when", NULL})) {
         add_times(out);
     } else {
-        struct refusal refusal;
-        refuse_verb(&refusal, topic);
-        reply_error(out, &refusal);
-        return;
+        return refuse_verb(err, topic);
     }
-    buffer_add(out, TEXT("OK\r\n"));
+    return true;
 }

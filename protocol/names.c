@@ -13,41 +13,41 @@ const char *state_name(enum job_state state)
     return state_names[state];
 }
 
-static bool size_check(const char *what, struct text name, int size_max, struct refusal *refusal)
+static bool size_check(const char *what, struct text name, int size_max, struct error *err)
 {
     if (name.size && name.size <= (size_t)size_max)
         return true;
-    return refuse(refusal, name.size ? ERROR_TOO_BIG : ERROR_SYNTAX,
-                  "%s is 1 to %d bytes, and this one has %zu", what, size_max, name.size);
+    return error_set(err, name.size ? ERROR_TOO_BIG : ERROR_SYNTAX,
+                     "%s is 1 to %d bytes, and this one has %zu", what, size_max, name.size);
 }
 
-static bool name_check(const char *what, struct text name, int size_max, struct refusal *refusal)
+static bool name_check(const char *what, struct text name, int size_max, struct error *err)
 {
-    if (!size_check(what, name, size_max, refusal))
+    if (!size_check(what, name, size_max, err))
         return false;
     if (text_span(name, '!', true) == name.size ||
         (text_is_printable(name) && !memchr(name.data, ' ', name.size)))
         return true;
-    return refuse(refusal, ERROR_SYNTAX,
-                  "%s is UTF-8 with no space or control character, and '%s' is not", what,
-                  EXCERPT(name));
+    return error_set(err, ERROR_SYNTAX,
+                     "%s is UTF-8 with no space or control character, and '%s' is not", what,
+                     EXCERPT(name));
 }
 
-bool queue_name_check(struct text name, struct refusal *refusal)
+bool queue_name_check(struct text name, struct error *err)
 {
-    if (!name_check("a queue name", name, QUEUE_NAME_BYTES_MAX, refusal))
+    if (!name_check("a queue name", name, QUEUE_NAME_BYTES_MAX, err))
         return false;
     if (!memchr(name.data, '*', name.size))
         return true;
-    return refuse(refusal, ERROR_SYNTAX,
-                  "a queue name has no *, and '%s' does; only SUB and UNSUB take a prefix, with "
-                  "one * at its end",
-                  EXCERPT(name));
+    return error_set(err, ERROR_SYNTAX,
+                     "a queue name has no *, and '%s' does; only SUB and UNSUB take a prefix, with "
+                     "one * at its end",
+                     EXCERPT(name));
 }
 
-bool job_id_check(struct text id, struct refusal *refusal)
+bool job_id_check(struct text id, struct error *err)
 {
-    return name_check("an id", id, JOB_ID_BYTES_MAX, refusal);
+    return name_check("an id", id, JOB_ID_BYTES_MAX, err);
 }
 
 /* Take letters, digits and `marks` off the front; false if there are none. */
@@ -63,31 +63,31 @@ static bool token_take(struct text *rest, const char *marks)
     return size > 0;
 }
 
-bool endpoint_name_check(struct text name, struct refusal *refusal)
+bool endpoint_name_check(struct text name, struct error *err)
 {
-    if (!size_check("an endpoint name", name, ENDPOINT_NAME_BYTES_MAX, refusal))
+    if (!size_check("an endpoint name", name, ENDPOINT_NAME_BYTES_MAX, err))
         return false;
     struct text rest = name;
     if (token_take(&rest, "-_.") && !rest.size)
         return true;
-    return refuse(refusal, ERROR_SYNTAX,
-                  "an endpoint name has only letters, digits, '-', '_' and '.', unlike '%s'; "
-                  "an address goes in url=",
-                  EXCERPT(name));
+    return error_set(err, ERROR_SYNTAX,
+                     "an endpoint name has only letters, digits, '-', '_' and '.', unlike '%s'; "
+                     "an address goes in url=",
+                     EXCERPT(name));
 }
 
-bool media_type_check(struct text type, struct refusal *refusal)
+bool media_type_check(struct text type, struct error *err)
 {
     static const char marks[] = "!#$&^_.+-"; /* RFC 6838, section 4.2 */
-    if (!size_check("a media type", type, MEDIA_TYPE_BYTES_MAX, refusal))
+    if (!size_check("a media type", type, MEDIA_TYPE_BYTES_MAX, err))
         return false;
     struct text rest = type;
     if (text_span(type, ' ', true) == type.size && token_take(&rest, marks) &&
         char_take(&rest, '/') && token_take(&rest, marks) &&
         (!rest.size || text_starts_with(blanks_skip(rest), TEXT(";"))))
         return true;
-    return refuse(refusal, ERROR_SYNTAX,
-                  "'%s' is not a media type; write type=application/json or "
-                  "type=\"text/plain; charset=utf-8\"",
-                  EXCERPT(type));
+    return error_set(err, ERROR_SYNTAX,
+                     "'%s' is not a media type; write type=application/json or "
+                     "type=\"text/plain; charset=utf-8\"",
+                     EXCERPT(type));
 }

@@ -2,10 +2,10 @@
 
 #include "protocol/reply.h"
 
-bool queue_name_check(struct text name, struct refusal *refusal);
-bool job_id_check(struct text id, struct refusal *refusal);
-bool endpoint_name_check(struct text name, struct refusal *refusal);
-bool media_type_check(struct text type, struct refusal *refusal);
+bool queue_name_check(struct text name, struct error *err);
+bool job_id_check(struct text id, struct error *err);
+bool endpoint_name_check(struct text name, struct error *err);
+bool media_type_check(struct text type, struct error *err);
 
 const char *state_name(enum job_state state);
 /* The names of the states in their order, then NULL. */

@@ -10,7 +10,7 @@
 #define BYTES(least, most) .kind = KIND_TEXT, .min = (least), .max = (most)
 #define CHECKED(function) .kind = KIND_TEXT, .check = (function)
 
-_Static_assert(OPTION_COUNT <= 32, "each option has a bit in request.given");
+_Static_assert(OPTION_COUNT < 64, "each option has a bit in request.given");
 
 /* clang-format off */
 const struct option_spec option_specs[OPTION_COUNT] = {

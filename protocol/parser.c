@@ -1,8 +1,8 @@
 #include "protocol/parser.h"
 
+#include "protocol/misplaced.h"
 #include "protocol/names.h"
 #include "protocol/rules.h"
-#include "protocol/slips.h"
 #include "protocol/time_advice.h"
 #include "protocol/times.h"
 
@@ -12,46 +12,46 @@ struct parser {
     struct text line, rest;
     const struct command_spec *spec;
     struct request *request;
-    uint32_t escaped; /* a bit for each option whose text still has its backslashes */
-    struct refusal *refusal;
+    uint64_t escaped; /* a bit for each option whose text still has its backslashes */
+    struct error *err;
 };
 
 static bool add_usage(struct parser *parser)
 {
-    return refusal_add(parser->refusal, "; write %s, as in: %s", parser->spec->usage,
-                       parser->spec->examples[0]);
+    return error_add(parser->err, "; write %s, as in: %s", parser->spec->usage,
+                     parser->spec->examples[0]);
 }
 
 static bool refuse_missing(struct parser *parser, const char *what)
 {
-    refuse(parser->refusal, ERROR_SYNTAX, "%s needs %s", parser->spec->name.data, what);
+    error_set(parser->err, ERROR_SYNTAX, "%s needs %s", parser->spec->name.data, what);
     return add_usage(parser);
 }
 
 static bool refuse_extra(struct parser *parser, struct text word)
 {
-    refuse(parser->refusal, ERROR_SYNTAX, "%s has no place for '%s'", parser->spec->name.data,
-           EXCERPT(word));
+    error_set(parser->err, ERROR_SYNTAX, "%s has no place for '%s'", parser->spec->name.data,
+              EXCERPT(word));
     if (request_has(parser->request, OPTION_REASON))
-        refusal_add(parser->refusal, " (a value with spaces goes in double quotes)");
+        error_add(parser->err, " (a value with spaces goes in double quotes)");
     return add_usage(parser);
 }
 
 static bool refuse_option(struct parser *parser, struct text name)
 {
-    struct refusal *refusal = parser->refusal;
+    struct error *err = parser->err;
     struct nearest nearest = {.typed = name};
-    uint32_t options = parser->spec->options;
-    refuse(refusal, ERROR_UNKNOWN, "%s has no option '%s'; it takes", parser->spec->name.data,
-           EXCERPT(name));
+    uint64_t options = parser->spec->options;
+    error_set(err, ERROR_UNKNOWN, "%s has no option '%s'; it takes", parser->spec->name.data,
+              EXCERPT(name));
     for (; options; options &= options - 1) {
-        const char *known = option_specs[__builtin_ctz(options)].name.data;
-        refusal_add(refusal, " %s=", known);
+        const char *known = option_specs[__builtin_ctzll(options)].name.data;
+        error_add(err, " %s=", known);
         nearest_offer(&nearest, known);
     }
     if (option_named(name, command_specs[VERB_QUEUE].options) < OPTION_COUNT)
-        return refusal_add(refusal, "; %s= is a setting of QUEUE", EXCERPT(name));
-    return nearest.word && refusal_add(refusal, "; did you mean %s=?", nearest.word);
+        return error_add(err, "; %s= is a setting of QUEUE", EXCERPT(name));
+    return nearest.word && error_add(err, "; did you mean %s=?", nearest.word);
 }
 
 /* Checks the value as it will be, but keeps a text as it is on the line. */
@@ -61,7 +61,7 @@ __attribute__((noinline)) static bool parse_escaped(struct parser *parser, enum 
     char plain[LINE_BYTES_MAX];
     assert(text.size <= sizeof plain);
     union value value;
-    if (!option_parse(option, value_unescape(plain, text), &value, parser->refusal))
+    if (!option_parse(option, value_unescape(plain, text), &value, parser->err))
         return false;
     /* No number, time or keyword has a quote or a backslash in it, so this is a text. */
     parser->request->options[option].text = text;
@@ -77,12 +77,13 @@ static bool parse_option(struct parser *parser, const struct term *term)
         return refuse_option(parser, term->name);
     const char *name = option_specs[option].name.data;
     if (request_has(request, option))
-        return refuse(parser->refusal, ERROR_SYNTAX, "%s= is given twice; give it once", name);
+        return error_set(parser->err, ERROR_SYNTAX, "%s= is given twice; give it once", name);
     if (term->kind == TERM_BAD_QUOTES)
-        return refuse(parser->refusal, ERROR_SYNTAX,
-                      "the quotes of %s= are broken; end the value with \" and a space, and inside "
-                      "it write \\\" for a quote and \\\\ for a backslash",
-                      name);
+        return error_set(
+            parser->err, ERROR_SYNTAX,
+            "the quotes of %s= are broken; end the value with \" and a space, and inside "
+            "it write \\\" for a quote and \\\\ for a backslash",
+            name);
     request->given |= OPTION_BIT(option);
     if (request->verb == VERB_QUEUE && !term->value.size) {
         request->cleared |= OPTION_BIT(option);
@@ -90,7 +91,7 @@ static bool parse_option(struct parser *parser, const struct term *term)
     }
     if (term->kind == TERM_ESCAPED)
         return parse_escaped(parser, option, term->value);
-    return option_parse(option, term->value, &request->options[option], parser->refusal);
+    return option_parse(option, term->value, &request->options[option], parser->err);
 }
 
 /* Read options up to the first other word, which is empty at the end of the line. */
@@ -124,21 +125,21 @@ static bool parse_queue(struct parser *parser)
         parser->spec->shape == SHAPE_PATTERN && name.data[name.size - 1] == '*';
     name.size -= request->queue_is_prefix;
     request->queue = name;
-    return !name.size || queue_name_check(name, parser->refusal);
+    return !name.size || queue_name_check(name, parser->err);
 }
 
 static bool parse_id(struct parser *parser)
 {
     struct text id = parser->request->id = word_take(&parser->rest);
-    return id.size ? job_id_check(id, parser->refusal) : refuse_missing(parser, "an id");
+    return id.size ? job_id_check(id, parser->err) : refuse_missing(parser, "an id");
 }
 
 static bool parse_when(struct parser *parser, struct text word)
 {
     if (!word.size)
         return refuse_missing(parser, "a time, such as now or 30m");
-    return when_parse(word, &parser->request->when, parser->refusal) ||
-           advise_on_split_when(parser->refusal, word, word_peek(parser->rest),
+    return when_parse(word, &parser->request->when, parser->err) ||
+           advise_on_split_when(parser->err, word, word_peek(parser->rest),
                                 request_has(parser->request, OPTION_TZ));
 }
 
@@ -151,25 +152,25 @@ __attribute__((flatten)) static bool parse_job(struct parser *parser)
         return false;
     bool counted = request_has(request, OPTION_BYTES);
     if (!counted && memchr(request->queue.data, '=', request->queue.size) &&
-        payload_is_slip(request->queue, parser->spec->options)) {
+        payload_is_misplaced(request->queue, parser->spec->options)) {
         refuse_missing(parser, "its queue before the options");
-        return refusal_add(parser->refusal, " (a queue really named '%s' needs bytes= after it)",
-                           EXCERPT(request->queue));
+        return error_add(parser->err, " (a queue really named '%s' needs bytes= after it)",
+                         EXCERPT(request->queue));
     }
     if (!parse_when(parser, when))
         return when.size && request_has(request, OPTION_CRON) &&
-               refusal_add(parser->refusal, " (a cron expression goes in double quotes)");
+               error_add(parser->err, " (a cron expression goes in double quotes)");
     request->payload = payload_in(parser->rest);
-    if (payload_is_slip(request->payload, parser->spec->options))
-        return refuse_slip(parser->refusal, parser->line, when, parser->spec->options);
+    if (payload_is_misplaced(request->payload, parser->spec->options))
+        return refuse_misplaced(parser->err, parser->line, when, parser->spec->options);
     if (request->when.kind != WHEN_DELAY && *when.data != '@' &&
-        !date_end_check(when, request->when.kind, word_peek(request->payload), parser->refusal))
+        !date_end_check(when, request->when.kind, word_peek(request->payload), parser->err))
         return false;
     if (counted && blanks_skip(parser->rest).size)
-        return refuse(parser->refusal, ERROR_SYNTAX,
-                      "with bytes= the line ends at the time, and the payload comes after it; "
-                      "leave out either bytes= or '%s'",
-                      EXCERPT(request->payload));
+        return error_set(parser->err, ERROR_SYNTAX,
+                         "with bytes= the line ends at the time, and the payload comes after it; "
+                         "leave out either bytes= or '%s'",
+                         EXCERPT(request->payload));
     return true;
 }
 
@@ -182,9 +183,9 @@ static bool parse_tags(struct parser *parser, bool many)
     do {
         int64_t tag;
         if (!number_read(word, &tag) || tag == INT64_MAX)
-            return refuse(parser->refusal, tag ? ERROR_RANGE : ERROR_SYNTAX,
-                          "'%s' is not a tag; give the number that follows JOB, as in: %s",
-                          EXCERPT(word), parser->spec->examples[0]);
+            return error_set(parser->err, tag ? ERROR_RANGE : ERROR_SYNTAX,
+                             "'%s' is not a tag; give the number that follows JOB, as in: %s",
+                             EXCERPT(word), parser->spec->examples[0]);
         words->size = (size_t)(parser->rest.data - words->data);
     } while (many && (word = word_take(&parser->rest)).size);
     return true;
@@ -228,7 +229,7 @@ static bool parse_arguments(struct parser *parser)
         /* No refusal may quote any part of a token. */
         parser->request->words = word_take(&parser->rest);
         return (parser->request->words.size && is_at_end(parser)) ||
-               refuse(parser->refusal, ERROR_SYNTAX, "AUTH takes one word: AUTH <token>");
+               error_set(parser->err, ERROR_SYNTAX, "AUTH takes one word: AUTH <token>");
     case SHAPE_QUEUE:
     case SHAPE_PATTERN:
         return parse_queue(parser);
@@ -253,31 +254,33 @@ static bool parse_arguments(struct parser *parser)
 }
 
 bool request_parse(struct text line, size_t payload_bytes_max, struct request *request,
-                   uint32_t *escaped, struct refusal *refusal)
+                   uint64_t *escaped, struct error *err)
 {
-    if (!line_size_check(line, payload_bytes_max, refusal))
+    if (!line_size_check(line, payload_bytes_max, err))
         return false;
-    struct parser parser = {.line = line, .rest = line, .request = request, .refusal = refusal};
+    struct parser parser = {.line = line, .rest = line, .request = request, .err = err};
     struct text verb = word_take(&parser.rest);
     /* Field by field: clearing the options too would cost more than parsing an ACK. */
     request->verb = verb_find(verb);
     request->queue = request->id = request->payload = request->words = TEXT("");
+    request->token_prefix = TEXT("");
+    request->rights = 0;
     request->queue_is_prefix = false;
     request->when = (struct when){WHEN_ABSENT, 0};
     request->given = request->cleared = 0;
     if (request->verb >= VERB_COUNT)
-        return refuse_verb(refusal, verb);
+        return refuse_verb(err, verb);
     parser.spec = &command_specs[request->verb];
     bool parsed =
         parse_arguments(&parser) && (parser.spec->shape == SHAPE_JOB || parse_to_end(&parser));
     *escaped = parser.escaped;
-    return parsed && request_check(request, payload_bytes_max, refusal);
+    return parsed && request_check(request, payload_bytes_max, err);
 }
 
-void request_finish(char *line, struct request *request, uint32_t escaped)
+void request_finish(char *line, struct request *request, uint64_t escaped)
 {
     for (; escaped; escaped &= escaped - 1) {
-        struct text *text = &request->options[__builtin_ctz(escaped)].text;
+        struct text *text = &request->options[__builtin_ctzll(escaped)].text;
         *text = value_unescape(line + (text->data - line), *text);
     }
     if (request_has(request, OPTION_ID))

@@ -22,6 +22,13 @@ struct line {
     size_t size; /* with its line end */
 };
 
+static void report(struct reading *reading, const struct error *err)
+{
+    reply_error(reading->replies, err);
+    if (reading->reader->err)
+        *reading->reader->err = *err;
+}
+
 static void consume(struct reading *reading, size_t size)
 {
     buffer_take(reading->input, size);
@@ -65,11 +72,11 @@ static enum read_result payload_end_find(struct reading *reading, struct text af
     char last = after.data[*size - 1];
     if (last == '\n' || (*size == 2 && !last))
         return READ_HANDLED;
-    struct refusal refusal;
-    refuse(&refusal, ERROR_SYNTAX,
-           "no line end follows the payload, so bytes= was wrong and the connection is closed; "
-           "count the payload's bytes, not its characters, and send a line end after them");
-    reply_error(reading->replies, &refusal);
+    struct error err;
+    error_set(&err, ERROR_SYNTAX,
+              "no line end follows the payload, so bytes= was wrong and the connection is closed; "
+              "count the payload's bytes, not its characters, and send a line end after them");
+    report(reading, &err);
     return READ_CLOSE;
 }
 
@@ -80,17 +87,16 @@ static enum read_result skip_announced(struct reader *reader)
     return reader->announced.kind == ANNOUNCED_UNCLEAR ? READ_CLOSE : READ_HANDLED;
 }
 
-static enum read_result refuse_line(struct reading *reading, struct line line,
-                                    struct refusal *refusal)
+static enum read_result refuse_line(struct reading *reading, struct line line, struct error *err)
 {
     if (line_is_http(line.text, false))
         return READ_CLOSE;
     struct announcement announced = reading->reader->announced = announcement_of(line.text);
     if (announced.kind == ANNOUNCED_BYTES)
-        refusal_add_skipped(refusal, announced.bytes);
+        error_add_skipped(err, announced.bytes);
     if (announced.kind == ANNOUNCED_UNCLEAR)
-        refusal_add(refusal, " (the payload's size is unclear, so the connection is closed)");
-    reply_error(reading->replies, refusal);
+        error_add(err, " (the payload's size is unclear, so the connection is closed)");
+    report(reading, err);
     consume(reading, line.size);
     return skip_announced(reading->reader);
 }
@@ -98,10 +104,10 @@ static enum read_result refuse_line(struct reading *reading, struct line line,
 static enum read_result read_command(struct reading *reading, struct line line)
 {
     struct request *request = reading->request;
-    struct refusal refusal;
-    uint32_t escaped = 0;
-    if (!request_parse(line.text, reading->reader->payload_bytes_max, request, &escaped, &refusal))
-        return refuse_line(reading, line, &refusal);
+    struct error err;
+    uint64_t escaped = 0;
+    if (!request_parse(line.text, reading->reader->payload_bytes_max, request, &escaped, &err))
+        return refuse_line(reading, line, &err);
     if (request->verb == VERB_GET && line_is_http(line.text, false))
         return READ_CLOSE;
 
@@ -127,9 +133,9 @@ static enum read_result begin_long_line(struct reading *reading, struct text sta
 {
     if (line_is_http(start, true))
         return READ_CLOSE;
-    struct refusal refusal;
-    if (!line_size_check(start, reading->reader->payload_bytes_max, &refusal))
-        reply_error(reading->replies, &refusal);
+    struct error err;
+    if (!line_size_check(start, reading->reader->payload_bytes_max, &err))
+        report(reading, &err);
     reading->reader->announced = announcement_begin(start);
     reading->reader->phase = PHASE_LONG_LINE;
     return READ_HANDLED;
@@ -199,7 +205,12 @@ static enum read_result read_line(struct reading *reading)
 
 static enum read_result read_first_bytes(struct reading *reading)
 {
-    enum noise noise = noise_check_encoding(buffer_text(reading->input), reading->replies);
+    enum noise noise = noise_check_encoding(buffer_text(reading->input));
+    if (noise == NOISE_UTF16) {
+        report(reading,
+               &(struct error){ERROR_SYNTAX, "this is UTF-16; save or send the commands as UTF-8"});
+        return READ_CLOSE;
+    }
     if (noise == NOISE_NONE)
         reading->reader->phase = PHASE_LINE;
     return after_noise(noise);
@@ -230,13 +241,14 @@ static void refuse_remainder(struct reading *reading)
     bool answered = reader->phase == PHASE_SKIP || reader->phase == PHASE_LONG_LINE;
     if (answered || !blanks_skip(rest).size || line_is_http(rest, false))
         return;
-    struct refusal refusal;
-    refuse(&refusal, ERROR_SYNTAX, "%s, so it may have been cut and was not run; %s",
-           reader->awaited ? "the input ended before the payload and its line end did"
-                           : "the last line has no line end",
-           reader->awaited ? "send all that bytes= counts, then a newline"
-                           : "end every command with a newline (LF or CRLF; a lone CR is not one)");
-    reply_error(reading->replies, &refusal);
+    struct error err;
+    error_set(&err, ERROR_SYNTAX, "%s, so it may have been cut and was not run; %s",
+              reader->awaited ? "the input ended before the payload and its line end did"
+                              : "the last line has no line end",
+              reader->awaited
+                  ? "send all that bytes= counts, then a newline"
+                  : "end every command with a newline (LF or CRLF; a lone CR is not one)");
+    report(reading, &err);
 }
 
 enum read_result reader_next(struct reader *reader, struct buffer *input, bool ended,

@@ -2,11 +2,12 @@
 
 #include "protocol/announcement.h"
 #include "protocol/buffer.h"
-#include "protocol/request.h"
+#include "protocol/reply.h"
 
 /* Cuts one connection's bytes into requests. Zero it and set payload_bytes_max to start. */
 struct reader {
     size_t payload_bytes_max;
+    struct error *err; /* if not NULL, it gets each error of a command too */
 
     /* The rest is private. */
     enum reader_phase {

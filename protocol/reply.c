@@ -7,60 +7,65 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const char *const error_names[ERROR_COUNT] = {
+const char *const error_names[ERROR_COUNT] = {
     [ERROR_SYNTAX] = "syntax",   [ERROR_UNKNOWN] = "unknown", [ERROR_RANGE] = "range",
     [ERROR_TOO_BIG] = "too_big", [ERROR_FULL] = "full",       [ERROR_AUTH] = "auth",
     [ERROR_DENIED] = "denied",   [ERROR_IO] = "io",           [ERROR_UNAVAILABLE] = "unavailable",
 };
 
-__attribute__((format(printf, 3, 0))) static void write_from(struct refusal *refusal, size_t at,
+__attribute__((format(printf, 3, 0))) static void write_from(struct error *err, size_t at,
                                                              const char *format, va_list arguments)
 {
-    size_t room = sizeof refusal->message - at;
+    size_t room = sizeof err->message - at;
     /* Credentials go before the message is cut, or their start could be left. */
     char raw[LINE_BYTES_MAX];
     vsnprintf(raw, sizeof raw, format, arguments);
-    size_t size = text_without_credentials(text_of(raw), refusal->message + at, room).size;
+    size_t size = text_without_credentials(text_of(raw), err->message + at, room).size;
     if (size < room) {
-        refusal->message[at + size] = '\0';
+        err->message[at + size] = '\0';
         return;
     }
-    struct text whole = {refusal->message, sizeof refusal->message};
-    memcpy(refusal->message + text_cut(whole, whole.size - sizeof "...").size, "...", sizeof "...");
+    struct text whole = {err->message, sizeof err->message};
+    memcpy(err->message + text_cut(whole, whole.size - sizeof "...").size, "...", sizeof "...");
 }
 
-bool refuse(struct refusal *refusal, enum error_code code, const char *format, ...)
+bool error_set(struct error *err, enum error_code code, const char *format, ...)
 {
-    refusal->code = code;
+    err->code = code;
     va_list arguments;
     va_start(arguments, format);
-    write_from(refusal, 0, format, arguments);
+    write_from(err, 0, format, arguments);
     va_end(arguments);
     return false;
 }
 
-bool refusal_add(struct refusal *refusal, const char *format, ...)
+bool error_add(struct error *err, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_from(refusal, strlen(refusal->message), format, arguments);
+    write_from(err, strlen(err->message), format, arguments);
     va_end(arguments);
     return false;
 }
 
-void reply_error(struct buffer *out, const struct refusal *refusal)
+void reply_error_text(struct buffer *out, enum error_code code, struct text message)
 {
-    buffer_printf(out, "ERR %s ", error_names[refusal->code]);
-    buffer_add_printable(out, text_of(refusal->message));
+    buffer_printf(out, "ERR %s ", error_names[code]);
+    buffer_add_printable(out, message);
     buffer_add(out, TEXT("\r\n"));
+}
+
+void reply_error(struct buffer *out, const struct error *err)
+{
+    reply_error_text(out, err->code, text_of(err->message));
 }
 
 #define SKIPPED_START " (the next "
 #define SKIPPED_END " bytes and their line end are skipped)"
 
-void refusal_add_skipped(struct refusal *refusal, int64_t bytes)
+void error_add_skipped(struct error *err, int64_t bytes)
 {
-    refusal_add(refusal, SKIPPED_START "%" PRId64 SKIPPED_END, bytes);
+    error_add(err, SKIPPED_START "%" PRId64 SKIPPED_END, bytes);
 }
 
 static bool suffix_take(struct text *text, struct text suffix)

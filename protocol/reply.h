@@ -16,38 +16,41 @@ enum error_code {
     ERROR_COUNT
 };
 
+extern const char *const error_names[ERROR_COUNT];
+
 /* Why something was refused, and what would be right. */
-struct refusal {
+struct error {
     enum error_code code;
     char message[ERROR_BYTES_MAX];
 };
 
-/* Fill in a refusal. Always false, so that a check can end with `return refuse(...)`. */
-bool refuse(struct refusal *refusal, enum error_code code, const char *format, ...)
+/* Fill in an error. Always false, so that a check can end with `return error_set(...)`. */
+bool error_set(struct error *err, enum error_code code, const char *format, ...)
     __attribute__((cold, format(printf, 3, 4)));
 
-/* Add to the message of a refusal, as far as there is room. Always false. */
-bool refusal_add(struct refusal *refusal, const char *format, ...)
+/* Add to the message of an error, as far as there is room. Always false. */
+bool error_add(struct error *err, const char *format, ...)
     __attribute__((cold, format(printf, 2, 3)));
 
 /* The whole ERR line. Control characters and broken UTF-8 in the message are escaped. */
-void reply_error(struct buffer *out, const struct refusal *refusal);
+void reply_error(struct buffer *out, const struct error *err);
+void reply_error_text(struct buffer *out, enum error_code code, struct text message);
 
 /* Say that the counted payload of the refused line is skipped. */
-void refusal_add_skipped(struct refusal *refusal, int64_t bytes);
+void error_add_skipped(struct error *err, int64_t bytes);
 
 /* An ERR line, as a client reads it. */
 struct error_reply {
     enum error_code code; /* ERROR_COUNT for one that this version does not know */
     struct text code_name;
-    struct text cause; /* the message, up to what refusal_add_skipped added */
+    struct text cause; /* the message, up to what error_add_skipped added */
 };
 
 /* `words` is what follows "ERR". */
 struct error_reply error_reply_parse(struct text words);
 
-/* HELP's whole answer; an empty topic gives the overview, and an unknown one an ERR. */
-void reply_help(struct buffer *out, struct text topic);
+/* The lines of HELP, each with its LF. An empty topic gives the overview. */
+bool help_add_topic(struct buffer *out, struct text topic, struct error *err);
 
 struct job_frame {
     uint64_t tag;

@@ -70,6 +70,8 @@ enum option_name {
     OPTION_COUNT
 };
 
+#define OPTION_BIT(option) (UINT64_C(1) << (option))
+
 enum if_exists { IF_EXISTS_KEEP, IF_EXISTS_REPLACE, IF_EXISTS_LATER };
 enum ack_mode { ACK_MANUAL, ACK_AUTO };
 
@@ -121,8 +123,11 @@ struct request {
     struct when when;
     struct text payload;
     struct text words; /* the tags of ACK, NACK, TOUCH and RELEASE, HELP's topic or AUTH's token */
-    uint32_t given;    /* a bit for each option on the line */
-    uint32_t cleared;  /* those of QUEUE's that had an empty value */
+    /* Of its sender's token, once that has been checked. */
+    uint32_t rights;
+    struct text token_prefix;
+    uint64_t given;                    /* a bit for each option on the line */
+    uint64_t cleared;                  /* those of QUEUE's that had an empty value */
     union value options[OPTION_COUNT]; /* set only where given and not cleared */
 };
 
@@ -142,6 +147,15 @@ static inline struct text request_text(const struct request *request, enum optio
 {
     return (request->given & ~request->cleared) >> option & 1 ? request->options[option].text
                                                               : TEXT("");
+}
+
+/* The queue as it was written, with the `*` of a prefix. It is also a C string. */
+enum { PATTERN_BYTES_MAX = QUEUE_NAME_BYTES_MAX + sizeof "*" };
+static inline struct text request_pattern(const struct request *request,
+                                          char room[PATTERN_BYTES_MAX])
+{
+    *text_put(text_put(room, request->queue), (struct text){"*", request->queue_is_prefix}) = '\0';
+    return (struct text){room, request->queue.size + request->queue_is_prefix};
 }
 
 /* Take the next tag off the front of a request's `words`. False when none is left. */

@@ -32,62 +32,62 @@ bool line_has_payload(struct text line, struct text *payload)
     return rest.size > 0;
 }
 
-static bool refuse_payload(struct refusal *refusal, size_t payload_bytes_max)
+static bool refuse_payload(struct error *err, size_t payload_bytes_max)
 {
-    return refuse(refusal, ERROR_TOO_BIG,
-                  "a payload is at most %zu bytes; send a reference to the data, or raise the "
-                  "daemon's max-payload",
-                  payload_bytes_max);
+    return error_set(err, ERROR_TOO_BIG,
+                     "a payload is at most %zu bytes; send a reference to the data, or raise the "
+                     "daemon's max-payload",
+                     payload_bytes_max);
 }
 
-bool line_size_check(struct text line, size_t payload_bytes_max, struct refusal *refusal)
+bool line_size_check(struct text line, size_t payload_bytes_max, struct error *err)
 {
     struct text payload;
     if (line.size <= LINE_BYTES_MAX)
         return true;
     if (!line_has_payload(line, &payload) || line.size - payload.size > LINE_BYTES_MAX)
-        return refuse(refusal, ERROR_TOO_BIG,
-                      "a line is at most %d bytes, not counting the payload of a PUT",
-                      LINE_BYTES_MAX);
-    return payload.size <= payload_bytes_max || refuse_payload(refusal, payload_bytes_max);
+        return error_set(err, ERROR_TOO_BIG,
+                         "a line is at most %d bytes, not counting the payload of a PUT",
+                         LINE_BYTES_MAX);
+    return payload.size <= payload_bytes_max || refuse_payload(err, payload_bytes_max);
 }
 
-static bool refuse_local_time(const struct request *request, struct refusal *refusal)
+static bool refuse_local_time(const struct request *request, struct error *err)
 {
     char time[INSTANT_TEXT_MAX];
     instant_format(time, request->when.us);
     int size = (int)strlen(time) - 1;
-    refuse(refusal, ERROR_SYNTAX,
-           "the time has neither an offset nor a zone; write %s for UTC, or an offset as in "
-           "%.*s+08:00",
-           time, size, time);
+    error_set(err, ERROR_SYNTAX,
+              "the time has neither an offset nor a zone; write %s for UTC, or an offset as in "
+              "%.*s+08:00",
+              time, size, time);
     return command_specs[request->verb].shape == SHAPE_JOB && !request_has(request, OPTION_EVERY) &&
-           refusal_add(refusal, ", or put a zone such as tz=Europe/Berlin before it");
+           error_add(err, ", or put a zone such as tz=Europe/Berlin before it");
 }
 
-bool request_check(const struct request *request, size_t payload_bytes_max, struct refusal *refusal)
+bool request_check(const struct request *request, size_t payload_bytes_max, struct error *err)
 {
     if ((uint64_t)request_number(request, OPTION_BYTES, (int64_t)request->payload.size) >
         payload_bytes_max)
-        return refuse_payload(refusal, payload_bytes_max);
+        return refuse_payload(err, payload_bytes_max);
     for (size_t i = 0; i < sizeof exclusions / sizeof *exclusions; i++) {
-        uint32_t both = OPTION_BIT(exclusions[i].one) | OPTION_BIT(exclusions[i].other);
+        uint64_t both = OPTION_BIT(exclusions[i].one) | OPTION_BIT(exclusions[i].other);
         if ((request->given & ~request->cleared & both) == both)
-            return refuse(refusal, ERROR_SYNTAX, "%s= and %s= do not go together; %s",
-                          option_specs[exclusions[i].one].name.data,
-                          option_specs[exclusions[i].other].name.data, exclusions[i].advice);
+            return error_set(err, ERROR_SYNTAX, "%s= and %s= do not go together; %s",
+                             option_specs[exclusions[i].one].name.data,
+                             option_specs[exclusions[i].other].name.data, exclusions[i].advice);
     }
     if (request->when.kind == WHEN_LOCAL && !request_has(request, OPTION_TZ))
-        return refuse_local_time(request, refusal);
+        return refuse_local_time(request, err);
     if (request->verb == VERB_RESTORE && !request_has(request, OPTION_ID))
-        return refuse(refusal, ERROR_SYNTAX, "RESTORE needs id=, as in: %s",
-                      command_specs[VERB_RESTORE].examples[0]);
+        return error_set(err, ERROR_SYNTAX, "RESTORE needs id=, as in: %s",
+                         command_specs[VERB_RESTORE].examples[0]);
     if (request->id.size && request_has(request, OPTION_ID))
-        return refuse(refusal, ERROR_SYNTAX, "the id is given twice; give it once");
+        return error_set(err, ERROR_SYNTAX, "the id is given twice; give it once");
     if (request->verb == VERB_PURGE && request_has(request, OPTION_PREFIX) &&
         !request_text(request, OPTION_PREFIX).size)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "an empty prefix= would purge every job; leave it out if you mean that");
+        return error_set(err, ERROR_SYNTAX,
+                         "an empty prefix= would purge every job; leave it out if you mean that");
     return true;
 }
 

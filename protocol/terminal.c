@@ -13,7 +13,7 @@ enum { CTRL_D = 0x04, SUBNEGOTIATION_BYTES_MAX = 256 };
 #define SUBNEGOTIATION_END TEXT("\xFF\xF0")
 #define TLS_HANDSHAKE TEXT("\x16\x03")
 
-enum noise noise_check_encoding(struct text input, struct buffer *replies)
+enum noise noise_check_encoding(struct text input)
 {
     if (!noise_may_start(input.data[0]) || input.data[0] == '\n' || input.data[0] == CTRL_D)
         return NOISE_NONE;
@@ -24,10 +24,7 @@ enum noise noise_check_encoding(struct text input, struct buffer *replies)
         return NOISE_CLOSE;
     if (!text_starts_with(input, TEXT("\xFF\xFE")) && !text_starts_with(input, TEXT("\xFE\xFF")))
         return NOISE_NONE;
-    struct refusal refusal;
-    refuse(&refusal, ERROR_SYNTAX, "this is UTF-16; save or send the commands as UTF-8");
-    reply_error(replies, &refusal);
-    return NOISE_CLOSE;
+    return NOISE_UTF16;
 }
 
 static enum noise take(struct buffer *input, size_t size)

@@ -9,10 +9,11 @@ enum noise {
     NOISE_INCOMPLETE, /* more bytes will tell */
     NOISE_TAKEN,      /* it is off the input; any answer is in `replies` */
     NOISE_CLOSE,
+    NOISE_UTF16,
 };
 
 /* Look at the first bytes of a connection for an encoding that is not ours. Takes nothing. */
-enum noise noise_check_encoding(struct text input, struct buffer *replies);
+enum noise noise_check_encoding(struct text input);
 
 /* Take a byte order mark, a Ctrl-D or a telnet command off the start of a line. */
 enum noise noise_take(struct buffer *input, struct buffer *replies);

@@ -11,6 +11,7 @@ struct text {
 };
 
 #define TEXT(literal) ((struct text){"" literal, sizeof(literal) - 1})
+#define BYTES_OF(value) ((struct text){(const char *)&(value), sizeof(value)})
 /* The arguments for printf's "%.*s". */
 #define TEXT_ARGS(text) (int)(text).size, (text).size ? (text).data : ""
 
@@ -28,6 +29,14 @@ static inline bool text_starts_with(struct text text, struct text prefix)
 static inline bool text_equal(struct text a, struct text b)
 {
     return a.size == b.size && text_starts_with(a, b);
+}
+
+/* In byte order, as memcmp. */
+static inline int text_compare(struct text a, struct text b)
+{
+    size_t shared = a.size < b.size ? a.size : b.size;
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
 static inline char ascii_lower(char c)

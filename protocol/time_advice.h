@@ -23,16 +23,16 @@ static inline bool may_be_unix_time(int64_t delay_us)
 }
 
 /* Refuse a number that lacks a unit, offering those that bring it between `min_us` and `max_us`. */
-RARELY_CALLED bool refuse_bare_number(struct refusal *refusal, struct text text,
-                                      struct amount number, int64_t min_us, int64_t max_us);
+RARELY_CALLED bool refuse_bare_number(struct error *err, struct text text, struct amount number,
+                                      int64_t min_us, int64_t max_us);
 
 /* "H:MM" or "H:MM:SS.F", as a length of time. */
 RARELY_CALLED bool clock_reading_parse(struct text text, int64_t *us);
 
-/* Improve the refusal of a <when>, where it is a Unix time, a date or a clock reading in the wrong
+/* Improve the error of a <when>, where it is a Unix time, a date or a clock reading in the wrong
  * form. Always false. */
-RARELY_CALLED bool advise_on_when(struct refusal *refusal, struct text text);
+RARELY_CALLED bool advise_on_when(struct error *err, struct text text);
 
 /* The same, where a space has cut the time in two, as in "30 minutes" or "2027-03-01 17:30". */
-RARELY_CALLED bool advise_on_split_when(struct refusal *refusal, struct text first,
-                                        struct text second, bool has_zone);
+RARELY_CALLED bool advise_on_split_when(struct error *err, struct text first, struct text second,
+                                        bool has_zone);

@@ -9,29 +9,29 @@
 #include <sys/param.h>
 #include <time.h>
 
-static bool unix_parse(struct text text, struct when *when, struct refusal *refusal)
+static bool unix_parse(struct text text, struct when *when, struct error *err)
 {
     struct text rest = text_after(text, 1);
     struct amount amount;
     bool counted = amount_take(&rest, &amount);
     int64_t unit_us = rest.size ? unit_find(rest) : US_PER_S;
     if (!counted || !unit_us || unit_us > US_PER_S)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "'%s' is not a Unix time; write @1803862800, @1803862800.25 or "
-                      "@1803862800000ms",
-                      EXCERPT(text));
+        return error_set(err, ERROR_SYNTAX,
+                         "'%s' is not a Unix time; write @1803862800, @1803862800.25 or "
+                         "@1803862800000ms",
+                         EXCERPT(text));
     *when = (struct when){WHEN_INSTANT, amount_us(amount, unit_us)};
     struct unix_guess guess;
     if (!may_be_unix_time(when->us) && unix_time_guess(amount, &guess) &&
         (guess.unit_us != unit_us || when->us > INSTANT_US_MAX))
-        return refuse(refusal, ERROR_RANGE, "'%s' is %s, so its unit must be wrong; write %s",
-                      EXCERPT(text), guess.unit_us > unit_us ? "in 1970" : "over 100 years ahead",
-                      guess.text);
+        return error_set(err, ERROR_RANGE, "'%s' is %s, so its unit must be wrong; write %s",
+                         EXCERPT(text),
+                         guess.unit_us > unit_us ? "in 1970" : "over 100 years ahead", guess.text);
     return when->us <= INSTANT_US_MAX ||
-           refuse(refusal, ERROR_RANGE,
-                  "'%s' is over 100 years ahead; Unix time is in seconds, as in @1803862800, "
-                  "unless it ends in ms or us",
-                  EXCERPT(text));
+           error_set(err, ERROR_RANGE,
+                     "'%s' is over 100 years ahead; Unix time is in seconds, as in @1803862800, "
+                     "unless it ends in ms or us",
+                     EXCERPT(text));
 }
 
 /* Take a number of exactly `size` digits, at most `most`. */
@@ -101,45 +101,48 @@ static bool offset_read(struct text rest, int64_t *us)
     return !rest.size;
 }
 
-static bool date_parse(struct text text, struct when *when, struct refusal *refusal)
+static bool date_parse(struct text text, struct when *when, struct error *err)
 {
     struct text rest = text;
     int64_t day_us, time_us, offset_us = 0;
     if (!date_take(&rest, &day_us))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "'%s' does not start with a day of the calendar; write year, month and day "
-                      "like 2027-03-01T09:00:00+08:00",
-                      EXCERPT(text));
+        return error_set(
+            err, ERROR_SYNTAX,
+            "'%s' does not start with a day of the calendar; write year, month and day "
+            "like 2027-03-01T09:00:00+08:00",
+            EXCERPT(text));
     if (!char_take(&rest, 't') || !time_of_day_take(&rest, &time_us) ||
         (rest.size && !offset_read(rest, &offset_us)))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "'%s' needs a time of day and an offset, with no space; write it like "
-                      "%.10sT09:00Z or %.10sT09:00:00+08:00, or as %.10sT09:00 where PUT has tz=",
-                      EXCERPT(text), text.data, text.data, text.data);
+        return error_set(
+            err, ERROR_SYNTAX,
+            "'%s' needs a time of day and an offset, with no space; write it like "
+            "%.10sT09:00Z or %.10sT09:00:00+08:00, or as %.10sT09:00 where PUT has tz=",
+            EXCERPT(text), text.data, text.data, text.data);
     *when = (struct when){rest.size ? WHEN_INSTANT : WHEN_LOCAL, day_us + time_us - offset_us};
     if (when->us < INSTANT_US_MIN || when->us > INSTANT_US_MAX)
-        return refuse(refusal, ERROR_RANGE,
-                      "'%s' is outside the years 0000 to 9999; give a time up to 100 years ahead",
-                      EXCERPT(text));
+        return error_set(
+            err, ERROR_RANGE,
+            "'%s' is outside the years 0000 to 9999; give a time up to 100 years ahead",
+            EXCERPT(text));
     return true;
 }
 
-bool when_parse(struct text text, struct when *when, struct refusal *refusal)
+bool when_parse(struct text text, struct when *when, struct error *err)
 {
     *when = (struct when){WHEN_DELAY, 0};
     char first = (char)(text.size ? text.data[0] : ' ');
     if (first == '@')
-        return unix_parse(text, when, refusal);
+        return unix_parse(text, when, err);
     if (!delay_may_start(first) && first != '-')
         return text_equal_nocase(text, TEXT("now")) ||
-               refuse(refusal, ERROR_SYNTAX,
-                      "'%s' is not a time; write a delay (500ms, 1.5s, 1h30m), now, a date "
-                      "(2027-03-01T09:00:00+08:00) or Unix time (@1803862800)",
-                      EXCERPT(text));
+               error_set(err, ERROR_SYNTAX,
+                         "'%s' is not a time; write a delay (500ms, 1.5s, 1h30m), now, a date "
+                         "(2027-03-01T09:00:00+08:00) or Unix time (@1803862800)",
+                         EXCERPT(text));
     struct text rest = text;
     if (digits_take(&rest).size && char_take(&rest, '-'))
-        return date_parse(text, when, refusal);
-    return duration_parse(text, &when->us, refusal) || advise_on_when(refusal, text);
+        return date_parse(text, when, err);
+    return duration_parse(text, &when->us, err) || advise_on_when(err, text);
 }
 
 void instant_format(char out[INSTANT_TEXT_MAX], int64_t unix_us)

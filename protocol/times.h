@@ -8,14 +8,14 @@ enum { DURATION_TEXT_MAX = 40, INSTANT_TEXT_MAX = 32, RATE_TEXT_MAX = 64 };
 /* Any form of <when> but "dead", rounded up to the microsecond. A delay is at most
  * DURATION_US_MAX, and an instant between INSTANT_US_MIN and INSTANT_US_MAX. Whether WHEN_LOCAL
  * will do is for the caller to say. */
-bool when_parse(struct text text, struct when *when, struct refusal *refusal);
+bool when_parse(struct text text, struct when *when, struct error *err);
 
 /* From 0 to DURATION_US_MAX, rounded up. */
-bool duration_parse(struct text text, int64_t *us, struct refusal *refusal);
+bool duration_parse(struct text text, int64_t *us, struct error *err);
 
-/* The same. A refusal suggests only values within these bounds, which the caller checks. */
+/* The same. An error suggests only values within these bounds, which the caller checks. */
 bool duration_parse_for(struct text text, int64_t min_us, int64_t max_us, int64_t *us,
-                        struct refusal *refusal);
+                        struct error *err);
 
 /* Whether text is numbers with units, such as "1h30m", whatever their size. */
 bool is_delay_with_units(struct text text);
@@ -26,7 +26,7 @@ static inline bool delay_may_start(char first)
 }
 
 /* "100/s", "5/m" or "3/10s". */
-bool rate_parse(struct text text, struct rate *rate, struct refusal *refusal);
+bool rate_parse(struct text text, struct rate *rate, struct error *err);
 
 /* These are exact, and parse back: "1h30m", "2027-03-01T01:00:00.25Z", "100/s". A negative
  * duration is written as 0s, and an instant outside the years 0000-9999 as the nearest inside. */

@@ -6,103 +6,102 @@
 #include <inttypes.h>
 
 static bool number_parse(const struct option_spec *spec, struct text text, int64_t *number,
-                         struct refusal *refusal)
+                         struct error *err)
 {
     struct text digits = text;
     bool negative = char_take(&digits, '-');
     bool whole = number_read(digits, number);
     if (whole && !negative && *number >= spec->min && *number <= spec->max)
         return true;
-    refuse(refusal, whole ? ERROR_RANGE : ERROR_SYNTAX, "%s is a whole number from %" PRId64,
-           spec->name.data, spec->min);
+    error_set(err, whole ? ERROR_RANGE : ERROR_SYNTAX, "%s is a whole number from %" PRId64,
+              spec->name.data, spec->min);
     if (spec->max < INT64_MAX)
-        refusal_add(refusal, " to %" PRId64, spec->max);
-    return refusal_add(refusal, ", not '%s'", EXCERPT(text));
+        error_add(err, " to %" PRId64, spec->max);
+    return error_add(err, ", not '%s'", EXCERPT(text));
 }
 
-/* Say whose value a refusal is about. */
-static bool refuse_for(const struct option_spec *spec, struct refusal *refusal)
+/* Say whose value an error is about. */
+static bool refuse_for(const struct option_spec *spec, struct error *err)
 {
-    struct refusal cause = *refusal;
-    return refuse(refusal, cause.code, "%s: %s", spec->name.data, cause.message);
+    struct error cause = *err;
+    return error_set(err, cause.code, "%s: %s", spec->name.data, cause.message);
 }
 
 static bool span_parse(const struct option_spec *spec, struct text text, int64_t *us,
-                       struct refusal *refusal)
+                       struct error *err)
 {
-    if (!duration_parse_for(text, spec->min, spec->max, us, refusal))
-        return refuse_for(spec, refusal);
+    if (!duration_parse_for(text, spec->min, spec->max, us, err))
+        return refuse_for(spec, err);
     if (*us >= spec->min)
         return true;
     char least[DURATION_TEXT_MAX];
     duration_format(least, spec->min);
-    return refuse(refusal, ERROR_RANGE, "%s is at least %s, not '%s'", spec->name.data, least,
-                  EXCERPT(text));
+    return error_set(err, ERROR_RANGE, "%s is at least %s, not '%s'", spec->name.data, least,
+                     EXCERPT(text));
 }
 
 static bool instant_parse(const struct option_spec *spec, struct text text, int64_t *us,
-                          struct refusal *refusal)
+                          struct error *err)
 {
     struct when when;
-    if (!when_parse(text, &when, refusal))
-        return refuse_for(spec, refusal);
+    if (!when_parse(text, &when, err))
+        return refuse_for(spec, err);
     *us = when.us;
     return when.kind == WHEN_INSTANT ||
-           refuse(refusal, ERROR_SYNTAX, "%s is an absolute time such as %s, not '%s'",
-                  spec->name.data, spec->example, EXCERPT(text));
+           error_set(err, ERROR_SYNTAX, "%s is an absolute time such as %s, not '%s'",
+                     spec->name.data, spec->example, EXCERPT(text));
 }
 
 static bool keyword_parse(const struct option_spec *spec, struct text text, int64_t *index,
-                          struct refusal *refusal)
+                          struct error *err)
 {
     for (*index = 0; spec->keywords[*index]; ++*index)
         if (text_equal_nocase(text, text_of(spec->keywords[*index])))
             return true;
-    refuse(refusal, ERROR_SYNTAX, "%s is %s", spec->name.data, spec->keywords[0]);
+    error_set(err, ERROR_SYNTAX, "%s is %s", spec->name.data, spec->keywords[0]);
     for (const char *const *word = spec->keywords + 1; *word; word++)
-        refusal_add(refusal, "%s%s", word[1] ? ", " : " or ", *word);
-    refusal_add(refusal, ", not '%s'", EXCERPT(text));
+        error_add(err, "%s%s", word[1] ? ", " : " or ", *word);
+    error_add(err, ", not '%s'", EXCERPT(text));
     const char *meant = nearest_word(text, spec->keywords);
-    return meant && refusal_add(refusal, "; did you mean %s=%s?", spec->name.data, meant);
+    return meant && error_add(err, "; did you mean %s=%s?", spec->name.data, meant);
 }
 
-static bool text_check(const struct option_spec *spec, struct text text, struct refusal *refusal)
+static bool text_check(const struct option_spec *spec, struct text text, struct error *err)
 {
     if (spec->check)
-        return spec->check(text, refusal);
+        return spec->check(text, err);
     if (text.size > (size_t)spec->max)
-        return refuse(refusal, ERROR_TOO_BIG,
-                      "%s is at most %" PRId64 " bytes, and this one has %zu", spec->name.data,
-                      spec->max, text.size);
+        return error_set(err, ERROR_TOO_BIG,
+                         "%s is at most %" PRId64 " bytes, and this one has %zu", spec->name.data,
+                         spec->max, text.size);
     if (!text_is_utf8(text) || (text.size && memchr(text.data, '\0', text.size)))
-        return refuse(refusal, ERROR_SYNTAX, "%s is UTF-8 with no NUL, and '%s' is not",
-                      spec->name.data, EXCERPT(text));
+        return error_set(err, ERROR_SYNTAX, "%s is UTF-8 with no NUL, and '%s' is not",
+                         spec->name.data, EXCERPT(text));
     return true;
 }
 
-bool option_parse(enum option_name option, struct text text, union value *value,
-                  struct refusal *refusal)
+bool option_parse(enum option_name option, struct text text, union value *value, struct error *err)
 {
     const struct option_spec *spec = &option_specs[option];
     bool may_be_empty = spec->kind == KIND_TEXT && !spec->check && spec->min == 0;
     if (!text.size && !may_be_empty)
-        return refuse(refusal, ERROR_SYNTAX, "%s= needs a value straight after it, as in %s=%s",
-                      spec->name.data, spec->name.data, spec->example);
+        return error_set(err, ERROR_SYNTAX, "%s= needs a value straight after it, as in %s=%s",
+                         spec->name.data, spec->name.data, spec->example);
     switch (spec->kind) {
     case KIND_NUMBER:
-        return number_parse(spec, text, &value->number, refusal);
+        return number_parse(spec, text, &value->number, err);
     case KIND_DURATION:
-        return span_parse(spec, text, &value->number, refusal);
+        return span_parse(spec, text, &value->number, err);
     case KIND_INSTANT:
-        return instant_parse(spec, text, &value->number, refusal);
+        return instant_parse(spec, text, &value->number, err);
     case KIND_RATE:
-        return rate_parse(text, &value->rate, refusal);
+        return rate_parse(text, &value->rate, err);
     case KIND_KEYWORD:
-        return keyword_parse(spec, text, &value->number, refusal);
+        return keyword_parse(spec, text, &value->number, err);
     case KIND_TEXT:
         break;
     }
     value->text = text;
     /* A NACK must not fail over its reason, which is cut and repaired instead. */
-    return option == OPTION_REASON || text_check(spec, text, refusal);
+    return option == OPTION_REASON || text_check(spec, text, err);
 }

@@ -12,7 +12,7 @@ enum {
     SPREAD_DAYS = 365,
     MARKERS = 2,
     REPEAT_US = 200 * US_PER_MS,
-    CROWD_WATCH_AHEAD_US = 50 * US_PER_MS,
+    BURST_WATCH_AHEAD_US = 50 * US_PER_MS,
 };
 
 static struct contender small, large;
@@ -20,7 +20,7 @@ static struct contender small, large;
 struct scene {
     struct server *server;
     struct talk *talk;
-    struct load_plan plan, crowd;
+    struct load_plan plan, burst;
     double put_per_second;
     char after[sizeof "after=" +
                CURSOR_BYTES_MAX]; /* an option for LIST, at the middle of the queue */
@@ -114,21 +114,21 @@ static bool pause_and_resume(struct scene *scene)
            talk_ask(scene->talk, "OK", "RESUME %s", scene->plan.queue);
 }
 
-static bool gather_crowd(struct scene *scene)
+static bool gather_burst(struct scene *scene)
 {
     struct server *server = scene->server;
-    struct load_plan *crowd = &scene->crowd;
-    *crowd = scene->plan;
-    crowd->first = scene->plan.count;
-    crowd->count = MIN(scene->plan.count, (uint64_t)server->options->jobs);
-    return work_gather(server, crowd, scene->put_per_second, CROWD_WATCH_AHEAD_US) &&
-           server_rest(server, crowd->due_us - CROWD_WATCH_AHEAD_US - load_wall_us());
+    struct load_plan *burst = &scene->burst;
+    *burst = scene->plan;
+    burst->first = scene->plan.count;
+    burst->count = MIN(scene->plan.count, (uint64_t)server->options->jobs);
+    return work_gather(server, burst, scene->put_per_second, BURST_WATCH_AHEAD_US) &&
+           server_rest(server, burst->due_us - BURST_WATCH_AHEAD_US - load_wall_us());
 }
 
-static bool drain_crowd(struct scene *scene)
+static bool drain_burst(struct scene *scene)
 {
-    scene->began_us = scene->crowd.due_us;
-    return work_drain(scene->server, scene->crowd, NULL);
+    scene->began_us = scene->burst.due_us;
+    return work_drain(scene->server, scene->burst, NULL);
 }
 
 static bool change_all(struct scene *scene, const char *verb)
@@ -175,7 +175,7 @@ enum { ONCE, REPEATED };
     STEP("QUEUES", NULL, list_queues, REPEATED)                                                    \
     STEP("STATS", NULL, stats, REPEATED)                                                           \
     STEP("PAUSE and RESUME", NULL, pause_and_resume, REPEATED)                                     \
-    STEP("up to a million due at one instant, all acked", gather_crowd, drain_crowd, ONCE)         \
+    STEP("up to a million due at one instant, all acked", gather_burst, drain_burst, ONCE)         \
     STEP("PURGE of all", NULL, purge, ONCE)                                                        \
     STEP("REVIVE of all", bury, revive, ONCE)                                                      \
     STEP("expiry of all", NULL, expire, ONCE)

@@ -9,9 +9,9 @@
 #define COSTS_TABLE "With `--jobs` pending, and with `--large`"
 #define KEEPS_UP(share) .goals = {{"jobs", .times = (share), .column = "large"}}
 
-/* Durations are in multiples of --seconds. By default the crowd of queues is put beyond the 4.2 s
+/* Durations are in multiples of --seconds. By default the burst of queues is put beyond the 4.2 s
  * that the wheel's lowest level spans. */
-enum { IDLE_TIMES = 4, CASCADE_TIMES = 9, CROWD_QUEUES = 100000, LEAD_US_MIN = 20 * US_PER_MS };
+enum { IDLE_TIMES = 4, CASCADE_TIMES = 9, BURST_QUEUES = 100000, LEAD_US_MIN = 20 * US_PER_MS };
 
 static const struct row rate_rows[RATE_COUNT] = {
     [RATE_REPLACE] = {"replace at scale", "/s", KEEPS_UP(0.7)},
@@ -43,7 +43,7 @@ static bool take_costs(const struct bench *bench, struct growth *growth, const c
 
 struct scene {
     struct growth growth;
-    struct load_plan crowd;
+    struct load_plan burst;
     double freed_mb;
 };
 
@@ -66,23 +66,23 @@ static bool grow(struct scene *scene)
 static bool gather(struct scene *scene, uint64_t jobs, uint64_t queues, int64_t spare_us)
 {
     struct server *server = scene->growth.server;
-    scene->crowd = work_plan(server);
-    scene->crowd.queue = "crowd";
-    scene->crowd.count = MIN(scene->crowd.count, jobs);
-    scene->crowd.queues = queues;
-    return work_gather(server, &scene->crowd, scene->growth.put_per_second,
+    scene->burst = work_plan(server);
+    scene->burst.queue = "burst";
+    scene->burst.count = MIN(scene->burst.count, jobs);
+    scene->burst.queues = queues;
+    return work_gather(server, &scene->burst, scene->growth.put_per_second,
                        spare_us + lead_us(server) + 2 * LEAD_US_MIN);
 }
 
-static bool drain_crowd(struct scene *scene)
+static bool drain_burst(struct scene *scene)
 {
-    return work_drain(scene->growth.server, scene->crowd, NULL);
+    return work_drain(scene->growth.server, scene->burst, NULL);
 }
 
-static bool await_crowd(struct scene *scene)
+static bool await_burst(struct scene *scene)
 {
     struct server *server = scene->growth.server;
-    return server_rest(server, scene->crowd.due_us + lead_us(server) - load_wall_us());
+    return server_rest(server, scene->burst.due_us + lead_us(server) - load_wall_us());
 }
 
 static bool read_journal_bytes(struct server *server, json_int_t *bytes)
@@ -120,8 +120,8 @@ enum {
     GROWTH = 0,
     CALM = GROWTH + TAIL_ROWS,
     CASCADE = CALM + TAIL_ROWS,
-    CROWD = CASCADE + TAIL_ROWS,
-    COMPACTION = CROWD + TAIL_ROWS,
+    BURST = CASCADE + TAIL_ROWS,
+    COMPACTION = BURST + TAIL_ROWS,
     FREED = COMPACTION + TAIL_ROWS,
     IDLE
 };
@@ -172,12 +172,12 @@ static bool measure(struct server *server, const void *detail, double *figures)
         take_costs(bench, &scene.growth, "jobs") && watch(&scene, grow, &figures[GROWTH]) &&
         take_costs(bench, &scene.growth, "large") && time_idling(&scene, &figures[IDLE]) &&
         watch(&scene, rest, &figures[CALM]) &&
-        gather(&scene, CROWD_QUEUES, CROWD_QUEUES, work_duration_us(server, CASCADE_TIMES)) &&
-        watch(&scene, await_crowd, &figures[CASCADE]) && drain_crowd(&scene) &&
+        gather(&scene, BURST_QUEUES, BURST_QUEUES, work_duration_us(server, CASCADE_TIMES)) &&
+        watch(&scene, await_burst, &figures[CASCADE]) && drain_burst(&scene) &&
         gather(&scene, UINT64_MAX, 1, 0) &&
         server_rest(server,
-                    scene.crowd.due_us - lead_us(server) - 2 * LEAD_US_MIN - load_wall_us()) &&
-        watch(&scene, drain_crowd, &figures[CROWD]) && watch(&scene, compact, &figures[COMPACTION]);
+                    scene.burst.due_us - lead_us(server) - 2 * LEAD_US_MIN - load_wall_us()) &&
+        watch(&scene, drain_burst, &figures[BURST]) && watch(&scene, compact, &figures[COMPACTION]);
     figures[FREED] = scene.freed_mb;
     return good;
 }

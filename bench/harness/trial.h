@@ -2,9 +2,9 @@
 
 /* Runs one piece of work on each contender in turn, several times over, and reports the figures. */
 
+#include "bench/harness/plots.h"
 #include "bench/harness/report.h"
 #include "bench/harness/work.h"
-#include "bench/plots/plots.h"
 
 struct bench {
     struct bench_options options;

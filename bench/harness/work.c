@@ -87,19 +87,19 @@ bool work_drain(struct server *server, struct load_plan plan, double *per_second
 }
 
 /* The instant must be chosen before it is known how long the putting takes. */
-bool work_gather(struct server *server, struct load_plan *crowd, double put_per_second,
+bool work_gather(struct server *server, struct load_plan *burst, double put_per_second,
                  int64_t spare_us)
 {
-    crowd->spread_us = 0;
-    int64_t allowed_us = (int64_t)((double)crowd->count * US_PER_S / put_per_second);
+    burst->spread_us = 0;
+    int64_t allowed_us = (int64_t)((double)burst->count * US_PER_S / put_per_second);
     for (int tries = 0; tries < GATHER_TRIES_MAX; tries++) {
         allowed_us = 2 * allowed_us + GATHER_MARGIN_US;
-        crowd->due_us = load_wall_us() + allowed_us + spare_us;
-        if (!work_send(server, LOAD_PUT, crowd, NULL))
+        burst->due_us = load_wall_us() + allowed_us + spare_us;
+        if (!work_send(server, LOAD_PUT, burst, NULL))
             return false;
-        if (crowd->due_us - load_wall_us() > spare_us)
+        if (burst->due_us - load_wall_us() > spare_us)
             return true;
-        if (!work_drain(server, *crowd, NULL))
+        if (!work_drain(server, *burst, NULL))
             return false;
     }
     return load_fail(&server->target, "the jobs fell due before all were put");

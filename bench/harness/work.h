@@ -29,7 +29,7 @@ bool work_drain_as_planned(struct server *server, const struct load_plan *plan, 
 bool work_grow(struct server *server, struct load_plan *plan, uint64_t jobs, double *per_second);
 
 /* Put the plan's jobs for one instant, its new `due_us`, which is then still `spare_us` away. */
-bool work_gather(struct server *server, struct load_plan *crowd, double put_per_second,
+bool work_gather(struct server *server, struct load_plan *burst, double put_per_second,
                  int64_t spare_us);
 
 /* --seconds, so many times over. */

@@ -1,4 +1,4 @@
-#include "client/cli/connection.h"
+#include "client/cli/context/connection.h"
 #include "client/cli/usage/arguments.h"
 #include "client/cli/usage/complete.h"
 #include "client/cli/usage/help.h"

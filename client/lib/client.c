@@ -42,7 +42,7 @@ struct delayq *delayq_create_sized(const struct delayq_options *options, size_t 
     }
     known.server = known.server ? known.server : DELAYQ_DEFAULT_SERVER;
     known.timeout_ms = known.timeout_ms ? known.timeout_ms : DELAYQ_DEFAULT_TIMEOUT_MS;
-    if (!exchange_init(&client->exchange, &known, &client->refusal)) {
+    if (!exchange_init(&client->exchange, &known, &client->err)) {
         client_explain(client, DELAYQ_INVALID, why);
         free(client);
         return NULL;
@@ -66,7 +66,7 @@ void delayq_destroy(struct delayq *client)
 
 const char *delayq_error(const struct delayq *client)
 {
-    return client->refusal.message;
+    return client->err.message;
 }
 
 enum delayq_status client_explain(const struct delayq *client, enum delayq_status status,
@@ -77,7 +77,7 @@ enum delayq_status client_explain(const struct delayq *client, enum delayq_statu
 
 static enum delayq_status fail(struct delayq *client, enum delayq_status status)
 {
-    refuse(&client->refusal, ERROR_FULL, "%s", delayq_status_text(status));
+    error_set(&client->err, ERROR_FULL, "%s", delayq_status_text(status));
     return status;
 }
 
@@ -105,7 +105,7 @@ enum delayq_status delayq_send(struct delayq *client, const struct delayq_comman
         buffer_size(out) >= DELAYQ_BACKLOG_BYTES_MAX)
         return fail(client, DELAYQ_BUSY);
     enum delayq_status status =
-        commit(client, encode_command(out, command, &client->refusal), handler, context);
+        commit(client, encode_command(out, command, &client->err), handler, context);
     exchange_push(&client->exchange);
     return status;
 }
@@ -116,15 +116,15 @@ enum delayq_status delayq_subscribe(struct delayq *client,
     struct delayq_subscription settings = *subscription;
     settings.prefetch = settings.prefetch ? settings.prefetch : 1;
     settings.lease_ms = settings.lease_ms ? settings.lease_ms : LEASE_MS_DEFAULT;
-    if (!queue_pattern_check(settings.queue, &client->refusal))
+    if (!queue_pattern_check(settings.queue, &client->err))
         return DELAYQ_INVALID;
     if (settings.lease_ms < 0) {
-        refuse(&client->refusal, ERROR_RANGE, "lease_ms must be positive, or 0 for the default");
+        error_set(&client->err, ERROR_RANGE, "lease_ms must be positive, or 0 for the default");
         return DELAYQ_INVALID;
     }
     if (client->subscriptions.wanted >= DELAYQ_SUBSCRIPTIONS_MAX) {
-        refuse(&client->refusal, ERROR_RANGE, "a client has at most %d subscriptions: use prefix*",
-               DELAYQ_SUBSCRIPTIONS_MAX);
+        error_set(&client->err, ERROR_RANGE, "a client has at most %d subscriptions: use prefix*",
+                  DELAYQ_SUBSCRIPTIONS_MAX);
         return DELAYQ_INVALID;
     }
     if (!subscriptions_add(&client->subscriptions, &settings))
@@ -172,10 +172,9 @@ enum delayq_status delayq_answer_job(struct delayq *client, const struct delayq_
     struct lease *lease = (struct lease *)job;
     enum delayq_status status = DELAYQ_NOT_FOUND;
     if (lease->ended) {
-        refuse(&client->refusal, ERROR_UNKNOWN, "its lease had ended");
+        error_set(&client->err, ERROR_UNKNOWN, "its lease had ended");
     } else {
-        bool encoded =
-            encode_answer(&client->exchange.output, lease->tag, answer, &client->refusal);
+        bool encoded = encode_answer(&client->exchange.output, lease->tag, answer, &client->err);
         status = commit(client, encoded, handler, context);
     }
     if (status != DELAYQ_INVALID)

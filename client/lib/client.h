@@ -9,8 +9,8 @@ struct delayq {
     struct leases leases;
     bool has_leased; /* what is queued may name this connection's tags and subscriptions */
     int64_t reconnect_at_ms, reconnect_after_ms;
-    struct refusal refusal; /* why the last call queued nothing */
-    struct buffer kept;     /* the JSON answers of the last blocking call */
+    struct error err;   /* why the last call queued nothing */
+    struct buffer kept; /* the JSON answers of the last blocking call */
 };
 
 /* Turn the failure of a non-blocking call into a reply, unless that is NULL. Returns `status`. */

@@ -9,19 +9,20 @@
 enum { CONNECT_TIMEOUT_MS_MAX = 3000 };
 
 bool connector_init(struct connector *connector, const struct delayq_options *options,
-                    struct refusal *refusal)
+                    struct error *err)
 {
     *connector = (struct connector){.transport.fd = -1};
     connector->count = server_list_parse(options->server, connector->names);
     if (!connector->count)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "the server '%s' is not HOST:PORT, tls://HOST:PORT or unix:PATH, nor up to "
-                      "%d of them with commas between",
-                      EXCERPT(text_of(options->server)), SERVERS_MAX);
+        return error_set(
+            err, ERROR_SYNTAX,
+            "the server '%s' is not HOST:PORT, tls://HOST:PORT or unix:PATH, nor up to "
+            "%d of them with commas between",
+            EXCERPT(text_of(options->server)), SERVERS_MAX);
     struct text token = text_of(options->token ? options->token : "");
     if (token.size > TOKEN_BYTES_LIMIT || !text_is_printable(token) || strchr(token.data, ' '))
-        return refuse(refusal, ERROR_SYNTAX, "the token must be one word of up to %d characters",
-                      TOKEN_BYTES_LIMIT);
+        return error_set(err, ERROR_SYNTAX, "the token must be one word of up to %d characters",
+                         TOKEN_BYTES_LIMIT);
     text_put(connector->token, token);
     int share_ms = options->timeout_ms / (int)connector->count;
     connector->connect_timeout_ms =
@@ -29,7 +30,7 @@ bool connector_init(struct connector *connector, const struct delayq_options *op
 
     for (size_t i = 0; i < connector->count; i++) {
         if (connector->names[i].kind == SERVER_TLS) {
-            connector->transport.tls = tls_create(options->ca_file, refusal);
+            connector->transport.tls = tls_create(options->ca_file, err);
             return connector->transport.tls != NULL;
         }
     }

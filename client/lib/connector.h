@@ -20,7 +20,7 @@ struct connector {
 
 /* `options` has its defaults filled in. There is nothing to undo after a failure. */
 bool connector_init(struct connector *connector, const struct delayq_options *options,
-                    struct refusal *refusal);
+                    struct error *err);
 void connector_deinit(struct connector *connector);
 
 /* Move towards `ready`. False once every server has failed: the transport's `failure` says how the

@@ -40,77 +40,76 @@ static void add_value(struct buffer *out, const char *value)
         buffer_add(out, (struct text){value, plain});
 }
 
-static bool add_option(struct buffer *out, const char *option, struct refusal *refusal)
+static bool add_option(struct buffer *out, const char *option, struct error *err)
 {
     size_t name_size = 0;
     while (option[name_size] == '-' || is_letter(option[name_size]))
         name_size++;
     if (name_size == 0 || option[name_size] != '=' || strpbrk(option, "\r\n"))
-        return refuse(refusal, ERROR_SYNTAX, "the option '%s' is not name=value on one line",
-                      EXCERPT(text_of(option)));
+        return error_set(err, ERROR_SYNTAX, "the option '%s' is not name=value on one line",
+                         EXCERPT(text_of(option)));
     if (text_equal_nocase((struct text){option, name_size}, TEXT("bytes")))
-        return refuse(refusal, ERROR_SYNTAX, "give payload_size in place of the option bytes=");
+        return error_set(err, ERROR_SYNTAX, "give payload_size in place of the option bytes=");
     add_word(out, (struct text){option, name_size + 1});
     add_value(out, option + name_size + 1);
     return true;
 }
 
-static bool add_time_text(struct buffer *out, const char *when, struct refusal *refusal)
+static bool add_time_text(struct buffer *out, const char *when, struct error *err)
 {
     struct text text = text_of(when);
     if (!text.size || strpbrk(when, " =\"") || !text_is_printable(text))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "the time '%s' is not one word, such as 30m or 2027-03-01T09:00Z",
-                      EXCERPT(text));
+        return error_set(err, ERROR_SYNTAX,
+                         "the time '%s' is not one word, such as 30m or 2027-03-01T09:00Z",
+                         EXCERPT(text));
     add_word(out, text);
     return true;
 }
 
-static bool add_time(struct buffer *out, const struct delayq_command *command,
-                     struct refusal *refusal)
+static bool add_time(struct buffer *out, const struct delayq_command *command, struct error *err)
 {
     if ((command->when != NULL) + (command->delay_ms != 0) + (command->at_unix_ms != 0) > 1)
-        return refuse(refusal, ERROR_SYNTAX, "give only one of when, delay_ms and at_unix_ms");
+        return error_set(err, ERROR_SYNTAX, "give only one of when, delay_ms and at_unix_ms");
     if (command->when)
-        return add_time_text(out, command->when, refusal);
+        return add_time_text(out, command->when, err);
     add_word(out, command->at_unix_ms ? TEXT("@") : TEXT(""));
     buffer_add_number(out, command->at_unix_ms ? command->at_unix_ms : command->delay_ms);
     buffer_add(out, TEXT("ms"));
     return true;
 }
 
-static bool add_verb(struct buffer *out, struct text verb, struct refusal *refusal)
+static bool add_verb(struct buffer *out, struct text verb, struct error *err)
 {
     static const char *const managed[] = {"SUB", "UNSUB", "ACK", "NACK", "TOUCH", "RELEASE"};
     size_t letters = 0;
     while (letters < verb.size && is_letter(verb.data[letters]))
         letters++;
     if (!letters || letters < verb.size)
-        return refuse(refusal, ERROR_SYNTAX, "the verb must be one word, such as PUT");
+        return error_set(err, ERROR_SYNTAX, "the verb must be one word, such as PUT");
     for (size_t i = 0; i < sizeof managed / sizeof *managed; i++)
         if (ascii_lower(*verb.data) == ascii_lower(*managed[i]) &&
             text_equal_nocase(verb, text_of(managed[i])))
-            return refuse(refusal, ERROR_SYNTAX,
-                          "the library sends %s itself: use a subscriber, or delayq_subscribe",
-                          managed[i]);
+            return error_set(err, ERROR_SYNTAX,
+                             "the library sends %s itself: use a subscriber, or delayq_subscribe",
+                             managed[i]);
     buffer_add(out, verb);
     return true;
 }
 
 static bool add_names(struct buffer *out, const struct delayq_command *command, bool is_job,
-                      struct refusal *refusal)
+                      struct error *err)
 {
     /* Without its queue, the words after it would each be taken for the one before. */
     if (command->queue || command->id || is_job) {
         struct text queue = text_of(command->queue ? command->queue : "");
-        if (!queue_name_check(queue, refusal))
+        if (!queue_name_check(queue, err))
             return false;
         add_word(out, queue);
     }
     if (!command->id)
         return true;
     struct text id = text_of(command->id);
-    if (!job_id_check(id, refusal))
+    if (!job_id_check(id, err))
         return false;
     add_word(out, is_job ? TEXT("id=") : id);
     if (is_job)
@@ -118,54 +117,53 @@ static bool add_names(struct buffer *out, const struct delayq_command *command, 
     return true;
 }
 
-static bool end_line(struct buffer *out, size_t start, struct refusal *refusal)
+static bool end_line(struct buffer *out, size_t start, struct error *err)
 {
     buffer_add(out, TEXT("\r\n"));
     return buffer_size(out) - start <= LINE_BYTES_MAX ||
-           refuse(refusal, ERROR_TOO_BIG, "a command without its payload is at most %d bytes",
-                  LINE_BYTES_MAX);
+           error_set(err, ERROR_TOO_BIG, "a command without its payload is at most %d bytes",
+                     LINE_BYTES_MAX);
 }
 
 static bool add_time_and_payload(struct buffer *out, size_t start,
-                                 const struct delayq_command *command, struct refusal *refusal)
+                                 const struct delayq_command *command, struct error *err)
 {
     if (command->payload_size > PAYLOAD_BYTES_MAX)
-        return refuse(refusal, ERROR_TOO_BIG, "no server takes a payload of more than %d bytes",
-                      PAYLOAD_BYTES_MAX);
+        return error_set(err, ERROR_TOO_BIG, "no server takes a payload of more than %d bytes",
+                         PAYLOAD_BYTES_MAX);
     if (!command->payload && command->payload_size)
-        return refuse(refusal, ERROR_SYNTAX, "payload is NULL, but payload_size is not 0");
+        return error_set(err, ERROR_SYNTAX, "payload is NULL, but payload_size is not 0");
     buffer_add(out, TEXT(" bytes="));
     buffer_add_number(out, (int64_t)command->payload_size);
-    if (!add_time(out, command, refusal) || !end_line(out, start, refusal))
+    if (!add_time(out, command, err) || !end_line(out, start, err))
         return false;
     buffer_add(out, (struct text){command->payload, command->payload_size});
     buffer_add(out, TEXT("\r\n"));
     return true;
 }
 
-bool encode_command(struct buffer *out, const struct delayq_command *command,
-                    struct refusal *refusal)
+bool encode_command(struct buffer *out, const struct delayq_command *command, struct error *err)
 {
     size_t start = buffer_size(out);
     struct text verb = text_of(command->verb ? command->verb : "");
-    if (!add_verb(out, verb, refusal))
+    if (!add_verb(out, verb, err))
         return false;
     bool is_job = text_equal_nocase(verb, TEXT("PUT")) || text_equal_nocase(verb, TEXT("RESTORE"));
-    if (!add_names(out, command, is_job, refusal))
+    if (!add_names(out, command, is_job, err))
         return false;
     for (const char *const *option = command->options; option && *option; option++)
-        if (!add_option(out, *option, refusal))
+        if (!add_option(out, *option, err))
             return false;
     if (is_job)
-        return add_time_and_payload(out, start, command, refusal);
+        return add_time_and_payload(out, start, command, err);
 
     if (command->payload_size)
-        return refuse(refusal, ERROR_SYNTAX, "only PUT and RESTORE take a payload");
+        return error_set(err, ERROR_SYNTAX, "only PUT and RESTORE take a payload");
     bool timed = command->when || command->delay_ms || command->at_unix_ms ||
                  text_equal_nocase(verb, TEXT("MOVE"));
     if (timed && !command->id)
-        return refuse(refusal, ERROR_SYNTAX, "a time needs the id of the job that it is for");
-    return (!timed || add_time(out, command, refusal)) && end_line(out, start, refusal);
+        return error_set(err, ERROR_SYNTAX, "a time needs the id of the job that it is for");
+    return (!timed || add_time(out, command, err)) && end_line(out, start, err);
 }
 
 void encode_tag(struct buffer *out, uint64_t tag)
@@ -175,32 +173,32 @@ void encode_tag(struct buffer *out, uint64_t tag)
 }
 
 bool encode_answer(struct buffer *out, uint64_t tag, const struct delayq_answer *answer,
-                   struct refusal *refusal)
+                   struct error *err)
 {
     static const char *const verbs[] = {
         [DELAYQ_ACK] = "ACK", [DELAYQ_NACK] = "NACK", [DELAYQ_RELEASE] = "RELEASE"};
     if ((unsigned)answer->verdict > DELAYQ_RELEASE ||
         (answer->verdict != DELAYQ_NACK && (answer->when || answer->reason)))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "an answer is ACK, NACK or RELEASE, and only NACK has a time or a reason");
+        return error_set(err, ERROR_SYNTAX,
+                         "an answer is ACK, NACK or RELEASE, and only NACK has a time or a reason");
     size_t start = buffer_size(out);
     buffer_add(out, text_of(verbs[answer->verdict]));
     encode_tag(out, tag);
-    if (answer->when && !add_time_text(out, answer->when, refusal))
+    if (answer->when && !add_time_text(out, answer->when, err))
         return false;
     if (answer->reason && *answer->reason) {
         add_word(out, TEXT("reason="));
         add_quoted(out, text_cut(text_of(answer->reason), REASON_BYTES_MAX));
     }
-    return end_line(out, start, refusal);
+    return end_line(out, start, err);
 }
 
-bool queue_pattern_check(const char *pattern, struct refusal *refusal)
+bool queue_pattern_check(const char *pattern, struct error *err)
 {
     struct text name = text_of(pattern ? pattern : "");
     if (name.size && name.data[name.size - 1] == '*' && --name.size == 0)
         return true;
-    return queue_name_check(name, refusal);
+    return queue_name_check(name, err);
 }
 
 void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription)

@@ -6,13 +6,12 @@
 /* Each adds exactly one command to `out`, whatever its arguments hold, or refuses. The caller
  * takes back what a refused one has added. */
 
-bool encode_command(struct buffer *out, const struct delayq_command *command,
-                    struct refusal *refusal);
+bool encode_command(struct buffer *out, const struct delayq_command *command, struct error *err);
 bool encode_answer(struct buffer *out, uint64_t tag, const struct delayq_answer *answer,
-                   struct refusal *refusal);
+                   struct error *err);
 
 /* A queue's name, or a prefix and `*`. */
-bool queue_pattern_check(const char *pattern, struct refusal *refusal);
+bool queue_pattern_check(const char *pattern, struct error *err);
 
 /* These are for a pattern that has been checked. */
 void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription);

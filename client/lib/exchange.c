@@ -17,11 +17,11 @@ struct pending {
 };
 
 bool exchange_init(struct exchange *exchange, const struct delayq_options *options,
-                   struct refusal *refusal)
+                   struct error *err)
 {
     *exchange = (struct exchange){.timeout_ms = options->timeout_ms};
     snprintf(exchange->server, sizeof exchange->server, "%s", options->server);
-    return connector_init(&exchange->connector, options, refusal);
+    return connector_init(&exchange->connector, options, err);
 }
 
 void exchange_deinit(struct exchange *exchange)

@@ -27,7 +27,7 @@ struct exchange {
 typedef bool job_receiver(void *context, const struct job_frame *frame);
 
 bool exchange_init(struct exchange *exchange, const struct delayq_options *options,
-                   struct refusal *refusal);
+                   struct error *err);
 void exchange_deinit(struct exchange *exchange);
 
 /* To queue a command, add it to `output` and then commit or discard it. A commit fails, and

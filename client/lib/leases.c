@@ -78,7 +78,7 @@ static bool is_same_firing(const struct delayq_job *job, const struct job_frame 
 
 static void send_release(struct leases *leases, uint64_t tag)
 {
-    struct refusal unused;
+    struct error unused;
     encode_answer(&leases->exchange->output, tag,
                   &(struct delayq_answer){.verdict = DELAYQ_RELEASE}, &unused);
     exchange_commit(leases->exchange, NULL, NULL);

@@ -37,11 +37,11 @@ static void tell(const struct subscription *subscription, const struct delayq_re
         subscription->settings.on_change(subscription->settings.context, reply);
 }
 
-static void put_off(struct subscription *subscription, const struct delayq_reply *refusal)
+static void put_off(struct subscription *subscription, const struct delayq_reply *err)
 {
     subscription->sent = false;
     subscription->owner->retry_at_ms = monotonic_ms() + RETRY_AFTER_MS;
-    tell(subscription, refusal);
+    tell(subscription, err);
 }
 
 static void on_subscribed(void *context, const struct delayq_reply *reply)

@@ -42,29 +42,29 @@ static bool load(struct tls *tls)
     return found;
 }
 
-static bool configure(struct tls *tls, const char *ca_file, struct refusal *refusal)
+static bool configure(struct tls *tls, const char *ca_file, struct error *err)
 {
     tls->context = tls->SSL_CTX_new(tls->TLS_client_method());
     if (!tls->context)
-        return refuse(refusal, ERROR_IO, "cannot set up TLS: %s", tls_failure(tls));
+        return error_set(err, ERROR_IO, "cannot set up TLS: %s", tls_failure(tls));
     tls->SSL_CTX_ctrl(tls->context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, NULL);
     tls->SSL_CTX_set_verify(tls->context, SSL_VERIFY_PEER, NULL);
     if (!ca_file)
         tls->SSL_CTX_set_default_verify_paths(tls->context);
     return !ca_file || tls->SSL_CTX_load_verify_file(tls->context, ca_file) == 1 ||
-           refuse(refusal, ERROR_IO, "cannot read PEM certificates from '%s'",
-                  EXCERPT(text_of(ca_file)));
+           error_set(err, ERROR_IO, "cannot read PEM certificates from '%s'",
+                     EXCERPT(text_of(ca_file)));
 }
 
-struct tls *tls_create(const char *ca_file, struct refusal *refusal)
+struct tls *tls_create(const char *ca_file, struct error *err)
 {
     struct tls *tls = calloc(1, sizeof *tls);
     if (!tls || !load(tls)) {
-        refuse(refusal, ERROR_IO, "tls:// needs OpenSSL, but " LIBSSL " cannot be loaded");
+        error_set(err, ERROR_IO, "tls:// needs OpenSSL, but " LIBSSL " cannot be loaded");
         free(tls);
         return NULL;
     }
-    if (configure(tls, ca_file, refusal))
+    if (configure(tls, ca_file, err))
         return tls;
     tls_destroy(tls);
     return NULL;

@@ -8,7 +8,7 @@
 struct tls;
 
 /* It trusts the certificates in `ca_file`, or the system's if that is NULL. */
-struct tls *tls_create(const char *ca_file, struct refusal *refusal);
+struct tls *tls_create(const char *ca_file, struct error *err);
 void tls_destroy(struct tls *tls);
 
 /* Begin a new connection, whose certificate must be for `host`. Each of these adds what must be

@@ -19,31 +19,33 @@ static bool loses_something(const struct grant *old, const struct grant *new)
     return (old->rights & ~new->rights) || !text_starts_with(grant_prefix(old), grant_prefix(new));
 }
 
-bool gate_admit(struct gate *gate, struct text token, struct refusal *refusal)
+bool gate_admit(struct gate *gate, struct text token, struct error *err)
 {
     if (!gate->keyring)
         return true;
     struct gate shown = {.keyring = gate->keyring, .is_admitted = true, .has_token = true};
     crypto_hash_sha256(shown.digest, (const unsigned char *)token.data, token.size);
     if (!gate->keyring->find(gate->keyring->context, shown.digest, &shown.grant))
-        return refuse(refusal, ERROR_AUTH, "that is not a token in the daemon's token file");
+        return error_set(err, ERROR_AUTH, "that is not a token in the daemon's token file");
     /* Its subscriptions and leases would outlive the rights that they were made under. */
     if (gate->has_token && loses_something(&gate->grant, &shown.grant))
-        return refuse(
-            refusal, ERROR_DENIED,
+        return error_set(
+            err, ERROR_DENIED,
             "this connection has a token with other rights; open a new one for this token");
     *gate = shown;
     return true;
 }
 
-bool gate_check(struct gate *gate, struct request *request, struct refusal *refusal)
+bool gate_check(struct gate *gate, struct request *request, struct error *err)
 {
+    if (gate->is_open)
+        return true;
     if (request->verb == VERB_AUTH)
-        return gate_admit(gate, request->words, refusal);
+        return gate_admit(gate, request->words, err);
     if (gate->is_admitted)
-        return grant_allows(&gate->grant, request, refusal);
+        return grant_allows(&gate->grant, request, err);
     return !command_specs[request->verb].right ||
-           refuse(refusal, ERROR_AUTH, "this daemon needs a token; send AUTH <token> first");
+           error_set(err, ERROR_AUTH, "this daemon needs a token; send AUTH <token> first");
 }
 
 bool gate_refresh(struct gate *gate)

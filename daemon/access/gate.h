@@ -7,7 +7,7 @@
 enum {
     TOKEN_DIGEST_BYTES = 32,
     /* All that is held of a payload before AUTH. */
-    STRANGER_PAYLOAD_BYTES_MAX = 4096,
+    UNAUTHENTICATED_PAYLOAD_BYTES_MAX = 4096,
 };
 
 /* The tokens that are valid now. */
@@ -20,24 +20,27 @@ struct keyring {
 struct gate {
     const struct keyring *keyring; /* NULL when the grant is fixed */
     bool is_admitted, has_token;
+    bool is_open; /* its requests have been checked by another node, and say with what rights */
     uint8_t digest[TOKEN_DIGEST_BYTES];
     struct grant grant;
 };
 
+#define GATE_OPEN ((struct gate){.is_admitted = true, .is_open = true})
 struct gate gate_with_keyring(const struct keyring *keyring);
 struct gate gate_with_grant(struct grant grant);
 
 /* As AUTH does. A wrong token changes nothing. */
-bool gate_admit(struct gate *gate, struct text token, struct refusal *refusal);
+bool gate_admit(struct gate *gate, struct text token, struct error *err);
 
 /* True if the request may run. An AUTH that passes has taken effect, and is answered OK. */
-bool gate_check(struct gate *gate, struct request *request, struct refusal *refusal);
+bool gate_check(struct gate *gate, struct request *request, struct error *err);
 
 /* After the keyring has changed. False if the connection has lost something, and must close. */
 bool gate_refresh(struct gate *gate);
 
 static inline size_t gate_payload_bytes_max(const struct gate *gate, size_t most)
 {
-    return gate->is_admitted || most < STRANGER_PAYLOAD_BYTES_MAX ? most
-                                                                  : STRANGER_PAYLOAD_BYTES_MAX;
+    return gate->is_admitted || most < UNAUTHENTICATED_PAYLOAD_BYTES_MAX
+               ? most
+               : UNAUTHENTICATED_PAYLOAD_BYTES_MAX;
 }

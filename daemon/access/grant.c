@@ -2,7 +2,7 @@
 
 static uint32_t rights_needed(const struct request *request)
 {
-    if (request->verb == VERB_QUEUE && !request->given)
+    if (command_specs[request->verb].access == ACCESS_WRITES_WITH_OPTIONS && !request->given)
         return RIGHT_READ;
     return command_specs[request->verb].right |
            (request_text(request, OPTION_URL).size ? RIGHT_WEBHOOK : 0U);
@@ -33,14 +33,17 @@ static bool is_within(struct text prefix, struct request *request)
     return false;
 }
 
-bool grant_allows(const struct grant *grant, struct request *request, struct refusal *refusal)
+bool grant_allows(const struct grant *grant, struct request *request, struct error *err)
 {
+    request->rights = grant->rights;
+    request->token_prefix = grant_prefix(grant);
     uint32_t missing = rights_needed(request) & ~grant->rights;
     if (missing)
-        return refuse(refusal, ERROR_DENIED, "this %s needs the %s right, which the token lacks",
-                      command_specs[request->verb].name.data, right_names[__builtin_ctz(missing)]);
+        return error_set(err, ERROR_DENIED, "this %s needs the %s right, which the token lacks",
+                         command_specs[request->verb].name.data,
+                         right_names[__builtin_ctz(missing)]);
     return !grant->prefix_size || is_within(grant_prefix(grant), request) ||
-           refuse(refusal, ERROR_DENIED,
-                  "the token is only for queues whose names start with %.*s; name one of those",
-                  TEXT_ARGS(grant_prefix(grant)));
+           error_set(err, ERROR_DENIED,
+                     "the token is only for queues whose names start with %.*s; name one of those",
+                     TEXT_ARGS(grant_prefix(grant)));
 }

@@ -18,4 +18,4 @@ static inline struct text grant_prefix(const struct grant *grant)
 
 /* QUEUES is narrowed to the grant's prefix rather than refused; the request then points into the
  * grant. */
-bool grant_allows(const struct grant *grant, struct request *request, struct refusal *refusal);
+bool grant_allows(const struct grant *grant, struct request *request, struct error *err);

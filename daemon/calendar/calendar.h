@@ -10,8 +10,11 @@ struct zone;
 
 struct zones *zones_create(void);
 void zones_destroy(struct zones *zones);
-bool zones_find(struct zones *zones, struct text name, const struct zone **zone,
-                struct refusal *refusal);
+/* Have another thread read the zone's file. True once zones_find need not wait for that. The
+ * eventfd is signalled then, and zones_poll says so once. */
+bool zones_preload(struct zones *zones, struct text name, int notify_fd);
+bool zones_poll(struct zones *zones);
+bool zones_find(struct zones *zones, struct text name, const struct zone **zone, struct error *err);
 
 /* The Unix time of a local one. A time that the clocks skip gives the end of the gap; one that
  * they repeat gives its first pass. */
@@ -28,7 +31,7 @@ struct cron {
 };
 
 /* Also refuses an expression that can never fire. */
-bool cron_parse(struct text expression, struct cron *cron, struct refusal *refusal);
+bool cron_parse(struct text expression, struct cron *cron, struct error *err);
 
 /* The first firing strictly after `after_us`, in Unix time; INT64_MAX if there is none. */
 int64_t cron_next(const struct cron *cron, const struct zone *zone, int64_t after_us);

@@ -88,27 +88,26 @@ static const char *dialect_advice(struct text text)
     return last == 'h' ? "Jenkins's H is not supported; choose a number" : NULL;
 }
 
-static bool parse_value(const struct field *field, struct text text, int *value,
-                        struct refusal *refusal)
+static bool parse_value(const struct field *field, struct text text, int *value, struct error *err)
 {
     if (text.size == 0)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "cron's %s lacks a value beside a comma, dash or slash; it takes %s",
-                      field->name, field->values);
+        return error_set(err, ERROR_SYNTAX,
+                         "cron's %s lacks a value beside a comma, dash or slash; it takes %s",
+                         field->name, field->values);
     *value = ascii_is_digit(text.data[0]) ? number_of(text) : named_value(field, text);
     if (*value >= field->low && *value <= field->high)
         return true;
     const char *advice = dialect_advice(text);
     if (advice)
-        return refuse(refusal, ERROR_SYNTAX, "cron's %s is \"%s\": %s", field->name, EXCERPT(text),
-                      advice);
-    return refuse(refusal, *value < 0 ? ERROR_SYNTAX : ERROR_RANGE,
-                  "cron's %s cannot be \"%s\"; it takes %s, with * , - and /", field->name,
-                  EXCERPT(text), field->values);
+        return error_set(err, ERROR_SYNTAX, "cron's %s is \"%s\": %s", field->name, EXCERPT(text),
+                         advice);
+    return error_set(err, *value < 0 ? ERROR_SYNTAX : ERROR_RANGE,
+                     "cron's %s cannot be \"%s\"; it takes %s, with * , - and /", field->name,
+                     EXCERPT(text), field->values);
 }
 
 static bool parse_range(const struct field *field, struct text text, bool stepped, int *low,
-                        int *high, struct refusal *refusal)
+                        int *high, struct error *err)
 {
     if (text_equal(text, TEXT("*"))) {
         *low = field->low;
@@ -117,47 +116,48 @@ static bool parse_range(const struct field *field, struct text text, bool steppe
     }
     struct text end = text;
     bool has_end = cut(&text, '-', &end);
-    if (!parse_value(field, text, low, refusal) || !parse_value(field, end, high, refusal))
+    if (!parse_value(field, text, low, err) || !parse_value(field, end, high, err))
         return false;
     if (stepped && !has_end)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "a step in cron's %s needs * or a range before it, such as %d-%d/...",
-                      field->name, *low, field->high);
+        return error_set(err, ERROR_SYNTAX,
+                         "a step in cron's %s needs * or a range before it, such as %d-%d/...",
+                         field->name, *low, field->high);
     if (field == &fields[WEEKDAY] && *high == 0 && *low > 0)
         *high = SUNDAY_AS_LAST;
     if (*low > *high)
-        return refuse(refusal, ERROR_RANGE,
-                      "cron's %s range %d-%d runs backwards; to wrap round, write %d-%d,%d-%d",
-                      field->name, *low, *high, *low, field->high, field->low, *high);
+        return error_set(err, ERROR_RANGE,
+                         "cron's %s range %d-%d runs backwards; to wrap round, write %d-%d,%d-%d",
+                         field->name, *low, *high, *low, field->high, field->low, *high);
     return true;
 }
 
 static bool parse_item(const struct field *field, struct text item, uint64_t *bits,
-                       struct refusal *refusal)
+                       struct error *err)
 {
     struct text step_text = TEXT("1");
     bool stepped = cut(&item, '/', &step_text);
     int low = 0, high = 0;
-    if (!parse_range(field, item, stepped, &low, &high, refusal))
+    if (!parse_range(field, item, stepped, &low, &high, err))
         return false;
     int step = number_of(step_text), step_max = field->high - field->low + 1;
     if (step < 1 || step > step_max)
-        return refuse(refusal, step < 0 ? ERROR_SYNTAX : ERROR_RANGE,
-                      "the step in cron's %s is \"%s\", but must be 1-%d; for a longer period use "
-                      "every=, such as every=90m",
-                      field->name, EXCERPT(step_text), step_max);
+        return error_set(
+            err, step < 0 ? ERROR_SYNTAX : ERROR_RANGE,
+            "the step in cron's %s is \"%s\", but must be 1-%d; for a longer period use "
+            "every=, such as every=90m",
+            field->name, EXCERPT(step_text), step_max);
     for (int value = low; value <= high; value += step)
         *bits |= UINT64_C(1) << value;
     return true;
 }
 
 static bool parse_field(const struct field *field, struct text list, uint64_t *bits,
-                        struct refusal *refusal)
+                        struct error *err)
 {
     for (bool more = true; more;) {
         struct text item = list;
         more = cut(&item, ',', &list);
-        if (!parse_item(field, item, bits, refusal))
+        if (!parse_item(field, item, bits, err))
             return false;
     }
     return true;
@@ -177,35 +177,34 @@ static size_t split_words(struct text text, struct text words[FIELD_COUNT])
     return count;
 }
 
-static bool expand_shorthand(struct text words[FIELD_COUNT], size_t count, struct refusal *refusal)
+static bool expand_shorthand(struct text words[FIELD_COUNT], size_t count, struct error *err)
 {
     if (text_equal_nocase(words[0], TEXT("@every")))
-        return refuse(refusal, ERROR_SYNTAX, "in place of cron's @every, write every=90m");
+        return error_set(err, ERROR_SYNTAX, "in place of cron's @every, write every=90m");
     for (size_t i = 0; count == 1 && i < sizeof shorthands / sizeof *shorthands; i++) {
         if (text_equal_nocase(words[0], text_of(shorthands[i].name)))
             return split_words(text_of(shorthands[i].expression), words) == FIELD_COUNT;
     }
-    return refuse(refusal, ERROR_SYNTAX,
-                  "cron's shorthands are @hourly, @daily, @midnight, @weekly, @monthly, @yearly "
-                  "and @annually, with nothing after them");
+    return error_set(err, ERROR_SYNTAX,
+                     "cron's shorthands are @hourly, @daily, @midnight, @weekly, @monthly, @yearly "
+                     "and @annually, with nothing after them");
 }
 
-static bool find_fields(struct text expression, struct text words[FIELD_COUNT],
-                        struct refusal *refusal)
+static bool find_fields(struct text expression, struct text words[FIELD_COUNT], struct error *err)
 {
     size_t count = split_words(expression, words);
     if (count > 0 && words[0].data[0] == '@')
-        return expand_shorthand(words, count, refusal);
+        return expand_shorthand(words, count, err);
     if (count > 0 && memmem(words[0].data, words[0].size, "TZ=", 3))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "the zone is an option of its own, as in cron=\"0 9 * * *\" tz=Asia/Tokyo");
+        return error_set(
+            err, ERROR_SYNTAX,
+            "the zone is an option of its own, as in cron=\"0 9 * * *\" tz=Asia/Tokyo");
     if (count == FIELD_COUNT)
         return true;
-    return refuse(refusal, ERROR_SYNTAX, "cron takes five fields, not %zu: " FIVE_FIELDS "%s",
-                  count,
-                  count > FIELD_COUNT ? ". There is none for seconds or years; for a period "
-                                        "under a minute use every=, such as every=10s"
-                                      : "");
+    return error_set(err, ERROR_SYNTAX, "cron takes five fields, not %zu: " FIVE_FIELDS "%s", count,
+                     count > FIELD_COUNT ? ". There is none for seconds or years; for a period "
+                                           "under a minute use every=, such as every=10s"
+                                         : "");
 }
 
 /* Every date that exists falls on each weekday sooner or later. */
@@ -219,17 +218,17 @@ static bool can_fire(const struct cron *cron)
     return cron->either_day;
 }
 
-bool cron_parse(struct text expression, struct cron *cron, struct refusal *refusal)
+bool cron_parse(struct text expression, struct cron *cron, struct error *err)
 {
     if (expression.size > CRON_BYTES_MAX)
-        return refuse(refusal, ERROR_TOO_BIG, "a cron expression is at most %d bytes, not %zu",
-                      CRON_BYTES_MAX, expression.size);
+        return error_set(err, ERROR_TOO_BIG, "a cron expression is at most %d bytes, not %zu",
+                         CRON_BYTES_MAX, expression.size);
     struct text words[FIELD_COUNT] = {0};
-    if (!find_fields(expression, words, refusal))
+    if (!find_fields(expression, words, err))
         return false;
     uint64_t bits[FIELD_COUNT] = {0};
     for (int i = 0; i < FIELD_COUNT; i++)
-        if (!parse_field(&fields[i], words[i], &bits[i], refusal))
+        if (!parse_field(&fields[i], words[i], &bits[i], err))
             return false;
 
     *cron = (struct cron){
@@ -242,7 +241,7 @@ bool cron_parse(struct text expression, struct cron *cron, struct refusal *refus
         .follows_clock = words[MINUTE].data[0] == '*' || words[HOUR].data[0] == '*',
     };
     return can_fire(cron) ||
-           refuse(refusal, ERROR_RANGE,
-                  "cron would never fire: month %s has no day %s; the fields are " FIVE_FIELDS,
-                  EXCERPT(words[MONTH]), EXCERPT(words[DAY]));
+           error_set(err, ERROR_RANGE,
+                     "cron would never fire: month %s has no day %s; the fields are " FIVE_FIELDS,
+                     EXCERPT(words[MONTH]), EXCERPT(words[DAY]));
 }

@@ -4,12 +4,17 @@
 #include "protocol/names.h"
 
 #include <glib.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 
 struct zone {
     char *name;
     GTimeZone *rules; /* NULL until the first use */
+    GThread *loader;  /* gives the rules */
+    atomic_bool loader_is_done;
+    struct zones *all;
     /* Where each of GLib's intervals ends, found when first needed; 0 until then. */
     int64_t *ends_s;
     int last_interval;
@@ -23,6 +28,8 @@ struct zone {
 /* Only listed names are opened: GLib would also take a path, or "UTC+3" as three hours west. */
 struct zones {
     GArray *listed; /* of struct zone, in name order */
+    int notify_fd;
+    atomic_bool has_news;
 };
 
 static int compare_zones(const void *a, const void *b)
@@ -49,7 +56,7 @@ static void list_names(GArray *listed, const char *path)
 
 struct zones *zones_create(void)
 {
-    struct zones *zones = g_new(struct zones, 1);
+    struct zones *zones = g_new0(struct zones, 1);
     zones->listed = g_array_new(false, false, sizeof(struct zone));
     const char *folder = getenv("TZDIR"); /* as GLib does */
     char *path = g_build_filename(folder ? folder : "/usr/share/zoneinfo", "tzdata.zi", NULL);
@@ -64,6 +71,8 @@ void zones_destroy(struct zones *zones)
         return;
     for (guint i = 0; i < zones->listed->len; i++) {
         struct zone *zone = &g_array_index(zones->listed, struct zone, i);
+        if (zone->loader)
+            zone->rules = g_thread_join(zone->loader);
         if (zone->rules)
             g_time_zone_unref(zone->rules);
         g_free(zone->ends_s);
@@ -113,21 +122,22 @@ static bool looks_like_offset(struct text name)
     return false;
 }
 
-static bool refuse_name(const struct zones *zones, struct text name, struct refusal *refusal)
+static bool refuse_name(const struct zones *zones, struct text name, struct error *err)
 {
     /* No suggestion for GMT+3: its neighbour Etc/GMT+3 is three hours west. */
     if (looks_like_offset(name))
-        return refuse(refusal, ERROR_UNKNOWN,
-                      "\"%s\" is an offset, not a time zone; name a place, such as Europe/Berlin",
-                      EXCERPT(name));
+        return error_set(
+            err, ERROR_UNKNOWN,
+            "\"%s\" is an offset, not a time zone; name a place, such as Europe/Berlin",
+            EXCERPT(name));
     /* The shortest names are abbreviations, where one letter is half the globe: PST, MST. */
     const char *meant = name.size <= ZONE_BYTES_MAX ? zone_meant(zones, name) : NULL;
     if (meant && (name.size > 4 || text_equal_nocase(city_of(text_of(meant)), name)))
-        return refuse(refusal, ERROR_UNKNOWN, "unknown time zone \"%s\"; did you mean %s?",
-                      EXCERPT(name), meant);
-    return refuse(refusal, ERROR_UNKNOWN,
-                  "unknown time zone \"%s\"; use an IANA name, such as Europe/Berlin or UTC",
-                  EXCERPT(name));
+        return error_set(err, ERROR_UNKNOWN, "unknown time zone \"%s\"; did you mean %s?",
+                         EXCERPT(name), meant);
+    return error_set(err, ERROR_UNKNOWN,
+                     "unknown time zone \"%s\"; use an IANA name, such as Europe/Berlin or UTC",
+                     EXCERPT(name));
 }
 
 static int interval_at(const struct zone *zone, int64_t unix_s)
@@ -135,30 +145,67 @@ static int interval_at(const struct zone *zone, int64_t unix_s)
     return g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, unix_s);
 }
 
-bool zones_find(struct zones *zones, struct text name, const struct zone **zone,
-                struct refusal *refusal)
+static void *load_rules(void *context)
+{
+    struct zone *zone = context;
+    GTimeZone *rules = g_time_zone_new_identifier(zone->name);
+    zone->loader_is_done = zone->all->has_news = true;
+    eventfd_write(zone->all->notify_fd, 1);
+    return rules;
+}
+
+static bool is_irish(struct text name)
+{
+    return text_equal(name, TEXT("Europe/Dublin")) || text_equal(name, TEXT("Eire"));
+}
+
+bool zones_preload(struct zones *zones, struct text name, int notify_fd)
+{
+    struct zone *zone = find_listed(zones, name);
+    if (!zone || zone->rules)
+        return true;
+    if (!zones->notify_fd)
+        zones->notify_fd = notify_fd;
+    if (!zone->loader) {
+        zone->all = zones;
+        zone->loader = g_thread_try_new("zone", load_rules, zone, NULL);
+    }
+    return (!is_irish(name) || zones_preload(zones, TEXT("Europe/London"), notify_fd)) &&
+           (!zone->loader || zone->loader_is_done);
+}
+
+bool zones_poll(struct zones *zones)
+{
+    return zones->has_news && atomic_exchange(&zones->has_news, false);
+}
+
+bool zones_find(struct zones *zones, struct text name, const struct zone **zone, struct error *err)
 {
     if (text_equal(name, TEXT("UTC"))) {
         *zone = NULL;
         return true;
     }
     if (zones->listed->len == 0)
-        return refuse(refusal, ERROR_IO,
-                      "the server has no list of time zones (tzdata.zi); install tzdata there and "
-                      "restart delayqd, or use UTC");
+        return error_set(
+            err, ERROR_IO,
+            "the server has no list of time zones (tzdata.zi); install tzdata there and "
+            "restart delayqd, or use UTC");
     struct zone *found = find_listed(zones, name);
     if (!found)
-        return refuse_name(zones, name, refusal);
+        return refuse_name(zones, name, err);
     if (!found->rules) {
-        bool is_irish = text_equal(name, TEXT("Europe/Dublin")) || text_equal(name, TEXT("Eire"));
-        if (is_irish && !zones_find(zones, TEXT("Europe/London"), &found->late_rules, refusal))
+        if (is_irish(name) && !zones_find(zones, TEXT("Europe/London"), &found->late_rules, err))
             return false;
-        found->rules = g_time_zone_new_identifier(found->name);
+        found->rules =
+            found->loader ? g_thread_join(found->loader) : g_time_zone_new_identifier(found->name);
+        found->loader = NULL;
+        found->loader_is_done = false;
         if (!found->rules)
-            return refuse(refusal, ERROR_IO,
-                          "the server cannot read the rules of %s; check its tzdata package, and "
-                          "tzdata-legacy for an old name",
-                          found->name);
+            return error_set(
+                err, ERROR_IO,
+                "the server cannot read the rules of %s; check its tzdata package, and "
+                "tzdata-legacy for an old name",
+                found->name);
         found->last_interval = interval_at(found, CALENDAR_END_S);
         found->ends_s = g_new0(int64_t, (size_t)found->last_interval + 1);
     }

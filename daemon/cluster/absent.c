@@ -2,20 +2,19 @@
 
 #include "daemon/cluster/cluster.h"
 
-bool cluster_prepare(const struct options *options, struct event_base *base,
-                     struct refusal *refusal)
+bool cluster_prepare(const struct options *options, struct event_base *base, struct error *err)
 {
     (void)options;
     (void)base;
-    return refuse(refusal, ERROR_UNKNOWN,
-                  "this delayqd was built without PostgreSQL support; install libpq-dev and run "
-                  "make again");
+    return error_set(err, ERROR_UNKNOWN,
+                     "this delayqd was built without PostgreSQL support; install libpq-dev and run "
+                     "make again");
 }
 
 struct service *cluster_create(const struct service_setup *setup, const struct network *network,
-                               struct refusal *refusal)
+                               struct error *err)
 {
     (void)network;
-    cluster_prepare(setup->options, setup->base, refusal);
+    cluster_prepare(setup->options, setup->base, err);
     return NULL;
 }

@@ -6,6 +6,7 @@
 #include "daemon/cluster/database/wait.h"
 #include "daemon/cluster/host/host.h"
 #include "daemon/cluster/links/node_port.h"
+#include "daemon/cluster/router/report.h"
 #include "daemon/cluster/router/router.h"
 #include "daemon/cluster/shards/vacuum.h"
 #include "daemon/machine/machine.h"
@@ -36,7 +37,7 @@ struct node {
     struct writer *writer;
     struct vacuum *vacuum;
     struct host *host;
-    struct router *router;
+    struct router router;
     struct links links;
     bool is_stopping;
     int64_t resigned_us; /* 0 until then */
@@ -47,31 +48,25 @@ static struct node *node_of(const struct service *service)
     return (struct node *)service;
 }
 
-static struct channel *open_channel(struct service *service, struct carrier *carrier,
-                                    struct gate gate)
-{
-    return channel_open(node_of(service)->router, carrier, gate);
-}
-
 static void follow_status(struct node *node)
 {
     host_follow_plan(node->host);
     vacuum_follow_status(node->vacuum, &node->status);
-    router_follow_membership(node->router);
+    router_follow_membership(&node->router);
     g_autofree int64_t *lags = g_new(int64_t, node->config.shard_count);
     host_measure_lags(node->host, lags);
-    struct node_stats stats = router_node_stats(node->router);
+    struct node_stats stats = report_own_stats(&node->router);
     heartbeat_report(node->heartbeat, node_stats_encode(&stats, lags, node->config.shard_count));
 }
 
 static void advance_stop(struct node *node, int64_t now_us)
 {
-    if (router_is_at_work(node->router))
+    if (node->router.sessions.unfinished_count)
         return;
-    host_part(node->host, PARTING_UNWANTED);
+    host_give_up(node->host, GIVING_UP_UNWANTED);
     if (!host_is_empty(node->host))
         return;
-    host_part(node->host, PARTING_ALL);
+    host_give_up(node->host, GIVING_UP_ALL);
     heartbeat_resign(node->heartbeat);
     if (node->status.has_resigned && !node->resigned_us)
         node->resigned_us = now_us;
@@ -86,27 +81,28 @@ static int64_t turn(struct service *service)
     int64_t until_us = now_us + TURN_US;
     bool is_busy = false;
     do {
-        router_run(node->router, now_us);
+        router_run(&node->router, now_us);
         links_deliver(&node->links);
         is_busy = host_run(node->host, now_us);
         links_deliver(&node->links);
-        is_busy = router_run(node->router, now_us) || is_busy || links_have_mail(&node->links);
+        is_busy =
+            router_run(&node->router, now_us) || is_busy || links_have_local_frames(&node->links);
     } while (is_busy && (now_us = machine_read_clocks().uptime_us) < until_us);
 
     int64_t next_us = host_commit(node->host);
-    router_attend_carriers(node->router);
+    sessions_notify(service->sessions);
     if (node->is_stopping)
         advance_stop(node, now_us);
     links_flush(&node->links, now_us);
-    if (is_busy || links_have_mail(&node->links) || host_has_work(node->host))
+    if (is_busy || links_have_local_frames(&node->links) || host_has_work(node->host))
         return LONG_AGO;
-    next_us = MIN(next_us, router_next_uptime(node->router));
+    next_us = MIN(next_us, router_next_uptime(&node->router));
     return MIN(next_us, now_us + node->setup.options->cluster_lease_us / IDLE_TURNS_PER_LEASE);
 }
 
 static void refresh(struct service *service)
 {
-    router_refresh(node_of(service)->router);
+    sessions_refresh(service->sessions);
     host_refresh(node_of(service)->host);
 }
 
@@ -115,12 +111,12 @@ static void stop(struct service *service)
     struct node *node = node_of(service);
     node->is_stopping = true;
     heartbeat_retire(node->heartbeat);
-    router_stop(node->router);
+    router_stop(&node->router);
 }
 
 static void cut_off(struct service *service)
 {
-    host_part(node_of(service)->host, PARTING_ALL);
+    host_give_up(node_of(service)->host, GIVING_UP_ALL);
 }
 
 static bool has_stopped(const struct service *service)
@@ -145,7 +141,6 @@ static void destroy(struct service *service)
     struct node *node = node_of(service);
     atomic_store(&node->database.is_closing, true);
     links_deinit(&node->links);
-    g_clear_pointer(&node->router, router_destroy);
     g_clear_pointer(&node->host, host_destroy);
     g_clear_pointer(&node->writer, writer_destroy);
     g_clear_pointer(&node->vacuum, vacuum_destroy);
@@ -169,27 +164,26 @@ static void on_wakeup(evutil_socket_t fd, short what, void *context)
         webhook_pool_collect(node->setup.webhooks, engine_webhook_finished);
 }
 
-static bool watch(struct node *node, struct event **event, int fd, short what,
-                  struct refusal *refusal)
+static bool watch(struct node *node, struct event **event, int fd, short what, struct error *err)
 {
     if (fd >= 0)
         *event = event_new(node->setup.base, fd, (short)(what | EV_PERSIST), on_wakeup, node);
     return (*event && event_add(*event, NULL) == 0) ||
-           refuse(refusal, ERROR_IO, "%s", strerror(errno));
+           error_set(err, ERROR_IO, "%s", strerror(errno));
 }
 
-static bool open_port(struct node *node, struct refusal *refusal)
+static bool open_port(struct node *node, struct error *err)
 {
     g_autofree char *own_host = own_host_find(database_socket(&node->database));
-    return node_port_open(&node->node_port, node->setup.options, own_host, refusal);
+    return node_port_open(&node->node_port, node->setup.options, own_host, err);
 }
 
 /* It may be tried again. */
-static bool join(struct node *node, struct refusal *refusal)
+static bool join(struct node *node, struct error *err)
 {
     const struct options *options = node->setup.options;
-    if (!schema_read_config(&node->database, &node->config, refusal) ||
-        (node->node_port.port.fd < 0 && !open_port(node, refusal)))
+    if (!schema_read_config(&node->database, &node->config, err) ||
+        (node->node_port.port.fd < 0 && !open_port(node, err)))
         return false;
     struct heartbeat_setup setup = {
         .database = &node->target,
@@ -199,19 +193,18 @@ static bool join(struct node *node, struct refusal *refusal)
         .takes_shards = options->cluster_role == CLUSTER_ROLE_FULL,
         .notify_fd = node->notify_fd,
     };
-    node->heartbeat = heartbeat_create(&setup, refusal);
+    node->heartbeat = heartbeat_create(&setup, err);
     return node->heartbeat && heartbeat_update(node->heartbeat, &node->status);
 }
 
-static bool start(struct node *node, const struct network *network, struct refusal *refusal)
+static bool start(struct node *node, const struct network *network, struct error *err)
 {
     const struct options *options = node->setup.options;
-    if (!watch(node, &node->notified, node->notify_fd, EV_READ | EV_ET, refusal) ||
-        !watch(node, &node->webhooks_finished, webhook_pool_fd(node->setup.webhooks), EV_READ,
-               refusal))
+    if (!watch(node, &node->notified, node->notify_fd, EV_READ | EV_ET, err) ||
+        !watch(node, &node->webhooks_finished, webhook_pool_fd(node->setup.webhooks), EV_READ, err))
         return false;
-    for (struct database_wait wait = {.base = node->setup.base}; !join(node, refusal);)
-        if (!database_wait(&wait, &node->target, refusal))
+    for (struct database_wait wait = {.base = node->setup.base}; !join(node, err);)
+        if (!database_wait(&wait, &node->target, err))
             return false;
     schema_log_durability(&node->database);
     if (node->config.shard_count != options->shards)
@@ -229,31 +222,25 @@ static bool start(struct node *node, const struct network *network, struct refus
         .notify_fd = node->notify_fd,
     };
     node->host = host_create(&node->setup, &replicas, &node->status);
-    node->router = router_create(&(struct router_setup){
-        &node->links, &node->status, (size_t)options->max_payload, memory_limit_of(options)});
-    node->service.backpressure = router_backpressure(node->router);
+    router_init(&node->router,
+                &(struct router_setup){&node->links, &node->status, (size_t)options->max_payload,
+                                       memory_limit_of(options)});
     node->links = (struct links){
         .network = network,
-        .router = router_link_user(node->router),
+        .router = router_link_user(&node->router),
         .host = host_link_user(node->host),
         .key = node->config.link_key,
         .silence_us_max = options->cluster_lease_us,
     };
-    return links_init(&node->links, &node->node_port.port, refusal);
+    return links_init(&node->links, &node->node_port.port, err);
 }
 
 struct service *cluster_create(const struct service_setup *setup, const struct network *network,
-                               struct refusal *refusal)
+                               struct error *err)
 {
     struct node *node = g_new0(struct node, 1);
     node->service = (struct service){
-        .open = open_channel,
-        .close = channel_close,
-        .phase = channel_phase,
-        .is_admitted = channel_is_admitted,
-        .receive = channel_receive,
-        .output = channel_output,
-        .sent = channel_sent,
+        .sessions = &node->router.sessions,
         .turn = turn,
         .refresh = refresh,
         .stop = stop,
@@ -267,7 +254,7 @@ struct service *cluster_create(const struct service_setup *setup, const struct n
     node->notify_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     node->target = database_target_of(setup->options->postgres, setup->options->cluster_lease_us);
     database_init(&node->database, &node->target);
-    if (start(node, network, refusal))
+    if (start(node, network, err))
         return &node->service;
     destroy(&node->service);
     return NULL;

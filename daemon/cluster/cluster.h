@@ -8,9 +8,8 @@
 
 /* Make or upgrade the tables, and put the cluster's webhook secret in the data folder.
  * Call it before the webhook pool is made. */
-bool cluster_prepare(const struct options *options, struct event_base *base,
-                     struct refusal *refusal);
+bool cluster_prepare(const struct options *options, struct event_base *base, struct error *err);
 
 /* This node's part of the cluster in `options->postgres`. NULL, with the cause, on failure. */
 struct service *cluster_create(const struct service_setup *setup, const struct network *network,
-                               struct refusal *refusal);
+                               struct error *err);

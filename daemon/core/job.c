@@ -42,7 +42,7 @@ struct job_status job_status(const struct jobs *jobs, const struct job *job)
         .time = {job->time, job->clock},
         .state = job->state,
         .late = job->late,
-        .history = detail ? detail->history : (struct history){0},
+        .progress = detail ? detail->progress : (struct progress){0},
     };
 }
 
@@ -52,7 +52,7 @@ void job_set_status(struct jobs *jobs, struct job *job, const struct job_status 
     job->all_bits = (status->sequence & SEQUENCE_MASK) | JOB_BITS(state, status->state) |
                     JOB_BITS(clock, status->time.clock) | JOB_BITS(late, status->late) |
                     JOB_BITS(has_detail, job->has_detail) |
-                    JOB_BITS(body_has_history, job->body_has_history);
-    if (job->has_detail || !history_is_blank(&status->history))
-        job_need_detail(jobs, job)->history = status->history;
+                    JOB_BITS(body_has_progress, job->body_has_progress);
+    if (job->has_detail || !progress_is_blank(&status->progress))
+        job_need_detail(jobs, job)->progress = status->progress;
 }

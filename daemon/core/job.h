@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/core/pool.h"
-#include "protocol/request.h"
+#include "protocol/fields.h"
 
 #include <assert.h>
 
@@ -20,11 +20,6 @@ struct digest {
     uint64_t low, high;
 };
 
-struct instant {
-    int64_t us;
-    enum clock_kind clock;
-};
-
 /* All that RAM holds of an ordinary job. Its id, options and payload stay in the journal. */
 struct job {
     struct digest digest;
@@ -36,7 +31,7 @@ struct job {
             uint64_t clock : 1;
             uint64_t late : 1; /* a delivery of it, or of a job that it replaced, has started */
             uint64_t has_detail : 1;
-            uint64_t body_has_history : 1; /* so a copy of that record is no larger */
+            uint64_t body_has_progress : 1; /* so a copy of that record is no larger */
         };
         uint64_t all_bits;
     };
@@ -47,7 +42,7 @@ struct job {
 static_assert(sizeof(struct job) == 48, "the size of a job is a headline figure");
 
 /* What has happened to a job since its PUT. All zero for most jobs. */
-struct history {
+struct progress {
     int64_t due;   /* the firing's own time, while `retrying` */
     int64_t since; /* steady: when it was moved into the past or revived, or when it ended */
     uint32_t attempts;
@@ -69,16 +64,16 @@ struct job_status {
     struct instant time;
     enum job_state state;
     bool late;
-    struct history history;
+    struct progress progress;
 };
 
-/* The extra RAM of a job that has a history, an expiry or a repeat. */
+/* The extra RAM of a job that has a progress record, an expiry or a repeat. */
 struct detail {
-    struct history history;
-    int64_t expires_us; /* its own setting, or 0 */
-    int64_t deadline;   /* steady: its key in its queue's `expiring` or `forgetting`; else 0 */
-    record_ref note;    /* the record that holds its last error */
-    struct repeat *repeat;
+    struct progress progress;
+    int64_t expires_us;    /* its own setting, or 0 */
+    int64_t deadline;      /* steady: its key in its queue's `expiring` or `forgetting`; else 0 */
+    record_ref last_error; /* the record that holds its last error */
+    struct series *series;
     uint32_t lease;
 };
 
@@ -146,25 +141,26 @@ static inline bool state_has_ended(enum job_state state)
     return state >= STATE_DONE;
 }
 
-static inline bool history_is_blank(const struct history *history)
+static inline bool progress_is_blank(const struct progress *progress)
 {
-    return !history->since && !history->attempts && !history->firing && !history->failed_firings &&
-           !history->sweep && !history->retrying && !history->lapsed && !history->error_is_lost;
+    return !progress->since && !progress->attempts && !progress->firing &&
+           !progress->failed_firings && !progress->sweep && !progress->retrying &&
+           !progress->lapsed && !progress->error_is_lost;
 }
 
 static inline struct instant status_due(const struct job_status *status)
 {
-    const struct history *history = &status->history;
-    return history->retrying ? (struct instant){history->due, history->due_clock} : status->time;
+    const struct progress *progress = &status->progress;
+    return progress->retrying ? (struct instant){progress->due, progress->due_clock} : status->time;
 }
 
 /* The firing keeps its due time, and is next tried at `time`. */
 static inline void status_set_retry(struct job_status *status, struct instant time)
 {
     struct instant due = status_due(status);
-    status->history.due = due.us;
-    status->history.due_clock = (uint8_t)due.clock;
-    status->history.retrying = true;
+    status->progress.due = due.us;
+    status->progress.due_clock = (uint8_t)due.clock;
+    status->progress.retrying = true;
     status->time = time;
 }
 

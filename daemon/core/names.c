@@ -54,13 +54,6 @@ static void add_bucket(struct names *names, struct memory *memory)
     }
 }
 
-static bool sorts_after(struct text a, struct text b)
-{
-    size_t shared = a.size < b.size ? a.size : b.size;
-    int order = shared ? memcmp(a.data, b.data, shared) : 0;
-    return order ? order > 0 : a.size > b.size;
-}
-
 struct name *names_find(const struct names *names, struct text text)
 {
     if (!names->count)
@@ -116,12 +109,12 @@ void names_add(struct names *names, struct memory *memory, struct name *name, st
 
     struct name **place = &names->root;
     while (*place && (*place)->hash > name->hash)
-        place = &(*place)->children[sorts_after(text, (*place)->text)];
+        place = &(*place)->children[(text_compare(text, (*place)->text) > 0)];
     struct name *rest = *place;
     *place = name;
     struct name **ends[2] = {&name->children[0], &name->children[1]};
     while (rest) {
-        bool side = sorts_after(rest->text, text);
+        bool side = (text_compare(rest->text, text) > 0);
         *ends[side] = rest;
         ends[side] = &rest->children[!side];
         rest = rest->children[!side];
@@ -138,7 +131,7 @@ void names_remove(struct names *names, struct name *name)
 
     place = &names->root;
     while (*place != name)
-        place = &(*place)->children[sorts_after(name->text, (*place)->text)];
+        place = &(*place)->children[(text_compare(name->text, (*place)->text) > 0)];
     struct name **sides = name->children;
     while (sides[0] && sides[1]) {
         bool side = sides[1]->hash > sides[0]->hash;
@@ -156,7 +149,8 @@ struct name *names_next(const struct names *names, struct text prefix, struct te
 {
     struct name *best = NULL;
     for (struct name *name = names->root; name;) {
-        bool far_enough = sorts_after(name->text, after) && !sorts_after(prefix, name->text);
+        bool far_enough =
+            (text_compare(name->text, after) > 0) && !(text_compare(prefix, name->text) > 0);
         if (far_enough)
             best = name;
         name = name->children[!far_enough];

@@ -1,10 +1,16 @@
 #pragma once
 
-#include "daemon/core/counters.h"
 #include "daemon/core/names.h"
 #include "daemon/core/order.h"
 #include "daemon/core/schedule.h"
 #include "daemon/core/settings.h"
+#include "protocol/stats.h"
+
+struct tally {
+    uint32_t jobs[STATE_COUNT];
+    uint64_t counters[COUNTER_COUNT];
+    struct histogram *lateness; /* NULL until the first delivery */
+};
 
 enum { URLS_MIXED = 0 };
 
@@ -21,6 +27,7 @@ struct lane {
     struct list parked; /* among those that wait for the disk, or for their queue to open */
     struct list offers; /* to the subscribers or the endpoint that could take its jobs */
     bool offered;
+    bool is_rerouted;  /* its offers are to outlets that are no longer the right ones */
     uint64_t url_hash; /* of the one URL that all its jobs have had, or URLS_MIXED */
 };
 
@@ -50,7 +57,7 @@ struct queue {
     struct heap_node oldest;               /* and of its first ready one */
 
     /* Waiting jobs up to here have been asked into the page cache. */
-    struct key warmed[CLOCK_COUNT];
+    struct key read_ahead_to[CLOCK_COUNT];
 
     /* For each of the two batches that may not be on disk yet: the earliest steady time that it
      * moved a job to or from. A job at or after that time is not shown until the batch is safe. */
@@ -61,9 +68,9 @@ struct queue {
 
     int64_t rate_next_ns; /* since the daemon started: when `rate` allows a delivery */
     bool rate_is_unsaved;
-    struct audience *audience; /* those who subscribe to exactly this name */
-    struct list parked;        /* among the queues that wait for the disk */
-    struct list closed_lanes, waiting_sessions;
+    struct subscriber_set *subscribers; /* to exactly this name; NULL if there are none */
+    struct list parked;                 /* among the queues that wait for the disk */
+    struct list closed_lanes, waiting_commands;
 };
 
 /* The lane after `lane`, starting from the main one; NULL after the last. */
@@ -75,11 +82,11 @@ static inline struct lane *queue_next_lane(const struct queue *queue, const stru
 
 static inline struct text lane_destination(const struct lane *lane)
 {
-    return lane->name.text.size ? lane->name.text : lane->queue->settings.route.destination;
+    return lane->name.text.size ? lane->name.text : lane->queue->settings.destination;
 }
 
 static inline bool queue_is_in_use(const struct queue *queue)
 {
     return queue->main->job_count || queue->lanes.count || queue->settings_record ||
-           queue->audience || queue->sweep;
+           queue->subscribers || queue->sweep;
 }

@@ -1,15 +1,5 @@
 #include "daemon/core/settings.h"
 
-bool settings_equal(const struct settings *a, const struct settings *b)
-{
-    return a->attempts == b->attempts && a->backoff_us == b->backoff_us &&
-           a->max_backoff_us == b->max_backoff_us && a->expires_us == b->expires_us &&
-           a->retain_us == b->retain_us && a->restart_grace_us == b->restart_grace_us &&
-           a->rate.count == b->rate.count && a->rate.per_us == b->rate.per_us &&
-           text_equal(a->route.url, b->route.url) &&
-           text_equal(a->route.destination, b->route.destination) && a->paused == b->paused;
-}
-
 int64_t settings_max_backoff_us(const struct settings *settings)
 {
     /* The default ceiling must not cut short a longer backoff that a user asked for. */

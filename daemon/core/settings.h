@@ -8,16 +8,7 @@ struct route {
     struct text destination; /* the URL's origin or, with no URL, the name of an endpoint */
 };
 
-/* A queue's stored settings. Zero stands for the default. */
-struct settings {
-    int64_t attempts, backoff_us, max_backoff_us, expires_us, retain_us, restart_grace_us;
-    struct rate rate;
-    struct route route;
-    bool paused;
-    /* Not a setting, but stored with them: the steady time at which a slow rate next allows a
-     * delivery. */
-    int64_t rate_opens_at;
-};
+#define ROUTE_OF(fields) ((struct route){(fields)->url, (fields)->destination})
 
 /* A PURGE or REVIVE that has taken effect, and is being carried out job by job. It is stored with
  * the settings, so that a restart finishes it. */
@@ -26,7 +17,7 @@ struct sweep_plan {
         SWEEP_NONE,
         SWEEP_PURGE,
         SWEEP_REVIVE,
-        SWEEP_REWATCH, /* `expires` has changed; this one is not stored */
+        SWEEP_REFILE, /* `expires` has changed; this one is not stored */
     } kind;
     uint32_t states; /* a bit for each that it applies to */
     int64_t at[CLOCK_COUNT];
@@ -34,8 +25,6 @@ struct sweep_plan {
     uint32_t number;   /* tells it from every other */
     uint64_t sequence; /* of the last job that was put before it */
 };
-
-bool settings_equal(const struct settings *a, const struct settings *b);
 
 static inline int64_t setting_or(int64_t value, int64_t otherwise)
 {

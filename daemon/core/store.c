@@ -10,18 +10,18 @@ void store_init(struct store *store, uint64_t seed)
     store->queues.seed = seed;
 }
 
-static void free_repeat(void *context, job_handle job)
+static void free_series(void *context, job_handle job)
 {
     const struct jobs *jobs = context;
     const struct detail *detail = job_detail(jobs, job_at(jobs, job));
     if (detail)
-        free(detail->repeat);
+        free(detail->series);
 }
 
 void store_deinit(struct store *store)
 {
     if (store->jobs.details.count)
-        index_each(&store->index, free_repeat, &store->jobs);
+        index_each(&store->index, free_series, &store->jobs);
     index_deinit(&store->index);
     names_deinit(&store->queues);
     pool_deinit(&store->lanes);
@@ -98,20 +98,18 @@ void store_remove_queue(struct store *store, struct queue *queue)
     free(queue);
 }
 
-static struct text copy_text(struct store *store, struct text text)
-{
-    return (struct text){text.size ? memory_string(&store->memory, text) : NULL, text.size};
-}
-
 void store_set_settings(struct store *store, struct queue *queue, const struct settings *settings)
 {
     /* The new texts may be the old ones, so copy before freeing. */
-    struct route old = queue->settings.route;
-    queue->settings = *settings;
-    queue->settings.route = (struct route){copy_text(store, settings->route.url),
-                                           copy_text(store, settings->route.destination)};
-    free((char *)old.url.data);
-    free((char *)old.destination.data);
+    struct settings copy = *settings;
+    for (const struct field *field = setting_fields; field->tag; field++) {
+        if (field->type != FIELD_TEXT)
+            continue;
+        struct text *text = field_in(field, &copy), *old = field_in(field, &queue->settings);
+        text->data = text->size ? memory_string(&store->memory, *text) : NULL;
+        free((char *)old->data);
+    }
+    queue->settings = copy;
 }
 
 job_handle store_add_job(struct store *store, struct digest digest, struct lane *lane)
@@ -140,12 +138,12 @@ static inline void change_orders(struct store *store, job_handle handle, order_c
     store->tally.jobs[job->state] += (uint32_t)count;
 }
 
-void store_place_job(struct store *store, job_handle job)
+void store_link_job(struct store *store, job_handle job)
 {
     change_orders(store, job, order_add, 1);
 }
 
-void store_lift_job(struct store *store, job_handle job)
+void store_unlink_job(struct store *store, job_handle job)
 {
     if (job_at(&store->jobs, job)->has_detail)
         store_set_deadline(store, job, 0);
@@ -157,7 +155,7 @@ static void strip_job(struct store *store, job_handle job)
     const struct job *stripped = job_at(&store->jobs, job);
     store_lane_of(store, stripped)->job_count--;
     if (stripped->has_detail) {
-        free_repeat(&store->jobs, job);
+        free_series(&store->jobs, job);
         pool_give(&store->jobs.details, stripped->link);
     }
 }

@@ -30,20 +30,20 @@ void store_set_settings(struct store *store, struct queue *queue, const struct s
 struct lane *store_need_lane(struct store *store, struct queue *queue, struct text destination);
 void store_remove_lane(struct store *store, struct lane *lane);
 
-/* A new job is in no order until it has a status and is placed. */
+/* A new job is in no order until it has a status and is linked. */
 job_handle store_add_job(struct store *store, struct digest digest, struct lane *lane);
 /* Put a job in the orders for its state, and count it. Neither that nor its lease may change until
- * it is lifted. */
-void store_place_job(struct store *store, job_handle job);
-/* Undo store_place_job and store_set_deadline. */
-void store_lift_job(struct store *store, job_handle job);
-/* The job must have been lifted. */
+ * it is unlinked. */
+void store_link_job(struct store *store, job_handle job);
+/* Undo store_link_job and store_set_deadline. */
+void store_unlink_job(struct store *store, job_handle job);
+/* The job must have been unlinked. */
 void store_remove_job(struct store *store, job_handle job);
 
-/* Make a lifted job as new, in `lane`, with its handle, its lease and its place in the index. */
+/* Make an unlinked job as new, in `lane`, with its handle, its lease and its place in the index. */
 void store_renew_job(struct store *store, job_handle job, struct lane *lane);
 
-/* File a placed job under a steady time: when it expires or, if it has ended, when it did.
+/* File a linked job under a steady time: when it expires or, if it has ended, when it did.
  * 0 takes it out again. */
 void store_set_deadline(struct store *store, job_handle job, int64_t deadline);
 

@@ -1,266 +1,237 @@
+#include "daemon/engine/engine.h"
+
 #include "daemon/calendar/calendar.h"
-#include "daemon/engine/changes.h"
-#include "daemon/engine/client.h"
-#include "daemon/engine/clocks.h"
-#include "daemon/engine/compaction.h"
-#include "daemon/engine/crowd.h"
-#include "daemon/engine/limits.h"
-#include "daemon/engine/upkeep.h"
-#include "daemon/engine/webhooks.h"
+#include "daemon/engine/commands/dispatch.h"
+#include "daemon/engine/state/clock.h"
+#include "daemon/engine/state/compaction.h"
+#include "daemon/engine/state/limits.h"
+#include "daemon/engine/state/replay.h"
 
 #include <stdlib.h>
 
-/* Let all that waited for the disk try again. */
-static void wake_from_disk(struct engine *engine)
-{
-    for (struct list *node; (node = list_pop(&engine->on_disk.lanes));)
-        touch_lane(engine, OWNER(node, struct lane, parked));
-    for (struct list *node; (node = list_pop(&engine->on_disk.queues));)
-        touch_lane(engine, OWNER(node, struct queue, parked)->main);
-    list_splice(&engine->on_disk.leases, &engine->ending_leases);
-    list_splice(&engine->ending_leases, &engine->on_disk.leases);
-    list_splice(&engine->runnable_sessions, &engine->on_disk.sessions);
-}
+struct engine {
+    struct outlets outlets;
+    struct consumers consumers;
+    struct webhooks webhooks;
+    struct scheduler scheduler;
+    struct state state;
+};
 
-static void retry_fired(void *engine, struct timer *timer)
-{
-    (void)timer;
-    wake_from_disk(engine);
-}
-
-void retry_disk_later(struct engine *engine)
-{
-    struct timer *retry = &engine->on_disk.retry;
-    if (!timer_is_set(retry))
-        set_timer(engine, retry, steady_now(engine) + JOURNAL_RETRY_US);
-}
-
-static void expect_records(void *context, const struct digest *digests, size_t count)
-{
-    struct engine *engine = context;
-    if (!engine->replay.jobs_max && !limits_allow_replay(engine))
-        engine->replay.jobs = engine->replay.jobs_max = (int64_t)engine_job_count(engine) + 1;
-    prefetch_jobs(engine, digests, count);
-}
-
-static void visit_record(void *context, const struct record *record, record_ref ref)
-{
-    struct engine *engine = context;
-    if (!engine->replay.jobs_max) {
-        replay_record(engine, record, ref);
-        return;
-    }
-    engine->replay.jobs += (record->type == RECORD_JOB) - (record->type == RECORD_END);
-    engine->replay.jobs_max = later(engine->replay.jobs_max, engine->replay.jobs);
-}
-
-struct engine *engine_create(const struct engine_setup *setup, struct refusal *refusal)
+struct engine *engine_create(const struct engine_setup *setup, struct error *err)
 {
     struct engine *engine = calloc(1, sizeof *engine);
-    struct zones *zones = engine ? zones_create() : NULL;
-    if (!zones) {
+    if (!engine || !state_init(&engine->state, setup)) {
         free(engine);
-        refuse(refusal, ERROR_FULL, "out of memory");
+        error_set(err, ERROR_FULL, "out of memory");
         return NULL;
     }
-    engine->setup = *setup;
-    engine->zones = zones;
-    engine->random = engine->prefix_audiences.seed = engine->circuits.seed = setup->seed;
-    engine->on_disk.retry.fire = retry_fired;
-    engine->last_sweep = SWEEP_NUMBER_FIRST;
-    engine->backpressure = backpressure_within(setup->memory_bytes_max);
-    store_init(&engine->store, setup->seed);
-    pool_init(&engine->leases, &engine->store.memory, sizeof(struct lease));
-    for (int clock = 0; clock < CLOCK_COUNT; clock++) {
-        engine->now[clock] = LONG_AGO;
-        for (int rank = 0; rank < RANK_COUNT; rank++)
-            engine->schedules[rank][clock].memory = &engine->store.memory;
-    }
-    engine->journal = journal_create(setup->storage, &engine->store.memory);
-    struct journal_visitor visitor = {engine, expect_records, visit_record};
-    if (!journal_replay(engine->journal, visitor, setup->payload_bytes_max, refusal) ||
-        (engine->replay.jobs_max && !limits_refuse_start(engine, refusal))) {
-        engine_destroy(engine);
-        return NULL;
-    }
-    engine->released_batch = journal_durable_batch(engine->journal);
-    return engine;
+    struct state *state = engine->outlets.state = &engine->state;
+    engine->consumers = (struct consumers){state, &engine->outlets, .prefixes.seed = setup->seed};
+    engine->webhooks = (struct webhooks){state, &engine->outlets, .circuits.seed = setup->seed};
+    engine->scheduler =
+        (struct scheduler){state, .consumers = &engine->consumers, .webhooks = &engine->webhooks};
+    if (replay_journal(state, err))
+        return engine;
+    engine_destroy(engine);
+    return NULL;
 }
 
 void engine_destroy(struct engine *engine)
 {
-    assert(!engine->session_count);
-    journal_destroy(engine->journal);
-    leases_discard(&engine->ending_leases);
-    leases_discard(&engine->on_disk.leases);
-    for (struct name *name; (name = names_any(&engine->store.queues));)
-        upkeep_remove_queue(engine, OWNER(name, struct queue, name));
-    webhooks_deinit(engine);
-    /* All that are left are audiences with nobody in them, which free themselves. */
-    engine->steps_left = INT32_MAX;
-    outlets_run(engine);
-    names_deinit(&engine->prefix_audiences);
-    for (int clock = 0; clock < CLOCK_COUNT; clock++) {
-        for (int rank = 0; rank < RANK_COUNT; rank++)
-            schedule_deinit(&engine->schedules[rank][clock]);
-        heap_deinit(&engine->soonest[clock]);
-    }
-    heap_deinit(&engine->oldest);
-    pool_deinit(&engine->leases);
-    store_deinit(&engine->store);
-    zones_destroy(engine->zones);
+    struct state *state = &engine->state;
+    assert(!state->client_count);
+    journal_destroy(state->journal);
+    leases_discard(state);
+    scheduler_deinit(&engine->scheduler);
+    webhooks_deinit(&engine->webhooks);
+    /* All that are left are subscriber sets with nobody in them, which free themselves. */
+    state->budget.steps = INT32_MAX;
+    outlets_run(&engine->outlets);
+    names_deinit(&engine->consumers.prefixes);
+    state_deinit(state);
     free(engine);
 }
 
-static void give_slice(struct engine *engine, void (*work)(struct engine *engine))
+void engine_start(struct engine *engine, struct reading reading)
 {
-    engine->steps_left = SLICE_STEPS;
-    work(engine);
+    state_start(&engine->state, reading);
+}
+
+void engine_set_time(struct engine *engine, struct reading reading)
+{
+    state_set_time(&engine->state, reading);
+}
+
+struct client *engine_connect(struct engine *engine, struct session *session,
+                              const struct client_calls *calls)
+{
+    return client_create(&engine->scheduler, session, calls);
+}
+
+uint64_t engine_poll(struct engine *engine)
+{
+    if (journal_poll(engine->state.journal) || zones_poll(engine->state.zones))
+        retry_disk_now(&engine->state);
+    return journal_durable_batch(engine->state.journal);
+}
+
+bool engine_deliver(struct engine *engine)
+{
+    struct state *state = &engine->state;
+    for (int clock = 0; clock < CLOCK_COUNT; clock++)
+        for (int rank = 0; rank < RANK_COUNT; rank++)
+            schedule_advance(&state->schedules[rank][clock], state->now[clock], SLICE_STEPS, state);
+    /* A stored steady time means nothing without the checkpoint before it. If there is no room for
+     * that at all, there is none for any other record. */
+    if (checkpoint_save(state) == JOURNAL_LATER && !state->checkpoint_batch)
+        return false;
+
+    state->budget.steps = SLICE_STEPS;
+    leases_run(state);
+    scheduler_run(&engine->scheduler, SLICE_STEPS);
+    state->budget.steps = SLICE_STEPS;
+    outlets_run(&engine->outlets);
+    for (struct list *node; (node = list_pop(&state->woken_commands));) {
+        const struct consumer *consumer = &OWNER(node, struct client, in_waiting)->consumer;
+        consumer->calls->wake(consumer->session);
+    }
+    return true;
+}
+
+bool engine_compact(struct engine *engine, bool commands_wait)
+{
+    struct state *state = &engine->state;
+    bool gives_way =
+        (commands_wait || engine_has_work(engine)) && journal_scan_can_wait(state->journal);
+    state->budget.steps = 2 * SLICE_STEPS;
+    bool compacted = state->phase != ENGINE_STOPPED && !gives_way && compaction_run(state);
+    if (compacted)
+        list_splice(&state->woken_commands, &state->on_disk.commands);
+
+    bool trimmed = jobs_trim(&state->store.jobs) || pool_trim(&state->store.lanes) ||
+                   pool_trim(&state->leases);
+
+    if ((state->phase == ENGINE_STOPPING || state->phase == ENGINE_CUT_OFF) &&
+        !state->client_count && !state->leases.count) {
+        state->phase = ENGINE_STOPPED;
+        state->checkpoint.running = false;
+        state->checkpoint_is_stale = true;
+        return true;
+    }
+    return compacted || trimmed;
 }
 
 bool engine_has_work(struct engine *engine)
 {
-    return !list_is_empty(&engine->changed_lanes[RANK_AWAITED]) ||
-           !list_is_empty(&engine->changed_lanes[RANK_OTHER]) ||
-           !list_is_empty(&engine->awake_outlets) || !list_is_empty(&engine->ending_leases) ||
-           !list_is_empty(&engine->runnable_sessions) || !list_is_empty(&engine->pipelines) ||
-           engine_next_uptime(engine) <= steady_now(engine) - engine->mark.bias;
+    const struct state *state = &engine->state;
+    return !list_is_empty(&state->changed_lanes[RANK_AWAITED]) ||
+           !list_is_empty(&state->changed_lanes[RANK_OTHER]) ||
+           !list_is_empty(&engine->outlets.awake) || !list_is_empty(&state->ending_leases) ||
+           !list_is_empty(&state->woken_commands) ||
+           engine_next_uptime(engine) <= steady_now(state) - state->checkpoint.bias;
 }
 
-bool engine_run(struct engine *engine)
+static int64_t next_on(struct state *state, enum clock_kind clock)
 {
-    crowd_watch(engine);
-    if (journal_poll(engine->journal)) {
-        outputs_release(engine);
-        wake_from_disk(engine);
-        set_timer(engine, &engine->on_disk.retry, NEVER);
-    }
-    for (int clock = 0; clock < CLOCK_COUNT; clock++)
-        for (int rank = 0; rank < RANK_COUNT; rank++)
-            schedule_advance(&engine->schedules[rank][clock], engine->now[clock], SLICE_STEPS,
-                             engine);
-    /* A stored steady time means nothing without the mark before it. If there is no room for that
-     * at all, there is none for any other record. */
-    if (mark_save(engine) == JOURNAL_LATER && !engine->mark_batch)
-        return false;
-
-    give_slice(engine, leases_run);
-    give_slice(engine, upkeep_run);
-    give_slice(engine, outlets_run);
-    give_slice(engine, sessions_run);
-    engine->steps_left = 2 * SLICE_STEPS;
-    bool compacted = engine->phase != ENGINE_STOPPED && compaction_run(engine);
-    if (compacted)
-        list_splice(&engine->runnable_sessions, &engine->on_disk.sessions);
-
-    bool trimmed = jobs_trim(&engine->store.jobs) || pool_trim(&engine->store.lanes) ||
-                   pool_trim(&engine->leases);
-
-    if ((engine->phase == ENGINE_STOPPING || engine->phase == ENGINE_CUT_OFF) &&
-        !engine->sessions_at_work && !engine->leases.count) {
-        engine->phase = ENGINE_STOPPED;
-        engine->mark.running = false;
-        engine->mark_is_stale = true;
-        return true;
-    }
-    return compacted || trimmed || engine_has_work(engine);
-}
-
-bool engine_take_hurry(struct engine *engine)
-{
-    bool was_in_a_hurry = engine->is_in_a_hurry;
-    engine->is_in_a_hurry = false;
-    return was_in_a_hurry;
-}
-
-size_t engine_take_receipts(struct engine *engine)
-{
-    size_t receipts = engine->receipts;
-    engine->receipts = 0;
-    return receipts;
-}
-
-bool engine_awaits_answers(const struct engine *engine)
-{
-    return engine->leases.count && engine->store.tally.jobs[STATE_READY];
-}
-
-bool engine_is_at_rest(const struct engine *engine)
-{
-    return !engine->leases.count && journal_last_batch(engine->journal) == engine->released_batch;
-}
-
-void engine_commit(struct engine *engine)
-{
-    journal_commit(engine->journal);
-}
-
-static int64_t next_on(struct engine *engine, enum clock_kind clock)
-{
-    return earlier(schedule_next(&engine->schedules[RANK_AWAITED][clock]),
-                   schedule_next(&engine->schedules[RANK_OTHER][clock]));
+    return earlier(schedule_next(&state->schedules[RANK_AWAITED][clock]),
+                   schedule_next(&state->schedules[RANK_OTHER][clock]));
 }
 
 int64_t engine_next_uptime(struct engine *engine)
 {
-    int64_t steady = next_on(engine, STEADY_CLOCK);
-    int64_t wall = next_on(engine, WALL_CLOCK);
+    struct state *state = &engine->state;
+    int64_t steady = next_on(state, STEADY_CLOCK);
+    int64_t wall = next_on(state, WALL_CLOCK);
     if (wall != NEVER)
-        steady = earlier(steady, wall - engine->mark.offset);
-    return steady == NEVER ? NEVER : steady - engine->mark.bias;
+        steady = earlier(steady, wall - state->checkpoint.offset);
+    return steady == NEVER ? NEVER : steady - state->checkpoint.bias;
 }
 
-void engine_refresh(struct engine *engine, bool logs_steps)
+void engine_commit(struct engine *engine)
 {
-    engine->setup.logs_steps = logs_steps;
-    webhooks_refresh(engine);
-    LIST_EACH (node, &engine->sessions)
-        session_refresh(OWNER(node, struct session, in_engine));
+    journal_commit(engine->state.journal);
 }
 
-void engine_drain(struct engine *engine)
+uint64_t engine_last_batch(const struct engine *engine)
 {
-    engine->phase = ENGINE_DRAINING;
+    return journal_last_batch(engine->state.journal);
+}
+
+bool engine_awaits_answers(const struct engine *engine)
+{
+    return engine->state.leases.count && engine->state.store.tally.jobs[STATE_READY];
 }
 
 bool engine_is_delivering(const struct engine *engine)
 {
-    return engine->leases.count != 0;
+    return engine->state.leases.count != 0;
 }
 
-static void wake_sessions(struct engine *engine)
+bool engine_take_urgency(struct engine *engine)
 {
-    LIST_EACH (node, &engine->sessions)
-        session_wake(OWNER(node, struct session, in_engine));
+    bool had_due_jobs = engine->state.has_due_jobs;
+    engine->state.has_due_jobs = false;
+    return had_due_jobs;
+}
+
+void engine_refresh(struct engine *engine, bool logs_steps)
+{
+    engine->state.setup.logs_steps = logs_steps;
+    webhooks_refresh(&engine->webhooks);
+}
+
+void engine_drain(struct engine *engine)
+{
+    engine->state.phase = ENGINE_DRAINING;
 }
 
 void engine_stop(struct engine *engine)
 {
-    engine->phase = ENGINE_STOPPING;
-    wake_sessions(engine);
+    engine->state.phase = ENGINE_STOPPING;
 }
 
 void engine_cut_off(struct engine *engine)
 {
-    if (engine->phase >= ENGINE_CUT_OFF)
+    if (engine->state.phase >= ENGINE_CUT_OFF)
         return;
-    engine->phase = ENGINE_CUT_OFF;
-    webhooks_forget_calls(engine);
-    wake_sessions(engine);
+    engine->state.phase = ENGINE_CUT_OFF;
+    webhooks_forget_calls(&engine->webhooks);
 }
 
 bool engine_has_stopped(const struct engine *engine)
 {
-    return engine->phase == ENGINE_STOPPED && !engine->mark_is_stale &&
-           engine->mark_batch <= journal_durable_batch(engine->journal);
+    const struct state *state = &engine->state;
+    return state->phase == ENGINE_STOPPED && !state->checkpoint_is_stale &&
+           state->checkpoint_batch <= journal_durable_batch(state->journal);
 }
 
 int engine_failure(const struct engine *engine)
 {
-    return journal_failure(engine->journal);
+    return journal_failure(engine->state.journal);
 }
 
 uint64_t engine_job_count(const struct engine *engine)
 {
-    return engine->store.jobs.records.count;
+    return engine->state.store.jobs.records.count;
+}
+
+uint64_t engine_memory_bytes(const struct engine *engine)
+{
+    return limits_memory_bytes(&engine->state);
+}
+
+void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes)
+{
+    engine->state.memory_elsewhere = bytes;
+}
+
+struct engine_resources engine_resources(struct engine *engine)
+{
+    struct state *state = &engine->state;
+    return (struct engine_resources){&state->budget, &state->store.memory, &state->setup};
+}
+
+struct state *engine_state(struct engine *engine)
+{
+    return &engine->state;
 }

@@ -10,8 +10,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-bool folder_open(struct folder *folder, const char *path, size_t segment_bytes,
-                 struct refusal *refusal)
+bool folder_open(struct folder *folder, const char *path, size_t segment_bytes, struct error *err)
 {
     *folder =
         (struct folder){.path = path, .fd = -1, .lock_fd = -1, .segment_bytes = segment_bytes};
@@ -22,11 +21,12 @@ bool folder_open(struct folder *folder, const char *path, size_t segment_bytes,
     if (folder->lock_fd >= 0 && flock(folder->lock_fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
-        refuse(refusal, ERROR_IO,
-               "it is locked, in use by another delayqd; stop that one, or give this one its own "
-               "--data");
+        error_set(
+            err, ERROR_IO,
+            "it is locked, in use by another delayqd; stop that one, or give this one its own "
+            "--data");
     else
-        refuse(refusal, ERROR_IO, "%s", strerror(errno));
+        error_set(err, ERROR_IO, "%s", strerror(errno));
     folder_close(folder);
     return false;
 }
@@ -50,7 +50,7 @@ static int scan(struct storage_task *task)
     return task->offset < task->size ? EBADMSG : 0;
 }
 
-static void warm(const struct storage_task *task)
+static void read_ahead(const struct storage_task *task)
 {
     for (const struct storage_span *span = task->spans; span < task->spans + task->size; span++) {
         segment_will_need(span->file, span->offset, span->size);
@@ -76,8 +76,8 @@ void folder_perform(struct folder *folder, struct storage_task *task)
     case TASK_READ:
         task->error = segment_read(task->file, task->offset, task->data, task->size);
         break;
-    case TASK_WARM:
-        warm(task);
+    case TASK_READAHEAD:
+        read_ahead(task);
         break;
     case TASK_SCAN:
         task->error = scan(task);

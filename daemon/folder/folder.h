@@ -29,15 +29,14 @@ struct folder {
 };
 
 /* Make the folder if it is not there, and lock it against a second daemon. */
-bool folder_open(struct folder *folder, const char *path, size_t segment_bytes,
-                 struct refusal *refusal);
+bool folder_open(struct folder *folder, const char *path, size_t segment_bytes, struct error *err);
 void folder_close(struct folder *folder);
 
 /* Make the names of the folder, and of those above it, durable. */
 void folder_sync_parents(const struct folder *folder);
 
 /* As the storage's replay. A torn last batch is left out; any other damage is refused. */
-bool folder_replay(struct folder *folder, const struct replay *replay, struct refusal *refusal);
+bool folder_replay(struct folder *folder, const struct replay *replay, struct error *err);
 
 /* Carry out a task. One write, one PREPARE or REMOVE and any number of reads can run at once. */
 void folder_perform(struct folder *folder, struct storage_task *task);

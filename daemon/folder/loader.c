@@ -27,7 +27,7 @@ void loader_run(struct loader *loader)
     if (loader->reads_ahead)
         segment_read_ahead(loader->folder, loader->number + 1);
     struct segment_file *file = loader->file = segment_open(
-        loader->folder, loader->number, loader->open_flags, loader->digest_key, &loader->refusal);
+        loader->folder, loader->number, loader->open_flags, loader->digest_key, &loader->err);
     if (!file)
         return;
     struct text bytes = TEXT("");

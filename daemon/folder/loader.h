@@ -13,8 +13,8 @@ struct loader {
     bool follows_spare; /* so it is read only if a batch starts it: there can be many */
     char *room;         /* of SEGMENT_BYTES_MAX */
 
-    struct segment_file *file; /* the caller's; NULL, with the refusal, if it cannot be opened */
-    struct refusal refusal;
+    struct segment_file *file; /* the caller's; NULL, with the error, if it cannot be opened */
+    struct error err;
     uint8_t digest_key[DIGEST_KEY_BYTES];
     int error;        /* of reading it */
     size_t size;      /* of what was read */

@@ -6,15 +6,16 @@
 
 /* Behind a larger batch more commands are likely to be on their way, and can overlap its sync. */
 enum { KEPT_WRITE_BYTES_MAX = 16 * 1024 };
+enum { AVERAGED_WRITES = 16 };
 
 static struct local_storage *local_of(struct storage *storage)
 {
     return (struct local_storage *)storage;
 }
 
-static bool replay(struct storage *storage, const struct replay *visitor, struct refusal *refusal)
+static bool replay(struct storage *storage, const struct replay *visitor, struct error *err)
 {
-    return folder_replay(local_of(storage)->folder, visitor, refusal);
+    return folder_replay(local_of(storage)->folder, visitor, err);
 }
 
 static void perform(void *folder, struct storage_task *task)
@@ -33,7 +34,12 @@ static void start(struct storage *storage, struct storage_task *task)
 
 static struct storage_task *finished(struct storage *storage)
 {
-    return workers_finished(local_of(storage)->workers);
+    struct local_storage *local = local_of(storage);
+    struct storage_task *tasks = workers_finished(local->workers);
+    for (const struct storage_task *task = tasks; task; task = task->next)
+        if (task->kind == TASK_WRITE && task->size <= KEPT_WRITE_BYTES_MAX)
+            local->write_us += (task->took_us - local->write_us) / AVERAGED_WRITES;
+    return tasks;
 }
 
 static void halt(struct storage *storage)
@@ -51,7 +57,7 @@ static void close_file(struct storage *storage, struct segment_file *file)
 }
 
 bool local_storage_init(struct local_storage *local, struct folder *folder, uint64_t bytes_max,
-                        struct refusal *refusal)
+                        struct error *err)
 {
     local->storage = (struct storage){
         .segment_bytes = folder->segment_bytes,
@@ -66,7 +72,7 @@ bool local_storage_init(struct local_storage *local, struct folder *folder, uint
     };
     local->folder = folder;
     local->workers = workers_create(perform, folder);
-    return local->workers || refuse(refusal, ERROR_IO, "cannot start threads: %s", strerror(errno));
+    return local->workers || error_set(err, ERROR_IO, "cannot start threads: %s", strerror(errno));
 }
 
 void local_storage_deinit(struct local_storage *local)

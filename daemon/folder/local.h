@@ -12,9 +12,10 @@ struct local_storage {
     /* While this is set, a small write is left in `kept` and not handed to a thread. */
     bool keeps_writes;
     struct storage_task *kept;
+    int64_t write_us; /* how long a small one has lately taken */
 };
 
 /* Borrows the open folder. Deinit either way. */
 bool local_storage_init(struct local_storage *local, struct folder *folder, uint64_t bytes_max,
-                        struct refusal *refusal);
+                        struct error *err);
 void local_storage_deinit(struct local_storage *local);

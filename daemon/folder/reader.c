@@ -10,12 +10,12 @@
 
 enum { SPARE_SEGMENTS_USUAL = 4 };
 
-GArray *folder_list(const struct folder *folder, struct refusal *refusal)
+GArray *folder_list(const struct folder *folder, struct error *err)
 {
     struct dirent **entries = NULL;
     int count = scandirat(folder->fd, ".", &entries, NULL, alphasort);
     if (count < 0) {
-        refuse(refusal, ERROR_DENIED, "%s", strerror(errno));
+        error_set(err, ERROR_DENIED, "%s", strerror(errno));
         return NULL;
     }
     GArray *numbers = g_array_new(false, false, sizeof(uint32_t));
@@ -30,18 +30,17 @@ GArray *folder_list(const struct folder *folder, struct refusal *refusal)
     free(entries);
     if (!is_unfinished)
         return numbers;
-    refuse(refusal, ERROR_UNAVAILABLE,
-           "it holds the file " UNFINISHED_NAME
-           ", so it is a backup or a salvage that did not finish; make that again");
+    error_set(err, ERROR_UNAVAILABLE,
+              "it holds the file " UNFINISHED_NAME
+              ", so it is a backup or a salvage that did not finish; make that again");
     g_array_unref(numbers);
     return NULL;
 }
 
-bool folder_find_range(const struct folder *folder, struct segment_range *range,
-                       struct refusal *refusal)
+bool folder_find_range(const struct folder *folder, struct segment_range *range, struct error *err)
 {
     *range = (struct segment_range){0};
-    GArray *numbers = folder_list(folder, refusal);
+    GArray *numbers = folder_list(folder, err);
     if (!numbers)
         return false;
     if (numbers->len)
@@ -52,12 +51,12 @@ bool folder_find_range(const struct folder *folder, struct segment_range *range,
 }
 
 bool reader_init(struct reader *reader, struct folder *folder, const struct replay *replay,
-                 int open_flags, struct refusal *refusal)
+                 int open_flags, struct error *err)
 {
     *reader = (struct reader){.folder = folder, .replay = replay, .open_flags = open_flags};
     reader->room = malloc(SEGMENT_BYTES_MAX);
     reader->second_room = reader->room ? malloc(SEGMENT_BYTES_MAX) : NULL;
-    return reader->second_room || refuse(refusal, ERROR_FULL, "out of memory");
+    return reader->second_room || error_set(err, ERROR_FULL, "out of memory");
 }
 
 void reader_deinit(struct reader *reader)
@@ -66,15 +65,14 @@ void reader_deinit(struct reader *reader)
     free(reader->second_room);
 }
 
-static bool take_batches(struct reader *reader, const struct loader *loaded,
-                         struct refusal *refusal)
+static bool take_batches(struct reader *reader, const struct loader *loaded, struct error *err)
 {
     struct reading_place *place = &reader->place;
     for (size_t offset = SEGMENT_HEADER_BYTES; offset < loaded->whole_end;) {
         struct batch_header header = batch_header_at(loaded->room + offset);
         if (place->next_batch ? header.number != place->next_batch : loaded->number != place->first)
-            return refuse_unreadable(refusal, place->tail.segment, place->tail.end, EBADMSG);
-        if (!reader->replay->batch(reader->replay->context, loaded->room + offset, offset, refusal))
+            return refuse_unreadable(err, place->tail.segment, place->tail.end, EBADMSG);
+        if (!reader->replay->batch(reader->replay->context, loaded->room + offset, offset, err))
             return false;
         place->next_batch = header.number + 1;
         place->floor = header.floor;
@@ -87,13 +85,13 @@ static bool take_batches(struct reader *reader, const struct loader *loaded,
     reader->whole = (struct text){loaded->room, MIN(loaded->whole_end, loaded->size)};
     reader->is_torn |= loaded->is_torn;
     return !loaded->has_strays ||
-           refuse_unreadable(refusal, loaded->number, loaded->whole_end, EBADMSG);
+           refuse_unreadable(err, loaded->number, loaded->whole_end, EBADMSG);
 }
 
-static bool take_loaded(struct reader *reader, const struct loader *loaded, struct refusal *refusal)
+static bool take_loaded(struct reader *reader, const struct loader *loaded, struct error *err)
 {
     if (!loaded->file) {
-        *refusal = loaded->refusal;
+        *err = loaded->err;
         return false;
     }
     uint8_t *key = reader->folder->digest_key;
@@ -107,12 +105,12 @@ static bool take_loaded(struct reader *reader, const struct loader *loaded, stru
     }
     reader->replay->segment(reader->replay->context, number, loaded->file);
     if (memcmp(key, loaded->digest_key, DIGEST_KEY_BYTES) != 0)
-        return refuse(refusal, ERROR_IO,
-                      SEGMENT_NAME_FORMAT " and " SEGMENT_NAME_FORMAT
-                                          " come from different data folders",
-                      reader->place.first, number);
-    return loaded->error ? refuse_unreadable(refusal, number, 0, loaded->error)
-                         : take_batches(reader, loaded, refusal);
+        return error_set(err, ERROR_IO,
+                         SEGMENT_NAME_FORMAT " and " SEGMENT_NAME_FORMAT
+                                             " come from different data folders",
+                         reader->place.first, number);
+    return loaded->error ? refuse_unreadable(err, number, 0, loaded->error)
+                         : take_batches(reader, loaded, err);
 }
 
 static struct loader loader_for(const struct reader *reader, uint32_t number)
@@ -123,17 +121,17 @@ static struct loader loader_for(const struct reader *reader, uint32_t number)
                            .room = reader->room};
 }
 
-bool reader_take(struct reader *reader, uint32_t number, struct refusal *refusal)
+bool reader_take(struct reader *reader, uint32_t number, struct error *err)
 {
     struct loader loader = loader_for(reader, number);
     loader_run(&loader);
-    return take_loaded(reader, &loader, refusal);
+    return take_loaded(reader, &loader, err);
 }
 
-bool reader_has_enough(const struct reader *reader, struct refusal *refusal)
+bool reader_has_enough(const struct reader *reader, struct error *err)
 {
     return reader->place.floor >= reader->place.first ||
-           refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", reader->place.floor);
+           error_set(err, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", reader->place.floor);
 }
 
 static void *load_aside(void *loader)
@@ -142,7 +140,7 @@ static void *load_aside(void *loader)
     return NULL;
 }
 
-bool reader_take_all(struct reader *reader, struct segment_range range, struct refusal *refusal)
+bool reader_take_all(struct reader *reader, struct segment_range range, struct error *err)
 {
     struct loader next = loader_for(reader, range.first);
     loader_run(&next);
@@ -157,7 +155,7 @@ bool reader_take_all(struct reader *reader, struct segment_range range, struct r
         next.reads_ahead = !next.follows_spare && range.last - next.number > SPARE_SEGMENTS_USUAL;
         pthread_t thread;
         bool is_aside = pthread_create(&thread, NULL, load_aside, &next) == 0;
-        is_whole = take_loaded(reader, &loaded, refusal);
+        is_whole = take_loaded(reader, &loaded, err);
         if (is_aside)
             pthread_join(thread, NULL);
         else
@@ -165,20 +163,19 @@ bool reader_take_all(struct reader *reader, struct segment_range range, struct r
     }
     if (!is_whole)
         segment_close(next.file);
-    return (is_whole && take_loaded(reader, &next, refusal) &&
-            reader_has_enough(reader, refusal)) ||
-           refusal_add_remedy(refusal, reader->folder);
+    return (is_whole && take_loaded(reader, &next, err) && reader_has_enough(reader, err)) ||
+           error_add_remedy(err, reader->folder);
 }
 
-bool refusal_add_remedy(struct refusal *refusal, const struct folder *folder)
+bool error_add_remedy(struct error *err, const struct folder *folder)
 {
-    if (refusal->code != ERROR_IO)
+    if (err->code != ERROR_IO)
         return false;
     char *path = g_shell_quote(folder->path);
-    refusal_add(refusal,
-                "; start from a backup, or save what can be read with: delayqd --data %s "
-                "--salvage NEW_FOLDER",
-                path);
+    error_add(err,
+              "; start from a backup, or save what can be read with: delayqd --data %s "
+              "--salvage NEW_FOLDER",
+              path);
     g_free(path);
     return false;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 /* Reads a folder's segments in order and checks them, for a start, a check and a backup alike.
- * It writes nothing. A refusal's code is ERROR_IO when, and only when, the folder is damaged. */
+ * It writes nothing. An error's code is ERROR_IO when, and only when, the folder is damaged. */
 
 #include "daemon/folder/loader.h"
 
@@ -11,14 +11,13 @@
 #define UNFINISHED_NAME "UNFINISHED"
 
 /* The numbers (uint32_t) of the segments that are there, in order. NULL on failure. */
-GArray *folder_list(const struct folder *folder, struct refusal *refusal);
+GArray *folder_list(const struct folder *folder, struct error *err);
 
 /* Both are 0 when there is no segment. */
 struct segment_range {
     uint32_t first, last;
 };
-bool folder_find_range(const struct folder *folder, struct segment_range *range,
-                       struct refusal *refusal);
+bool folder_find_range(const struct folder *folder, struct segment_range *range, struct error *err);
 
 struct reading_place {
     uint32_t first;      /* the first segment taken; 0 before that */
@@ -44,17 +43,17 @@ struct reader {
 
 /* Deinit it either way. */
 bool reader_init(struct reader *reader, struct folder *folder, const struct replay *replay,
-                 int open_flags, struct refusal *refusal);
+                 int open_flags, struct error *err);
 void reader_deinit(struct reader *reader);
 
 /* Show the next segment, and its batches, to the replay. */
-bool reader_take(struct reader *reader, uint32_t number, struct refusal *refusal);
+bool reader_take(struct reader *reader, uint32_t number, struct error *err);
 
 /* Whether the segments taken reach back as far as the last batch needs. */
-bool reader_has_enough(const struct reader *reader, struct refusal *refusal);
+bool reader_has_enough(const struct reader *reader, struct error *err);
 
-/* Take them all. A refusal for damage also says what to do about it. */
-bool reader_take_all(struct reader *reader, struct segment_range range, struct refusal *refusal);
+/* Take them all. An error for damage also says what to do about it. */
+bool reader_take_all(struct reader *reader, struct segment_range range, struct error *err);
 
-/* Add the salvage command to a refusal, if that is for damage. Always false. */
-bool refusal_add_remedy(struct refusal *refusal, const struct folder *folder);
+/* Add the salvage command to an error, if that is for damage. Always false. */
+bool error_add_remedy(struct error *err, const struct folder *folder);

@@ -24,7 +24,7 @@ void folder_sync_parents(const struct folder *folder)
     }
 }
 
-static bool start_afresh(struct folder *folder, struct refusal *refusal)
+static bool start_afresh(struct folder *folder, struct error *err)
 {
     randombytes_buf(folder->digest_key, sizeof folder->digest_key);
     struct segment_file *file = NULL;
@@ -32,11 +32,11 @@ static bool start_afresh(struct folder *folder, struct refusal *refusal)
     segment_close(file);
     if (!error)
         folder_sync_parents(folder);
-    return !error || refuse(refusal, ERROR_IO, "cannot start a journal: %s", strerror(error));
+    return !error || error_set(err, ERROR_IO, "cannot start a journal: %s", strerror(error));
 }
 
 /* The last batch may be only in the page cache, and even marked clean there by a failed sync. */
-static bool secure_tail(const struct reader *reader, uint32_t last, struct refusal *refusal)
+static bool secure_tail(const struct reader *reader, uint32_t last, struct error *err)
 {
     struct segment_file *file = reader->place.tail.file;
     int error = segment_allocate(file);
@@ -53,25 +53,24 @@ static bool secure_tail(const struct reader *reader, uint32_t last, struct refus
     }
     if (!error && fsync(reader->folder->fd) != 0)
         error = errno;
-    return !error || refuse(refusal, ERROR_IO, "cannot write " SEGMENT_NAME_FORMAT ": %s",
-                            file->number, strerror(error));
+    return !error || error_set(err, ERROR_IO, "cannot write " SEGMENT_NAME_FORMAT ": %s",
+                               file->number, strerror(error));
 }
 
-bool folder_replay(struct folder *folder, const struct replay *replay, struct refusal *refusal)
+bool folder_replay(struct folder *folder, const struct replay *replay, struct error *err)
 {
     segment_remove_draft(folder);
     struct segment_range range;
-    if (!folder_find_range(folder, &range, refusal))
+    if (!folder_find_range(folder, &range, err))
         return false;
     if (!range.first) {
-        if (!start_afresh(folder, refusal))
+        if (!start_afresh(folder, err))
             return false;
         range = (struct segment_range){1, 1};
     }
     struct reader reader;
-    bool is_whole = reader_init(&reader, folder, replay, O_RDWR, refusal) &&
-                    reader_take_all(&reader, range, refusal) &&
-                    secure_tail(&reader, range.last, refusal);
+    bool is_whole = reader_init(&reader, folder, replay, O_RDWR, err) &&
+                    reader_take_all(&reader, range, err) && secure_tail(&reader, range.last, err);
     reader_deinit(&reader);
     return is_whole;
 }

@@ -63,25 +63,26 @@ static bool is_known(uint32_t version)
     return version >= 1 && version <= FORMAT_VERSION;
 }
 
-static bool check_header(struct segment_header header, uint32_t number, struct refusal *refusal)
+static bool check_header(struct segment_header header, uint32_t number, struct error *err)
 {
     if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0)
-        return refuse_unreadable(refusal, number, 0, EBADMSG);
+        return refuse_unreadable(err, number, 0, EBADMSG);
     uint32_t claimed = header.version;
     /* If it is whole but for the version, then that is what was damaged. */
     for (header.version = 1; is_known(header.version); header.version++)
         if (header.checksum == header_checksum(&header))
             return header.version == claimed ||
-                   refuse(refusal, ERROR_IO,
-                          SEGMENT_NAME_FORMAT
-                          " is damaged at offset %zu, where it claims format version %u",
-                          number, offsetof(struct segment_header, version), claimed);
+                   error_set(err, ERROR_IO,
+                             SEGMENT_NAME_FORMAT
+                             " is damaged at offset %zu, where it claims format version %u",
+                             number, offsetof(struct segment_header, version), claimed);
     if (is_known(claimed))
-        return refuse_unreadable(refusal, number, 0, EBADMSG);
-    return refuse(refusal, ERROR_UNKNOWN,
-                  SEGMENT_NAME_FORMAT " is in format version %u, and this release knows none after "
-                                      "%d; run the release that wrote it, or a later one",
-                  number, claimed, FORMAT_VERSION);
+        return refuse_unreadable(err, number, 0, EBADMSG);
+    return error_set(err, ERROR_UNKNOWN,
+                     SEGMENT_NAME_FORMAT
+                     " is in format version %u, and this release knows none after "
+                     "%d; run the release that wrote it, or a later one",
+                     number, claimed, FORMAT_VERSION);
 }
 
 static int pin_as(struct segment_file *file, bool is_urgent)
@@ -121,18 +122,18 @@ static struct segment_file *open_file(struct folder *folder, const char *name, i
 }
 
 static struct segment_file *open_labelled(struct folder *folder, uint32_t number, int flags,
-                                          struct segment_label *label, struct refusal *refusal)
+                                          struct segment_label *label, struct error *err)
 {
     struct segment_file *file = open_file(folder, segment_name(number).string, flags);
     struct segment_header header = {0};
     if (!file && errno == ENOENT) {
-        refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", number);
+        error_set(err, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", number);
     } else if (!file) {
-        refuse(refusal, ERROR_DENIED, "cannot open " SEGMENT_NAME_FORMAT ": %s", number,
-               strerror(errno));
+        error_set(err, ERROR_DENIED, "cannot open " SEGMENT_NAME_FORMAT ": %s", number,
+                  strerror(errno));
     } else if (pread(file->file.fd, &header, sizeof header, 0) < 0) {
-        refuse_unreadable(refusal, number, 0, errno);
-    } else if (check_header(header, number, refusal)) {
+        refuse_unreadable(err, number, 0, errno);
+    } else if (check_header(header, number, err)) {
         *label = (struct segment_label){header.number, header.version, .salt = header.salt};
         memcpy(label->digest_key, header.digest_key, DIGEST_KEY_BYTES);
         file->number = number;
@@ -144,25 +145,25 @@ static struct segment_file *open_labelled(struct folder *folder, uint32_t number
 }
 
 bool segment_read_label(struct folder *folder, uint32_t number, struct segment_label *label,
-                        struct refusal *refusal)
+                        struct error *err)
 {
-    struct segment_file *file = open_labelled(folder, number, O_RDONLY, label, refusal);
+    struct segment_file *file = open_labelled(folder, number, O_RDONLY, label, err);
     bool is_whole = file != NULL;
     segment_close(file);
     return is_whole;
 }
 
 struct segment_file *segment_open(struct folder *folder, uint32_t number, int flags,
-                                  uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal)
+                                  uint8_t digest_key[DIGEST_KEY_BYTES], struct error *err)
 {
     struct segment_label label;
-    struct segment_file *file = open_labelled(folder, number, flags, &label, refusal);
+    struct segment_file *file = open_labelled(folder, number, flags, &label, err);
     if (!file)
         return NULL;
     if (label.number != number) {
-        refuse(refusal, ERROR_IO,
-               SEGMENT_NAME_FORMAT " was renamed; its name was " SEGMENT_NAME_FORMAT, number,
-               label.number);
+        error_set(err, ERROR_IO,
+                  SEGMENT_NAME_FORMAT " was renamed; its name was " SEGMENT_NAME_FORMAT, number,
+                  label.number);
         segment_close(file);
         return NULL;
     }
@@ -197,8 +198,8 @@ static int write_header(struct segment_file *file, size_t size)
 int segment_upgrade(struct folder *folder, uint32_t number)
 {
     uint8_t key[DIGEST_KEY_BYTES];
-    struct refusal refusal;
-    struct segment_file *file = segment_open(folder, number, O_RDWR, key, &refusal);
+    struct error err;
+    struct segment_file *file = segment_open(folder, number, O_RDWR, key, &err);
     int error = file ? pin(file) : EIO;
     if (!error && file->version != FORMAT_VERSION)
         error = write_header(file, SEGMENT_HEADER_BYTES);

@@ -19,15 +19,15 @@ struct segment_label {
     uint8_t digest_key[DIGEST_KEY_BYTES];
 };
 
-/* Read the header of the file that is named for `number`. In these two, a refusal's code is
+/* Read the header of the file that is named for `number`. In these two, an error's code is
  * ERROR_IO for damage, ERROR_UNKNOWN for another format, and ERROR_DENIED for a file that is there
  * and cannot be opened. */
 bool segment_read_label(struct folder *folder, uint32_t number, struct segment_label *label,
-                        struct refusal *refusal);
+                        struct error *err);
 
 /* Open a stored segment and check its header, which gives the digest key. NULL on failure. */
 struct segment_file *segment_open(struct folder *folder, uint32_t number, int flags,
-                                  uint8_t digest_key[DIGEST_KEY_BYTES], struct refusal *refusal);
+                                  uint8_t digest_key[DIGEST_KEY_BYTES], struct error *err);
 void segment_close(struct segment_file *file);
 /* Mark the segment as being in this release's format, so that earlier ones refuse it. */
 int segment_upgrade(struct folder *folder, uint32_t number);

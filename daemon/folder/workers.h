@@ -17,7 +17,7 @@ void workers_start(struct workers *workers, struct storage_task *task);
 struct storage_task *workers_finished(struct workers *workers);
 
 /* Carry a task out on the calling thread. It is finished like any other, but with no signal. */
-void workers_lend_hand(struct workers *workers, struct storage_task *task);
+void workers_perform_here(struct workers *workers, struct storage_task *task);
 
 /* Signals an edge each time that a task finishes. It need not be read. */
 int workers_fd(const struct workers *workers);

@@ -1,52 +1,43 @@
 #include "daemon/http/call.h"
 
-#include "daemon/core/list.h"
 #include "daemon/http/response.h"
+#include "daemon/machine/machine.h"
+#include "daemon/session/binary.h"
 
-#include <stdlib.h>
+#include <glib.h>
 
-/* The size of the first whole reply, or 0. HELP's has lines that start with # before its last. */
-static size_t reply_size(struct text output)
+static void flush(struct call *call)
 {
-    for (size_t start = 0; start < output.size;) {
-        const char *end = memchr(output.data + start, '\n', output.size - start);
-        if (!end)
-            break;
-        bool is_last = output.data[start] != '#';
-        start = (size_t)(end - output.data) + 1;
-        if (is_last)
-            return start;
-    }
-    return 0;
+    if (session_phase(call->session) != SESSION_READING ||
+        !(buffer_size(&call->unsent) || call->unsent.failed))
+        return;
+    /* With no memory for the command, the end of its input finishes the session. */
+    session_receive(call->session, buffer_text(&call->unsent), call->unsent.failed,
+                    machine_read_clocks());
+    buffer_deinit(&call->unsent);
 }
 
 /* True when the call is over. */
 static bool advance(struct call *call)
 {
-    struct service *service = call->exchange->setup->service;
-    struct text output = service->output(call->channel);
-    size_t size = reply_size(output);
-    if (size) {
-        if (call->on_reply(call, (struct text){output.data, size - strlen("\r\n")}))
+    struct text output = session_output(call->session);
+    struct text message = binary_take(&output);
+    if (message.size) {
+        struct result result = binary_read_result(message);
+        if (call->on_result(call, &result))
             return true;
-        service->sent(call->channel, size);
+        session_sent(call->session, message.size);
     }
-
-    enum session_phase phase = service->phase(call->channel);
-    if (phase == SESSION_FINISHED || call->command.failed) {
-        respond_nothing(call->exchange);
-        return true;
-    }
-    if (phase == SESSION_READING && buffer_size(&call->command)) {
-        service->receive(call->channel, buffer_text(&call->command), false);
-        buffer_deinit(&call->command);
-    }
-    return false;
+    flush(call);
+    if (session_phase(call->session) != SESSION_FINISHED)
+        return false;
+    respond_nothing(call->exchange);
+    return true;
 }
 
-static void attend(struct carrier *carrier)
+static void notify(struct session_owner *owner)
 {
-    struct call *call = OWNER(carrier, struct call, carrier);
+    struct call *call = OWNER(owner, struct call, owner);
     struct exchange *exchange = call->exchange;
     if (advance(call)) {
         call_destroy(call);
@@ -54,32 +45,28 @@ static void attend(struct carrier *carrier)
     }
 }
 
-void *call_create(struct exchange *exchange, size_t size)
+void *call_create(struct exchange *exchange, size_t size,
+                  bool (*on_result)(struct call *call, const struct result *result))
 {
-    struct service *service = exchange->setup->service;
-    struct call *call = exchange->call = calloc(1, size);
-    if (!call) {
-        respond_nothing(exchange);
-        return NULL;
-    }
-    call->exchange = exchange;
-    call->carrier.attend = attend;
-    call->channel = service->open(service, &call->carrier, exchange->gate);
+    struct call *call = exchange->call = g_malloc0(size);
+    *call = (struct call){exchange, on_result, .owner = {notify}};
+    call->session =
+        session_create(exchange->setup->sessions, &call->owner, &binary_codec, exchange->gate);
     return call;
 }
 
-void call_start(struct call *call)
+void call_send(struct call *call, const struct request *request)
 {
-    if (advance(call))
-        call_destroy(call);
+    binary_add_request(&call->unsent, request);
+    flush(call);
 }
 
 void call_destroy(struct call *call)
 {
     if (call->deinit)
         call->deinit(call);
-    call->exchange->setup->service->close(call->channel);
+    session_destroy(call->session);
     call->exchange->call = NULL;
-    buffer_deinit(&call->command);
-    free(call);
+    buffer_deinit(&call->unsent);
+    g_free(call);
 }

@@ -1,27 +1,27 @@
 #pragma once
 
-/* The one place where a request is handed to the service: as protocol commands, sent one at a time
- * on a channel that lasts as long as the request. */
+/* The one place where an HTTP request becomes commands. They are sent one at a time, on a session
+ * that lasts as long as the request. */
 
 #include "daemon/http/exchange.h"
 
 struct call {
     struct exchange *exchange;
-    /* `reply` is without its last line end. Return true after responding, which ends the call, or
-     * false after adding the next command. */
-    bool (*on_reply)(struct call *call, struct text reply);
+    /* Return true after responding, which ends the call, or false after sending the next command.
+     */
+    bool (*on_result)(struct call *call, const struct result *result);
     void (*deinit)(struct call *call); /* may be NULL */
-    struct buffer command;             /* sent as soon as the channel reads */
 
     /* The rest is private. */
-    struct channel *channel;
-    struct carrier carrier;
+    struct buffer unsent;
+    struct session *session;
+    struct session_owner owner;
 };
 
-/* A zeroed struct of `size` bytes that starts with a call. When memory runs out it closes the
- * connection and returns NULL. */
-void *call_create(struct exchange *exchange, size_t size);
-
-/* Once `on_reply` and the first command are set. The call destroys itself when it ends. */
-void call_start(struct call *call);
+/* A zeroed struct of `size` bytes that starts with a call. It destroys itself when it ends. */
+void *call_create(struct exchange *exchange, size_t size,
+                  bool (*on_result)(struct call *call, const struct result *result));
 void call_destroy(struct call *call);
+
+/* The request is copied. */
+void call_send(struct call *call, const struct request *request);

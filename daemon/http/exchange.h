@@ -2,11 +2,13 @@
 
 #include "daemon/http/request.h"
 #include "daemon/options/options.h"
-#include "daemon/service/service.h"
+#include "daemon/session/sessions.h"
+
+#include <event2/event.h>
 
 struct http_setup {
     struct event_base *base;
-    struct service *service;
+    struct sessions *sessions;
     size_t payload_bytes_max;
     /* Names by which it may be reached, besides localhost and any IP address. Borrowed. */
     struct string_list hosts;
@@ -21,6 +23,6 @@ struct exchange {
     struct buffer output;
     const char *header; /* one more for the next response, with its line end; may be NULL */
     bool closes;        /* the connection takes no further request */
-    struct call *call;  /* while the service works on the request */
+    struct call *call;  /* while its commands run */
     void (*call_ended)(struct exchange *exchange);
 };

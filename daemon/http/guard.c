@@ -71,9 +71,9 @@ bool guard_token(struct exchange *exchange)
     struct text token = text_of(authorization ? authorization : "");
     /* Another scheme is meant for a proxy in front of the daemon. */
     bool is_bearer = text_equal_nocase(word_take(&token), TEXT("Bearer"));
-    struct refusal refusal;
-    if (is_bearer && !gate_admit(&exchange->gate, blanks_skip(token), &refusal))
-        return respond_error(exchange, HTTP_STATUS_UNAUTHORIZED, "auth", "%s", refusal.message);
+    struct error err;
+    if (is_bearer && !gate_admit(&exchange->gate, blanks_skip(token), &err))
+        return respond_error(exchange, HTTP_STATUS_UNAUTHORIZED, "auth", "%s", err.message);
     return exchange->gate.is_admitted ||
            respond_error(
                exchange, HTTP_STATUS_UNAUTHORIZED, "auth",

@@ -88,7 +88,7 @@ void http_request_reset(struct http_request *request)
 }
 
 enum parse_result http_request_parse(struct http_request *request, struct text *input,
-                                     struct refusal *refusal)
+                                     struct error *err)
 {
     static const http_parser_settings callbacks = {
         .on_url = on_url,
@@ -104,15 +104,15 @@ enum parse_result http_request_parse(struct http_request *request, struct text *
     *input = text_after(*input, http_parser_execute(parser, &callbacks, input->data, input->size));
     enum http_errno error = HTTP_PARSER_ERRNO(parser);
     if (request->head.failed || request->body.failed)
-        refuse(refusal, ERROR_FULL, "the daemon is out of memory");
+        error_set(err, ERROR_FULL, "the daemon is out of memory");
     else if (error == HPE_HEADER_OVERFLOW)
-        refuse(refusal, ERROR_SYNTAX, "the headers may have at most %d bytes", HEAD_BYTES_MAX);
+        error_set(err, ERROR_SYNTAX, "the headers may have at most %d bytes", HEAD_BYTES_MAX);
     else if (error != HPE_OK && error != HPE_PAUSED)
-        refuse(refusal, ERROR_SYNTAX, "this port speaks HTTP/1.1: %s",
-               http_errno_description(error));
+        error_set(err, ERROR_SYNTAX, "this port speaks HTTP/1.1: %s",
+                  http_errno_description(error));
     else if (request->result != PARSE_HEAD && request->body_bytes > request->body_bytes_max)
-        refuse(refusal, ERROR_TOO_BIG, "a body may have at most %zu bytes; see --max-payload",
-               request->body_bytes_max);
+        error_set(err, ERROR_TOO_BIG, "a body may have at most %zu bytes; see --max-payload",
+                  request->body_bytes_max);
     else
         return request->result;
     return PARSE_ERROR;

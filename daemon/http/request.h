@@ -38,7 +38,7 @@ void http_request_reset(struct http_request *request);
 
 /* Take bytes off the front of `input`, which is not empty, up to the next event. */
 enum parse_result http_request_parse(struct http_request *request, struct text *input,
-                                     struct refusal *refusal);
+                                     struct error *err);
 
 /* The value of the first header with this name, or NULL. */
 const char *http_header(const struct http_request *request, const char *name);

@@ -1,7 +1,9 @@
 #include "daemon/http/response.h"
 
-#include "protocol/words.h"
+#include "protocol/json.h"
+#include "protocol/names.h"
 
+#include <glib.h>
 #include <stdarg.h>
 #include <time.h>
 
@@ -14,14 +16,16 @@
     "Referrer-Policy: same-origin\r\n"                                                             \
     "X-Content-Type-Options: nosniff\r\n"
 
-/* Any other code is the client's mistake. */
-static const struct {
-    const char *code;
-    enum http_status status;
-} error_statuses[] = {
-    {"too_big", HTTP_STATUS_PAYLOAD_TOO_LARGE}, {"full", HTTP_STATUS_INSUFFICIENT_STORAGE},
-    {"auth", HTTP_STATUS_UNAUTHORIZED},         {"denied", HTTP_STATUS_FORBIDDEN},
-    {"io", HTTP_STATUS_INTERNAL_SERVER_ERROR},  {"unavailable", HTTP_STATUS_SERVICE_UNAVAILABLE},
+static const enum http_status error_statuses[ERROR_COUNT] = {
+    [ERROR_SYNTAX] = HTTP_STATUS_BAD_REQUEST,
+    [ERROR_UNKNOWN] = HTTP_STATUS_BAD_REQUEST,
+    [ERROR_RANGE] = HTTP_STATUS_BAD_REQUEST,
+    [ERROR_TOO_BIG] = HTTP_STATUS_PAYLOAD_TOO_LARGE,
+    [ERROR_FULL] = HTTP_STATUS_INSUFFICIENT_STORAGE,
+    [ERROR_AUTH] = HTTP_STATUS_UNAUTHORIZED,
+    [ERROR_DENIED] = HTTP_STATUS_FORBIDDEN,
+    [ERROR_IO] = HTTP_STATUS_INTERNAL_SERVER_ERROR,
+    [ERROR_UNAVAILABLE] = HTTP_STATUS_SERVICE_UNAVAILABLE,
 };
 
 static const char *date_header(void)
@@ -74,14 +78,17 @@ void respond_buffer(struct exchange *exchange, enum http_status status, const ch
     buffer_deinit(body);
 }
 
-void respond_object(struct exchange *exchange, enum http_status status, json_t *object)
+static void respond_error_text(struct exchange *exchange, enum http_status status, const char *code,
+                               struct text message)
 {
-    char *text = json_dumps(object, JSON_COMPACT);
-    struct buffer body = {.failed = !text};
-    buffer_printf(&body, "%s\n", text ? text : "");
+    struct buffer printable = {0}, body = {0};
+    buffer_add_printable(&printable, message);
+    json_add_opening(&body, NULL, "{");
+    json_add_text(&body, "error", text_of(code));
+    json_add_text(&body, "message", buffer_text(&printable));
+    buffer_add(&body, TEXT("}\n"));
+    buffer_deinit(&printable);
     respond_buffer(exchange, status, JSON_TYPE, &body);
-    free(text);
-    json_decref(object);
 }
 
 bool respond_error(struct exchange *exchange, enum http_status status, const char *code,
@@ -89,43 +96,33 @@ bool respond_error(struct exchange *exchange, enum http_status status, const cha
 {
     va_list arguments;
     va_start(arguments, format);
-    json_t *message = json_vsprintf(format, arguments);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    respond_object(exchange, status, json_pack("{s:s,s:o}", "error", code, "message", message));
+    respond_error_text(exchange, status, code, text_of(message));
     return false;
 }
 
-void respond_error_line(struct exchange *exchange, struct text line)
+void respond_result(struct exchange *exchange, const struct result *result)
 {
-    word_take(&line);
-    struct text code = word_take(&line), message = blanks_skip(line);
-    enum http_status status = HTTP_STATUS_BAD_REQUEST;
-    for (size_t at = 0; at < sizeof error_statuses / sizeof *error_statuses; at++)
-        if (text_equal(code, text_of(error_statuses[at].code)))
-            status = error_statuses[at].status;
-    respond_object(exchange, status,
-                   json_pack("{s:s%,s:s%}", "error", code.data, code.size, "message", message.data,
-                             message.size));
-}
-
-void respond_refusal(struct exchange *exchange, const struct refusal *refusal)
-{
-    struct buffer line = {0};
-    reply_error(&line, refusal);
-    if (line.failed)
-        respond_nothing(exchange);
-    else
-        respond_error_line(exchange, (struct text){line.memory, line.end - strlen("\r\n")});
-    buffer_deinit(&line);
-}
-
-void buffer_add_quoted(struct buffer *out, struct text name)
-{
-    buffer_add(out, TEXT("\""));
-    for (size_t at = 0; at < name.size; at++) {
-        if (name.data[at] == '"' || name.data[at] == '\\')
-            buffer_add(out, TEXT("\\"));
-        buffer_add(out, (struct text){name.data + at, 1});
+    if (result->status == STATUS_ERROR) {
+        respond_error_text(exchange, error_statuses[result->code], error_names[result->code],
+                           result->data);
+    } else if (result->status == STATUS_NOT_FOUND) {
+        respond_error(exchange, HTTP_STATUS_NOT_FOUND, "not_found", "the queue has no such job");
+    } else if (command_specs[result->verb].result == RESULT_DOCUMENT) {
+        respond(exchange, HTTP_STATUS_OK, JSON_TYPE, result->data);
+    } else {
+        struct buffer body = {0};
+        result_add_json(&body, result);
+        buffer_add(&body, TEXT("\n"));
+        respond_buffer(exchange,
+                       result->status == STATUS_OK ? HTTP_STATUS_OK : HTTP_STATUS_CONFLICT,
+                       JSON_TYPE, &body);
     }
-    buffer_add(out, TEXT("\""));
+}
+
+void respond_with_error(struct exchange *exchange, const struct error *err)
+{
+    struct result result = result_of_error(err);
+    respond_result(exchange, &result);
 }

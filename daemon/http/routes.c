@@ -9,23 +9,19 @@
 
 #include <glib.h>
 
-static bool on_pong(struct call *call, struct text reply)
+static bool on_pong(struct call *call, const struct result *result)
 {
-    if (text_equal(reply, TEXT("OK")))
+    if (result->status == STATUS_OK)
         respond(call->exchange, HTTP_STATUS_OK, "text/plain", TEXT("ok\n"));
     else
-        respond_error_line(call->exchange, reply);
+        respond_result(call->exchange, result);
     return true;
 }
 
 static void health_serve(struct exchange *exchange)
 {
-    struct call *call = call_create(exchange, sizeof *call);
-    if (!call)
-        return;
-    call->on_reply = on_pong;
-    buffer_add(&call->command, TEXT("PING\n"));
-    call_start(call);
+    call_send(call_create(exchange, sizeof(struct call), on_pong),
+              &(struct request){.verb = VERB_PING});
 }
 
 static const struct dashboard_file *find_file(const struct exchange *exchange)

@@ -1,5 +1,7 @@
 #include "daemon/io/connections.h"
 
+#include "daemon/log/log.h"
+
 #include <errno.h>
 #include <event2/event_struct.h>
 #include <linux/sockios.h>
@@ -18,9 +20,9 @@ enum {
 struct connection {
     struct list in_all;
     struct connection_group *group;
-    struct carrier carrier;
+    struct session_owner owner;
     const struct front_end *front_end;
-    struct channel *channel; /* NULL while it lingers */
+    void *channel; /* NULL while it lingers */
     struct stream stream;
     struct timeout timeout;
     int linger_looks;
@@ -103,7 +105,7 @@ static void update_timeout(struct connection *connection, bool has_sent)
 
 static void flush(struct connection *connection)
 {
-    struct channel *channel = connection->channel;
+    void *channel = connection->channel;
     ssize_t sent = 0;
     struct text output = connection->front_end->output(channel);
     if (output.size && !event_pending(&connection->writable, EV_WRITE, NULL)) {
@@ -128,9 +130,9 @@ static void flush(struct connection *connection)
         set_reading(connection, true);
 }
 
-static void attend(struct carrier *carrier)
+static void notify(struct session_owner *owner)
 {
-    flush(OWNER(carrier, struct connection, carrier));
+    flush(OWNER(owner, struct connection, owner));
 }
 
 static void on_writable(evutil_socket_t fd, short what, void *connection)
@@ -145,7 +147,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct connection *connection = context;
-    struct channel *channel = connection->channel;
+    void *channel = connection->channel;
     enum session_phase phase = connection->front_end->phase(channel);
     if (phase != SESSION_READING) {
         set_reading(connection, phase == SESSION_BUSY);
@@ -165,11 +167,11 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 
 /* As far as the socket takes it at once. */
 static void send_last_error(struct stream *stream, const struct front_end *front_end,
-                            enum log_level level, const struct refusal *refusal)
+                            enum log_level level, const struct error *err)
 {
-    log_write(level, "closing a connection: %s", refusal->message);
+    log_write(level, "closing a connection: %s", err->message);
     struct buffer line = {0};
-    front_end->write_error(&line, refusal);
+    front_end->write_error(&line, err);
     stream_write(stream, buffer_text(&line));
     buffer_deinit(&line);
     stream_shut(stream);
@@ -180,10 +182,10 @@ static void expire(struct timeout *timeout)
 {
     struct connection *connection = OWNER(timeout, struct connection, timeout);
     const struct front_end *front_end = connection->front_end;
-    struct refusal refusal;
-    refuse(&refusal, ERROR_AUTH, "no valid token came in time; send AUTH <token> on connecting");
+    struct error err;
+    error_set(&err, ERROR_AUTH, "no valid token came in time; send AUTH <token> on connecting");
     if (!front_end->awaits && connection->channel && !front_end->output(connection->channel).size)
-        send_last_error(&connection->stream, front_end, LOG_LEVEL_INFO, &refusal);
+        send_last_error(&connection->stream, front_end, LOG_LEVEL_INFO, &err);
     else
         stream_shut(&connection->stream);
     destroy(connection);
@@ -217,11 +219,11 @@ static bool make_room(struct connection_group *group)
 
 static void turn_away(const struct connection_group *group, struct stream stream)
 {
-    struct refusal refusal;
-    refuse(&refusal, ERROR_FULL,
-           "the daemon has its most connections, %zu; close some, or raise --max-connections",
-           group->connections->count_max);
-    send_last_error(&stream, &group->front_end, LOG_LEVEL_WARNING, &refusal);
+    struct error err;
+    error_set(&err, ERROR_FULL,
+              "the daemon has its most connections, %zu; close some, or raise --max-connections",
+              group->connections->count_max);
+    send_last_error(&stream, &group->front_end, LOG_LEVEL_WARNING, &err);
     stream_close(&stream);
 }
 
@@ -236,9 +238,9 @@ static void on_accepted(void *context, struct stream stream)
     const struct network *network = group->connections->network;
     connection->group = group;
     connection->stream = stream;
-    connection->carrier.attend = attend;
+    connection->owner.notify = notify;
     connection->front_end = &group->front_end;
-    connection->channel = group->front_end.open(group->front_end.context, &connection->carrier,
+    connection->channel = group->front_end.open(group->front_end.context, &connection->owner,
                                                 gate_with_keyring(network->keyring));
     event_assign(&connection->readable, network->base, stream.fd, EV_READ | EV_PERSIST, on_readable,
                  connection);

@@ -12,26 +12,26 @@ static void add(struct port_list *list, const struct port *port)
 
 /* A socket's name says what is spoken on it. Any other name, such as its unit's, is the protocol.
  */
-static bool adopt(struct ports *ports, int fd, const char *name, struct refusal *refusal)
+static bool adopt(struct ports *ports, int fd, const char *name, struct error *err)
 {
     bool is_https = strcmp(name, "https") == 0;
     struct port port;
-    struct refusal cause;
+    struct error cause;
     if (!port_adopt(&port, fd, is_https || strcmp(name, "tls") == 0, &cause))
-        return refuse(refusal, cause.code, "cannot use systemd's socket %s: %s", name,
-                      cause.message);
+        return error_set(err, cause.code, "cannot use systemd's socket %s: %s", name,
+                         cause.message);
     add(is_https || strcmp(name, "http") == 0 ? &ports->http : &ports->protocol, &port);
     return true;
 }
 
-static bool adopt_all(struct ports *ports, struct refusal *refusal)
+static bool adopt_all(struct ports *ports, struct error *err)
 {
     char **names = NULL;
     int count = sd_listen_fds_with_names(false, &names);
-    bool is_valid = count >= 0 || refuse(refusal, ERROR_IO, "cannot take systemd's sockets: %s",
-                                         strerror(-count));
+    bool is_valid = count >= 0 ||
+                    error_set(err, ERROR_IO, "cannot take systemd's sockets: %s", strerror(-count));
     for (int i = 0; i < count; i++) {
-        is_valid = is_valid && adopt(ports, SD_LISTEN_FDS_START + i, names[i], refusal);
+        is_valid = is_valid && adopt(ports, SD_LISTEN_FDS_START + i, names[i], err);
         free(names[i]);
     }
     free(names);
@@ -50,10 +50,10 @@ static struct port *find(const struct port_list *list, size_t count,
 }
 
 static bool bind_one(struct port_list *list, size_t adopted_count,
-                     const struct net_address *address, struct refusal *refusal)
+                     const struct net_address *address, struct error *err)
 {
     struct socket_address resolved;
-    struct port *adopted = adopted_count && net_address_resolve(address, &resolved, refusal)
+    struct port *adopted = adopted_count && net_address_resolve(address, &resolved, err)
                                ? find(list, adopted_count, &resolved)
                                : NULL;
     if (adopted) {
@@ -61,36 +61,36 @@ static bool bind_one(struct port_list *list, size_t adopted_count,
         return true;
     }
     struct port port;
-    if (!port_bind(&port, address, refusal))
+    if (!port_bind(&port, address, err))
         return false;
     add(list, &port);
     return true;
 }
 
 static bool bind_all(struct port_list *list, struct string_list addresses,
-                     const struct schemes *schemes, struct refusal *refusal)
+                     const struct schemes *schemes, struct error *err)
 {
     size_t adopted_count = list->count;
     for (size_t i = 0; i < addresses.count; i++) {
         struct net_address address;
-        struct refusal cause;
+        struct error cause;
         net_address_parse(&address, text_of(addresses.items[i]), schemes);
         if (!bind_one(list, adopted_count, &address, &cause))
-            return refuse(refusal, cause.code, "cannot listen on %s: %s", addresses.items[i],
-                          cause.message);
+            return error_set(err, cause.code, "cannot listen on %s: %s", addresses.items[i],
+                             cause.message);
     }
     return true;
 }
 
 bool ports_init(struct ports *ports, const struct options *options,
-                const struct credentials *credentials, struct refusal *refusal)
+                const struct credentials *credentials, struct error *err)
 {
     *ports = (struct ports){0};
-    return adopt_all(ports, refusal) &&
+    return adopt_all(ports, err) &&
            ((ports->protocol.count && options->listen_is_default) ||
-            bind_all(&ports->protocol, options->listen, &protocol_schemes, refusal)) &&
-           bind_all(&ports->http, options->http, &http_schemes, refusal) &&
-           ports_check(ports, credentials, refusal);
+            bind_all(&ports->protocol, options->listen, &protocol_schemes, err)) &&
+           bind_all(&ports->http, options->http, &http_schemes, err) &&
+           ports_check(ports, credentials, err);
 }
 
 static void close_all(struct port_list *list)
@@ -108,21 +108,21 @@ void ports_deinit(struct ports *ports)
 }
 
 static bool check_all(const struct port_list *list, const struct credentials *credentials,
-                      struct refusal *refusal)
+                      struct error *err)
 {
     for (size_t i = 0; i < list->count; i++) {
         const struct port *port = &list->items[i];
-        if (!credentials_suffice(credentials, port->name, port->is_local, port->is_tls, refusal))
+        if (!credentials_suffice(credentials, port->name, port->is_local, port->is_tls, err))
             return false;
     }
     return true;
 }
 
 bool ports_check(const struct ports *ports, const struct credentials *credentials,
-                 struct refusal *refusal)
+                 struct error *err)
 {
-    return check_all(&ports->protocol, credentials, refusal) &&
-           check_all(&ports->http, credentials, refusal);
+    return check_all(&ports->protocol, credentials, err) &&
+           check_all(&ports->http, credentials, err);
 }
 
 static void announce(const struct port *port, const char *plain_words, const char *tls_words)

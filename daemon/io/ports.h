@@ -16,13 +16,13 @@ struct ports {
 
 /* Deinit either way. */
 bool ports_init(struct ports *ports, const struct options *options,
-                const struct credentials *credentials, struct refusal *refusal);
+                const struct credentials *credentials, struct error *err);
 /* Can be called twice. */
 void ports_deinit(struct ports *ports);
 
 /* Whether every port may be served with these. */
 bool ports_check(const struct ports *ports, const struct credentials *credentials,
-                 struct refusal *refusal);
+                 struct error *err);
 
 /* Log each of them. The last line says that the daemon is ready. */
 void ports_announce(const struct ports *ports);

@@ -12,7 +12,7 @@ struct draft {
     struct options options;
     struct credentials credentials;
     struct targets *targets; /* NULL if anything was refused */
-    struct refusal refusal;
+    struct error err;
 };
 
 struct reload {
@@ -30,11 +30,10 @@ static void *prepare(void *context)
     struct reload *reload = context;
     struct draft *draft = &reload->draft;
     const struct options *started_with = reload->setup.started_with;
-    if (options_load_again(&draft->options, started_with, &draft->refusal) &&
-        credentials_init(&draft->credentials, &draft->options, &draft->refusal))
-        draft->targets =
-            targets_create(&draft->options.webhooks, started_with->data,
-                           webhook_pool_targets(reload->setup.webhooks), &draft->refusal);
+    if (options_load_again(&draft->options, started_with, &draft->err) &&
+        credentials_init(&draft->credentials, &draft->options, &draft->err))
+        draft->targets = targets_create(&draft->options.webhooks, started_with->data,
+                                        webhook_pool_targets(reload->setup.webhooks), &draft->err);
     eventfd_write(reload->done_fd, 1);
     return NULL;
 }
@@ -83,13 +82,13 @@ static void on_done(evutil_socket_t fd, short what, void *context)
     eventfd_read(fd, &(eventfd_t){0});
     g_thread_join(reload->thread);
     reload->thread = NULL;
-    if (draft->targets && ports_check(reload->setup.ports, &draft->credentials, &draft->refusal)) {
+    if (draft->targets && ports_check(reload->setup.ports, &draft->credentials, &draft->err)) {
         apply(reload);
         manager_reloaded(NULL);
     } else {
         log_write(LOG_LEVEL_ERROR, "cannot reload, so the old settings stay: %s",
-                  draft->refusal.message);
-        manager_reloaded(draft->refusal.message);
+                  draft->err.message);
+        manager_reloaded(draft->err.message);
     }
     drop_draft(reload);
     if (reload->is_wanted_again)

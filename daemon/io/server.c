@@ -7,10 +7,10 @@
 #include "daemon/http/http.h"
 #include "daemon/io/alarm.h"
 #include "daemon/io/connections.h"
-#include "daemon/io/deputy.h"
 #include "daemon/io/descriptors.h"
 #include "daemon/io/manager.h"
 #include "daemon/io/reload.h"
+#include "daemon/io/standby.h"
 #include "daemon/machine/machine.h"
 #include "daemon/machine/slices.h"
 #include "daemon/service/single.h"
@@ -34,7 +34,7 @@ struct server {
     struct network network;
     struct event *watches[G_N_ELEMENTS(watched_signals)];
     struct alarm alarm;
-    struct deputy *deputy;
+    struct standby *standby;
     struct folder folder;
     struct ports ports;
     struct descriptor_budget descriptors;
@@ -102,9 +102,9 @@ static bool fail(const char *what, const char *subject, const char *cause)
     return false;
 }
 
-static bool fail_as(const struct refusal *refusal)
+static bool fail_as(const struct error *err)
 {
-    log_write(LOG_LEVEL_ERROR, "%s", refusal->message);
+    log_write(LOG_LEVEL_ERROR, "%s", err->message);
     return false;
 }
 
@@ -128,14 +128,14 @@ static bool open_loop(struct server *server)
 static bool open_service(struct server *server)
 {
     const struct options *options = server->options;
-    struct refusal refusal;
-    if (options->postgres && !cluster_prepare(options, server->network.base, &refusal))
-        return fail("join the cluster", "", refusal.message);
+    struct error err;
+    if (options->postgres && !cluster_prepare(options, server->network.base, &err))
+        return fail("join the cluster", "", err.message);
     struct webhook_budget budget = webhook_budget_of(
         &options->webhooks, server->descriptors.webhooks, memory_limit_of(options));
-    server->webhooks = webhook_pool_create(&options->webhooks, budget, options->data, &refusal);
+    server->webhooks = webhook_pool_create(&options->webhooks, budget, options->data, &err);
     if (!server->webhooks)
-        return fail("set up webhooks", "", refusal.message);
+        return fail("set up webhooks", "", err.message);
     struct service_setup setup = {
         .options = options,
         .base = server->network.base,
@@ -144,20 +144,21 @@ static bool open_service(struct server *server)
         .journal_files_max = server->descriptors.journal_files,
     };
     if (options->postgres) {
-        server->service = cluster_create(&setup, &server->network, &refusal);
-        return server->service || fail("join the cluster", "", refusal.message);
+        server->service = cluster_create(&setup, &server->network, &err);
+        return server->service || fail("join the cluster", "", err.message);
     }
-    server->service = single_create(&setup, &refusal);
-    return server->service || fail("open the data folder ", options->data, refusal.message);
+    server->service = single_create(&setup, &err);
+    return server->service || fail("open the data folder ", options->data, err.message);
 }
 
 static bool serve_ports(struct server *server)
 {
     server->http = (struct http_setup){.base = server->network.base,
-                                       .service = server->service,
+                                       .sessions = server->service->sessions,
                                        .payload_bytes_max = (size_t)server->options->max_payload,
                                        .hosts = server->options->http_hosts};
-    struct front_end front_ends[] = {[PORT_PROTOCOL] = front_end_for_text(server->service),
+    struct front_end front_ends[] = {[PORT_PROTOCOL] =
+                                         front_end_for_text(server->service->sessions),
                                      [PORT_HTTP] = http_front_end(&server->http)};
     connections_init(&server->connections, &server->network, front_ends,
                      server->descriptors.clients);
@@ -187,17 +188,17 @@ static bool await_reloads(struct server *server)
 static bool open_server(struct server *server)
 {
     const struct options *options = server->options;
-    struct refusal refusal;
+    struct error err;
     manager_init(&server->manager);
     if (!open_loop(server))
         return fail("set up the loop", "", strerror(errno));
-    if (!credentials_init(&server->credentials, options, &refusal) ||
-        !credentials_suffice_for(&server->credentials, options, &refusal))
-        return fail_as(&refusal);
-    if (!folder_open(&server->folder, options->data, SEGMENT_BYTES_MAX, &refusal))
-        return fail("open the data folder ", options->data, refusal.message);
-    if (!ports_init(&server->ports, options, &server->credentials, &refusal))
-        return fail_as(&refusal);
+    if (!credentials_init(&server->credentials, options, &err) ||
+        !credentials_suffice_for(&server->credentials, options, &err))
+        return fail_as(&err);
+    if (!folder_open(&server->folder, options->data, SEGMENT_BYTES_MAX, &err))
+        return fail("open the data folder ", options->data, err.message);
+    if (!ports_init(&server->ports, options, &server->credentials, &err))
+        return fail_as(&err);
     server->descriptors =
         descriptors_divide(options, &server->ports, server->credentials.tls.server != NULL);
     if (!open_service(server))
@@ -225,7 +226,7 @@ static void close_server(struct server *server)
     for (size_t i = 0; i < G_N_ELEMENTS(watched_signals); i++)
         if (server->watches[i])
             event_free(server->watches[i]);
-    deputy_destroy(server->deputy);
+    standby_destroy(server->standby);
     alarm_deinit(&server->alarm);
     if (server->network.base)
         event_base_free(server->network.base);
@@ -266,7 +267,7 @@ static void await_events(struct server *server, int64_t work_at, int64_t stop_at
     event_base_loop(server->network.base, sleeps ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK);
 }
 
-static void turn_as_deputy(void *context)
+static void turn_as_standby(void *context)
 {
     struct server *server = context;
     await_events(server, server->service->turn(server->service), NEVER);
@@ -275,18 +276,18 @@ static void turn_as_deputy(void *context)
 static bool serve(struct server *server)
 {
     struct service *service = server->service;
-    server->deputy = deputy_create(server->network.base, turn_as_deputy, server);
-    if (!server->deputy) {
+    server->standby = standby_create(server->network.base, turn_as_standby, server);
+    if (!server->standby) {
         log_write(LOG_LEVEL_ERROR, "cannot start a thread: %s", strerror(errno));
         return false;
     }
 
     for (;;) {
         int64_t work_at = service->turn(service);
-        struct loop_errand errand;
-        if (service->take_errand && service->take_errand(service, &errand)) {
-            deputy_cover(server->deputy, &errand);
-            errand.finish(errand.context);
+        struct blocking_task task;
+        if (service->take_blocking_task && service->take_blocking_task(service, &task)) {
+            standby_run_task(server->standby, &task);
+            task.finish(task.context);
             work_at = LONG_AGO;
         }
         if (service->has_failed(service))
@@ -300,10 +301,8 @@ static bool serve(struct server *server)
 
 bool server_run(const struct options *options)
 {
-    struct server server = {.options = options,
-
-                            .folder = {.fd = -1, .lock_fd = -1},
-                            .grace_ends_us = NEVER};
+    struct server server = {
+        .options = options, .folder = {.fd = -1, .lock_fd = -1}, .grace_ends_us = NEVER};
     machine_keep_threads_small();
     machine_ask_for_short_slices();
     bool stopped_cleanly = open_server(&server) ? serve(&server) : server.grace_ends_us != NEVER;

@@ -7,7 +7,7 @@ enum {
     REF_SPAN_BITS = 23,
     REF_SEGMENT_BITS = 64 - 2 * REF_SPAN_BITS,
     EXTENTS = 32,
-    WARM_REFS_MAX = 1024,
+    READAHEAD_REFS_MAX = 1024,
     /* The pause after a failed read doubles from the one to the other. */
     READ_PAUSE_US_MIN = 10 * 1000,
     READ_PAUSE_US_MAX = 1000 * 1000,
@@ -87,12 +87,12 @@ struct journal {
     uint64_t failed_reads;
 
     struct {
-        record_ref refs[WARM_REFS_MAX];
+        record_ref refs[READAHEAD_REFS_MAX];
         size_t count;
-        struct storage_span spans[WARM_REFS_MAX];
+        struct storage_span spans[READAHEAD_REFS_MAX];
         struct storage_task task;
         bool is_pending;
-    } warm;
+    } readahead;
 
     struct {
         struct storage_task task;
@@ -146,8 +146,8 @@ bool space_is_tight(const struct journal *journal);
 void reads_done(struct journal *journal, struct storage_task *task);
 bool reads_pending_in(const struct journal *journal, uint32_t segment);
 
-/* warmth.c */
-void warmth_start(struct journal *journal);
+/* readahead.c */
+void readahead_start(struct journal *journal);
 
 /* scan.c */
 bool scan_will_free_space(const struct journal *journal);

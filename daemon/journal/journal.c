@@ -59,7 +59,7 @@ static void replay_segment(void *context, uint32_t number, struct segment_file *
     space_add_segment(journal, file);
 }
 
-static bool replay_batch(void *context, const char *batch, size_t offset, struct refusal *refusal)
+static bool replay_batch(void *context, const char *batch, size_t offset, struct error *err)
 {
     struct replaying *replaying = context;
     struct journal *journal = replaying->journal;
@@ -83,7 +83,7 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
         struct text bytes = record_take(&rest);
         struct decoded decoded;
         if (!record_decode(bytes, CHECK_NOTHING, &decoded) || !record_is_sound(&decoded.record))
-            return refuse_unreadable(refusal, journal->head, offset, EBADMSG);
+            return refuse_unreadable(err, journal->head, offset, EBADMSG);
         visitor->visit(visitor->context, &decoded.record,
                        ref_of(journal->head, offset, bytes.size));
         offset += bytes.size;
@@ -100,15 +100,15 @@ static void begin_batch(struct journal *journal)
 }
 
 bool journal_replay(struct journal *journal, struct journal_visitor visitor,
-                    size_t payload_bytes_max, struct refusal *refusal)
+                    size_t payload_bytes_max, struct error *err)
 {
     struct replaying replaying = {journal, visitor, RECORD_HEAD_BYTES_MAX + payload_bytes_max};
     struct replay replay = {&replaying, replay_segment, replay_batch};
-    if (!journal->storage->replay(journal->storage, &replay, refusal))
+    if (!journal->storage->replay(journal->storage, &replay, err))
         return false;
     uint32_t needed = journal->durable ? journal->durable_floor : 1;
     if (needed < journal->first)
-        return refuse(refusal, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", needed);
+        return error_set(err, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", needed);
     /* Segments that a stop left below the floor hold nothing live, and are trimmed again. */
     journal->durable_floor = journal->first;
     journal->filling.number = journal->durable + 1;
@@ -162,7 +162,7 @@ record_ref journal_append(struct journal *journal, const struct record *record)
 
 void journal_commit(struct journal *journal)
 {
-    warmth_start(journal);
+    readahead_start(journal);
     if (journal->writing || !journal->filling.size)
         return;
     struct batch batch = journal->filling;
@@ -230,8 +230,8 @@ bool journal_poll(struct journal *journal)
         case TASK_READ:
             reads_done(journal, task);
             break;
-        case TASK_WARM:
-            journal->warm.is_pending = false;
+        case TASK_READAHEAD:
+            journal->readahead.is_pending = false;
             break;
         case TASK_SCAN:
             journal->scan.state = SCAN_READ;

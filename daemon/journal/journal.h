@@ -20,7 +20,7 @@ struct journal *journal_create(struct storage *storage, struct memory *memory);
 void journal_destroy(struct journal *journal);
 /* No job that is appended later has more than `payload_bytes_max`. */
 bool journal_replay(struct journal *journal, struct journal_visitor visitor,
-                    size_t payload_bytes_max, struct refusal *refusal);
+                    size_t payload_bytes_max, struct error *err);
 
 /* The disk's last space goes to the work that frees some. */
 enum journal_use {
@@ -44,7 +44,7 @@ enum journal_answer journal_reserve(struct journal *journal, size_t size, enum j
 /* Whether so many of the bytes that were reserved for USE_STATUS may be held. */
 bool journal_may_grow(const struct journal *journal, size_t size);
 /* After JOURNAL_NO: name the limit that was hit. Always false. */
-bool journal_refuse_full(const struct journal *journal, struct refusal *refusal);
+bool journal_refuse_full(const struct journal *journal, struct error *err);
 record_ref journal_append(struct journal *journal, const struct record *record);
 
 /* Start syncing what has been appended, unless a sync is under way. */
@@ -75,7 +75,7 @@ size_t journal_record_size(record_ref ref);
 enum retrieval {
     RETRIEVAL_DONE,
     RETRIEVAL_PENDING, /* ask again, as after JOURNAL_LATER */
-    /* The rest come with a refusal that names the file and the offset. */
+    /* The rest come with an error that names the file and the offset. */
     RETRIEVAL_FAILED,  /* it may work another time */
     RETRIEVAL_FAILING, /* likewise, but reads there have failed for JOURNAL_PATIENCE_US */
     RETRIEVAL_DAMAGED,
@@ -84,13 +84,13 @@ enum { JOURNAL_PATIENCE_US = 10 * 1000 * 1000 };
 
 /* Read a held record. Its texts last until the next read, reserve or poll. */
 enum retrieval journal_read(struct journal *journal, record_ref ref, enum record_check check,
-                            struct decoded *decoded, struct refusal *refusal);
+                            struct decoded *decoded, struct error *err);
 
 /* Have a held record fetched, if it is small and not at hand. */
 void journal_read_ahead(struct journal *journal, record_ref ref);
 
 /* Say that a record will soon be read. False when no more hints are taken for now. */
-bool journal_warm(struct journal *journal, record_ref ref);
+bool journal_will_read(struct journal *journal, record_ref ref);
 
 /* Compaction: go through the oldest segment, append again each record that is held and release
  * the old one, then trim. */
@@ -98,10 +98,10 @@ enum scan_result {
     SCAN_IDLE,   /* nothing to do until more is released, or until there is news */
     SCAN_RECORD, /* the first in `bytes`; the same one until journal_scan_skip */
     SCAN_END,    /* append what else the segment may be the last home of, then journal_trim */
-    SCAN_FAILED, /* with a refusal; it is tried again after a pause */
+    SCAN_FAILED, /* with an error; it is tried again after a pause */
 };
 enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct text *bytes,
-                              struct refusal *refusal);
+                              struct error *err);
 void journal_scan_skip(struct journal *journal, record_ref ref);
 void journal_trim(struct journal *journal);
 /* Whether there is little enough garbage for other work to go first. */

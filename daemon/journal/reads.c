@@ -139,7 +139,7 @@ static enum retrieval note_failure(struct journal *journal, struct place place)
 }
 
 enum retrieval journal_read(struct journal *journal, record_ref ref, enum record_check check,
-                            struct decoded *decoded, struct refusal *refusal)
+                            struct decoded *decoded, struct error *err)
 {
     struct place place = {ref_segment(journal, ref), ref_offset(ref), ref_size(ref)};
     if (check == CHECK_HEAD && place.size > RECORD_HEAD_BYTES_MAX)
@@ -169,7 +169,7 @@ enum retrieval journal_read(struct journal *journal, record_ref ref, enum record
     }
     forget(extent);
     journal->failed_reads++;
-    refuse_unreadable(refusal, place.segment, place.offset, error ? error : EBADMSG);
+    refuse_unreadable(err, place.segment, place.offset, error ? error : EBADMSG);
     return error && error != EBADMSG ? note_failure(journal, place) : RETRIEVAL_DAMAGED;
 }
 
@@ -197,5 +197,5 @@ bool reads_pending_in(const struct journal *journal, uint32_t segment)
     for (size_t at = 0; at < EXTENTS; at++)
         if (journal->extents[at].pending && journal->extents[at].task.segment == segment)
             return true;
-    return journal->warm.is_pending;
+    return journal->readahead.is_pending;
 }

@@ -3,82 +3,41 @@
 #include <xxhash.h>
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored as they are in RAM");
-static_assert(sizeof(struct mark) == 88, "a mark is stored as it is in RAM");
+static_assert(sizeof(struct checkpoint) == 88, "a checkpoint is stored as it is in RAM");
 
 enum {
     STATE_MASK = 7,
     FLAG_WALL = 1 << 3,
     FLAG_LATE = 1 << 4,
-    FLAG_HISTORY = 1 << 5,
-    FLAG_SWEEP = 1 << 6, /* the history ends with a sweep's number, as each does since format 2 */
+    FLAG_PROGRESS = 1 << 5,
+    FLAG_SWEEP =
+        1 << 6, /* the progress record ends with a sweep's number, as each does since format 2 */
 };
 enum {
-    HISTORY_WALL = 1,
-    HISTORY_RETRYING = 2,
-    HISTORY_LAPSED = 4,
-    HISTORY_SUSPECT = 8,
-    HISTORY_WAS_LEASED = 16,
-    HISTORY_ERROR_LOST = 32,
+    PROGRESS_WALL = 1,
+    PROGRESS_RETRYING = 2,
+    PROGRESS_LAPSED = 4,
+    PROGRESS_SUSPECT = 8,
+    PROGRESS_WAS_LEASED = 16,
+    PROGRESS_ERROR_LOST = 32,
 };
 
-/* Options and settings are stored as fields, each with a tag, and left out when zero or empty.
- * A tag keeps its meaning for ever; new ones go at the end of their table. */
-struct field {
-    uint8_t tag;
-    uint8_t size; /* of a number; 0 for a text */
-    size_t offset;
-};
-#define NUMBER(tag, type, member)                                                                  \
-    {                                                                                              \
-        tag, sizeof(((struct type *)0)->member), offsetof(struct type, member)                     \
-    }
-#define STRING(tag, type, member)                                                                  \
-    {                                                                                              \
-        tag, 0, offsetof(struct type, member)                                                      \
-    }
 enum { FIELD_HEADER_BYTES = 3 };
 enum { PEEK_LEAD_BYTES = 4096, PEEK_STEP_BYTES = 256 };
 
-static const struct field option_fields[] = {
-    NUMBER(1, job_options, attempts),
-    NUMBER(2, job_options, expires_us),
-    NUMBER(3, job_options, every_us),
-    NUMBER(4, job_options, anchor.us),
-    NUMBER(5, job_options, anchor.clock),
-    STRING(6, job_options, cron),
-    STRING(7, job_options, zone),
-    STRING(8, job_options, type),
-    STRING(9, job_options, route.url),
-    STRING(10, job_options, route.destination),
-    {0},
-};
-
-static const struct field setting_fields[] = {
-    NUMBER(1, settings, attempts),
-    NUMBER(2, settings, backoff_us),
-    NUMBER(3, settings, max_backoff_us),
-    NUMBER(4, settings, expires_us),
-    NUMBER(5, settings, retain_us),
-    NUMBER(6, settings, restart_grace_us),
-    NUMBER(7, settings, rate.count),
-    NUMBER(8, settings, rate.per_us),
-    STRING(9, settings, route.url),
-    STRING(10, settings, route.destination),
-    NUMBER(11, settings, paused),
-    NUMBER(12, settings, rate_opens_at),
-    {0},
-};
-
+#define SWEEP_FIELD(type, member, tag) FIELD_ROW(sweep_plan, NONE, type, member, tag, NULL)
+/* clang-format off */
 static const struct field sweep_fields[] = {
-    NUMBER(1, sweep_plan, kind),
-    NUMBER(2, sweep_plan, states),
-    NUMBER(3, sweep_plan, at[STEADY_CLOCK]),
-    NUMBER(4, sweep_plan, at[WALL_CLOCK]),
-    STRING(5, sweep_plan, prefix),
-    NUMBER(6, sweep_plan, number),
-    NUMBER(7, sweep_plan, sequence),
+    SWEEP_FIELD(NUMBER, kind, 1)
+    SWEEP_FIELD(NUMBER, states, 2)
+    SWEEP_FIELD(NUMBER, at[STEADY_CLOCK], 3)
+    SWEEP_FIELD(NUMBER, at[WALL_CLOCK], 4)
+    SWEEP_FIELD(TEXT, prefix, 5)
+    SWEEP_FIELD(NUMBER, number, 6)
+    SWEEP_FIELD(NUMBER, sequence, 7)
     {0},
 };
+/* clang-format on */
 
 static uint32_t checksum(const char *bytes, size_t size)
 {
@@ -95,61 +54,81 @@ static char *put_text(char *out, struct text text, size_t size_bytes)
     return text_put(put_number(out, text.size, size_bytes), text);
 }
 
-/* The field's bytes; none when it is left out. */
-static struct text field_bytes(const struct field *field, const void *values)
+static int part_count(const struct field *field)
 {
-    static const char zeros[sizeof(int64_t)];
-    const char *value = (const char *)values + field->offset;
-    if (!field->size)
-        return *(const struct text *)(const void *)value;
-    return (struct text){value, memcmp(value, zeros, field->size) == 0 ? 0 : field->size};
+    return field->type == FIELD_RATE || field->type == FIELD_INSTANT ? 2 : 1;
 }
 
-static size_t fields_bytes_max(const struct field *fields, const void *values)
+/* Where a number is, or one of the two in a rate or an instant. */
+static struct text number_part(const struct field *field, const void *values, int part)
+{
+    const char *value = field_in(field, values);
+    if (part_count(field) == 1)
+        return (struct text){value, field->size};
+    return (struct text){value + (size_t)part * sizeof(int64_t),
+                         part && field->type == FIELD_INSTANT ? sizeof(enum clock_kind)
+                                                              : sizeof(int64_t)};
+}
+
+/* None for a part that is zero or empty, which is left out. */
+static struct text part_bytes(const struct field *field, const void *values, int part)
+{
+    static const char zeros[sizeof(int64_t)];
+    if (field->type == FIELD_TEXT)
+        return *(const struct text *)field_in(field, values);
+    struct text bytes = number_part(field, values, part);
+    return memcmp(bytes.data, zeros, bytes.size) == 0 ? TEXT("") : bytes;
+}
+
+static size_t fields_bytes_max(const struct field *field, const void *values)
 {
     size_t size = 0;
-    for (; values && fields->tag; fields++)
-        size += FIELD_HEADER_BYTES + field_bytes(fields, values).size;
+    for (; values && field->tag; field++)
+        for (int part = 0; part < part_count(field); part++) {
+            size_t part_size = part_bytes(field, values, part).size;
+            size += part_size ? FIELD_HEADER_BYTES + part_size : 0;
+        }
     return size;
 }
 
-static char *put_fields(char *out, const struct field *fields, const void *values)
+static char *put_fields(char *out, const struct field *field, const void *values)
 {
-    for (; values && fields->tag; fields++) {
-        struct text bytes = field_bytes(fields, values);
-        if (bytes.size)
-            out = put_text(put_number(out, fields->tag, 1), bytes, 2);
-    }
+    for (; values && field->tag; field++)
+        for (int part = 0; part < part_count(field); part++) {
+            struct text bytes = part_bytes(field, values, part);
+            if (bytes.size)
+                out = put_text(put_number(out, field->tag + (uint64_t)part, 1), bytes, 2);
+        }
     return put_number(out, 0, 1);
 }
 
-static char *put_status(char *out, const struct job_status *status, bool needs_history)
+static char *put_status(char *out, const struct job_status *status, bool needs_progress)
 {
-    const struct history *history = &status->history;
-    bool has_history = needs_history || !history_is_blank(history);
+    const struct progress *progress = &status->progress;
+    bool has_progress = needs_progress || !progress_is_blank(progress);
     /* No lease outlives the process. */
     uint64_t flags = (status->state == STATE_LEASED ? STATE_READY : status->state) |
                      (status->time.clock == WALL_CLOCK ? FLAG_WALL : 0U) |
                      (status->late ? FLAG_LATE : 0U) |
-                     (has_history ? FLAG_HISTORY | FLAG_SWEEP : 0U);
+                     (has_progress ? FLAG_PROGRESS | FLAG_SWEEP : 0U);
     out = put_number(out, status->sequence | flags << 56, 8);
     out = put_number(out, (uint64_t)status->time.us, 8);
-    if (!has_history)
+    if (!has_progress)
         return out;
-    out = put_number(out, (uint64_t)history->due, 8);
-    out = put_number(out, (uint64_t)history->since, 8);
-    out = put_number(out, history->attempts, 4);
-    out = put_number(out, history->firing, 4);
-    out = put_number(out, history->failed_firings, 4);
+    out = put_number(out, (uint64_t)progress->due, 8);
+    out = put_number(out, (uint64_t)progress->since, 8);
+    out = put_number(out, progress->attempts, 4);
+    out = put_number(out, progress->firing, 4);
+    out = put_number(out, progress->failed_firings, 4);
     out = put_number(out,
-                     (history->due_clock == WALL_CLOCK ? HISTORY_WALL : 0U) |
-                         (history->retrying ? HISTORY_RETRYING : 0U) |
-                         (history->lapsed ? HISTORY_LAPSED : 0U) |
-                         (history->is_suspect ? HISTORY_SUSPECT : 0U) |
-                         (history->was_leased ? HISTORY_WAS_LEASED : 0U) |
-                         (history->error_is_lost ? HISTORY_ERROR_LOST : 0U),
+                     (progress->due_clock == WALL_CLOCK ? PROGRESS_WALL : 0U) |
+                         (progress->retrying ? PROGRESS_RETRYING : 0U) |
+                         (progress->lapsed ? PROGRESS_LAPSED : 0U) |
+                         (progress->is_suspect ? PROGRESS_SUSPECT : 0U) |
+                         (progress->was_leased ? PROGRESS_WAS_LEASED : 0U) |
+                         (progress->error_is_lost ? PROGRESS_ERROR_LOST : 0U),
                      1);
-    return put_number(out, history->sweep, 4);
+    return put_number(out, progress->sweep, 4);
 }
 
 size_t record_bytes_max(const struct record *record)
@@ -158,9 +137,9 @@ size_t record_bytes_max(const struct record *record)
     switch (record->type) {
     case RECORD_JOB:
         return size + record->job.id.size + record->job.payload.size +
-               fields_bytes_max(option_fields, record->job.options);
+               fields_bytes_max(job_fields, record->job.options);
     case RECORD_STATUS:
-        return size + record->note.text.size;
+        return size + record->last_error.text.size;
     case RECORD_QUEUE:
         return size + fields_bytes_max(setting_fields, record->of_queue.settings) +
                fields_bytes_max(sweep_fields, record->of_queue.sweep);
@@ -180,16 +159,16 @@ __attribute__((flatten)) size_t record_draft(const struct record *record, char *
         payload = record->job.payload;
         end = put_status(end, &record->status, false);
         end = put_text(put_text(end, record->queue, 1), record->job.id, 1);
-        end = put_fields(end, option_fields, record->job.options);
+        end = put_fields(end, job_fields, record->job.options);
         end = put_number(end, checksum(payload.data, payload.size), 4);
         assert(end - out <= RECORD_HEAD_BYTES_MAX);
         break;
     case RECORD_STATUS:
         /* An error is kept, and so must be as large now as any copy of it will be. */
-        end = put_status(end, &record->status, record->note.change == NOTE_SET);
-        end = put_number(end, record->note.change, 1);
-        if (record->note.change == NOTE_SET)
-            end = put_text(end, record->note.text, 2);
+        end = put_status(end, &record->status, record->last_error.change == LAST_ERROR_SET);
+        end = put_number(end, record->last_error.change, 1);
+        if (record->last_error.change == LAST_ERROR_SET)
+            end = put_text(end, record->last_error.text, 2);
         break;
     case RECORD_END:
         break;
@@ -198,8 +177,8 @@ __attribute__((flatten)) size_t record_draft(const struct record *record, char *
         end = put_fields(end, setting_fields, record->of_queue.settings);
         end = put_fields(end, sweep_fields, record->of_queue.sweep);
         break;
-    case RECORD_MARK:
-        end = mempcpy(end, record->mark, sizeof *record->mark);
+    case RECORD_CHECKPOINT:
+        end = mempcpy(end, record->checkpoint, sizeof *record->checkpoint);
         break;
     }
     size_t head_size = (size_t)(end - out);
@@ -266,36 +245,37 @@ static void *take_fields(struct cursor *cursor, const struct field *fields, void
         return NULL;
     memset(values, 0, size);
     for (; tag; tag = take_number(cursor, 1)) {
-        while (fields->tag && fields->tag != tag)
-            fields++;
+        const struct field *field = fields;
+        while (field->tag && tag - field->tag >= (uint64_t)part_count(field))
+            field++;
         struct text bytes = take_text(cursor, 2);
-        char *value = (char *)values + fields->offset;
-        if (!fields->tag || (fields->size && bytes.size != fields->size))
+        struct text place = number_part(field, values, (int)(tag - field->tag));
+        if (!field->tag || (field->type != FIELD_TEXT && bytes.size != place.size))
             cursor->broken = true;
-        else if (fields->size == sizeof(bool))
-            *value = bytes.data[0] != 0 ? 1 : 0;
-        else if (fields->size)
-            text_put(value, bytes);
+        else if (field->type == FIELD_TEXT)
+            *(struct text *)field_in(field, values) = bytes;
+        else if (field->type == FIELD_FLAG)
+            *(bool *)field_in(field, values) = bytes.data[0] != 0;
         else
-            memcpy(value, &bytes, sizeof bytes);
+            text_put((char *)place.data, bytes);
     }
     return values;
 }
 
-static void take_history(struct cursor *cursor, struct history *history)
+static void take_progress(struct cursor *cursor, struct progress *progress)
 {
-    history->due = (int64_t)take_number(cursor, 8);
-    history->since = (int64_t)take_number(cursor, 8);
-    history->attempts = (uint32_t)take_number(cursor, 4);
-    history->firing = (uint32_t)take_number(cursor, 4);
-    history->failed_firings = (uint32_t)take_number(cursor, 4);
+    progress->due = (int64_t)take_number(cursor, 8);
+    progress->since = (int64_t)take_number(cursor, 8);
+    progress->attempts = (uint32_t)take_number(cursor, 4);
+    progress->firing = (uint32_t)take_number(cursor, 4);
+    progress->failed_firings = (uint32_t)take_number(cursor, 4);
     uint64_t flags = take_number(cursor, 1);
-    history->due_clock = flags & HISTORY_WALL ? WALL_CLOCK : STEADY_CLOCK;
-    history->retrying = flags & HISTORY_RETRYING;
-    history->lapsed = flags & HISTORY_LAPSED;
-    history->is_suspect = flags & HISTORY_SUSPECT;
-    history->was_leased = flags & HISTORY_WAS_LEASED;
-    history->error_is_lost = flags & HISTORY_ERROR_LOST;
+    progress->due_clock = flags & PROGRESS_WALL ? WALL_CLOCK : STEADY_CLOCK;
+    progress->retrying = flags & PROGRESS_RETRYING;
+    progress->lapsed = flags & PROGRESS_LAPSED;
+    progress->is_suspect = flags & PROGRESS_SUSPECT;
+    progress->was_leased = flags & PROGRESS_WAS_LEASED;
+    progress->error_is_lost = flags & PROGRESS_ERROR_LOST;
 }
 
 static void take_status(struct cursor *cursor, struct record *record)
@@ -309,16 +289,16 @@ static void take_status(struct cursor *cursor, struct record *record)
         .state = flags & STATE_MASK,
         .late = flags & FLAG_LATE,
     };
-    if (flags & FLAG_HISTORY)
-        take_history(cursor, &status->history);
-    record->has_history = flags & FLAG_SWEEP;
-    if (record->has_history)
-        status->history.sweep = (uint32_t)take_number(cursor, 4);
+    if (flags & FLAG_PROGRESS)
+        take_progress(cursor, &status->progress);
+    record->has_progress = flags & FLAG_SWEEP;
+    if (record->has_progress)
+        status->progress.sweep = (uint32_t)take_number(cursor, 4);
     /* This is how format 1 told a sweep which jobs were leased. */
     if (status->state == STATE_LEASED) {
         status->state = STATE_READY;
-        status->history.sweep = SWEEP_NUMBER_FIRST;
-        status->history.was_leased = true;
+        status->progress.sweep = SWEEP_NUMBER_FIRST;
+        status->progress.was_leased = true;
     }
 }
 
@@ -329,7 +309,7 @@ static void take_job(struct cursor *cursor, enum record_check check, struct deco
     record->queue = take_text(cursor, 1);
     record->job.id = take_text(cursor, 1);
     record->job.options =
-        take_fields(cursor, option_fields, &decoded->options, sizeof decoded->options);
+        take_fields(cursor, job_fields, &decoded->options, sizeof decoded->options);
     uint64_t expected = take_number(cursor, 4);
     record->job.payload = check == CHECK_HEAD ? TEXT("") : cursor->rest;
     if (check == CHECK_ALL && checksum(cursor->rest.data, cursor->rest.size) != expected)
@@ -399,17 +379,18 @@ __attribute__((flatten)) bool record_decode(struct text bytes, enum record_check
         break;
     case RECORD_STATUS:
         take_status(&cursor, record);
-        record->note.change = (uint8_t)take_number(&cursor, 1);
-        record->note.text = record->note.change == NOTE_SET ? take_text(&cursor, 2) : TEXT("");
+        record->last_error.change = (uint8_t)take_number(&cursor, 1);
+        record->last_error.text =
+            record->last_error.change == LAST_ERROR_SET ? take_text(&cursor, 2) : TEXT("");
         break;
     case RECORD_END:
         break;
     case RECORD_QUEUE:
         take_queue(&cursor, decoded);
         break;
-    case RECORD_MARK:
-        text_put((char *)&decoded->mark, take(&cursor, sizeof decoded->mark));
-        record->mark = &decoded->mark;
+    case RECORD_CHECKPOINT:
+        text_put((char *)&decoded->checkpoint, take(&cursor, sizeof decoded->checkpoint));
+        record->checkpoint = &decoded->checkpoint;
         break;
     default:
         return false;

@@ -11,31 +11,23 @@ enum {
     RECORD_PLAIN_BYTES_MAX = 128,
     /* The most that a job record takes before its payload. */
     RECORD_HEAD_BYTES_MAX = 4096,
-    RECORD_HISTORY_BYTES = 33,
+    RECORD_PROGRESS_BYTES = 33,
     /* Format 1 gave its sweeps no numbers. They all count as this one. */
     SWEEP_NUMBER_FIRST = 1,
 };
 
 enum record_type {
-    RECORD_JOB = 1, /* a whole job, in place of any with its digest */
-    RECORD_STATUS,  /* a job's new status */
-    RECORD_END,     /* a job is no more */
-    RECORD_QUEUE,   /* a queue's settings */
-    RECORD_MARK,    /* the engine's own state */
+    RECORD_JOB = 1,    /* a whole job, in place of any with its digest */
+    RECORD_STATUS,     /* a job's new status */
+    RECORD_END,        /* a job is no more */
+    RECORD_QUEUE,      /* a queue's settings */
+    RECORD_CHECKPOINT, /* the engine's own state */
 };
 
-enum note_change { NOTE_KEEP, NOTE_SET, NOTE_CLEAR };
-
-/* What a PUT said beside time and payload. Zero or empty where it said nothing. */
-struct job_options {
-    int64_t attempts, expires_us, every_us;
-    struct instant anchor; /* where `every` counts from */
-    struct text cron, zone, type;
-    struct route route;
-};
+enum last_error_change { LAST_ERROR_KEEP, LAST_ERROR_SET, LAST_ERROR_CLEAR };
 
 /* The clocks, and what must outlive every job. */
-struct mark {
+struct checkpoint {
     uint8_t boot_id[BOOT_ID_BYTES];
     int64_t bias;                 /* steady time less uptime, in that boot */
     int64_t offset;               /* wall less steady time */
@@ -52,7 +44,7 @@ struct record {
     enum record_type type;
     struct digest digest;     /* JOB, STATUS, END */
     struct job_status status; /* JOB, STATUS */
-    bool has_history;         /* JOB that was read: it is stored with a whole history */
+    bool has_progress;        /* JOB that was read: it is stored with a whole progress record */
     struct text queue;        /* JOB, QUEUE */
     union {
         struct {
@@ -60,14 +52,14 @@ struct record {
             const struct job_options *options; /* NULL for none */
         } job;
         struct {
-            enum note_change change;
+            enum last_error_change change;
             struct text text;
-        } note;
+        } last_error;
         struct {
             const struct settings *settings;
             const struct sweep_plan *sweep; /* NULL for none */
         } of_queue;
-        const struct mark *mark;
+        const struct checkpoint *checkpoint;
     };
 };
 
@@ -80,7 +72,7 @@ struct decoded {
             struct settings settings;
             struct sweep_plan sweep;
         };
-        struct mark mark;
+        struct checkpoint checkpoint;
     };
 };
 

@@ -98,19 +98,19 @@ static void stop_reading(struct journal *journal)
 }
 
 static enum scan_result give_up(struct journal *journal, size_t offset, int error,
-                                struct refusal *refusal)
+                                struct error *err)
 {
     journal->failed_reads++;
     journal->scan.pause_us =
         MIN(MAX(2 * journal->scan.pause_us, READ_PAUSE_US_MIN), JOURNAL_PATIENCE_US);
     journal->scan.failed_until = journal->now_us + journal->scan.pause_us;
     stop_reading(journal);
-    refuse_unreadable(refusal, journal->floor, offset, error);
+    refuse_unreadable(err, journal->floor, offset, error);
     return SCAN_FAILED;
 }
 
 enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct text *bytes,
-                              struct refusal *refusal)
+                              struct error *err)
 {
     if (!is_wanted(journal) || journal->scan.state == SCAN_READING)
         return SCAN_IDLE;
@@ -126,12 +126,12 @@ enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct t
 
     const struct storage_task *task = &journal->scan.task;
     if (task->error)
-        return give_up(journal, task->offset, task->error, refusal);
+        return give_up(journal, task->offset, task->error, err);
     if (journal->scan.at == journal->scan.batch_end) {
         size_t batch = batch_span(journal->scan.at) - sizeof(struct batch_header);
         /* The end, with something still held: one of its records could not be copied. */
         if (batch >= task->size)
-            return give_up(journal, batch, EBADMSG, refusal);
+            return give_up(journal, batch, EBADMSG, err);
         journal->scan.at = batch + sizeof(struct batch_header);
         journal->scan.batch_end = journal->scan.at + batch_header_at(task->data + batch).size;
     }

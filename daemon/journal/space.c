@@ -230,17 +230,17 @@ bool journal_may_grow(const struct journal *journal, size_t size)
     return !journal->lack || room(journal) - (int64_t)size >= room_to_leave(journal, USE_GROWTH);
 }
 
-bool journal_refuse_full(const struct journal *journal, struct refusal *refusal)
+bool journal_refuse_full(const struct journal *journal, struct error *err)
 {
     if (journal->lack == LACK_AT_LIMIT)
-        return refuse(refusal, ERROR_FULL,
-                      "the journal is at --max-disk; let jobs finish, or raise that");
+        return error_set(err, ERROR_FULL,
+                         "the journal is at --max-disk; let jobs finish, or raise that");
     if (journal->lack == LACK_OF_NUMBERS)
-        return refuse(refusal, ERROR_FULL, "the journal has its most segments, %d; let jobs finish",
-                      SEGMENTS_MAX);
+        return error_set(err, ERROR_FULL, "the journal has its most segments, %d; let jobs finish",
+                         SEGMENTS_MAX);
     if (journal->lack == ENOSPC)
-        return refuse(refusal, ERROR_FULL,
-                      "the daemon's disk is full; make room there, or let jobs finish");
-    return refuse(refusal, ERROR_FULL, "the journal cannot have another file: %s",
-                  strerror(journal->lack));
+        return error_set(err, ERROR_FULL,
+                         "the daemon's disk is full; make room there, or let jobs finish");
+    return error_set(err, ERROR_FULL, "the journal cannot have another file: %s",
+                     strerror(journal->lack));
 }

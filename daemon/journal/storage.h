@@ -24,8 +24,8 @@ struct storage_task {
         TASK_REMOVE,  /* drop `file`, which is the oldest; not while a PREPARE is under way */
         TASK_REMOVE_SPARE, /* likewise, for the last one */
         TASK_READ,
-        TASK_SCAN, /* read a segment from its start, and check each batch */
-        TASK_WARM, /* a hint that `size` `spans` will soon be read */
+        TASK_SCAN,      /* read a segment from its start, and check each batch */
+        TASK_READAHEAD, /* a hint that `size` `spans` will soon be read */
     } kind;
     struct segment_file *file;
     uint32_t segment;
@@ -45,7 +45,7 @@ struct storage_task {
 struct replay {
     void *context;
     void (*segment)(void *context, uint32_t number, struct segment_file *file);
-    bool (*batch)(void *context, const char *batch, size_t offset, struct refusal *refusal);
+    bool (*batch)(void *context, const char *batch, size_t offset, struct error *err);
 };
 
 struct storage {
@@ -54,7 +54,7 @@ struct storage {
     const uint8_t *digest_key; /* secret, and the same for ever; set by the replay */
 
     /* Shows at least one segment. What it shows is durable when it returns true. */
-    bool (*replay)(struct storage *storage, const struct replay *replay, struct refusal *refusal);
+    bool (*replay)(struct storage *storage, const struct replay *replay, struct error *err);
 
     /* The task is borrowed until `finished` hands it back. */
     void (*start)(struct storage *storage, struct storage_task *task);
@@ -72,7 +72,7 @@ struct storage {
 };
 
 /* Name the file and the offset of what cannot be read. Always false. */
-bool refuse_unreadable(struct refusal *refusal, uint32_t segment, size_t offset, int error);
+bool refuse_unreadable(struct error *err, uint32_t segment, size_t offset, int error);
 
 /* On the disk, in a quota, in memory or among the open files. */
 bool error_is_lack_of_room(int error);

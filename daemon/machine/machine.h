@@ -2,7 +2,7 @@
 
 /* What the engine needs to know of the machine. */
 
-#include "daemon/engine/engine.h"
+#include "daemon/engine/api/client.h"
 
 struct reading machine_read_clocks(void);
 

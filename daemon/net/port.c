@@ -15,30 +15,30 @@ static const char *path_of(const struct socket_address *address)
     return ((const struct sockaddr_un *)&address->storage)->sun_path;
 }
 
-static bool resolve_path(struct text path, struct socket_address *resolved, struct refusal *refusal)
+static bool resolve_path(struct text path, struct socket_address *resolved, struct error *err)
 {
     struct sockaddr_un *un = (struct sockaddr_un *)&resolved->storage;
     if (path.size >= sizeof un->sun_path)
-        return refuse(refusal, ERROR_TOO_BIG, "a Unix socket's path is at most %zu bytes",
-                      sizeof un->sun_path - 1);
+        return error_set(err, ERROR_TOO_BIG, "a Unix socket's path is at most %zu bytes",
+                         sizeof un->sun_path - 1);
     un->sun_family = AF_UNIX;
     resolved->size = (socklen_t)(text_put(un->sun_path, path) + 1 - (char *)un);
     return true;
 }
 
 bool net_address_resolve(const struct net_address *address, struct socket_address *resolved,
-                         struct refusal *refusal)
+                         struct error *err)
 {
     *resolved = (struct socket_address){0};
     if (address->path.size)
-        return resolve_path(address->path, resolved, refusal);
+        return resolve_path(address->path, resolved, err);
     char host[NI_MAXHOST], port[NI_MAXSERV];
     snprintf(host, sizeof host, "%.*s", TEXT_ARGS(address->host));
     snprintf(port, sizeof port, "%.*s", TEXT_ARGS(address->port));
     struct addrinfo *found;
     int error = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (error)
-        return refuse(refusal, ERROR_UNKNOWN, "%s", gai_strerror(error));
+        return error_set(err, ERROR_UNKNOWN, "%s", gai_strerror(error));
     memcpy(&resolved->storage, found->ai_addr, found->ai_addrlen);
     resolved->size = found->ai_addrlen;
     freeaddrinfo(found);
@@ -117,28 +117,29 @@ static bool start_listening(struct port *port, const struct socket_address *addr
            listen(port->fd, BACKLOG) == 0;
 }
 
-bool port_bind(struct port *port, const struct net_address *address, struct refusal *refusal)
+bool port_bind(struct port *port, const struct net_address *address, struct error *err)
 {
     *port = (struct port){.fd = -1, .is_tls = address->is_tls};
     struct socket_address resolved;
-    if (!net_address_resolve(address, &resolved, refusal))
+    if (!net_address_resolve(address, &resolved, err))
         return false;
     if (start_listening(port, &resolved))
         return true;
     int error = errno;
     port_close(port);
-    return refuse(refusal, ERROR_IO, "%s%s", strerror(error),
-                  error == EADDRINUSE ? "; stop what is using it, or choose another address" : "");
+    return error_set(err, ERROR_IO, "%s%s", strerror(error),
+                     error == EADDRINUSE ? "; stop what is using it, or choose another address"
+                                         : "");
 }
 
-bool port_adopt(struct port *port, int fd, bool is_tls, struct refusal *refusal)
+bool port_adopt(struct port *port, int fd, bool is_tls, struct error *err)
 {
     *port = (struct port){.fd = -1, .is_tls = is_tls};
     int listens = 0;
     getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens});
     if (!listens)
-        return refuse(refusal, ERROR_IO,
-                      "it is not a listening socket; use ListenStream= and Accept=no");
+        return error_set(err, ERROR_IO,
+                         "it is not a listening socket; use ListenStream= and Accept=no");
     port->fd = fd;
     evutil_make_socket_nonblocking(fd);
     describe(port);

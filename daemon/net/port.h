@@ -25,12 +25,12 @@ struct port {
 
 /* Blocks while a name is looked up, and takes its first address. */
 bool net_address_resolve(const struct net_address *address, struct socket_address *resolved,
-                         struct refusal *refusal);
+                         struct error *err);
 bool socket_address_is_local(const struct socket_address *address);
 
 /* After a failure there is nothing to close. */
-bool port_bind(struct port *port, const struct net_address *address, struct refusal *refusal);
+bool port_bind(struct port *port, const struct net_address *address, struct error *err);
 /* Take over a socket that the service manager has bound. */
-bool port_adopt(struct port *port, int fd, bool is_tls, struct refusal *refusal);
+bool port_adopt(struct port *port, int fd, bool is_tls, struct error *err);
 /* Can be called twice. */
 void port_close(struct port *port);

@@ -23,42 +23,41 @@ static SSL_CTX *create_context(void)
     return context;
 }
 
-static bool refuse_file(const char *option, const char *path, const char *wanted,
-                        struct refusal *refusal)
+static bool refuse_file(const char *option, const char *path, const char *wanted, struct error *err)
 {
     unsigned long error = ERR_get_error();
     ERR_clear_error();
     if (ERR_SYSTEM_ERROR(error))
-        return refuse(refusal, ERROR_IO, "cannot read %s %s: %s", option, path,
-                      strerror(ERR_GET_REASON(error)));
+        return error_set(err, ERROR_IO, "cannot read %s %s: %s", option, path,
+                         strerror(ERR_GET_REASON(error)));
     const char *reason = ERR_reason_error_string(error);
-    return refuse(refusal, ERROR_SYNTAX, "%s %s must hold %s (OpenSSL says: %s)", option, path,
-                  wanted, reason ? reason : "no match");
+    return error_set(err, ERROR_SYNTAX, "%s %s must hold %s (OpenSSL says: %s)", option, path,
+                     wanted, reason ? reason : "no match");
 }
 
-static bool load_identity(SSL_CTX *context, const struct tls_files *files, struct refusal *refusal)
+static bool load_identity(SSL_CTX *context, const struct tls_files *files, struct error *err)
 {
     if (!SSL_CTX_use_certificate_chain_file(context, files->cert))
-        return refuse_file("tls-cert", files->cert, "a PEM certificate, then its chain", refusal);
+        return refuse_file("tls-cert", files->cert, "a PEM certificate, then its chain", err);
     if (!SSL_CTX_use_PrivateKey_file(context, files->key, SSL_FILETYPE_PEM) ||
         !SSL_CTX_check_private_key(context))
         return refuse_file("tls-key", files->key, "the PEM key of tls-cert, with no passphrase",
-                           refusal);
-    return file_is_private(files->key, refusal);
+                           err);
+    return file_is_private(files->key, err);
 }
 
-bool tls_init(struct tls *tls, const struct tls_files *files, struct refusal *refusal)
+bool tls_init(struct tls *tls, const struct tls_files *files, struct error *err)
 {
     *tls = (struct tls){0};
     if (!files->cert != !files->key)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "tls-cert and tls-key go together; they may name the same file");
+        return error_set(err, ERROR_SYNTAX,
+                         "tls-cert and tls-key go together; they may name the same file");
     if (!files->cert)
         return true;
     ERR_clear_error();
     tls->server = create_context();
-    return tls->server ? load_identity(tls->server, files, refusal)
-                       : refuse(refusal, ERROR_FULL, "cannot set up OpenSSL");
+    return tls->server ? load_identity(tls->server, files, err)
+                       : error_set(err, ERROR_FULL, "cannot set up OpenSSL");
 }
 
 void tls_deinit(struct tls *tls)

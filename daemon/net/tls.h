@@ -15,6 +15,6 @@ struct tls {
 };
 
 /* From any thread. Deinit either way. */
-bool tls_init(struct tls *tls, const struct tls_files *files, struct refusal *refusal);
+bool tls_init(struct tls *tls, const struct tls_files *files, struct error *err);
 /* Connections that use it live on. */
 void tls_deinit(struct tls *tls);

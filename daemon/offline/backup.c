@@ -28,12 +28,12 @@ static void keep_file(void *context, uint32_t number, struct segment_file *file)
     backup->file = file;
 }
 
-static bool accept_batch(void *context, const char *batch, size_t offset, struct refusal *refusal)
+static bool accept_batch(void *context, const char *batch, size_t offset, struct error *err)
 {
     (void)context;
     (void)batch;
     (void)offset;
-    (void)refusal;
+    (void)err;
     return true;
 }
 
@@ -46,9 +46,8 @@ static bool is_there(const struct backup *backup, uint32_t number)
 static bool is_spare(const struct backup *backup, uint32_t number)
 {
     uint8_t key[DIGEST_KEY_BYTES];
-    struct refusal refusal;
-    struct segment_file *file =
-        segment_open(backup->reader.folder, number, O_RDONLY, key, &refusal);
+    struct error err;
+    struct segment_file *file = segment_open(backup->reader.folder, number, O_RDONLY, key, &err);
     struct text bytes = {0};
     bool is_empty = file && segment_load(file, backup->reader.room, &bytes) == 0;
     for (size_t at = SEGMENT_HEADER_BYTES; is_empty && at < bytes.size; at += BATCH_ALIGNMENT) {
@@ -61,14 +60,14 @@ static bool is_spare(const struct backup *backup, uint32_t number)
 
 /* A read of the segment that is being written can miss one batch and see the next. That looks like
  * damage, but never twice at one place. */
-static bool take(struct backup *backup, uint32_t number, struct refusal *refusal)
+static bool take(struct backup *backup, uint32_t number, struct error *err)
 {
     struct reading_place place = backup->reader.place;
-    struct refusal before = {0};
-    while (!reader_take(&backup->reader, number, refusal)) {
-        if (strcmp(before.message, refusal->message) == 0)
+    struct error before = {0};
+    while (!reader_take(&backup->reader, number, err)) {
+        if (strcmp(before.message, err->message) == 0)
             return false;
-        before = *refusal;
+        before = *err;
         backup->reader.place = place;
     }
     return true;
@@ -76,37 +75,37 @@ static bool take(struct backup *backup, uint32_t number, struct refusal *refusal
 
 enum run { RUN_WHOLE, RUN_OVERTAKEN, RUN_FAILED };
 
-static enum run copy_run(struct backup *backup, struct refusal *refusal)
+static enum run copy_run(struct backup *backup, struct error *err)
 {
     struct reader *reader = &backup->reader;
     struct segment_range range;
-    if (!folder_find_range(reader->folder, &range, refusal))
+    if (!folder_find_range(reader->folder, &range, err))
         return RUN_FAILED;
     reader->place = (struct reading_place){0};
     for (uint32_t number = range.first;; number++) {
         bool is_sealed = number < backup->goal ||
                          (is_there(backup, number + 1) && !is_spare(backup, number + 1));
-        bool is_whole = take(backup, number, refusal);
+        bool is_whole = take(backup, number, err);
         /* A file loses its name before it is written over, so what was read is its own. */
         if (!is_there(backup, number)) {
-            if (!folder_find_range(reader->folder, &range, refusal))
+            if (!folder_find_range(reader->folder, &range, err))
                 return RUN_FAILED;
             if (range.first > number)
                 return RUN_OVERTAKEN;
         }
-        if (!is_whole || !copy_add_segment(&backup->copy, number, reader->whole, refusal))
+        if (!is_whole || !copy_add_segment(&backup->copy, number, reader->whole, err))
             return RUN_FAILED;
-        if (number >= backup->goal && reader_has_enough(reader, refusal))
+        if (number >= backup->goal && reader_has_enough(reader, err))
             return RUN_WHOLE;
         if (!is_sealed)
             return RUN_FAILED;
     }
 }
 
-static bool copy_journal(struct backup *backup, struct refusal *refusal)
+static bool copy_journal(struct backup *backup, struct error *err)
 {
     struct segment_range range;
-    if (!folder_find_range(backup->reader.folder, &range, refusal))
+    if (!folder_find_range(backup->reader.folder, &range, err))
         return false;
     /* The daemon removes spare segments that it no longer needs. */
     for (backup->goal = range.last;
@@ -116,15 +115,15 @@ static bool copy_journal(struct backup *backup, struct refusal *refusal)
 
     for (int starts = 0; starts < STARTS_MAX; starts++) {
         copy_drop_segments(&backup->copy);
-        enum run run = copy_run(backup, refusal);
+        enum run run = copy_run(backup, err);
         if (run != RUN_OVERTAKEN)
-            return run == RUN_WHOLE || refusal_add_remedy(refusal, backup->reader.folder);
+            return run == RUN_WHOLE || error_add_remedy(err, backup->reader.folder);
     }
-    return refuse(refusal, ERROR_UNAVAILABLE,
-                  "the daemon writes faster than this copy can; copy to a faster disk");
+    return error_set(err, ERROR_UNAVAILABLE,
+                     "the daemon writes faster than this copy can; copy to a faster disk");
 }
 
-static bool finish(struct backup *backup, struct refusal *refusal)
+static bool finish(struct backup *backup, struct error *err)
 {
     const struct reader *reader = &backup->reader;
     struct copy *copy = &backup->copy;
@@ -136,20 +135,20 @@ static bool finish(struct backup *backup, struct refusal *refusal)
     } else {
         copy_drop_segments(copy);
     }
-    if (!copy_finish(copy, reader->folder, refusal))
+    if (!copy_finish(copy, reader->folder, err))
         return false;
     printf("The backup is whole and on disk: segments %u to %u.\n", copy->range.first,
            copy->range.last);
     return true;
 }
 
-bool back_up_folder(struct folder *source, const char *path, struct refusal *refusal)
+bool back_up_folder(struct folder *source, const char *path, struct error *err)
 {
     struct backup backup = {0};
     struct replay replay = {&backup, keep_file, accept_batch};
-    bool is_whole = copy_init(&backup.copy, path, refusal) &&
-                    reader_init(&backup.reader, source, &replay, O_RDONLY, refusal) &&
-                    copy_journal(&backup, refusal) && finish(&backup, refusal);
+    bool is_whole = copy_init(&backup.copy, path, err) &&
+                    reader_init(&backup.reader, source, &replay, O_RDONLY, err) &&
+                    copy_journal(&backup, err) && finish(&backup, err);
     segment_close(backup.file);
     reader_deinit(&backup.reader);
     copy_deinit(&backup.copy);

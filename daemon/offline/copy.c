@@ -14,10 +14,10 @@ enum {
     BATCH_BYTES_ENOUGH = 1024 * 1024,
 };
 
-static bool succeeded(const struct copy *copy, int error, struct refusal *refusal)
+static bool succeeded(const struct copy *copy, int error, struct error *err)
 {
-    return !error || refuse(refusal, ERROR_UNAVAILABLE, "cannot write to %s: %s", copy->folder.path,
-                            strerror(error));
+    return !error || error_set(err, ERROR_UNAVAILABLE, "cannot write to %s: %s", copy->folder.path,
+                               strerror(error));
 }
 
 /* Returns 0 or an errno. The writing to disk is only begun. */
@@ -58,22 +58,22 @@ static bool holds_anything(const char *path)
     return entries && g_dir_read_name(entries);
 }
 
-bool copy_init(struct copy *copy, const char *path, struct refusal *refusal)
+bool copy_init(struct copy *copy, const char *path, struct error *err)
 {
     *copy = (struct copy){.folder = {.path = path, .fd = -1, .lock_fd = -1},
                           .was_there = access(path, F_OK) == 0,
                           .floor = 1,
                           .next_batch = 1};
     if (holds_anything(path))
-        return refuse(refusal, ERROR_UNAVAILABLE, "%s is not empty; name a new folder", path);
-    struct refusal cause;
+        return error_set(err, ERROR_UNAVAILABLE, "%s is not empty; name a new folder", path);
+    struct error cause;
     if (!folder_open(&copy->folder, path, SEGMENT_BYTES_MAX, &cause))
-        return refuse(refusal, ERROR_UNAVAILABLE, "cannot make %s: %s", path, cause.message);
+        return error_set(err, ERROR_UNAVAILABLE, "cannot make %s: %s", path, cause.message);
     copy->is_ours = true;
     int error = write_file(copy, UNFINISHED_NAME, TEXT(""), 0);
     if (!error && (fchmod(copy->folder.fd, 0700) != 0 || fsync(copy->folder.fd) != 0))
         error = errno;
-    return succeeded(copy, error, refusal);
+    return succeeded(copy, error, err);
 }
 
 void copy_drop_segments(struct copy *copy)
@@ -108,12 +108,11 @@ static void count_segment(struct copy *copy, uint32_t number)
     copy->range.last = number;
 }
 
-bool copy_add_segment(struct copy *copy, uint32_t number, struct text bytes,
-                      struct refusal *refusal)
+bool copy_add_segment(struct copy *copy, uint32_t number, struct text bytes, struct error *err)
 {
     count_segment(copy, number);
     int error = write_file(copy, segment_name(number).string, bytes, SEGMENT_BYTES_MAX);
-    return succeeded(copy, error ? error : sync_segments(copy, UNSYNCED_SEGMENTS_MAX), refusal);
+    return succeeded(copy, error ? error : sync_segments(copy, UNSYNCED_SEGMENTS_MAX), err);
 }
 
 static int start_segment(struct copy *copy)
@@ -150,12 +149,12 @@ static int write_batch(struct copy *copy)
     return task.error;
 }
 
-bool copy_add_records(struct copy *copy, struct text records, struct refusal *refusal)
+bool copy_add_records(struct copy *copy, struct text records, struct error *err)
 {
     bool is_full = buffer_size(&copy->batch) + records.size > BATCH_BYTES_ENOUGH;
     int error = is_full ? write_batch(copy) : 0;
     buffer_add(&copy->batch, records);
-    return succeeded(copy, error, refusal);
+    return succeeded(copy, error, err);
 }
 
 /* The last segment holds only the end of a job that never was. Damage to the real last batch then
@@ -173,7 +172,7 @@ static int close_journal(struct copy *copy)
     return error ? error : write_batch(copy);
 }
 
-static bool add_secret(struct copy *copy, const struct folder *source, struct refusal *refusal)
+static bool add_secret(struct copy *copy, const struct folder *source, struct error *err)
 {
     g_autofree char *path = g_build_filename(source->path, DEFAULT_SECRET_NAME, NULL);
     g_autofree char *secret = NULL;
@@ -181,17 +180,17 @@ static bool add_secret(struct copy *copy, const struct folder *source, struct re
     size_t size = 0;
     if (!g_file_get_contents(path, &secret, &size, &failure))
         return failure->code == G_FILE_ERROR_NOENT ||
-               refuse(refusal, ERROR_DENIED, "%s", failure->message);
+               error_set(err, ERROR_DENIED, "%s", failure->message);
     int error = write_file(copy, DEFAULT_SECRET_NAME, (struct text){secret, size}, size);
-    return succeeded(copy, error ? error : sync_file(copy, DEFAULT_SECRET_NAME), refusal);
+    return succeeded(copy, error ? error : sync_file(copy, DEFAULT_SECRET_NAME), err);
 }
 
-bool copy_finish(struct copy *copy, const struct folder *source, struct refusal *refusal)
+bool copy_finish(struct copy *copy, const struct folder *source, struct error *err)
 {
-    if (!succeeded(copy, close_journal(copy), refusal) || !add_secret(copy, source, refusal))
+    if (!succeeded(copy, close_journal(copy), err) || !add_secret(copy, source, err))
         return false;
     int fd = copy->folder.fd;
     folder_sync_parents(&copy->folder);
     copy->is_finished = fsync(fd) == 0 && unlinkat(fd, UNFINISHED_NAME, 0) == 0 && fsync(fd) == 0;
-    return succeeded(copy, copy->is_finished ? 0 : errno, refusal);
+    return succeeded(copy, copy->is_finished ? 0 : errno, err);
 }

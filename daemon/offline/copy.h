@@ -19,17 +19,16 @@ struct copy {
 };
 
 /* `path` must be new, or an empty folder. Deinit either way. */
-bool copy_init(struct copy *copy, const char *path, struct refusal *refusal);
+bool copy_init(struct copy *copy, const char *path, struct error *err);
 /* Removes a copy that is not finished. */
 void copy_deinit(struct copy *copy);
 
 /* The segment after the last one, from the start of its bytes. */
-bool copy_add_segment(struct copy *copy, uint32_t number, struct text bytes,
-                      struct refusal *refusal);
+bool copy_add_segment(struct copy *copy, uint32_t number, struct text bytes, struct error *err);
 void copy_drop_segments(struct copy *copy);
 
 /* Whole records, at most a segment's worth. They go to new segments. */
-bool copy_add_records(struct copy *copy, struct text records, struct refusal *refusal);
+bool copy_add_records(struct copy *copy, struct text records, struct error *err);
 
 /* Add the source's webhook secret, and make it all durable. */
-bool copy_finish(struct copy *copy, const struct folder *source, struct refusal *refusal);
+bool copy_finish(struct copy *copy, const struct folder *source, struct error *err);

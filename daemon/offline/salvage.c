@@ -11,7 +11,7 @@
 
 struct salvage {
     struct folder *source;
-    struct sieve sieve;
+    struct scanner scanner;
     char *room;
     const struct found_segment *segment; /* at hand, */
     struct text bytes;                   /* and what it holds */
@@ -87,8 +87,9 @@ static void set_leftover_aside(struct salvage *salvage, size_t offset)
         return;
     salvage->leftover.header = batch_header_at(rest.data);
     rest = text_after(rest, BATCH_HEADER_BYTES);
-    rest.size = records_match(salvage->bytes, offset) ? salvage->leftover.header.size
-                                                      : sieve_measure_run(&salvage->sieve, rest);
+    rest.size = records_match(salvage->bytes, offset)
+                    ? salvage->leftover.header.size
+                    : scanner_measure_run(&salvage->scanner, rest);
     buffer_add(&salvage->leftover.records, rest);
 }
 
@@ -96,8 +97,8 @@ static void set_leftover_aside(struct salvage *salvage, size_t offset)
 static bool take_leftover(struct salvage *salvage)
 {
     struct text records = buffer_text(&salvage->leftover.records);
-    sieve_sift(&salvage->sieve, records, salvage->leftover.segment,
-               salvage->leftover.offset + BATCH_HEADER_BYTES);
+    scanner_scan(&salvage->scanner, records, salvage->leftover.segment,
+                 salvage->leftover.offset + BATCH_HEADER_BYTES);
     return records.size && records.size == salvage->leftover.header.size;
 }
 
@@ -113,15 +114,15 @@ static void bridge(struct salvage *salvage, uint64_t number, size_t end, size_t 
     if (is_first && missing && (!has_hole || follows_leftover))
         missing -= take_leftover(salvage);
     if (is_first && missing > has_hole)
-        sieve_note_loss(&salvage->sieve,
-                        "between offset %zu of " SEGMENT_NAME_FORMAT
-                        " and offset %zu of " SEGMENT_NAME_FORMAT ": up to %ju batches",
-                        salvage->leftover.offset, salvage->leftover.segment, offset,
-                        salvage->segment->name, (uintmax_t)missing);
+        scanner_note_loss(&salvage->scanner,
+                          "between offset %zu of " SEGMENT_NAME_FORMAT
+                          " and offset %zu of " SEGMENT_NAME_FORMAT ": up to %ju batches",
+                          salvage->leftover.offset, salvage->leftover.segment, offset,
+                          salvage->segment->name, (uintmax_t)missing);
     if (offset > end + BATCH_HEADER_BYTES) {
         end += BATCH_HEADER_BYTES;
-        sieve_sift(&salvage->sieve, (struct text){salvage->bytes.data + end, offset - end},
-                   salvage->segment->name, end);
+        scanner_scan(&salvage->scanner, (struct text){salvage->bytes.data + end, offset - end},
+                     salvage->segment->name, end);
     }
 }
 
@@ -134,9 +135,9 @@ static void take_batch(struct salvage *salvage, size_t offset)
     salvage->next_batch = header.number + 1;
     if (records_match(salvage->bytes, offset)) {
         salvage->last_whole = header.number;
-        sieve_keep(&salvage->sieve, records);
+        scanner_keep(&salvage->scanner, records);
     } else {
-        sieve_sift(&salvage->sieve, records, salvage->segment->name, start);
+        scanner_scan(&salvage->scanner, records, salvage->segment->name, start);
     }
 }
 
@@ -155,60 +156,60 @@ static void take_segment(struct salvage *salvage)
     if (end > SEGMENT_HEADER_BYTES)
         set_leftover_aside(salvage, end);
     else if (!salvage->segment->has_label)
-        sieve_note_loss(&salvage->sieve, SEGMENT_NAME_FORMAT ": all of it, unless it was a spare",
-                        salvage->segment->name);
+        scanner_note_loss(&salvage->scanner,
+                          SEGMENT_NAME_FORMAT ": all of it, unless it was a spare",
+                          salvage->segment->name);
 }
 
 static void take_segments(struct salvage *salvage, const GArray *segments)
 {
     uint32_t floor = find_floor(salvage, segments);
     uint32_t expected = MAX(floor, 1);
-    for (guint index = 0; index < segments->len && !salvage->sieve.has_failed; index++) {
+    for (guint index = 0; index < segments->len && !salvage->scanner.has_failed; index++) {
         uint32_t number = g_array_index(segments, struct found_segment, index).label.number;
         if (number < floor)
             continue;
         if (number > expected)
-            sieve_note_loss(&salvage->sieve, SEGMENT_NAME_FORMAT "%s: missing", expected,
-                            number > expected + 1 ? " and more after it" : "");
+            scanner_note_loss(&salvage->scanner, SEGMENT_NAME_FORMAT "%s: missing", expected,
+                              number > expected + 1 ? " and more after it" : "");
         expected = number + 1;
         load(salvage, segments, index);
         take_segment(salvage);
         if (number == floor && !salvage->next_batch && salvage->segment->has_label)
-            sieve_note_loss(&salvage->sieve, SEGMENT_NAME_FORMAT ": all of it", number);
+            scanner_note_loss(&salvage->scanner, SEGMENT_NAME_FORMAT ": all of it", number);
     }
     if (salvage->leftover.header.number == salvage->next_batch)
         take_leftover(salvage);
 }
 
-static void print_summary(const struct sieve *sieve)
+static void print_summary(const struct scanner *scanner)
 {
-    printf("Saved %ju records. %s\n", (uintmax_t)sieve->record_count,
-           sieve->loss_count ? "The losses are listed above." : "Nothing was lost.");
-    if (sieve->loss_count > sieve->doubt_count)
+    printf("Saved %ju records. %s\n", (uintmax_t)scanner->record_count,
+           scanner->loss_count ? "The losses are listed above." : "Nothing was lost.");
+    if (scanner->loss_count > scanner->doubt_count)
         puts("A job whose payload is lost is left out: put it again. If it had replaced another\n"
              "job with its id, that one may be back.");
-    if (sieve->doubt_count)
+    if (scanner->doubt_count)
         puts("What the lost records said is not known. A job that they put is gone, one that they\n"
              "acknowledged, cancelled or purged may come back, one that they moved has its old\n"
              "time, and a queue may have older settings.");
     puts("\nThe new folder:");
 }
 
-bool salvage_folder(struct folder *source, const char *path, size_t *loss_count,
-                    struct refusal *refusal)
+bool salvage_folder(struct folder *source, const char *path, size_t *loss_count, struct error *err)
 {
     struct copy copy;
     g_autofree char *room = g_malloc(SEGMENT_BYTES_MAX);
-    struct salvage salvage = {.source = source, .sieve = {&copy, refusal}, .room = room};
+    struct salvage salvage = {.source = source, .scanner = {&copy, err}, .room = room};
     g_autoptr(GArray) segments =
-        copy_init(&copy, path, refusal) ? survey_segments(source, &salvage.sieve) : NULL;
+        copy_init(&copy, path, err) ? survey_segments(source, &salvage.scanner) : NULL;
     if (segments)
         take_segments(&salvage, segments);
-    bool is_done = segments && !salvage.sieve.has_failed && copy_finish(&copy, source, refusal);
+    bool is_done = segments && !salvage.scanner.has_failed && copy_finish(&copy, source, err);
     if (is_done)
-        print_summary(&salvage.sieve);
-    is_done = is_done && check_folder(&copy.folder, refusal);
-    *loss_count = salvage.sieve.loss_count;
+        print_summary(&salvage.scanner);
+    is_done = is_done && check_folder(&copy.folder, err);
+    *loss_count = salvage.scanner.loss_count;
     buffer_deinit(&salvage.leftover.records);
     copy_deinit(&copy);
     return is_done;

@@ -6,14 +6,14 @@
 
 enum { PAGE_BYTES = 4096 };
 
-static bool read_labels(struct folder *source, GArray *found, struct refusal *refusal)
+static bool read_labels(struct folder *source, GArray *found, struct error *err)
 {
-    g_autoptr(GArray) numbers = folder_list(source, refusal);
+    g_autoptr(GArray) numbers = folder_list(source, err);
     for (guint at = 0; numbers && at < numbers->len; at++) {
         uint32_t name = g_array_index(numbers, uint32_t, at);
         struct found_segment segment = {.name = name, .label.number = name};
-        segment.has_label = segment_read_label(source, name, &segment.label, refusal);
-        if (!segment.has_label && refusal->code != ERROR_IO)
+        segment.has_label = segment_read_label(source, name, &segment.label, err);
+        if (!segment.has_label && err->code != ERROR_IO)
             return false;
         g_array_append_val(found, segment);
     }
@@ -49,15 +49,15 @@ static int compare_places(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-GArray *survey_segments(struct folder *source, struct sieve *sieve)
+GArray *survey_segments(struct folder *source, struct scanner *scanner)
 {
-    uint8_t *key = sieve->copy->folder.digest_key;
+    uint8_t *key = scanner->copy->folder.digest_key;
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct found_segment));
-    if (!read_labels(source, found, sieve->refusal))
+    if (!read_labels(source, found, scanner->err))
         return NULL;
     if (!elect_key(found, key)) {
-        refuse(sieve->refusal, ERROR_IO,
-               "no segment has a whole header, and without one its jobs cannot be told apart");
+        error_set(scanner->err, ERROR_IO,
+                  "no segment has a whole header, and without one its jobs cannot be told apart");
         return NULL;
     }
     GArray *ours = g_array_new(false, false, sizeof(struct found_segment));

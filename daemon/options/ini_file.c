@@ -17,7 +17,7 @@ struct reading {
     bool awaits_key; /* inih has been fed a line, and has not yet made a key of it */
     ini_visitor *visit;
     void *context;
-    struct refusal *refusal;
+    struct error *err;
 };
 
 static bool is_blank_or_comment(struct text text)
@@ -31,12 +31,12 @@ static bool visit_section(struct reading *reading)
     const char *end = memchr(line.data, ']', line.size);
     size_t size = end ? (size_t)(end - line.data) : 0;
     if (!end || !is_blank_or_comment(text_trim(text_after(line, size + 1))))
-        return refuse(reading->refusal, ERROR_SYNTAX,
-                      "a section starts with [endpoint NAME], on a line of its own");
+        return error_set(reading->err, ERROR_SYNTAX,
+                         "a section starts with [endpoint NAME], on a line of its own");
     struct ini_entry entry = {.line = reading->line_number,
                               .name = text_trim((struct text){line.data + 1, size - 1}),
                               .is_section = true};
-    return reading->visit(reading->context, &entry, reading->refusal);
+    return reading->visit(reading->context, &entry, reading->err);
 }
 
 static char *feed_line(char *to, int room, void *context)
@@ -48,7 +48,7 @@ static char *feed_line(char *to, int room, void *context)
     struct text line = reading->line = text_file_take_line(&reading->rest);
     if (is_blank_or_comment(line)) {
         line.size = 0;
-    } else if (!text_file_check_line(line, reading->refusal)) {
+    } else if (!text_file_check_line(line, reading->err)) {
         reading->failed = true;
     } else if (line.data[0] == '[') {
         reading->failed = !visit_section(reading);
@@ -75,22 +75,22 @@ static int visit_key(void *context, const char *section, const char *name, const
         .is_quoted = is_quoted,
     };
     reading->awaits_key = false;
-    reading->failed = !reading->visit(reading->context, &entry, reading->refusal);
+    reading->failed = !reading->visit(reading->context, &entry, reading->err);
     return true;
 }
 
 bool ini_file_read(const char *path, ini_visitor *visit, void *context, int *line,
-                   struct refusal *refusal)
+                   struct error *err)
 {
     struct buffer content = {0};
-    struct reading reading = {.visit = visit, .context = context, .refusal = refusal};
-    reading.failed = !text_file_load(path, "config file", &content, refusal);
+    struct reading reading = {.visit = visit, .context = context, .err = err};
+    reading.failed = !text_file_load(path, "config file", &content, err);
     reading.rest = buffer_text(&content);
     int result = ini_parse_stream(feed_line, &reading, visit_key, &reading);
     buffer_deinit(&content);
     *line = reading.line_number;
     if (result != 0)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "expected key = value on one line, [endpoint NAME], or a # comment");
+        return error_set(err, ERROR_SYNTAX,
+                         "expected key = value on one line, [endpoint NAME], or a # comment");
     return !reading.failed;
 }

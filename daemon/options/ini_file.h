@@ -12,8 +12,8 @@ struct ini_entry {
     bool is_quoted;
 };
 
-typedef bool ini_visitor(void *context, const struct ini_entry *entry, struct refusal *refusal);
+typedef bool ini_visitor(void *context, const struct ini_entry *entry, struct error *err);
 
 /* Stops at the first failure, whose line is then in `line`: 0 if it concerns the whole file. */
 bool ini_file_read(const char *path, ini_visitor *visit, void *context, int *line,
-                   struct refusal *refusal);
+                   struct error *err);

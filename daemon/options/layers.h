@@ -14,12 +14,12 @@ struct layers {
 
 /* `row` is one of daemon_rows. A list belongs wholly to the strongest source that gives it. */
 static inline bool layers_store(struct layers *layers, const struct option_row *row,
-                                struct text value, enum spelling source, struct refusal *refusal)
+                                struct text value, enum spelling source, struct error *err)
 {
     ptrdiff_t index = row - daemon_rows;
     if (!layers->given[index])
         layers->given_as[index] = source;
     layers->given[index] = true;
     struct options *target = layers->given_as[index] == source ? layers->options : &layers->beaten;
-    return option_store(row, target, value, source, refusal);
+    return option_store(row, target, value, source, err);
 }

@@ -25,25 +25,25 @@ static const char *long_form(const char *argument)
     return strcmp(argument, "-V") == 0 ? "--version" : argument;
 }
 
-static bool refuse_flag(struct text name, struct refusal *refusal)
+static bool refuse_flag(struct text name, struct error *err)
 {
     const char *meant = option_meant(daemon_rows, name);
     return option_refuse_unknown(name, meant ? meant : option_meant(action_rows, name), AS_FLAG,
-                                 refusal);
+                                 err);
 }
 
 static bool choose_action(struct options *options, enum action *action,
-                          const struct option_row *row, const char *value, struct refusal *refusal)
+                          const struct option_row *row, const char *value, struct error *err)
 {
     enum action chosen = (enum action)(row - action_rows);
     if (value && !row->placeholder)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "--%s takes no value; name a file with --config FILE, and a folder with "
-                      "--data DIR",
-                      row->name);
+        return error_set(err, ERROR_SYNTAX,
+                         "--%s takes no value; name a file with --config FILE, and a folder with "
+                         "--data DIR",
+                         row->name);
     if (*action != ACTION_RUN && chosen != ACTION_HELP && chosen != ACTION_VERSION)
-        return refuse(refusal, ERROR_SYNTAX, "--%s and --%s do not go together; give one of them",
-                      action_rows[*action].name, row->name);
+        return error_set(err, ERROR_SYNTAX, "--%s and --%s do not go together; give one of them",
+                         action_rows[*action].name, row->name);
     *action = chosen;
     options->make_token = chosen == ACTION_MAKE_TOKEN ? value : NULL;
     options->backup = chosen == ACTION_BACKUP ? value : NULL;
@@ -52,47 +52,46 @@ static bool choose_action(struct options *options, enum action *action,
     return true;
 }
 
-static bool read_flags(struct layers *layers, char **argv, enum action *action,
-                       struct refusal *refusal)
+static bool read_flags(struct layers *layers, char **argv, enum action *action, struct error *err)
 {
     for (int i = 1; argv[i] && *action != ACTION_HELP && *action != ACTION_VERSION; i++) {
         const char *argument = long_form(argv[i]), *value;
         if (strncmp(argument, "--", 2) != 0)
-            return refuse(refusal, ERROR_SYNTAX,
-                          "argument %d is not an option; options start with --, as in "
-                          "--config FILE, and delayqd --help lists them all",
-                          i);
+            return error_set(err, ERROR_SYNTAX,
+                             "argument %d is not an option; options start with --, as in "
+                             "--config FILE, and delayqd --help lists them all",
+                             i);
         struct text name = split_assignment(argument + 2, &value);
         const struct option_row *action_row = option_find(action_rows, name);
         const struct option_row *row = action_row ? action_row : option_find(daemon_rows, name);
         if (!row)
-            return refuse_flag(name, refusal);
+            return refuse_flag(name, err);
         if (!value && row->placeholder && argv[i + 1] && strncmp(argv[i + 1], "--", 2) != 0)
             value = argv[++i];
         if (!value && action_row)
             value = row->standard;
         if (value ? action_row && row->placeholder && !value[0] : row->placeholder != NULL)
-            return refuse(refusal, ERROR_SYNTAX, "--%s needs a value: --%s %s", row->name,
-                          row->name, row->placeholder);
-        if (action_row ? !choose_action(layers->options, action, row, value, refusal)
-                       : !layers_store(layers, row, text_of(value ? value : ""), AS_FLAG, refusal))
+            return error_set(err, ERROR_SYNTAX, "--%s needs a value: --%s %s", row->name, row->name,
+                             row->placeholder);
+        if (action_row ? !choose_action(layers->options, action, row, value, err)
+                       : !layers_store(layers, row, text_of(value ? value : ""), AS_FLAG, err))
             return false;
     }
     return true;
 }
 
 /* Only a near miss is an error: Kubernetes sets DELAYQD_PORT and more for a service of our name. */
-static bool check_unknown_variable(struct text name, struct refusal *refusal)
+static bool check_unknown_variable(struct text name, struct error *err)
 {
     const char *meant = option_meant(daemon_rows, name);
     if (meant)
-        return option_refuse_unknown(name, meant, AS_VARIABLE, refusal);
+        return option_refuse_unknown(name, meant, AS_VARIABLE, err);
     log_write(LOG_LEVEL_WARNING, "ignoring " VARIABLE_PREFIX "%s, which is not an option",
               EXCERPT(name));
     return true;
 }
 
-static bool read_variables(struct layers *layers, char **environment, struct refusal *refusal)
+static bool read_variables(struct layers *layers, char **environment, struct error *err)
 {
     for (char **each = environment; each && *each; each++) {
         if (!text_starts_with(text_of(*each), TEXT(VARIABLE_PREFIX)))
@@ -102,61 +101,60 @@ static bool read_variables(struct layers *layers, char **environment, struct ref
         if (!value || !value[0])
             continue;
         const struct option_row *row = option_find(daemon_rows, name);
-        if (row ? !layers_store(layers, row, text_of(value), AS_VARIABLE, refusal)
-                : !check_unknown_variable(name, refusal))
+        if (row ? !layers_store(layers, row, text_of(value), AS_VARIABLE, err)
+                : !check_unknown_variable(name, err))
             return false;
     }
     return true;
 }
 
-static bool fill_defaults(struct layers *layers, struct refusal *refusal)
+static bool fill_defaults(struct layers *layers, struct error *err)
 {
     layers->options->listen_is_default = !layers->options->listen.count;
     for (const struct option_row *row = daemon_rows; row->name; row++)
         if (row->standard && !layers->given[row - daemon_rows] &&
-            !option_store(row, layers->options, text_of(row->standard), AS_KEY, refusal))
+            !option_store(row, layers->options, text_of(row->standard), AS_KEY, err))
             return false;
     return true;
 }
 
 /* What a real start would find: bad tokens, certificates, URLs, headers, secrets and ranges. */
-static bool check_files(const struct options *options, struct refusal *refusal)
+static bool check_files(const struct options *options, struct error *err)
 {
     struct credentials credentials;
     struct targets *targets = NULL;
-    bool valid = credentials_init(&credentials, options, refusal) &&
-                 credentials_suffice_for(&credentials, options, refusal) &&
-                 (targets = targets_create(&options->webhooks, NULL, NULL, refusal));
+    bool valid = credentials_init(&credentials, options, err) &&
+                 credentials_suffice_for(&credentials, options, err) &&
+                 (targets = targets_create(&options->webhooks, NULL, NULL, err));
     targets_destroy(targets);
     credentials_deinit(&credentials);
     return valid;
 }
 
 static bool read_all(struct options *options, char **argv, char **environment, enum action *action,
-                     struct refusal *refusal)
+                     struct error *err)
 {
     *options = (struct options){.argv = argv, .environment = environment};
     *action = ACTION_RUN;
     struct layers layers = {.options = options};
-    bool valid =
-        read_flags(&layers, argv, action, refusal) &&
-        (*action == ACTION_HELP || *action == ACTION_VERSION ||
-         (read_variables(&layers, environment, refusal) &&
-          (!options->config || config_read(&layers, refusal)) && fill_defaults(&layers, refusal)));
+    bool valid = read_flags(&layers, argv, action, err) &&
+                 (*action == ACTION_HELP || *action == ACTION_VERSION ||
+                  (read_variables(&layers, environment, err) &&
+                   (!options->config || config_read(&layers, err)) && fill_defaults(&layers, err)));
     options_deinit(&layers.beaten);
     return valid;
 }
 
 static bool answer(struct buffer *out, enum action action, const struct options *options,
-                   struct refusal *refusal)
+                   struct error *err)
 {
     if (action == ACTION_MAKE_TOKEN)
-        return token_make(options->token_file, options->make_token, out, refusal);
+        return token_make(options->token_file, options->make_token, out, err);
     if (action == ACTION_HELP) {
         help_write(out);
     } else if (action == ACTION_VERSION) {
         buffer_add(out, TEXT("delayqd " DELAYQ_VERSION "\n"));
-    } else if (!check_files(options, refusal)) {
+    } else if (!check_files(options, err)) {
         return false;
     } else if (options->config) {
         buffer_add_printable(out, text_of(options->config));
@@ -170,18 +168,18 @@ static bool answer(struct buffer *out, enum action action, const struct options 
 enum options_result options_load(struct options *options, char **argv, char **environment)
 {
     enum action action;
-    struct refusal refusal;
-    bool valid = read_all(options, argv, environment, &action, &refusal);
+    struct error err;
+    bool valid = read_all(options, argv, environment, &action, &err);
     if (valid && action == ACTION_RUN)
         return OPTIONS_RUN;
     if (valid && (options->backup || options->salvage || options->check_data))
         return OPTIONS_OFFLINE;
 
     struct buffer out = {0};
-    valid = valid && answer(&out, action, options, &refusal);
+    valid = valid && answer(&out, action, options, &err);
     if (!valid) {
         buffer_add(&out, TEXT("delayqd: "));
-        buffer_add_printable(&out, text_of(refusal.message));
+        buffer_add_printable(&out, text_of(err.message));
         buffer_add(&out, TEXT("\n"));
     }
     fprintf(valid ? stdout : stderr, "%.*s", TEXT_ARGS(buffer_text(&out)));
@@ -189,11 +187,10 @@ enum options_result options_load(struct options *options, char **argv, char **en
     return valid ? OPTIONS_DONE : OPTIONS_INVALID;
 }
 
-bool options_load_again(struct options *options, const struct options *before,
-                        struct refusal *refusal)
+bool options_load_again(struct options *options, const struct options *before, struct error *err)
 {
     enum action action;
-    return read_all(options, before->argv, before->environment, &action, refusal);
+    return read_all(options, before->argv, before->environment, &action, err);
 }
 
 void options_name_fixed_changes(struct buffer *names, const struct options *before,

@@ -47,8 +47,7 @@ enum options_result options_load(struct options *options, char **argv, char **en
 void options_deinit(struct options *options);
 
 /* From the same flags and variables, and the file as it is now. Deinit `options` either way. */
-bool options_load_again(struct options *options, const struct options *before,
-                        struct refusal *refusal);
+bool options_load_again(struct options *options, const struct options *before, struct error *err);
 
 /* List the options that differ, and that only a restart can change. */
 void options_name_fixed_changes(struct buffer *names, const struct options *before,

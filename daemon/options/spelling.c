@@ -67,7 +67,7 @@ static bool is_plain_word(struct text name)
 }
 
 bool option_refuse_unknown(struct text name, const char *meant, enum spelling spelling,
-                           struct refusal *refusal)
+                           struct error *err)
 {
     static const char *const nouns[] = {
         [AS_KEY] = "key", [AS_FLAG] = "option", [AS_VARIABLE] = "variable"};
@@ -75,8 +75,8 @@ bool option_refuse_unknown(struct text name, const char *meant, enum spelling sp
     if (is_plain_word(name))
         snprintf(quoted, sizeof quoted, " \"%s%.*s\"", prefixes[spelling], TEXT_ARGS(name));
     if (meant)
-        return refuse(refusal, ERROR_UNKNOWN, "unknown %s%s; did you mean %s?", nouns[spelling],
-                      quoted, option_spell(meant, spelling).string);
-    return refuse(refusal, ERROR_UNKNOWN, "unknown %s%s; delayqd --help lists them all",
-                  nouns[spelling], quoted);
+        return error_set(err, ERROR_UNKNOWN, "unknown %s%s; did you mean %s?", nouns[spelling],
+                         quoted, option_spell(meant, spelling).string);
+    return error_set(err, ERROR_UNKNOWN, "unknown %s%s; delayqd --help lists them all",
+                     nouns[spelling], quoted);
 }

@@ -22,4 +22,4 @@ const char *option_meant(const struct option_row *rows, struct text name);
 /* Say that `name` is unknown, with `meant` if there is one. Always false. The name is quoted only
  * if it cannot be a stray piece of a secret. */
 bool option_refuse_unknown(struct text name, const char *meant, enum spelling spelling,
-                           struct refusal *refusal);
+                           struct error *err);

@@ -11,7 +11,7 @@ enum { TRANSFERS_MAX = 65536 };
 
 static bool is_queue_pattern(struct text value)
 {
-    struct refusal unused;
+    struct error unused;
     value.size -= value.data[value.size - 1] == '*';
     return !value.size || queue_name_check(value, &unused);
 }

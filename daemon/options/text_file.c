@@ -6,27 +6,25 @@
 #include <errno.h>
 #include <stdio.h>
 
-bool text_file_load(const char *path, const char *noun, struct buffer *content,
-                    struct refusal *refusal)
+bool text_file_load(const char *path, const char *noun, struct buffer *content, struct error *err)
 {
     FILE *file = fopen(path, "re");
     if (!file)
-        return refuse(refusal, ERROR_IO, "cannot read the %s: %s", noun, strerror(errno));
+        return error_set(err, ERROR_IO, "cannot read the %s: %s", noun, strerror(errno));
     char *room = buffer_reserve(content, TEXT_FILE_BYTES_MAX + 1);
     if (room)
         content->end += fread(room, 1, TEXT_FILE_BYTES_MAX + 1, file);
     int error = !room || ferror(file) ? errno : 0;
     fclose(file);
     if (error)
-        return refuse(refusal, ERROR_IO, "cannot read the %s: %s", noun, strerror(error));
+        return error_set(err, ERROR_IO, "cannot read the %s: %s", noun, strerror(error));
 
     struct text text = buffer_text(content);
     if (text.size > TEXT_FILE_BYTES_MAX)
-        return refuse(refusal, ERROR_TOO_BIG, "a %s is at most %d bytes", noun,
-                      TEXT_FILE_BYTES_MAX);
+        return error_set(err, ERROR_TOO_BIG, "a %s is at most %d bytes", noun, TEXT_FILE_BYTES_MAX);
     if (memchr(text.data, '\0', text.size))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "the file has zero bytes, as UTF-16 does; save it as UTF-8 text");
+        return error_set(err, ERROR_SYNTAX,
+                         "the file has zero bytes, as UTF-16 does; save it as UTF-8 text");
     if (text_starts_with(text, TEXT("\ufeff")))
         buffer_take(content, strlen("\ufeff"));
     return true;
@@ -43,18 +41,18 @@ struct text text_file_take_line(struct text *rest)
     return text_trim(line);
 }
 
-bool text_file_check_line(struct text line, struct refusal *refusal)
+bool text_file_check_line(struct text line, struct error *err)
 {
     if (!text_is_utf8(line))
-        return refuse(refusal, ERROR_SYNTAX, "this line is not UTF-8; save the file as UTF-8");
+        return error_set(err, ERROR_SYNTAX, "this line is not UTF-8; save the file as UTF-8");
     static const char *const unseen[] = {"\u00a0", "\u200b", "\u202f", "\u3000", "\ufeff"};
     for (size_t i = 0; i < sizeof unseen / sizeof *unseen; i++)
         if (memmem(line.data, line.size, unseen[i], strlen(unseen[i])))
-            return refuse(refusal, ERROR_SYNTAX,
-                          "this line has a no-break, wide or zero-width space; type it again");
+            return error_set(err, ERROR_SYNTAX,
+                             "this line has a no-break, wide or zero-width space; type it again");
     for (size_t i = 0; i < line.size; i++)
         if ((unsigned char)line.data[i] < ' ' && line.data[i] != '\t')
-            return refuse(refusal, ERROR_SYNTAX,
-                          "this line has the control character 0x%02x; remove it", line.data[i]);
+            return error_set(err, ERROR_SYNTAX,
+                             "this line has the control character 0x%02x; remove it", line.data[i]);
     return true;
 }

@@ -6,9 +6,8 @@
 #include "daemon/access/tokens.h"
 
 /* NULL, with the file, the line and the cause, on failure. */
-struct tokens *token_file_read(const char *path, struct refusal *refusal);
+struct tokens *token_file_read(const char *path, struct error *err);
 
 /* Make a token with `rights`, which are written as on a line. With a `path` it is added to that
  * file, and `shown` gets the token; with none, `shown` gets the whole line. */
-bool token_make(const char *path, const char *rights, struct buffer *shown,
-                struct refusal *refusal);
+bool token_make(const char *path, const char *rights, struct buffer *shown, struct error *err);

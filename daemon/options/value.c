@@ -83,7 +83,7 @@ struct option_limits option_limits_of(const struct option_row *row)
 
 static bool store_amount(const struct option_row *row, int64_t *field, struct text value)
 {
-    struct refusal unused; /* it would quote the value */
+    struct error unused; /* it would quote the value */
     bool parsed = row->kind == VALUE_DURATION ? duration_parse(value, field, &unused)
                   : row->kind == VALUE_SIZE   ? parse_size(value, field)
                                               : take_number(&value, field) && value.size == 0;
@@ -111,64 +111,64 @@ static const char *example_of(const struct option_row *row)
 }
 
 static bool check_form(const struct option_row *row, struct text value, const char *name,
-                       struct refusal *refusal)
+                       struct error *err)
 {
     return !value.size || !row->has_form || row->has_form(value) ||
-           refuse(refusal, ERROR_SYNTAX, "%s must be %s, written like %s%s%s", name,
-                  row->placeholder, example_of(row), row->other_forms ? ", or as " : "",
-                  row->other_forms ? row->other_forms : "");
+           error_set(err, ERROR_SYNTAX, "%s must be %s, written like %s%s%s", name,
+                     row->placeholder, example_of(row), row->other_forms ? ", or as " : "",
+                     row->other_forms ? row->other_forms : "");
 }
 
 static bool add_item(const struct option_row *row, struct string_list *list, struct text item,
-                     const char *name, struct refusal *refusal)
+                     const char *name, struct error *err)
 {
     if (item.size == 0)
         return true;
     if (list->count == OPTION_ITEMS_MAX)
-        return refuse(refusal, ERROR_RANGE, "%s takes at most %d values", name, OPTION_ITEMS_MAX);
+        return error_set(err, ERROR_RANGE, "%s takes at most %d values", name, OPTION_ITEMS_MAX);
     list->items = g_renew(char *, list->items, list->count + 1);
     list->items[list->count++] = g_strndup(item.data, item.size);
-    return check_form(row, item, name, refusal);
+    return check_form(row, item, name, err);
 }
 
 static bool add_items(const struct option_row *row, struct string_list *list, struct text items,
-                      const char *name, struct refusal *refusal)
+                      const char *name, struct error *err)
 {
     const char *comma;
     while ((comma = memchr(items.data, ',', items.size))) {
         struct text item = {items.data, (size_t)(comma - items.data)};
-        if (!add_item(row, list, text_trim(item), name, refusal))
+        if (!add_item(row, list, text_trim(item), name, err))
             return false;
         items = text_after(items, item.size + 1);
     }
-    return add_item(row, list, text_trim(items), name, refusal);
+    return add_item(row, list, text_trim(items), name, err);
 }
 
 bool option_store(const struct option_row *row, void *record, struct text value,
-                  enum spelling spelling, struct refusal *refusal)
+                  enum spelling spelling, struct error *err)
 {
     void *field = (char *)record + row->offset;
     struct spelt name = option_spell(row->name, spelling);
     const char *example = example_of(row);
     /* In a file, "secret =" is more likely a template's unset variable than a wish for none. */
     if (value.size == 0 && (row->standard || spelling == AS_KEY))
-        return refuse(refusal, ERROR_SYNTAX, "%s needs a value, such as %s", name.string, example);
+        return error_set(err, ERROR_SYNTAX, "%s needs a value, such as %s", name.string, example);
     switch (row->kind) {
     case VALUE_STRING:
         store_string(field, value);
-        return check_form(row, value, name.string, refusal);
+        return check_form(row, value, name.string, err);
     case VALUE_LIST:
-        return add_items(row, field, value, name.string, refusal);
+        return add_items(row, field, value, name.string, err);
     case VALUE_LINES:
-        return add_item(row, field, value, name.string, refusal);
+        return add_item(row, field, value, name.string, err);
     case VALUE_CHOICE:
         return store_choice(row, field, text_trim(value)) ||
-               refuse(refusal, ERROR_RANGE, "%s must be %s", name.string,
-                      option_limits_of(row).string);
+               error_set(err, ERROR_RANGE, "%s must be %s", name.string,
+                         option_limits_of(row).string);
     default:
         return store_amount(row, field, text_trim(value)) ||
-               refuse(refusal, ERROR_RANGE, "%s must be %s, written like %s", name.string,
-                      option_limits_of(row).string, example);
+               error_set(err, ERROR_RANGE, "%s must be %s, written like %s", name.string,
+                         option_limits_of(row).string, example);
     }
 }
 

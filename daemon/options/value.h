@@ -9,7 +9,7 @@ enum { OPTION_ITEMS_MAX = 256 }; /* of one repeatable option */
 /* Set the row's field in `record`, or add to it if the row is repeatable. A flag's empty value
  * leaves an optional string or a list empty. */
 bool option_store(const struct option_row *row, void *record, struct text value,
-                  enum spelling spelling, struct refusal *refusal);
+                  enum spelling spelling, struct error *err);
 
 bool option_is_same(const struct option_row *row, const void *record, const void *other_record);
 

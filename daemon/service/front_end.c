@@ -1,22 +1,45 @@
 #include "daemon/service/front_end.h"
 
-static struct channel *open_channel(void *context, struct carrier *carrier, struct gate gate)
+#include "daemon/machine/machine.h"
+
+static void *open_channel(void *sessions, struct session_owner *owner, struct gate gate)
 {
-    struct service *service = context;
-    return service->open(service, carrier, gate);
+    static const struct codec codec = TEXT_CODEC;
+    return session_create(sessions, owner, &codec, gate);
 }
 
-struct front_end front_end_for_text(struct service *service)
+static void close_channel(void *session)
 {
-    return (struct front_end){
-        .context = service,
-        .open = open_channel,
-        .close = service->close,
-        .phase = service->phase,
-        .is_admitted = service->is_admitted,
-        .receive = service->receive,
-        .output = service->output,
-        .sent = service->sent,
-        .write_error = reply_error,
-    };
+    session_destroy(session);
+}
+
+static enum session_phase phase(const void *session)
+{
+    return session_phase(session);
+}
+
+static bool is_admitted(const void *session)
+{
+    return session_is_admitted(session);
+}
+
+static void receive(void *session, struct text bytes, bool ended)
+{
+    session_receive(session, bytes, ended, machine_read_clocks());
+}
+
+static struct text output(const void *session)
+{
+    return session_output(session);
+}
+
+static void sent(void *session, size_t size)
+{
+    session_sent(session, size);
+}
+
+struct front_end front_end_for_text(struct sessions *sessions)
+{
+    return (struct front_end){sessions, open_channel, close_channel, phase,       is_admitted,
+                              receive,  output,       sent,          reply_error, NULL};
 }

@@ -1,49 +1,29 @@
 #pragma once
 
 /* What the loop serves: one engine on a local folder, or this node's part of a cluster. Sockets
- * and HTTP know nothing else of it. See daemon/engine/session.h for what a session does. */
+ * and HTTP know nothing else of it. */
 
-#include "daemon/access/gate.h"
-#include "daemon/engine/session.h"
-
-/* Whoever carries a session's bytes. It is attended when the session has output or a new phase,
- * and may close that session then. */
-struct carrier {
-    void (*attend)(struct carrier *carrier);
-};
+#include "daemon/session/sessions.h"
 
 /* Work that may wait for the disk, and that touches nothing of the loop's. */
-struct loop_errand {
+struct blocking_task {
     void (*run)(void *context);
     void (*finish)(void *context); /* back in the loop, which then turns at once */
     void *context;
 };
 /* The loop may stand still for this long while it runs. */
-enum { ERRAND_US_MAX = 800 };
-
-/* The service's own. */
-struct channel;
+enum { BLOCKING_US_MAX = 800 };
 
 struct service {
-    /* The totals of all connections, to which a front end adds what it holds itself. */
-    struct backpressure *backpressure;
+    struct sessions *sessions; /* of its clients */
 
-    struct channel *(*open)(struct service *service, struct carrier *carrier, struct gate gate);
-    void (*close)(struct channel *channel);
-    enum session_phase (*phase)(const struct channel *channel);
-    bool (*is_admitted)(const struct channel *channel);
-    /* Only while READING, with bytes that have just been read. */
-    void (*receive)(struct channel *channel, struct text bytes, bool ended);
-    struct text (*output)(const struct channel *channel);
-    void (*sent)(struct channel *channel, size_t size);
-
-    /* Work for one turn of the loop, and attend the carriers. Returns the uptime by which to turn
-     * again if no event comes first: LONG_AGO for at once, NEVER when idle. */
+    /* Work for one turn of the loop, and notify the sessions' owners. Returns the uptime by which
+     * to turn again if no event comes first: LONG_AGO for at once, NEVER when idle. */
     int64_t (*turn)(struct service *service);
 
-    /* After a turn: true if it has left an errand, to be run before the loop sleeps. May be NULL.
+    /* After a turn: true if it has left a task, to be run before the loop sleeps. May be NULL.
      */
-    bool (*take_errand)(struct service *service, struct loop_errand *errand);
+    bool (*take_blocking_task)(struct service *service, struct blocking_task *task);
 
     /* The tokens or the endpoints have changed. */
     void (*refresh)(struct service *service);
@@ -56,7 +36,7 @@ struct service {
     /* True, with the cause logged, when it cannot go on. */
     bool (*has_failed)(const struct service *service);
 
-    /* Close its channels first. */
+    /* Destroy its sessions first. */
     void (*destroy)(struct service *service);
 };
 

@@ -4,23 +4,24 @@
 #include "daemon/machine/heap.h"
 #include "daemon/machine/machine.h"
 #include "daemon/machine/slices.h"
+#include "daemon/session/instance.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 /* Each turn ends in system calls and wake-ups, so one with nothing urgent may be longer. */
 enum { BULK_TURN_US = 250 };
-enum { HURRY_LASTS_US = 10 * 1000, RECEIPTS_OF_A_CROWD = 4 };
+enum { URGENCY_LASTS_US = 10 * 1000, MANY_EXCHANGES = 4, EXTRA_POLLS_MAX = 2 };
 
 struct single {
     struct service service;
     struct service_setup setup;
     struct local_storage local;
-    struct engine *engine;
-    struct storage_task *errand;
+    struct instance instance;
+    struct storage_task *task;
     struct heap_watch heap;
-    int64_t hurried_at;
-    bool looks_again; /* at the sockets, before it commits */
+    int64_t urgent_at;
+    int extra_polls; /* of the sockets, for which the commit has been put off */
     struct event *storage_news, *webhook_news;
 };
 
@@ -29,63 +30,21 @@ static struct single *single_of(const struct service *service)
     return (struct single *)service;
 }
 
-static struct channel *open_channel(struct service *service, struct carrier *carrier,
-                                    struct gate gate)
-{
-    return (struct channel *)session_create(single_of(service)->engine, carrier, gate);
-}
-
-static void close_channel(struct channel *channel)
-{
-    session_destroy((struct session *)channel);
-}
-
-static enum session_phase phase(const struct channel *channel)
-{
-    return session_phase((const struct session *)channel);
-}
-
-static bool is_admitted(const struct channel *channel)
-{
-    return session_is_admitted((const struct session *)channel);
-}
-
-static void receive(struct channel *channel, struct text bytes, bool ended)
-{
-    session_receive((struct session *)channel, bytes, ended, machine_read_clocks());
-}
-
-static struct text output(const struct channel *channel)
-{
-    return session_output((const struct session *)channel);
-}
-
-static void sent(struct channel *channel, size_t size)
-{
-    session_sent((struct session *)channel, size);
-}
-
-static void attend_carriers(struct engine *engine)
-{
-    for (struct carrier *carrier; (carrier = engine_next_attention(engine));)
-        carrier->attend(carrier);
-}
-
 /* True if more can be done now. `reading` is kept up with the time. */
 static bool run_slices(struct single *single, struct reading *reading)
 {
-    struct engine *engine = single->engine;
+    struct instance *instance = &single->instance;
     int64_t began = reading->uptime_us, until = began + BULK_TURN_US;
     /* A lone command takes two slices: one to run, and one for its queue to set its timers. */
     for (int slices_over = 0;;) {
-        engine_set_time(engine, *reading);
-        bool is_busy = engine_run(engine);
-        if (engine_take_hurry(engine)) {
+        bool is_busy = instance_run(instance, *reading);
+        if (engine_take_urgency(instance->engine) || instance->sessions.has_brief_input) {
+            instance->sessions.has_brief_input = false;
             until = began + TURN_US;
-            single->hurried_at = began;
+            single->urgent_at = began;
         }
         /* Compacting and trimming must not keep output from being sent, or input unread. */
-        if (!is_busy || !engine_has_work(engine))
+        if (!is_busy || !instance_has_work(instance))
             return is_busy;
         *reading = machine_read_clocks();
         if (reading->uptime_us >= until && ++slices_over == 2)
@@ -95,16 +54,19 @@ static bool run_slices(struct single *single, struct reading *reading)
 
 static void commit(struct single *single, bool is_busy, int64_t now)
 {
-    struct engine *engine = single->engine;
-    /* With nothing else to do until the sync is over, this thread may as well make it. */
+    struct engine *engine = single->instance.engine;
+    /* With nothing else to do until the sync is over, this thread may as well make a quick one. */
     bool is_free = !is_busy && !engine_awaits_answers(engine) &&
-                   engine_next_uptime(engine) > now + 2 * ERRAND_US_MAX;
-    /* While a crowd was being read, more of it has come, and would else wait for a whole sync. */
-    single->looks_again =
-        engine_take_receipts(engine) >= RECEIPTS_OF_A_CROWD && is_free && !single->looks_again;
-    if (single->looks_again)
+                   engine_next_uptime(engine) > now + 2 * BLOCKING_US_MAX;
+    /* While many clients were being read or answered, more commands have come, and would else wait
+     * for a whole sync. With syncs of 2 ms, polling again makes 50 clients over a third faster. */
+    bool polls_again = is_free && single->instance.sessions.exchanges >= MANY_EXCHANGES &&
+                       single->extra_polls < EXTRA_POLLS_MAX;
+    single->instance.sessions.exchanges = 0;
+    single->extra_polls = polls_again ? single->extra_polls + 1 : 0;
+    if (polls_again)
         return;
-    single->local.keeps_writes = is_free;
+    single->local.keeps_writes = is_free && single->local.write_us < BLOCKING_US_MAX / 2;
     engine_commit(engine);
     single->local.keeps_writes = false;
 }
@@ -112,74 +74,74 @@ static void commit(struct single *single, bool is_busy, int64_t now)
 static int64_t turn(struct service *service)
 {
     struct single *single = single_of(service);
-    struct engine *engine = single->engine;
+    struct instance *instance = &single->instance;
     struct reading reading = machine_read_clocks();
     int64_t began = reading.uptime_us;
     bool is_busy = run_slices(single, &reading);
     commit(single, is_busy, reading.uptime_us);
     webhook_pool_flush(single->setup.webhooks);
-    attend_carriers(engine);
+    sessions_notify(&instance->sessions);
     /* Under bulk work alone, those who wait for this core do better to be moved to another. */
-    if (is_busy && began - single->hurried_at < HURRY_LASTS_US)
+    if (is_busy && began - single->urgent_at < URGENCY_LASTS_US)
         machine_end_spent_slice();
-    int64_t next = is_busy || single->looks_again || engine_has_work(engine)
+    int64_t next = is_busy || single->extra_polls || instance_has_work(instance)
                        ? LONG_AGO
-                       : engine_next_uptime(engine);
-    heap_watch_note(&single->heap, engine_memory_bytes(engine),
-                    next > reading.uptime_us + US_PER_S && engine_is_at_rest(engine));
+                       : instance_next_uptime(instance);
+    heap_watch_note(&single->heap, engine_memory_bytes(instance->engine),
+                    next > reading.uptime_us + US_PER_S && instance_is_at_rest(instance));
     return next;
 }
 
-static void write_kept(void *context)
+static void write_here(void *context)
 {
     struct single *single = context;
-    workers_lend_hand(single->local.workers, single->errand);
+    workers_perform_here(single->local.workers, single->task);
 }
 
 /* No commit yet: those who are answered now may be back in time to share the next sync. */
-static void answer_kept(void *context)
+static void answer_written(void *context)
 {
-    struct engine *engine = ((struct single *)context)->engine;
-    engine_set_time(engine, machine_read_clocks());
-    engine_run(engine);
-    attend_carriers(engine);
+    struct instance *instance = &((struct single *)context)->instance;
+    instance_run(instance, machine_read_clocks());
+    sessions_notify(&instance->sessions);
 }
 
-static bool take_errand(struct service *service, struct loop_errand *errand)
+static bool take_blocking_task(struct service *service, struct blocking_task *task)
 {
     struct single *single = single_of(service);
-    single->errand = single->local.kept;
+    single->task = single->local.kept;
     single->local.kept = NULL;
-    *errand = (struct loop_errand){write_kept, answer_kept, single};
-    return single->errand != NULL;
+    *task = (struct blocking_task){write_here, answer_written, single};
+    return single->task != NULL;
 }
 
 static void refresh(struct service *service)
 {
     struct single *single = single_of(service);
-    engine_refresh(single->engine, log_is_on(LOG_LEVEL_DEBUG));
+    engine_refresh(single->instance.engine, log_is_on(LOG_LEVEL_DEBUG));
+    sessions_refresh(service->sessions);
 }
 
 static void stop(struct service *service)
 {
-    engine_stop(single_of(service)->engine);
+    instance_stop(&single_of(service)->instance);
 }
 
 static void cut_off(struct service *service)
 {
     event_del(single_of(service)->webhook_news);
-    engine_cut_off(single_of(service)->engine);
+    instance_cut_off(&single_of(service)->instance);
 }
 
 static bool has_stopped(const struct service *service)
 {
-    return engine_has_stopped(single_of(service)->engine);
+    return engine_has_stopped(single_of(service)->instance.engine);
 }
 
 static bool has_failed(const struct service *service)
 {
     const struct single *single = single_of(service);
-    int error = engine_failure(single->engine);
+    int error = engine_failure(single->instance.engine);
     if (error)
         log_write(
             LOG_LEVEL_ERROR,
@@ -196,8 +158,8 @@ static void destroy(struct service *service)
         event_free(single->storage_news);
     if (single->webhook_news)
         event_free(single->webhook_news);
-    if (single->engine)
-        engine_destroy(single->engine);
+    if (single->instance.engine)
+        engine_destroy(single->instance.engine);
     local_storage_deinit(&single->local);
     free(single);
 }
@@ -215,26 +177,25 @@ static void on_webhook_news(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct single *single = context;
-    engine_set_time(single->engine, machine_read_clocks());
+    engine_set_time(single->instance.engine, machine_read_clocks());
     webhook_pool_collect(single->setup.webhooks, engine_webhook_finished);
 }
 
-static bool start(struct single *single, struct refusal *refusal)
+static bool start(struct single *single, struct error *err)
 {
     const struct service_setup *setup = &single->setup;
     setup->folder->files.open_max = setup->journal_files_max;
-    if (!local_storage_init(&single->local, setup->folder, (uint64_t)setup->options->max_disk,
-                            refusal))
+    if (!local_storage_init(&single->local, setup->folder, (uint64_t)setup->options->max_disk, err))
         return false;
     struct engine_setup engine_setup = engine_setup_from(setup);
     engine_setup.storage = &single->local.storage;
-    single->engine = engine_create(&engine_setup, refusal);
-    if (!single->engine)
+    engine_setup.notify_fd = workers_fd(single->local.workers);
+    struct engine *engine = engine_create(&engine_setup, err);
+    if (!engine)
         return false;
-    single->service.backpressure = engine_backpressure(single->engine);
-    engine_start(single->engine, machine_read_clocks());
-    log_write(LOG_LEVEL_INFO, "found %llu jobs in %s",
-              (unsigned long long)engine_job_count(single->engine), setup->options->data);
+    instance_start(&single->instance, engine, machine_read_clocks());
+    log_write(LOG_LEVEL_INFO, "found %llu jobs in %s", (unsigned long long)engine_job_count(engine),
+              setup->options->data);
 
     single->storage_news = event_new(setup->base, workers_fd(single->local.workers),
                                      EV_READ | EV_ET | EV_PERSIST, on_storage_news, single);
@@ -243,27 +204,21 @@ static bool start(struct single *single, struct refusal *refusal)
     return (single->storage_news && single->webhook_news &&
             event_add(single->storage_news, NULL) == 0 &&
             event_add(single->webhook_news, NULL) == 0) ||
-           refuse(refusal, ERROR_IO, "%s", strerror(errno));
+           error_set(err, ERROR_IO, "%s", strerror(errno));
 }
 
-struct service *single_create(const struct service_setup *setup, struct refusal *refusal)
+struct service *single_create(const struct service_setup *setup, struct error *err)
 {
     struct single *single = calloc(1, sizeof *single);
     if (!single) {
-        refuse(refusal, ERROR_FULL, "out of memory");
+        error_set(err, ERROR_FULL, "out of memory");
         return NULL;
     }
     single->setup = *setup;
     single->service = (struct service){
-        .open = open_channel,
-        .close = close_channel,
-        .phase = phase,
-        .is_admitted = is_admitted,
-        .receive = receive,
-        .output = output,
-        .sent = sent,
+        .sessions = &single->instance.sessions,
         .turn = turn,
-        .take_errand = take_errand,
+        .take_blocking_task = take_blocking_task,
         .refresh = refresh,
         .stop = stop,
         .cut_off = cut_off,
@@ -271,7 +226,7 @@ struct service *single_create(const struct service_setup *setup, struct refusal 
         .has_failed = has_failed,
         .destroy = destroy,
     };
-    if (start(single, refusal))
+    if (start(single, err))
         return &single->service;
     destroy(&single->service);
     return NULL;

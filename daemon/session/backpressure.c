@@ -1,10 +1,6 @@
 #include "daemon/session/backpressure.h"
 
-#include <sys/param.h>
-
 enum {
-    MEMORY_SHARE = 16,
-    BYTES_MAX = 256 * 1024 * 1024,
     /* A client may send many commands before it reads a reply. */
     REPLY_BACKLOG_BYTES_MAX = 32 * 1024 * 1024,
     DELIVERY_BACKLOG_BYTES_MAX = 256 * 1024,
@@ -13,11 +9,6 @@ enum {
     SMALL_INPUT_BYTES = 2 * LINE_BYTES_MAX,
     STALLED_US = 2000 * 1000,
 };
-
-struct backpressure backpressure_within(uint64_t memory_bytes_max)
-{
-    return (struct backpressure){.bytes_max = MIN(memory_bytes_max / MEMORY_SHARE, BYTES_MAX)};
-}
 
 static bool input_is_over(const struct backpressure *totals)
 {
@@ -71,19 +62,18 @@ bool backpressure_allows_delivery(const struct backpressure *totals, size_t back
     return !backlog_bytes && !output_is_over(totals, 3);
 }
 
-bool backpressure_allows_input(const struct backpressure *totals, size_t size,
-                               struct refusal *refusal)
+bool backpressure_allows_input(const struct backpressure *totals, size_t size, struct error *err)
 {
     return size <= SMALL_INPUT_BYTES || !input_is_over(totals) ||
-           refuse(refusal, ERROR_FULL,
-                  "too many large payloads are on their way in at once; connect and try again");
+           error_set(err, ERROR_FULL,
+                     "too many large payloads are on their way in at once; connect and try again");
 }
 
 bool backpressure_allows_page(const struct backpressure *totals, const struct buffer_usage *usage,
-                              size_t size, struct refusal *refusal)
+                              size_t size, struct error *err)
 {
     /* One page alone is never refused, and pages leave room for deliveries. */
     return size <= SMALL_OUTPUT_BYTES ||
            totals->output_bytes - usage->output_bytes <= totals->bytes_max ||
-           refuse(refusal, ERROR_FULL, "too many large answers are waiting to be read; try again");
+           error_set(err, ERROR_FULL, "too many large answers are waiting to be read; try again");
 }

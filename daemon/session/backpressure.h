@@ -10,7 +10,7 @@ enum { BACKPRESSURE_CHECK_US = 100 * 1000 };
 struct backpressure {
     size_t bytes_max; /* of input, and as much again of output */
     size_t input_bytes, output_bytes;
-    /* Since the last check. A refusal brings the total back under at once, and hides the cause. */
+    /* Since the last check. An error brings the total back under at once, and hides the cause. */
     bool input_was_over;
 };
 
@@ -19,8 +19,6 @@ struct buffer_usage {
     size_t input_bytes, output_bytes;
     int64_t moved_at; /* when its peer last sent or took bytes, or it held none */
 };
-
-struct backpressure backpressure_within(uint64_t memory_bytes_max);
 
 void backpressure_count(struct backpressure *totals, struct buffer_usage *usage, size_t input_bytes,
                         size_t output_bytes, int64_t now_us);
@@ -38,7 +36,6 @@ size_t backpressure_reply_backlog_max(const struct backpressure *totals, bool is
 bool backpressure_allows_delivery(const struct backpressure *totals, size_t backlog_bytes);
 
 /* Whether a connection may keep the start of a command, or go on building a long answer. */
-bool backpressure_allows_input(const struct backpressure *totals, size_t size,
-                               struct refusal *refusal);
+bool backpressure_allows_input(const struct backpressure *totals, size_t size, struct error *err);
 bool backpressure_allows_page(const struct backpressure *totals, const struct buffer_usage *usage,
-                              size_t size, struct refusal *refusal);
+                              size_t size, struct error *err);

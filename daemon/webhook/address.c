@@ -131,21 +131,21 @@ static const char *show_address(const struct address *address, char out[INET6_AD
 }
 
 static bool deny(const struct address *address, const struct special_range *special,
-                 struct refusal *refusal)
+                 struct error *err)
 {
     char shown[INET6_ADDRSTRLEN];
     char first[INET6_ADDRSTRLEN];
     bool range_is_wider = special->range.prefix_bits < address->size * 8U;
     show_address(address, shown);
-    return refuse(refusal, ERROR_DENIED,
-                  "%s is not a public address (%s); to permit it, start delayqd with "
-                  "--webhook-allow %s/%u%s",
-                  shown, special->purpose, show_address(&special->range.first, first),
-                  special->range.prefix_bits, range_is_wider ? ", or with that address alone" : "");
+    return error_set(err, ERROR_DENIED,
+                     "%s is not a public address (%s); to permit it, start delayqd with "
+                     "--webhook-allow %s/%u%s",
+                     shown, special->purpose, show_address(&special->range.first, first),
+                     special->range.prefix_bits,
+                     range_is_wider ? ", or with that address alone" : "");
 }
 
-bool address_check(const struct address_policy *policy, struct address address,
-                   struct refusal *refusal)
+bool address_check(const struct address_policy *policy, struct address address, struct error *err)
 {
     /* A gateway passes these on to the IPv4 address inside them. */
     struct address reached = unwrap(&six_to_four, unwrap(&nat64, address));
@@ -155,6 +155,6 @@ bool address_check(const struct address_policy *policy, struct address address,
             return true;
     for (size_t i = 0; i < sizeof special_ranges / sizeof *special_ranges; i++)
         if (contains(&special_ranges[i].range, &reached))
-            return deny(&reached, &special_ranges[i], refusal);
+            return deny(&reached, &special_ranges[i], err);
     return true;
 }

@@ -34,6 +34,5 @@ bool address_of_socket(const struct sockaddr *socket_address, struct address *ad
 /* A CIDR range, or one address. */
 bool address_range_parse(const char *string, struct address_range *range);
 
-/* A refusal names the option and the range that would permit the address. */
-bool address_check(const struct address_policy *policy, struct address address,
-                   struct refusal *refusal);
+/* An error names the option and the range that would permit the address. */
+bool address_check(const struct address_policy *policy, struct address address, struct error *err);

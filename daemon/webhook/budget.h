@@ -2,7 +2,7 @@
 
 /* How many calls and connections fit in the descriptors and the memory that webhooks may use. */
 
-#include "daemon/engine/limiter.h"
+#include "daemon/engine/api/limiter.h"
 #include "daemon/webhook/settings.h"
 
 struct webhook_budget {

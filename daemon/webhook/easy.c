@@ -21,11 +21,11 @@ static size_t receive_body(char *data, size_t one, size_t size, void *context)
 static bool may_reach(struct easy *easy, struct address address)
 {
     const struct target *target = easy->transfer->target;
-    struct refusal refusal;
-    if (target->url || address_check(&target->policy, address, &refusal))
+    struct error err;
+    if (target->url || address_check(&target->policy, address, &err))
         return true;
     if (!easy->progress.was_refused)
-        easy->refusal = refusal;
+        easy->err = err;
     easy->progress.was_refused = true;
     return false;
 }
@@ -69,7 +69,7 @@ static CURLcode set_trust(CURL *curl, void *tls_context, void *context)
 {
     (void)curl;
     struct easy *easy = context;
-    X509_STORE *store = trust_store(easy->transfer->target->trust, &easy->refusal);
+    X509_STORE *store = trust_store(easy->transfer->target->trust, &easy->err);
     if (store && SSL_CTX_set1_verify_cert_store(tls_context, store))
         return CURLE_OK;
     easy->progress = (struct progress){.was_refused = !store};
@@ -174,7 +174,7 @@ bool easy_found_stale_connection(const struct easy *easy, CURLcode result)
 static const char *cause_of(const struct easy *easy, CURLcode result)
 {
     if (easy->progress.was_refused && !easy->progress.has_dialled)
-        return easy->refusal.message;
+        return easy->err.message;
     if (easy->progress.was_repeated)
         return "The server dropped the request with no answer";
     if (easy->curl_error[0])

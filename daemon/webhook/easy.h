@@ -19,9 +19,9 @@ struct easy {
         bool has_dialled;  /* a new connection, at an address that the policy permits */
         bool has_started;  /* its request */
         bool was_repeated; /* libcurl has tried to start the request again */
-        bool was_refused;  /* by us, for the cause in `refusal` */
+        bool was_refused;  /* by us, for the cause in `err` */
     } progress;
-    struct refusal refusal;
+    struct error err;
     char curl_error[CURL_ERROR_SIZE];
 };
 

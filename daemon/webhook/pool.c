@@ -32,11 +32,11 @@ static bool use_workers(struct webhook_pool *pool, size_t count)
 
 struct webhook_pool *webhook_pool_create(const struct webhook_settings *settings,
                                          struct webhook_budget budget, const char *data_folder,
-                                         struct refusal *refusal)
+                                         struct error *err)
 {
     CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
     if (code) {
-        refuse(refusal, ERROR_IO, "cannot start libcurl: %s", curl_easy_strerror(code));
+        error_set(err, ERROR_IO, "cannot start libcurl: %s", curl_easy_strerror(code));
         return NULL;
     }
     struct webhook_pool *pool = g_new0(struct webhook_pool, 1);
@@ -44,9 +44,9 @@ struct webhook_pool *webhook_pool_create(const struct webhook_settings *settings
     struct limiter_setup limits = {budget.calls_max, budget.bytes_per_call, randombytes_random()};
     if (mailbox_init(&pool->outbox) && (pool->limiter = limiter_create(&limits)) &&
         use_workers(pool, (size_t)settings->threads))
-        pool->targets = targets_create(settings, data_folder, NULL, refusal);
+        pool->targets = targets_create(settings, data_folder, NULL, err);
     else
-        refuse(refusal, ERROR_IO, "cannot start the webhook threads: %s", strerror(errno));
+        error_set(err, ERROR_IO, "cannot start the webhook threads: %s", strerror(errno));
     if (pool->targets)
         return pool;
     webhook_pool_destroy(pool);
@@ -85,10 +85,9 @@ static struct target *find_target(void *pool, struct text endpoint)
     return targets_find(((struct webhook_pool *)pool)->targets, endpoint);
 }
 
-static bool check_url(void *pool, struct text url, char origin[ORIGIN_BYTES_MAX],
-                      struct refusal *refusal)
+static bool check_url(void *pool, struct text url, char origin[ORIGIN_BYTES_MAX], struct error *err)
 {
-    return url_check(url, &find_target(pool, TEXT(""))->policy, origin, refusal);
+    return url_check(url, &find_target(pool, TEXT(""))->policy, origin, err);
 }
 
 static void show_url(void *pool, struct text url, struct buffer *out)

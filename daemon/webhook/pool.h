@@ -3,17 +3,17 @@
 /* The threads that make webhook calls, for all engines of the process. Every function here is for
  * the loop's thread. */
 
-#include "daemon/engine/transport.h"
+#include "daemon/engine/api/transport.h"
 #include "daemon/webhook/budget.h"
 
 struct webhook_pool;
 struct targets;
 
 /* Reads or makes the secrets, and checks every endpoint.
- * NULL, with the cause in `refusal`, on failure. */
+ * NULL, with the cause in `err`, on failure. */
 struct webhook_pool *webhook_pool_create(const struct webhook_settings *settings,
                                          struct webhook_budget budget, const char *data_folder,
-                                         struct refusal *refusal);
+                                         struct error *err);
 
 /* Cuts off the calls that are left, with no outcome for them. */
 void webhook_pool_destroy(struct webhook_pool *pool);

@@ -42,25 +42,24 @@ static size_t decode(struct text secret, unsigned char key[KEY_BYTES_MAX])
     return size;
 }
 
-bool signer_add(struct signer *signer, struct text secret, const char *place,
-                struct refusal *refusal)
+bool signer_add(struct signer *signer, struct text secret, const char *place, struct error *err)
 {
     if (signer->count == SECRETS_MAX)
-        return refuse(refusal, ERROR_RANGE, "%s: at most %d secrets can be in use at once", place,
-                      SECRETS_MAX);
+        return error_set(err, ERROR_RANGE, "%s: at most %d secrets can be in use at once", place,
+                         SECRETS_MAX);
 
     unsigned char key[KEY_BYTES_MAX];
     size_t size = decode(secret, key);
     EVP_MAC_CTX *prepared = size >= KEY_BYTES_MIN ? prepare_key(key, size) : NULL;
     sodium_memzero(key, sizeof key);
     if (size < KEY_BYTES_MIN)
-        return refuse(refusal, ERROR_SYNTAX,
-                      "%s: a secret is " SECRET_PREFIX " and the base64 of %d to %d bytes, with "
-                      "nothing around it; make one with: echo " SECRET_PREFIX
-                      "$(head -c 32 /dev/urandom | base64)",
-                      place, KEY_BYTES_MIN, KEY_BYTES_MAX);
+        return error_set(err, ERROR_SYNTAX,
+                         "%s: a secret is " SECRET_PREFIX " and the base64 of %d to %d bytes, with "
+                         "nothing around it; make one with: echo " SECRET_PREFIX
+                         "$(head -c 32 /dev/urandom | base64)",
+                         place, KEY_BYTES_MIN, KEY_BYTES_MAX);
     if (!prepared)
-        return refuse(refusal, ERROR_IO, "%s: OpenSSL cannot set up HMAC-SHA256", place);
+        return error_set(err, ERROR_IO, "%s: OpenSSL cannot set up HMAC-SHA256", place);
     signer->keys[signer->count++] = prepared;
     return true;
 }

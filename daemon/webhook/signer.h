@@ -22,9 +22,8 @@ struct signer {
 
 void signer_deinit(struct signer *signer);
 
-/* `place` says in a refusal where the secret was written. The secret itself is never shown. */
-bool signer_add(struct signer *signer, struct text secret, const char *place,
-                struct refusal *refusal);
+/* `place` says in an error where the secret was written. The secret itself is never shown. */
+bool signer_add(struct signer *signer, struct text secret, const char *place, struct error *err);
 
 /* The value of webhook-signature: one signature for each secret. False when memory runs out. */
 bool signer_sign(const struct signer *signer, struct text webhook_id, struct text timestamp,

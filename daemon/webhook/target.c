@@ -11,9 +11,9 @@ static const char *const reserved_headers[] = {
     "Upgrade:", "Expect:",         "webhook-",           "delayq-",
 };
 
-static bool refuse_for_memory(struct refusal *refusal)
+static bool refuse_for_memory(struct error *err)
 {
-    return refuse(refusal, ERROR_FULL, "out of memory");
+    return error_set(err, ERROR_FULL, "out of memory");
 }
 
 static bool has_name(const char *header, const char *name)
@@ -21,32 +21,33 @@ static bool has_name(const char *header, const char *name)
     return g_ascii_strncasecmp(header, name, strlen(name)) == 0;
 }
 
-static bool append_header(struct target *target, const char *header, struct refusal *refusal)
+static bool append_header(struct target *target, const char *header, struct error *err)
 {
     struct curl_slist *headers = curl_slist_append(target->headers, header);
     if (!headers)
-        return refuse_for_memory(refusal);
+        return refuse_for_memory(err);
     target->headers = headers;
     return true;
 }
 
-/* A refusal shows no value, which may be a token. */
-static bool add_header(struct target *target, const char *header, struct refusal *refusal)
+/* An error shows no value, which may be a token. */
+static bool add_header(struct target *target, const char *header, struct error *err)
 {
     int name_size = (int)strspn(header, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "!#$%&'*+-.^_`|~");
     if (name_size == 0 || header[name_size] != ':')
-        return refuse(refusal, ERROR_SYNTAX,
-                      "a header is written Name: value, with no quotes and no space in the name");
+        return error_set(
+            err, ERROR_SYNTAX,
+            "a header is written Name: value, with no quotes and no space in the name");
     for (size_t i = 0; i < G_N_ELEMENTS(reserved_headers); i++)
         if (has_name(header, reserved_headers[i]))
-            return refuse(refusal, ERROR_DENIED, "the header %.*s is delayqd's to set; remove it",
-                          name_size, header);
+            return error_set(err, ERROR_DENIED, "the header %.*s is delayqd's to set; remove it",
+                             name_size, header);
     const char *value = header + name_size + 1;
     value += strspn(value, " \t");
     for (const char *byte = value; *byte; byte++)
         if (g_ascii_iscntrl(*byte) && *byte != '\t')
-            return refuse(refusal, ERROR_SYNTAX, "the header %.*s holds a control character",
-                          name_size, header);
+            return error_set(err, ERROR_SYNTAX, "the header %.*s holds a control character",
+                             name_size, header);
 
     if (has_name(header, "Content-Type:")) {
         g_free(target->type);
@@ -54,10 +55,10 @@ static bool add_header(struct target *target, const char *header, struct refusal
         return true;
     }
     if (*value)
-        return append_header(target, header, refusal);
+        return append_header(target, header, err);
     /* libcurl drops "Name:", and sends "Name;" as an empty header. */
     char *empty = g_strdup_printf("%.*s;", name_size, header);
-    bool added = append_header(target, empty, refusal);
+    bool added = append_header(target, empty, err);
     g_free(empty);
     return added;
 }
@@ -68,36 +69,36 @@ static long rounded_up_to_ms(int64_t duration_us)
 }
 
 static bool init_policy(struct address_policy *policy, const struct string_list *ranges,
-                        struct refusal *refusal)
+                        struct error *err)
 {
     policy->allowed = calloc(ranges->count + 1, sizeof *policy->allowed);
     if (!policy->allowed)
-        return refuse_for_memory(refusal);
+        return refuse_for_memory(err);
     for (size_t i = 0; i < ranges->count; i++)
         if (!address_range_parse(ranges->items[i], &policy->allowed[i]))
-            return refuse(refusal, ERROR_SYNTAX,
-                          "webhook-allow takes an address or a range, such as 127.0.0.1, "
-                          "10.0.0.0/8 or fd00::/8, not \"%s\"",
-                          strchr(ranges->items[i], '@') ? "...@..." : ranges->items[i]);
+            return error_set(err, ERROR_SYNTAX,
+                             "webhook-allow takes an address or a range, such as 127.0.0.1, "
+                             "10.0.0.0/8 or fd00::/8, not \"%s\"",
+                             strchr(ranges->items[i], '@') ? "...@..." : ranges->items[i]);
     policy->allowed_count = ranges->count;
     return true;
 }
 
 static bool init_defaults(struct target *target, const struct webhook_settings *settings,
-                          const char *data_folder, struct refusal *refusal)
+                          const char *data_folder, struct error *err)
 {
     target->signer = &target->own_signer;
     target->timeout_ms = rounded_up_to_ms(settings->timeout_us);
     target->concurrency = (uint32_t)settings->concurrency;
-    if (!init_policy(&target->policy, &settings->allow, refusal))
+    if (!init_policy(&target->policy, &settings->allow, err))
         return false;
     if (settings->secret_file)
-        return secret_file_read(settings->secret_file, &target->own_signer, refusal);
-    return !data_folder || secret_file_read_default(data_folder, &target->own_signer, refusal);
+        return secret_file_read(settings->secret_file, &target->own_signer, err);
+    return !data_folder || secret_file_read_default(data_folder, &target->own_signer, err);
 }
 
 static bool init_endpoint(struct target *target, const struct endpoint_settings *settings,
-                          struct target *defaults, struct refusal *refusal)
+                          struct target *defaults, struct error *err)
 {
     bool has_secrets = settings->secrets.count > 0 || settings->secret_file;
     target->name = text_of(g_strdup(settings->name));
@@ -113,17 +114,16 @@ static bool init_endpoint(struct target *target, const struct endpoint_settings 
         target->queues[i] = g_strdup(settings->queues.items[i]);
 
     char origin[ORIGIN_BYTES_MAX];
-    if (!url_check(text_of(settings->url), NULL, origin, refusal))
+    if (!url_check(text_of(settings->url), NULL, origin, err))
         return false;
     for (size_t i = 0; i < settings->headers.count; i++)
-        if (!add_header(target, settings->headers.items[i], refusal))
+        if (!add_header(target, settings->headers.items[i], err))
             return false;
     for (size_t i = 0; i < settings->secrets.count; i++)
-        if (!signer_add(&target->own_signer, text_of(settings->secrets.items[i]), "secret",
-                        refusal))
+        if (!signer_add(&target->own_signer, text_of(settings->secrets.items[i]), "secret", err))
             return false;
     return !settings->secret_file ||
-           secret_file_read(settings->secret_file, &target->own_signer, refusal);
+           secret_file_read(settings->secret_file, &target->own_signer, err);
 }
 
 static void clear(void *context)
@@ -162,40 +162,39 @@ bool target_lists_queue(const struct target *target, struct text queue)
 
 /* Adds a target that has nothing yet but its trust. NULL on failure. */
 static struct target *add_target(struct targets *targets, const struct targets *previous,
-                                 const char *ca_file, struct refusal *refusal)
+                                 const char *ca_file, struct error *err)
 {
     struct target *target = g_atomic_rc_box_new0(struct target);
     target->number = targets->items->len;
     g_ptr_array_add(targets->items, target);
     target->trust =
-        trust_acquire(targets->trusts, previous ? previous->trusts : NULL, ca_file, refusal);
+        trust_acquire(targets->trusts, previous ? previous->trusts : NULL, ca_file, err);
     return target->trust ? target : NULL;
 }
 
 static bool add_targets(struct targets *targets, const struct webhook_settings *settings,
-                        const char *data_folder, const struct targets *previous,
-                        struct refusal *refusal)
+                        const char *data_folder, const struct targets *previous, struct error *err)
 {
-    struct target *defaults = add_target(targets, previous, settings->ca_file, refusal);
-    if (!defaults || !init_defaults(defaults, settings, data_folder, refusal))
+    struct target *defaults = add_target(targets, previous, settings->ca_file, err);
+    if (!defaults || !init_defaults(defaults, settings, data_folder, err))
         return false;
     for (size_t i = 0; i < settings->endpoint_count; i++) {
         const struct endpoint_settings *endpoint = &settings->endpoints[i];
-        struct refusal cause;
+        struct error cause;
         struct target *target = add_target(
             targets, previous, endpoint->ca_file ? endpoint->ca_file : settings->ca_file, &cause);
         if (!target || !init_endpoint(target, endpoint, defaults, &cause))
-            return refuse(refusal, cause.code, "[endpoint %s]: %s", endpoint->name, cause.message);
+            return error_set(err, cause.code, "[endpoint %s]: %s", endpoint->name, cause.message);
     }
     return true;
 }
 
 struct targets *targets_create(const struct webhook_settings *settings, const char *data_folder,
-                               const struct targets *previous, struct refusal *refusal)
+                               const struct targets *previous, struct error *err)
 {
     struct targets *targets = g_new(struct targets, 1);
     *targets = (struct targets){g_ptr_array_new_with_free_func(target_release), trusts_create()};
-    if (add_targets(targets, settings, data_folder, previous, refusal))
+    if (add_targets(targets, settings, data_folder, previous, err))
         return targets;
     targets_destroy(targets);
     return NULL;

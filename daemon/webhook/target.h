@@ -41,7 +41,7 @@ struct targets {
 /* `previous`, which may be NULL, lends the CA files that it has parsed. With no `data_folder` the
  * settings are only checked: nothing is written, and nothing can be signed. NULL on failure. */
 struct targets *targets_create(const struct webhook_settings *settings, const char *data_folder,
-                               const struct targets *previous, struct refusal *refusal);
+                               const struct targets *previous, struct error *err);
 /* Takes NULL. */
 void targets_destroy(struct targets *targets);
 

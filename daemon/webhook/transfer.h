@@ -2,7 +2,7 @@
 
 /* One call on its way from the loop to a worker and back. One thread has it at a time. */
 
-#include "daemon/engine/transport.h"
+#include "daemon/engine/api/transport.h"
 #include "daemon/webhook/target.h"
 
 struct transfer {

@@ -24,10 +24,10 @@ GHashTable *trusts_create(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, trust_release);
 }
 
-static X509_STORE *load(const char *path, struct refusal *refusal)
+static X509_STORE *load(const char *path, struct error *err)
 {
     if (access(path, R_OK) != 0) {
-        refuse(refusal, ERROR_IO, "cannot read the CA file %s: %s", path, strerror(errno));
+        error_set(err, ERROR_IO, "cannot read the CA file %s: %s", path, strerror(errno));
         return NULL;
     }
     X509_STORE *store = X509_STORE_new();
@@ -37,18 +37,18 @@ static X509_STORE *load(const char *path, struct refusal *refusal)
         return store;
     X509_STORE_free(store);
     ERR_clear_error();
-    refuse(refusal, ERROR_SYNTAX,
-           "the CA file %s must hold PEM certificates, each of which starts with "
-           "-----BEGIN CERTIFICATE-----",
-           path);
+    error_set(err, ERROR_SYNTAX,
+              "the CA file %s must hold PEM certificates, each of which starts with "
+              "-----BEGIN CERTIFICATE-----",
+              path);
     return NULL;
 }
 
-X509_STORE *trust_store(struct trust *trust, struct refusal *refusal)
+X509_STORE *trust_store(struct trust *trust, struct error *err)
 {
     pthread_mutex_lock(&trust->lock);
     if (!trust->store)
-        trust->store = load(trust->path, refusal);
+        trust->store = load(trust->path, err);
     X509_STORE *store = trust->store;
     pthread_mutex_unlock(&trust->lock);
     return store;
@@ -61,7 +61,7 @@ static const char *system_file(void)
 }
 
 struct trust *trust_acquire(GHashTable *trusts, GHashTable *previous, const char *path,
-                            struct refusal *refusal)
+                            struct error *err)
 {
     struct trust made = {.lock = PTHREAD_MUTEX_INITIALIZER};
     struct stat file = {0};
@@ -81,5 +81,5 @@ struct trust *trust_acquire(GHashTable *trusts, GHashTable *previous, const char
         trust = g_atomic_rc_box_dup(sizeof made, &made);
     }
     g_hash_table_replace(trusts, trust->version, trust);
-    return !path || trust_store(trust, refusal) ? g_atomic_rc_box_acquire(trust) : NULL;
+    return !path || trust_store(trust, err) ? g_atomic_rc_box_acquire(trust) : NULL;
 }

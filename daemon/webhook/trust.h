@@ -26,8 +26,8 @@ GHashTable *trusts_create(void);
  * not changed. A NULL path stands for the system's file, which is read at its first use, as that
  * takes long. Release the result with trust_release. NULL on failure. */
 struct trust *trust_acquire(GHashTable *trusts, GHashTable *previous, const char *path,
-                            struct refusal *refusal);
+                            struct error *err);
 void trust_release(void *trust);
 
 /* From any thread. NULL if the file cannot be read. */
-X509_STORE *trust_store(struct trust *trust, struct refusal *refusal);
+X509_STORE *trust_store(struct trust *trust, struct error *err);

@@ -30,15 +30,14 @@ static bool has_web_scheme(struct text url)
 }
 
 /* libcurl answers for localhost itself, with both loopback addresses. */
-static bool check_localhost(const struct address_policy *policy, struct refusal *refusal)
+static bool check_localhost(const struct address_policy *policy, struct error *err)
 {
-    return address_check(policy, (struct address){IPV6_BYTES, {[15] = 1}}, refusal) ||
-           address_check(policy, (struct address){IPV4_BYTES, {127, 0, 0, 1}}, refusal);
+    return address_check(policy, (struct address){IPV6_BYTES, {[15] = 1}}, err) ||
+           address_check(policy, (struct address){IPV4_BYTES, {127, 0, 0, 1}}, err);
 }
 
 /* Any other name is judged by the addresses that it has when it is dialled. */
-static bool check_host(const char *host, const struct address_policy *policy,
-                       struct refusal *refusal)
+static bool check_host(const char *host, const struct address_policy *policy, struct error *err)
 {
     char bare[HOST_BYTES_MAX + 1];
     g_strlcpy(bare, host + (host[0] == '['), sizeof bare);
@@ -46,7 +45,7 @@ static bool check_host(const char *host, const struct address_policy *policy,
         bare[strlen(bare) - 1] = '\0';
 
     if (strcmp(bare, "localhost") == 0 || g_str_has_suffix(bare, ".localhost"))
-        return check_localhost(policy, refusal);
+        return check_localhost(policy, err);
     /* Like a resolver, inet_aton takes 127.1, 0x7f000001 and 0177.0.0.1. */
     struct address address = {.size = IPV4_BYTES};
     struct in_addr ipv4;
@@ -54,32 +53,32 @@ static bool check_host(const char *host, const struct address_policy *policy,
         memcpy(address.bytes, &ipv4, IPV4_BYTES);
     else if (!address_parse(bare, &address))
         return true;
-    return address_check(policy, address, refusal);
+    return address_check(policy, address, err);
 }
 
 static bool check_authority(char *host, const char *port, const struct address_policy *policy,
-                            struct refusal *refusal)
+                            struct error *err)
 {
     if (strlen(host) > HOST_BYTES_MAX)
-        return refuse(refusal, ERROR_TOO_BIG, "the URL's host is longer than %d bytes",
-                      HOST_BYTES_MAX);
+        return error_set(err, ERROR_TOO_BIG, "the URL's host is longer than %d bytes",
+                         HOST_BYTES_MAX);
     if (!g_str_is_ascii(host))
-        return refuse(refusal, ERROR_SYNTAX, "the URL's host is not ASCII; give its xn-- form");
+        return error_set(err, ERROR_SYNTAX, "the URL's host is not ASCII; give its xn-- form");
     if (strcmp(port, "0") == 0)
-        return refuse(refusal, ERROR_RANGE, "the URL's port must be from 1 to 65535");
+        return error_set(err, ERROR_RANGE, "the URL's port must be from 1 to 65535");
     for (char *letter = host; *letter; letter++)
         *letter = g_ascii_tolower(*letter);
-    return !policy || check_host(host, policy, refusal);
+    return !policy || check_host(host, policy, err);
 }
 
 bool url_check(struct text url, const struct address_policy *policy, char origin[ORIGIN_BYTES_MAX],
-               struct refusal *refusal)
+               struct error *err)
 {
     if (url.size > URL_BYTES_MAX)
-        return refuse(refusal, ERROR_TOO_BIG, "the URL is longer than %d bytes", URL_BYTES_MAX);
+        return error_set(err, ERROR_TOO_BIG, "the URL is longer than %d bytes", URL_BYTES_MAX);
     if (!has_web_scheme(url))
-        return refuse(refusal, ERROR_SYNTAX,
-                      "the URL must start with http:// or https://; " URL_FORM);
+        return error_set(err, ERROR_SYNTAX,
+                         "the URL must start with http:// or https://; " URL_FORM);
 
     CURLU *parsed = NULL;
     char *scheme = NULL;
@@ -95,10 +94,10 @@ bool url_check(struct text url, const struct address_policy *policy, char origin
 
     bool accepted = false;
     if (code)
-        refuse(refusal, code == CURLUE_OUT_OF_MEMORY ? ERROR_FULL : ERROR_SYNTAX,
-               "the URL cannot be read (%s); " URL_FORM, curl_url_strerror(code));
+        error_set(err, code == CURLUE_OUT_OF_MEMORY ? ERROR_FULL : ERROR_SYNTAX,
+                  "the URL cannot be read (%s); " URL_FORM, curl_url_strerror(code));
     else
-        accepted = check_authority(host, port, policy, refusal);
+        accepted = check_authority(host, port, policy, err);
     if (accepted)
         snprintf(origin, ORIGIN_BYTES_MAX, "%s://%s:%s", scheme, host, port);
 

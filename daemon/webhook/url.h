@@ -2,13 +2,13 @@
 
 /* URLs, as libcurl reads them. No refusal repeats the URL, which may hold a password. */
 
-#include "daemon/engine/transport.h"
+#include "daemon/engine/api/transport.h"
 #include "daemon/webhook/address.h"
 
 /* Accept an http or https URL, and give its "scheme://host:port". A host that is an address, or
  * localhost, must pass `policy`; NULL trusts every host. */
 bool url_check(struct text url, const struct address_policy *policy, char origin[ORIGIN_BYTES_MAX],
-               struct refusal *refusal);
+               struct error *err);
 
 /* Add the URL without its credentials. */
 void url_show(struct text url, struct buffer *out);

@@ -1,4 +1,4 @@
-#include "bench/plots/plots.h"
+#include "bench/harness/plots.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 

@@ -112,16 +112,16 @@ struct question question_make(struct dice *dice, const char *zone, int64_t from_
 const struct zone *zone_named(struct zones *zones, const char *name)
 {
     const struct zone *zone;
-    struct refusal refusal;
-    require(zones_find(zones, text_of(name), &zone, &refusal), "%s", refusal.message);
+    struct error err;
+    require(zones_find(zones, text_of(name), &zone, &err), "%s", err.message);
     return zone;
 }
 
 int64_t question_answer(const struct question *question, struct zones *zones, struct cron *cron)
 {
-    struct refusal refusal;
-    if (!cron_parse(text_of(question->expression), cron, &refusal)) {
-        require_match(refusal.message, "cron would never fire*");
+    struct error err;
+    if (!cron_parse(text_of(question->expression), cron, &err)) {
+        require_match(err.message, "cron would never fire*");
         return -1;
     }
     const struct zone *zone = zone_named(zones, question->zone);

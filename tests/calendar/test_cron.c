@@ -144,7 +144,7 @@ static const char *const local_times[][3] = {
 /* clang-format on */
 
 static struct zones *zones;
-static struct refusal refusal;
+static struct error err;
 
 static void set_up(void)
 {
@@ -159,7 +159,7 @@ static void tear_down(void)
 static struct cron parsed(const char *expression)
 {
     struct cron cron;
-    require(cron_parse(text_of(expression), &cron, &refusal), "%s", refusal.message);
+    require(cron_parse(text_of(expression), &cron, &err), "%s", err.message);
     return cron;
 }
 
@@ -189,16 +189,16 @@ START_TEST(refusals_name_the_cause)
 {
     struct cron cron;
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
-        require(!cron_parse(text_of(refusals[i].expression), &cron, &refusal), "accepted %s",
+        require(!cron_parse(text_of(refusals[i].expression), &cron, &err), "accepted %s",
                 refusals[i].expression);
-        require_match(refusal.message, refusals[i].message);
-        require(refusal.code == refusals[i].code, "wrong code: %s", refusal.message);
+        require_match(err.message, refusals[i].message);
+        require(err.code == refusals[i].code, "wrong code: %s", err.message);
     }
     char padded[CRON_BYTES_MAX + 1];
     memset(text_put(padded, TEXT("@daily")), ' ', sizeof padded - strlen("@daily"));
-    ck_assert(cron_parse((struct text){padded, CRON_BYTES_MAX}, &cron, &refusal));
-    ck_assert(!cron_parse((struct text){padded, CRON_BYTES_MAX + 1}, &cron, &refusal));
-    ck_assert_int_eq(refusal.code, ERROR_TOO_BIG);
+    ck_assert(cron_parse((struct text){padded, CRON_BYTES_MAX}, &cron, &err));
+    ck_assert(!cron_parse((struct text){padded, CRON_BYTES_MAX + 1}, &cron, &err));
+    ck_assert_int_eq(err.code, ERROR_TOO_BIG);
 }
 END_TEST
 
@@ -213,7 +213,7 @@ START_TEST(whatever_is_accepted_fires)
         for (long edits = 1 + dice_below(&dice, 3); edits > 0; edits--)
             text[dice_below(&dice, sizeof text - 1)] = alphabet[dice_below(&dice, sizeof alphabet)];
         struct cron cron;
-        if (!cron_parse((struct text){text, sizeof text - 1}, &cron, &refusal))
+        if (!cron_parse((struct text){text, sizeof text - 1}, &cron, &err))
             continue;
         accepted++;
         int64_t after_us = dice_below(&dice, 4000000000) * US_PER_S;
@@ -238,11 +238,11 @@ START_TEST(only_listed_zones_are_found)
 {
     const struct zone *zone;
     for (size_t i = 0; i < G_N_ELEMENTS(unknown_zones); i++) {
-        require(!zones_find(zones, text_of(unknown_zones[i][0]), &zone, &refusal), "found %s",
+        require(!zones_find(zones, text_of(unknown_zones[i][0]), &zone, &err), "found %s",
                 unknown_zones[i][0]);
-        require_match(refusal.message, unknown_zones[i][1]);
+        require_match(err.message, unknown_zones[i][1]);
     }
-    ck_assert(!zones_find(zones, TEXT("Europe/Berlin\0x"), &zone, &refusal));
+    ck_assert(!zones_find(zones, TEXT("Europe/Berlin\0x"), &zone, &err));
 }
 END_TEST
 
@@ -253,15 +253,15 @@ START_TEST(missing_zone_files_are_named)
     setenv("TZDIR", folder, true);
     tear_down();
     set_up();
-    ck_assert(zones_find(zones, TEXT("UTC"), &zone, &refusal));
-    ck_assert(!zones_find(zones, TEXT("Europe/Berlin"), &zone, &refusal));
-    require_match(refusal.message, "*install tzdata*");
+    ck_assert(zones_find(zones, TEXT("UTC"), &zone, &err));
+    ck_assert(!zones_find(zones, TEXT("Europe/Berlin"), &zone, &err));
+    require_match(err.message, "*install tzdata*");
 
     ck_assert(g_file_set_contents(scratch_path(folder, "tzdata.zi"), "L A B/C\n", -1, NULL));
     tear_down();
     set_up();
-    ck_assert(!zones_find(zones, TEXT("B/C"), &zone, &refusal));
-    require_match(refusal.message, "*cannot read the rules of B/C*");
+    ck_assert(!zones_find(zones, TEXT("B/C"), &zone, &err));
+    require_match(err.message, "*cannot read the rules of B/C*");
 }
 END_TEST
 

@@ -44,10 +44,10 @@ START_TEST(local_times_are_read_as_people_type_them)
     setenv("TZ", "Europe/Berlin", true);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         char when[WHEN_TEXT_MAX];
-        struct refusal refusal;
-        g_autofree char *result = local_time_translate(cases[i][0], NOW, false, when, &refusal)
+        struct error err;
+        g_autofree char *result = local_time_translate(cases[i][0], NOW, false, when, &err)
                                       ? g_strdup(when)
-                                      : g_strconcat("refused: ", refusal.message, NULL);
+                                      : g_strconcat("refused: ", err.message, NULL);
         require_match(result, cases[i][1]);
     }
 }
@@ -92,10 +92,10 @@ END_TEST
 static GBytes *verdict_on(struct job_line *job)
 {
     struct delayq_command command;
-    struct refusal refusal;
+    struct error err;
     struct buffer out = {0};
-    if (!job_line_command(job, &command, &refusal) || !encode_command(&out, &command, &refusal))
-        buffer_add(&out, text_of(refusal.message));
+    if (!job_line_command(job, &command, &err) || !encode_command(&out, &command, &err))
+        buffer_add(&out, text_of(err.message));
     return g_bytes_new_take(out.memory, out.end);
 }
 
@@ -139,14 +139,14 @@ START_TEST(the_shortcut_for_plain_lines_agrees_with_jansson)
         if (!job_line_read_plain(&quick, (struct text){line->str, line->len}))
             continue;
         taken++;
-        struct refusal refusal;
+        struct error err;
         json_error_t error;
         json_t *json = json_loads(line->str, JSON_REJECT_DUPLICATES, &error);
         /* jsmn passes over a comma or a colon too many, which changes no value. */
         if (!json &&
             g_regex_match_simple("near '[,:]'$|^string or '}' expected near '}'", error.text, 0, 0))
             continue;
-        require(json && job_line_read(&careful, json, &refusal), "taken, but wrong: %s", line->str);
+        require(json && job_line_read(&careful, json, &err), "taken, but wrong: %s", line->str);
         json_decref(json);
         g_autoptr(GBytes) first = verdict_on(&quick), second = verdict_on(&careful);
         require(g_bytes_equal(first, second), "read differently: %s", line->str);

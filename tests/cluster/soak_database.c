@@ -74,9 +74,9 @@ START_TEST(a_commit_that_the_standby_may_lack_is_a_failure)
     struct database database;
     database_init(&database, &target);
     GThread *canceller = g_thread_new("canceller", cancel_waiting_commit, &postgres);
-    struct refusal refusal;
-    ck_assert(!database_run_script(&database, "CREATE TABLE anything ()", &refusal));
-    require_match(refusal.message, "*interrupted while it waited for the synchronous standby*");
+    struct error err;
+    ck_assert(!database_run_script(&database, "CREATE TABLE anything ()", &err));
+    require_match(err.message, "*interrupted while it waited for the synchronous standby*");
     g_thread_join(canceller);
     database_deinit(&database);
     postgres_stop(&postgres);

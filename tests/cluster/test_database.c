@@ -77,13 +77,13 @@ static void no_part_of_a_large_record_is_missed(const char *conninfo)
     for (int size = 9000; size < 100000; size += 3500) {
         struct database database;
         database_init(&database, &target);
-        struct refusal refusal;
+        struct error err;
         g_autoptr(PGresult) rows =
-            database_ask(&database, &refusal,
+            database_ask(&database, &err,
                          "SELECT repeat('x', 7000) FROM generate_series(1, $1 / 7000) "
                          "UNION ALL SELECT repeat('x', ($1 % 7000)::int)",
                          NUMBER(size));
-        require(rows, "for %d bytes: %s", size, refusal.message);
+        require(rows, "for %d bytes: %s", size, err.message);
         ck_assert_int_eq(PQntuples(rows), size / 7000 + 1);
         database_deinit(&database);
     }

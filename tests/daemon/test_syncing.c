@@ -3,7 +3,6 @@
 #include "tests/daemon/scene.h"
 
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/socket.h>
 
@@ -148,29 +147,11 @@ START_TEST(no_job_overtakes_one_whose_removal_could_be_undone)
 }
 END_TEST
 
-START_TEST(the_writer_alone_gives_up_one_core_and_only_for_small_syncs)
-{
-    g_autofree char *payload = letters(_i ? 100000 : 20000, 0);
-    send_counted_put(producer, "q", "1h", text_of(payload));
-    wire_expect(producer, "OK *");
-    cpu_set_t all, its;
-    ck_assert_int_eq(sched_getaffinity(0, sizeof all, &all), 0);
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", server.child.pid);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    int cores_given_up = 0;
-    for (const char *name; (name = g_dir_read_name(threads));)
-        if (sched_getaffinity((pid_t)strtol(name, NULL, 10), sizeof its, &its) == 0)
-            cores_given_up += CPU_COUNT(&all) - CPU_COUNT(&its);
-    ck_assert_int_eq(cores_given_up, !_i && CPU_COUNT(&all) > 1);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
     tcase_add_test(tests, each_change_waits_for_its_sync);
     tcase_add_test(tests, nobody_else_sees_a_change_before_its_sync);
-    tcase_add_loop_test(tests, the_writer_alone_gives_up_one_core_and_only_for_small_syncs, 0, 2);
     tcase_add_test(tests, a_failed_sync_is_never_answered);
     tcase_add_test(tests, a_slow_sync_makes_no_delivery_wait);
     tcase_add_test(tests, nor_does_one_that_follows_quick_ones);

@@ -50,7 +50,7 @@ START_TEST(a_journal_that_cannot_grow_refuses_puts_until_it_can)
     while (taken < PUTS_MAX && ask("*", "PUT q id=%ld now %s", taken, payload)[0] == 'O')
         taken++;
     require_match(producer->reply, "ERR full *");
-    g_autofree char *refusal = g_strdup(producer->reply);
+    g_autofree char *err = g_strdup(producer->reply);
     ask("OK", "CANCEL q 0");
     work("OK", "SUB q");
     expect_jobs("1");
@@ -59,7 +59,7 @@ START_TEST(a_journal_that_cannot_grow_refuses_puts_until_it_can)
     scene_restart(CRASH);
     ck_assert_int_eq(member_number(wire_json(producer, "STATS q"), "ready"), taken - 2);
     scene_end();
-    require_match(refusal, "*open files*");
+    require_match(err, "*open files*");
 }
 END_TEST
 

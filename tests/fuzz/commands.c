@@ -22,13 +22,13 @@ static void add_text(struct buffer *out, struct text text)
 
 static void add_request(struct buffer *out, const struct request *request)
 {
-    struct refusal refusal;
+    struct error err;
     must(!request->queue.size || request->queue_is_prefix ||
-         queue_name_check(request->queue, &refusal));
-    must(!request->id.size || job_id_check(request->id, &refusal));
+         queue_name_check(request->queue, &err));
+    must(!request->id.size || job_id_check(request->id, &err));
     must(request->payload.size <= JIG_PAYLOAD_BYTES_MAX);
     must(!(request->given & ~command_specs[request->verb].options));
-    buffer_printf(out, "%d %d %d %lld %x %x ", request->verb, request->queue_is_prefix,
+    buffer_printf(out, "%d %d %d %lld %lx %lx ", request->verb, request->queue_is_prefix,
                   request->when.kind, (long long)request->when.us, request->given,
                   request->cleared);
     add_text(out, request->queue);

@@ -16,9 +16,8 @@ static const struct zone *zone_numbered(uint64_t number)
     if (!zones)
         zones = zones_create();
     const struct zone *zone;
-    struct refusal refusal;
-    must(zones_find(zones, text_of(names[number % (sizeof names / sizeof *names)]), &zone,
-                    &refusal));
+    struct error err;
+    must(zones_find(zones, text_of(names[number % (sizeof names / sizeof *names)]), &zone, &err));
     return zone;
 }
 
@@ -46,9 +45,9 @@ int fuzz_cron(const uint8_t *data, size_t size)
     const struct zone *zone = zone_numbered(input_number(&text, 1));
     time_t after = (time_t)input_number(&text, 4);
     struct cron cron;
-    struct refusal refusal = {0};
-    if (!cron_parse(text, &cron, &refusal)) {
-        must(refusal.message[0]);
+    struct error err = {0};
+    if (!cron_parse(text, &cron, &err)) {
+        must(err.message[0]);
         return 0;
     }
     int64_t after_us = after * US_PER_S;

@@ -1,6 +1,6 @@
 #include "tests/fuzz/jig.h"
 
-#include "daemon/engine/state.h"
+#include "daemon/engine/state/state.h"
 #include "protocol/names.h"
 #include "protocol/words.h"
 #include "tests/fuzz/targets.h"
@@ -12,11 +12,11 @@ enum { TURNS_MAX = 20000, JOB_LINE_WORDS = 7 };
 #define WALL_AT_BOOT_US (INT64_C(1800000000) * US_PER_S)
 
 static bool check_url(void *context, struct text url, char origin[ORIGIN_BYTES_MAX],
-                      struct refusal *refusal)
+                      struct error *err)
 {
     (void)context;
     snprintf(origin, ORIGIN_BYTES_MAX, "http://host:%zu", url.size % 3);
-    return text_is_printable(url) || refuse(refusal, ERROR_SYNTAX, "not a URL");
+    return text_is_printable(url) || error_set(err, ERROR_SYNTAX, "not a URL");
 }
 
 static void show_url(void *context, struct text url, struct buffer *out)
@@ -34,9 +34,9 @@ static uint32_t concurrency(void *context, struct text endpoint)
 static bool send_call(void *context, const struct webhook_call *call)
 {
     struct jig *jig = context;
-    struct refusal refusal;
+    struct error err;
     must(jig->ticket_count < JIG_TRANSFERS_MAX);
-    must(queue_name_check(call->queue, &refusal) && job_id_check(call->id, &refusal));
+    must(queue_name_check(call->queue, &err) && job_id_check(call->id, &err));
     must(text_is_printable(call->type));
     jig->tickets[jig->ticket_count++] = call->ticket;
     return true;
@@ -65,9 +65,9 @@ static struct engine *replay(struct jig *jig)
         .log = log_nothing,
         .resident_bytes = no_bytes,
     };
-    struct refusal refusal;
-    struct engine *engine = engine_create(&setup, &refusal);
-    must(engine || strstr(refusal.message, ".journal"));
+    struct error err;
+    struct engine *engine = engine_create(&setup, &err);
+    must(engine || strstr(err.message, ".journal"));
     return engine;
 }
 
@@ -101,8 +101,9 @@ static void check_reply(struct text line)
     }
 }
 
-static void take_output(struct jig *jig)
+static void take_output(struct session_owner *owner)
 {
+    struct jig *jig = OWNER(owner, struct jig, owner);
     struct text output = session_output(jig->session);
     for (struct text rest = output; rest.size;) {
         const char *end = memmem(rest.data, rest.size, "\r\n", 2);
@@ -125,11 +126,10 @@ static void settle(struct jig *jig)
     bool busy = true;
     for (int turns = 0; busy; turns++) {
         must(turns < TURNS_MAX);
-        busy = engine_run(jig->engine);
+        busy = instance_run(&jig->instance, read_clocks(jig));
         engine_commit(jig->engine);
-        while (engine_next_attention(jig->engine))
-            take_output(jig);
-        busy = busy || jig->disk.finished || engine_has_work(jig->engine);
+        sessions_notify(&jig->instance.sessions);
+        busy = busy || jig->disk.finished || instance_has_work(&jig->instance);
     }
     must(!engine_failure(jig->engine));
 }
@@ -147,13 +147,17 @@ bool jig_start(struct jig *jig)
     jig->engine = replay(jig);
     if (!jig->engine)
         return false;
-    engine_start(jig->engine, read_clocks(jig));
-    if (later(steady_now(jig->engine), (int64_t)jig->engine->mark.sequence / SEQUENCES_PER_US) >
+    instance_start(&jig->instance, jig->engine, read_clocks(jig));
+    const struct state *state = engine_state(jig->engine);
+    if (later(steady_now(state), (int64_t)state->checkpoint.sequence / SEQUENCES_PER_US) >
         LAST_SEQUENCED_US) {
         engine_destroy(jig->engine);
         return false;
     }
-    jig->session = session_create(jig->engine, jig, gate_with_grant(GRANT_ALL));
+    static const struct codec codec = TEXT_CODEC;
+    jig->owner.notify = take_output;
+    jig->session =
+        session_create(&jig->instance.sessions, &jig->owner, &codec, gate_with_grant(GRANT_ALL));
     settle(jig);
     return true;
 }
@@ -182,8 +186,8 @@ void jig_pass_time(struct jig *jig, int64_t us)
 
 void jig_finish(struct jig *jig)
 {
-    engine_stop(jig->engine);
-    engine_cut_off(jig->engine);
+    instance_stop(&jig->instance);
+    instance_cut_off(&jig->instance);
     settle(jig);
     must(engine_has_stopped(jig->engine));
     uint64_t jobs = engine_job_count(jig->engine);

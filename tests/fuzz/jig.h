@@ -3,7 +3,7 @@
 /* A real engine with one session, on a RAM disk and a clock that moves only when told. All that it
  * sends is checked for its form. */
 
-#include "daemon/engine/session.h"
+#include "daemon/session/instance.h"
 #include "tests/fuzz/ram_disk.h"
 
 enum { JIG_PAYLOAD_BYTES_MAX = 300, JIG_TRANSFERS_MAX = 4 };
@@ -12,6 +12,8 @@ struct jig {
     struct ram_disk disk;
     struct limiter *limiter;
     struct engine *engine;
+    struct instance instance;
+    struct session_owner owner;
     struct session *session;
     int64_t uptime_us;
     void *tickets[JIG_TRANSFERS_MAX]; /* of the webhook calls under way */

@@ -53,7 +53,7 @@ static void collect_samples(void)
         }
         at += batch_span(header.size);
     }
-    must(types == (2U << RECORD_MARK) - 2);
+    must(types == (2U << RECORD_CHECKPOINT) - 2);
     jig_finish(&jig);
 }
 

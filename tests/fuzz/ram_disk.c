@@ -19,8 +19,7 @@ static struct segment_file *add_segment(struct ram_disk *disk)
     return (struct segment_file *)(*slot(disk, disk->end++) = calloc(1, RAM_SEGMENT_BYTES));
 }
 
-static bool replay_all(struct storage *storage, const struct replay *replay,
-                       struct refusal *refusal)
+static bool replay_all(struct storage *storage, const struct replay *replay, struct error *err)
 {
     const struct ram_disk *disk = (struct ram_disk *)storage;
     for (uint32_t number = disk->first; number < disk->end; number++) {
@@ -28,7 +27,7 @@ static bool replay_all(struct storage *storage, const struct replay *replay,
         replay->segment(replay->context, number, (struct segment_file *)bytes.data);
         for (size_t at = SEGMENT_HEADER_BYTES; batch_is_whole(bytes, 0, at);
              at += batch_span(batch_header_at(bytes.data + at).size))
-            if (!replay->batch(replay->context, bytes.data + at, at, refusal))
+            if (!replay->batch(replay->context, bytes.data + at, at, err))
                 return false;
     }
     return true;
@@ -42,7 +41,7 @@ static void start(struct storage *storage, struct storage_task *task)
         batch_seal(memcpy(bytes + task->offset, task->data, task->size), 0, task->offset);
     } else if (task->kind == TASK_READ || task->kind == TASK_SCAN) {
         memcpy(task->data, bytes + task->offset, task->size);
-    } else if (task->kind != TASK_WARM) {
+    } else if (task->kind != TASK_READAHEAD) {
         must(!bytes || bytes == ram_disk_segment(disk, disk->first));
         disk->first += bytes != NULL;
         free(bytes);

@@ -1,4 +1,4 @@
-#include "daemon/http/series.h"
+#include "protocol/stats.h"
 #include "tests/http/web.h"
 #include "tests/support/suite.h"
 
@@ -91,12 +91,12 @@ START_TEST(the_table_the_manual_and_stats_agree)
     json_t *fields = json_deep_copy(wire_json(site.wire, "STATS"));
     json_object_update(fields, wire_json(site.wire, "STATS q"));
     g_autofree char *manual = file_contents("docs/http.md", NULL);
-    for (const struct series *series = series_table; series->field; series++) {
-        require(json_object_del(fields, series->field) == 0, "STATS has no %s", series->field);
-        g_autofree char *name = g_strdup_printf("`%s`", series->name);
+    for (const struct stat_spec *spec = stat_specs; spec < stat_specs + STAT_COUNT; spec++) {
+        require(json_object_del(fields, spec->name) == 0, "STATS has no %s", spec->name);
+        g_autofree char *name = g_strdup_printf("`%s`", spec->metric);
         require(strstr(manual, name), "docs/http.md lacks %s", name);
     }
-    require(!json_object_size(fields), "daemon/http/series.c lacks %s", json_dumps(fields, 0));
+    require(!json_object_size(fields), "protocol/stats.c lacks %s", json_dumps(fields, 0));
     json_decref(fields);
 }
 END_TEST

@@ -123,7 +123,7 @@ START_TEST(loopback_is_told_from_the_rest)
         struct net_address address;
         struct socket_address resolved;
         ck_assert(net_address_parse(&address, text_of(cases[i].written), &protocol_schemes));
-        ck_assert(net_address_resolve(&address, &resolved, &(struct refusal){0}));
+        ck_assert(net_address_resolve(&address, &resolved, &(struct error){0}));
         require(socket_address_is_local(&resolved) == cases[i].is_local, "%s", cases[i].written);
     }
     g_autofree char *path = g_strnfill(108, 'p');

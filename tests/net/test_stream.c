@@ -10,7 +10,7 @@ static void shake_hands(void)
 {
     struct tls tls;
     struct tls_files files = secure_make_identity("P-256");
-    ck_assert(tls_init(&tls, &files, &(struct refusal){0}));
+    ck_assert(tls_init(&tls, &files, &(struct error){0}));
     int ends[2];
     ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());

@@ -152,9 +152,9 @@ START_TEST(bad_files_are_named)
     chmod(files.key, 0644);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct tls tls;
-        struct refusal refusal;
-        ck_assert(!tls_init(&tls, &cases[i].files, &refusal));
-        require_match(refusal.message, cases[i].pattern);
+        struct error err;
+        ck_assert(!tls_init(&tls, &cases[i].files, &err));
+        require_match(err.message, cases[i].pattern);
         tls_deinit(&tls);
     }
 }

@@ -7,13 +7,13 @@
 
 static void require_grant(const char *path, const char *token, uint32_t rights, const char *prefix)
 {
-    struct refusal refusal;
-    struct tokens *tokens = token_file_read(path, &refusal);
-    require(tokens, "%s", refusal.message);
+    struct error err;
+    struct tokens *tokens = token_file_read(path, &err);
+    require(tokens, "%s", err.message);
     struct keyring keyring = tokens_keyring(&tokens);
     struct gate gate = gate_with_keyring(&keyring);
     ck_assert(!gate.is_admitted);
-    ck_assert(gate_admit(&gate, text_of(token), &refusal));
+    ck_assert(gate_admit(&gate, text_of(token), &err));
     ck_assert_uint_eq(gate.grant.rights, rights);
     ck_assert(text_equal(grant_prefix(&gate.grant), text_of(prefix)));
     tokens_destroy(tokens);
@@ -54,10 +54,10 @@ START_TEST(refusals_name_the_line_and_never_a_token)
         {TOKEN_A " put\n" TOKEN_A " all", "*:2: *same token*"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        struct refusal refusal;
-        require(!token_file_read(rig_write(NULL, "%s", cases[i][0]), &refusal), "%s", cases[i][0]);
-        require_match(refusal.message, cases[i][1]);
-        require(!strstr(refusal.message, "aaaaaaaa"), "%s", refusal.message);
+        struct error err;
+        require(!token_file_read(rig_write(NULL, "%s", cases[i][0]), &err), "%s", cases[i][0]);
+        require_match(err.message, cases[i][1]);
+        require(!strstr(err.message, "aaaaaaaa"), "%s", err.message);
     }
 }
 END_TEST
@@ -68,7 +68,7 @@ START_TEST(the_file_must_be_private)
     chmod(path, 0640);
     require_grant(path, TOKEN_A, RIGHTS_ALL, "");
     chmod(path, 0602);
-    ck_assert_ptr_null(token_file_read(path, &(struct refusal){0}));
+    ck_assert_ptr_null(token_file_read(path, &(struct error){0}));
     chmod(path, 0644);
     rig_require_refusal(STRINGS("--token-file", path), "*open to every user (mode 644)*chmod*");
 }

@@ -28,7 +28,7 @@ START_TEST(they_get_little_time_and_little_room)
     int64_t start_us = steady_now_us();
     struct wire *member = rig_open_with(server.port, TOKEN_A);
     struct wire *stranger = wire_open(server.port), *mute = wire_open(tls_port);
-    g_autofree char *payload = g_strnfill(STRANGER_PAYLOAD_BYTES_MAX + 1, 'x');
+    g_autofree char *payload = g_strnfill(UNAUTHENTICATED_PAYLOAD_BYTES_MAX + 1, 'x');
     wire_ask(stranger, "ERR too_big *", "PUT q bytes=%zu 1h\r\n%s", strlen(payload), payload);
     wire_ask(stranger, "ERR auth *", "AUTH " TOKEN_B);
 

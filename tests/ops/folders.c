@@ -105,9 +105,9 @@ static void keep_segment(void *context, uint32_t number, struct segment_file *fi
     g_ptr_array_add(((struct listing *)context)->files, file);
 }
 
-static bool list_batch(void *context, const char *batch, size_t offset, struct refusal *refusal)
+static bool list_batch(void *context, const char *batch, size_t offset, struct error *err)
 {
-    (void)refusal;
+    (void)err;
     struct listing *listing = context;
     struct text rest = {batch + sizeof(struct batch_header), batch_header_at(batch).size};
     listing->back->last_batch_start = offset;
@@ -132,15 +132,15 @@ struct reading_back read_back(const char *path)
                               g_string_new(""), &back};
     struct replay replay = {&listing, keep_segment, list_batch};
     struct folder folder;
-    struct refusal refusal = {0};
+    struct error err = {0};
     struct segment_range range = {0};
     struct reader reader;
-    require(folder_open(&folder, path, SEGMENT_BYTES_MAX, &refusal) &&
-                folder_find_range(&folder, &range, &refusal) &&
-                reader_init(&reader, &folder, &replay, O_RDONLY, &refusal),
-            "%s", refusal.message);
-    back.is_whole = reader_take_all(&reader, range, &refusal);
-    back.refusal = g_intern_string(refusal.message);
+    require(folder_open(&folder, path, SEGMENT_BYTES_MAX, &err) &&
+                folder_find_range(&folder, &range, &err) &&
+                reader_init(&reader, &folder, &replay, O_RDONLY, &err),
+            "%s", err.message);
+    back.is_whole = reader_take_all(&reader, range, &err);
+    back.err = g_intern_string(err.message);
     back.jobs = kept(g_string_free(listing.jobs, false));
     reader_deinit(&reader);
     g_ptr_array_unref(listing.files);

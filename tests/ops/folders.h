@@ -30,7 +30,7 @@ size_t offset_of(const char *path, const char *text);
 /* What a start would read. */
 struct reading_back {
     bool is_whole;
-    const char *refusal;
+    const char *err;
     const char *jobs; /* of each job record in turn: "id=payload ", with the payload cut at 20 */
     size_t last_batch_start, last_batch_end;
 };

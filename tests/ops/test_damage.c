@@ -68,7 +68,7 @@ START_TEST(a_last_batch_cut_at_any_byte_is_left_out)
             else
                 overwrite(path, cut, (struct text){(char[]){(char)~bytes[cut], 'x', 'x'}, 3});
             struct reading_back back = read_back(server.data);
-            require(back.is_whole, "cut at %zu: %s", cut, back.refusal);
+            require(back.is_whole, "cut at %zu: %s", cut, back.err);
             require_match(back.jobs, "a=first b=second ");
         }
     }
@@ -99,9 +99,9 @@ START_TEST(a_flipped_bit_in_any_older_byte_is_refused_with_its_place)
             padding_bytes++;
             continue;
         }
-        require_match(back.refusal, "0000000001.journal is damaged at offset " REMEDY);
-        size_t told = strtoul(strstr(back.refusal, "offset ") + strlen("offset "), NULL, 10);
-        require(told <= at && at - told < 200, "flipped %zu: %s", at, back.refusal);
+        require_match(back.err, "0000000001.journal is damaged at offset " REMEDY);
+        size_t told = strtoul(strstr(back.err, "offset ") + strlen("offset "), NULL, 10);
+        require(told <= at && at - told < 200, "flipped %zu: %s", at, back.err);
     }
     ck_assert_uint_lt(padding_bytes, 4 * BATCH_ALIGNMENT);
 }
@@ -110,11 +110,11 @@ END_TEST
 static size_t salvage_here(const char *path, const char *saved)
 {
     struct folder source;
-    struct refusal refusal;
+    struct error err;
     size_t loss_count = 0;
-    require(folder_open(&source, path, SEGMENT_BYTES_MAX, &refusal) &&
-                salvage_folder(&source, saved, &loss_count, &refusal),
-            "%s", refusal.message);
+    require(folder_open(&source, path, SEGMENT_BYTES_MAX, &err) &&
+                salvage_folder(&source, saved, &loss_count, &err),
+            "%s", err.message);
     folder_close(&source);
     return loss_count;
 }
@@ -158,11 +158,11 @@ START_TEST(a_damaged_payload_is_named_and_the_rest_of_its_batch_is_saved)
     const char *path = segment_path(server.data, 1);
     flip_bit(path, offset_of(path, "second"), 0);
 
-    const char *refusal = "*0000000001.journal is damaged at offset " REMEDY;
-    expect_refusal(server.data, refusal);
-    run_tool(server.data, "--check-data", NULL, DAMAGED, refusal);
+    const char *err = "*0000000001.journal is damaged at offset " REMEDY;
+    expect_refusal(server.data, err);
+    run_tool(server.data, "--check-data", NULL, DAMAGED, err);
     const char *backup = new_folder_path();
-    run_tool(server.data, "--backup", backup, DAMAGED, refusal);
+    run_tool(server.data, "--backup", backup, DAMAGED, err);
     ck_assert_int_ne(access(backup, F_OK), 0);
 
     salvage_and_start(DAMAGED, "lost: 0000000001.journal, offset *: the payload of job b in queue "
@@ -235,7 +235,7 @@ enum mishap {
 };
 
 static const struct {
-    const char *refusal, *report, *jobs;
+    const char *err, *report, *jobs;
     int status;
 } outcomes[MISHAPS] = {
     {"*0000000001.journal is missing" REMEDY, "lost: 0000000001.journal: missing\n*", "b c",
@@ -273,9 +273,9 @@ START_TEST(a_mishap_to_one_segment_leaves_the_others)
     else
         flip_bit(first, offset_of(first, "last-of-1") - 60, 0);
 
-    expect_refusal(server.data, outcomes[_i].refusal);
+    expect_refusal(server.data, outcomes[_i].err);
     if (_i == MISSING_FIRST || _i == MISSING_MIDDLE)
-        run_tool(server.data, "--backup", new_folder_path(), DAMAGED, outcomes[_i].refusal);
+        run_tool(server.data, "--backup", new_folder_path(), DAMAGED, outcomes[_i].err);
     salvage_and_start(outcomes[_i].status, outcomes[_i].report);
     expect_page("LIST q", outcomes[_i].jobs);
     scene_end();
@@ -309,11 +309,11 @@ START_TEST(an_unknown_format_is_left_alone)
     overwrite(path, 8, TEXT("\3"));
     overwrite(path, 40, TEXT("new fields"));
     const char *before = fingerprint(server.data);
-    const char *refusal = "*is in format version 3, *or a later one\n";
-    expect_refusal(server.data, refusal);
-    run_tool(server.data, "--check-data", NULL, NOT_DONE, refusal);
-    run_tool(server.data, "--backup", new_folder_path(), NOT_DONE, refusal);
-    run_tool(server.data, "--salvage", new_folder_path(), NOT_DONE, refusal);
+    const char *err = "*is in format version 3, *or a later one\n";
+    expect_refusal(server.data, err);
+    run_tool(server.data, "--check-data", NULL, NOT_DONE, err);
+    run_tool(server.data, "--backup", new_folder_path(), NOT_DONE, err);
+    run_tool(server.data, "--salvage", new_folder_path(), NOT_DONE, err);
     ck_assert_str_eq(fingerprint(server.data), before);
 }
 END_TEST

@@ -217,9 +217,9 @@ START_TEST(every_example_in_the_tables_is_right)
     for (enum option_name option = 0; option < OPTION_COUNT; option++) {
         const struct option_spec *spec = &option_specs[option];
         union value value;
-        struct refusal refusal;
+        struct error err;
         ck_assert_uint_le(spec->name.size, OPTION_NAME_BYTES_MAX);
-        ck_assert_msg(option_parse(option, text_of(spec->example), &value, &refusal), "%s",
+        ck_assert_msg(option_parse(option, text_of(spec->example), &value, &err), "%s",
                       spec->name.data);
     }
 }

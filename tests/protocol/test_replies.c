@@ -1,5 +1,6 @@
 #include "protocol/commands.h"
 #include "protocol/names.h"
+#include "protocol/result.h"
 #include "protocol/times.h"
 #include "protocol/words.h"
 #include "tests/protocol/transcript.h"
@@ -59,37 +60,37 @@ END_TEST
 
 START_TEST(a_name_is_checked_at_every_byte)
 {
-    struct refusal refusal;
+    struct error err;
     for (int byte = 0; byte < 256; byte++) {
         for (size_t at = 0; at < 11; at++) {
             char name[] = "abcdefghijk";
             name[at] = (char)byte;
             struct text text = {name, sizeof name - 1};
             bool visible = byte > ' ' && byte <= '~';
-            ck_assert(job_id_check(text, &refusal) == visible);
-            ck_assert(queue_name_check(text, &refusal) == (visible && byte != '*'));
+            ck_assert(job_id_check(text, &err) == visible);
+            ck_assert(queue_name_check(text, &err) == (visible && byte != '*'));
         }
     }
-    ck_assert(!job_id_check(TEXT(""), &refusal));
-    ck_assert(!job_id_check(TEXT("a\xc2\x85"), &refusal));
-    ck_assert(!job_id_check(TEXT("é a"), &refusal));
+    ck_assert(!job_id_check(TEXT(""), &err));
+    ck_assert(!job_id_check(TEXT("a\xc2\x85"), &err));
+    ck_assert(!job_id_check(TEXT("é a"), &err));
 }
 END_TEST
 
 START_TEST(an_error_is_one_printable_line)
 {
     struct buffer out = {0};
-    struct refusal refusal;
-    refuse(&refusal, ERROR_TOO_BIG, "é\r\nOK\x1b\x7f\xc2\x9b\xe7\xac");
-    reply_error(&out, &refusal);
+    struct error err;
+    error_set(&err, ERROR_TOO_BIG, "é\r\nOK\x1b\x7f\xc2\x9b\xe7\xac");
+    reply_error(&out, &err);
     expect_bytes(&out, "ERR too_big é\\x0d\\x0aOK\\x1b\\x7f\\xc2\\x9b\\xe7\\xac\r\n");
 
-    refuse(&refusal, ERROR_IO, "%s", "");
+    error_set(&err, ERROR_IO, "%s", "");
     for (int i = 0; i < ERROR_BYTES_MAX; i++)
-        refusal_add(&refusal, "次");
-    ck_assert(text_is_utf8(text_of(refusal.message)));
-    ck_assert_ptr_nonnull(strstr(refusal.message, "次..."));
-    ck_assert_ptr_nonnull(strstr(EXCERPT(text_of(refusal.message)), "次..."));
+        error_add(&err, "次");
+    ck_assert(text_is_utf8(text_of(err.message)));
+    ck_assert_ptr_nonnull(strstr(err.message, "次..."));
+    ck_assert_ptr_nonnull(strstr(EXCERPT(text_of(err.message)), "次..."));
 }
 END_TEST
 
@@ -112,6 +113,17 @@ START_TEST(only_a_close_word_is_suggested)
     ck_assert_ptr_null(nearest_word(TEXT(""), words));
 }
 END_TEST
+
+static void reply_help(struct buffer *out, struct text topic)
+{
+    struct buffer lines = {0};
+    struct error err;
+    struct result result = help_add_topic(&lines, topic, &err)
+                               ? (struct result){VERB_HELP, .data = buffer_text(&lines)}
+                               : result_of_error(&err);
+    result_add_reply(out, &result);
+    buffer_deinit(&lines);
+}
 
 static void expect_help(struct text topic, const char *mention)
 {
@@ -146,10 +158,10 @@ END_TEST
 START_TEST(the_times_in_help_are_right)
 {
     struct when when;
-    struct refusal refusal;
+    struct error err;
     for (const struct time_form *form = time_forms; form->name; form++)
         for (struct text rest = text_of(form->examples); rest.size;)
-            ck_assert_msg(when_parse(word_take(&rest), &when, &refusal), "%s", form->name);
+            ck_assert_msg(when_parse(word_take(&rest), &when, &err), "%s", form->name);
 }
 END_TEST
 

@@ -8,10 +8,10 @@
 static void expect_when(const char *text, enum when_kind kind, int64_t us)
 {
     struct when when;
-    struct refusal refusal = {0};
-    bool parsed = when_parse(text_of(text), &when, &refusal);
+    struct error err = {0};
+    bool parsed = when_parse(text_of(text), &when, &err);
     ck_assert_msg(parsed && when.kind == kind && when.us == us, "%s gave %lld %s", text,
-                  (long long)when.us, refusal.message);
+                  (long long)when.us, err.message);
 }
 
 START_TEST(each_form_has_its_value)
@@ -67,10 +67,10 @@ END_TEST
 static void expect_refused(const char *text, enum error_code code, const char *advice)
 {
     struct when when;
-    struct refusal refusal;
-    ck_assert_msg(!when_parse(text_of(text), &when, &refusal), "%s was accepted", text);
-    ck_assert_msg(refusal.code == code && strstr(refusal.message, advice), "%s gave %d %s", text,
-                  refusal.code, refusal.message);
+    struct error err;
+    ck_assert_msg(!when_parse(text_of(text), &when, &err), "%s was accepted", text);
+    ck_assert_msg(err.code == code && strstr(err.message, advice), "%s gave %d %s", text, err.code,
+                  err.message);
 }
 
 START_TEST(a_wrong_time_shows_the_forms_that_work)
@@ -135,10 +135,10 @@ START_TEST(a_likely_mistake_is_refused_with_what_was_meant)
     };
     for (int i = 0; i < COUNT_OF(rows); i++) {
         struct when when;
-        struct refusal refusal, second;
-        ck_assert_msg(!when_parse(text_of(rows[i][0]), &when, &refusal), "%s", rows[i][0]);
-        require_match(refusal.message, rows[i][1]);
-        g_auto(GStrv) words = g_strsplit_set(strchr(refusal.message, ';'), " ,)", 0);
+        struct error err, second;
+        ck_assert_msg(!when_parse(text_of(rows[i][0]), &when, &err), "%s", rows[i][0]);
+        require_match(err.message, rows[i][1]);
+        g_auto(GStrv) words = g_strsplit_set(strchr(err.message, ';'), " ,)", 0);
         for (char **word = words; *word; word++)
             if (**word == '@' || ascii_is_digit(**word))
                 ck_assert_msg(when_parse(text_of(*word), &when, &second), "%s", second.message);
@@ -179,21 +179,21 @@ START_TEST(times_are_written_as_people_write_them)
                                            "0001-01-01T00:00:00.000001Z"};
     static const char *const rates[] = {"100/s", "5/m", "1/10s", "3/1h30m", "2/1.5s", "1/d"};
     char text[RATE_TEXT_MAX];
-    struct refusal refusal;
+    struct error err;
     struct when when;
     struct rate rate;
     for (int i = 0; i < COUNT_OF(durations); i++) {
-        ck_assert(duration_parse(text_of(durations[i]), &when.us, &refusal));
+        ck_assert(duration_parse(text_of(durations[i]), &when.us, &err));
         duration_format(text, when.us);
         ck_assert_str_eq(text, durations[i]);
     }
     for (int i = 0; i < COUNT_OF(instants); i++) {
-        ck_assert(when_parse(text_of(instants[i]), &when, &refusal));
+        ck_assert(when_parse(text_of(instants[i]), &when, &err));
         instant_format(text, when.us);
         ck_assert_str_eq(text, instants[i]);
     }
     for (int i = 0; i < COUNT_OF(rates); i++) {
-        ck_assert(rate_parse(text_of(rates[i]), &rate, &refusal));
+        ck_assert(rate_parse(text_of(rates[i]), &rate, &err));
         rate_format(text, rate);
         ck_assert_str_eq(text, rates[i]);
     }
@@ -209,10 +209,10 @@ START_TEST(a_wrong_rate_is_refused)
 {
     static const char *const rates[] = {"100", "/s",   "1/",   "1.5/s",   "5/M",
                                         "0/s", "1/0s", "1/us", "1/9999w", "1000000001/s"};
-    struct refusal refusal;
+    struct error err;
     struct rate rate;
     for (int i = 0; i < COUNT_OF(rates); i++)
-        ck_assert_msg(!rate_parse(text_of(rates[i]), &rate, &refusal), "%s", rates[i]);
+        ck_assert_msg(!rate_parse(text_of(rates[i]), &rate, &err), "%s", rates[i]);
 }
 END_TEST
 

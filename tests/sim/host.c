@@ -15,6 +15,7 @@ enum {
 
 static struct {
     struct engine *engine;
+    struct instance instance;
     bool is_woken, stopped_cleanly, compaction_has_failed;
     int64_t wake_at; /* uptime */
     long slices;
@@ -31,9 +32,9 @@ void host_begin(uint64_t seed, bool is_traced)
     tap_begin();
 }
 
-struct engine *host_engine(void)
+struct sessions *host_sessions(void)
 {
-    return host.engine;
+    return host.engine ? &host.instance.sessions : NULL;
 }
 
 static struct reading read_clocks(void)
@@ -45,7 +46,7 @@ static struct reading read_clocks(void)
 static void set_time(void)
 {
     engine_set_time(host.engine, read_clocks());
-    model_clocks_read(tap_clocks(host.engine));
+    model_clocks_read(engine_state(host.engine)->now);
 }
 
 __attribute__((format(printf, 2, 3))) static void log_line(enum log_level level, const char *format,
@@ -77,6 +78,7 @@ void host_start(void)
         .memory_bytes_max = world.weather.memory_bytes_max,
         .logs_steps = one_in(8),
         .seed = dice_next(&world.dice),
+        .observer = &tap_observer,
         .log = log_line,
         .resident_bytes = resident_bytes,
     };
@@ -85,22 +87,23 @@ void host_start(void)
     if (mishap(true, 8))
         fake_kernel.calls_to_live = 1 + roll(4 + 2 * platter_inode_count());
 
-    struct refusal refusal;
+    struct error err;
     fake_kernel.is_in_daemon = true;
-    host.engine = engine_create(&setup, &refusal);
+    host.engine = engine_create(&setup, &err);
     fake_kernel.is_in_daemon = false;
     if (!host.engine) {
-        trace("the daemon does not start: %s", refusal.message);
+        trace("the daemon does not start: %s", err.message);
         world_totals.crashes_in_recovery += fake_kernel.has_killed;
         insist(fake_kernel.has_killed || fake_kernel.read_failed || fake_kernel.write_failed ||
                    fake_kernel.memory_failed || (world.weather.disk_fills && !drive_synced_batch()),
-               "the daemon does not start: %s", refusal.message);
+               "the daemon does not start: %s", err.message);
         return;
     }
     trace("the daemon starts after batch %llu", (unsigned long long)drive_synced_batch());
     model_restart(drive_synced_batch(), host.stopped_cleanly);
-    engine_start(host.engine, read_clocks());
-    model_clocks_start(tap_clocks(host.engine));
+    instance_start(&host.instance, host.engine, read_clocks());
+    host.instance.sessions.observer = &tap_session_observer;
+    model_clocks_start(engine_state(host.engine)->now);
     host.is_woken = true;
     host.stopped_cleanly = host.compaction_has_failed = false;
 }
@@ -186,16 +189,15 @@ bool host_turn(long slices)
     fake_kernel.is_in_daemon = true;
     bool is_busy = true;
     for (; is_busy && slices > 0; slices--, host.slices++)
-        is_busy = engine_run(host.engine);
+        is_busy = instance_run(&host.instance, read_clocks());
     engine_commit(host.engine);
     fake_kernel.is_in_daemon = false;
-    for (struct peer *peer; (peer = engine_next_attention(host.engine));)
-        peer_attend(peer);
+    sessions_notify(&host.instance.sessions);
     insist(!world.weather.disk_bytes_max || world.may_pass_disk_limit ||
                platter_used_bytes() <= world.weather.disk_bytes_max,
            "the journal has passed its limit");
-    host.is_woken = is_busy || engine_has_work(host.engine);
-    host.wake_at = engine_next_uptime(host.engine);
+    host.is_woken = is_busy || instance_has_work(&host.instance);
+    host.wake_at = instance_next_uptime(&host.instance);
 
     if (engine_failure(host.engine)) {
         insist(fake_kernel.write_failed || fake_kernel.memory_failed,
@@ -220,7 +222,7 @@ bool host_send(struct peer *peer, size_t size)
 {
     if (!peer->session || !wake_if(peer_send(peer, size, read_clocks())))
         return false;
-    model_clocks_read(tap_clocks(host.engine));
+    model_clocks_read(engine_state(host.engine)->now);
     peer->client->read_at = model.now[STEADY_CLOCK];
     return true;
 }
@@ -295,8 +297,14 @@ static const char *neglect(void)
     for (const struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
         if (peer->session && !peer->client->is_stalled && (peer->owed || peer->has_ended))
             return "a client waits for a reply, or for the end of its connection";
-    tap_note_isolation();
     return model.is_stopping ? NULL : model_neglect();
+}
+
+/* Whether something waits for the disk or for memory, and will try again by a timer. */
+static bool will_retry(void)
+{
+    return timer_is_set(&engine_state(host.engine)->on_disk.retry) ||
+           sessions_next_uptime(&host.instance.sessions) != NEVER;
 }
 
 /* Settle, and let what waits for the disk try again by its timer. */
@@ -308,7 +316,7 @@ static const char *settle_patiently(const char *(*undone)(void))
             return NULL;
         set_time();
         const char *left = undone();
-        if (!left || !tap_will_retry(host.engine) || tries == DISK_RETRIES_MAX)
+        if (!left || !will_retry() || tries == DISK_RETRIES_MAX)
             return left;
         host_pass_time(JOURNAL_RETRY_US);
     }
@@ -330,7 +338,12 @@ void host_begin_stop(void)
 {
     trace("the daemon is asked to stop");
     model.is_stopping = host.is_woken = true;
-    engine_stop(host.engine);
+    instance_stop(&host.instance);
+}
+
+bool host_has_stopped(void)
+{
+    return engine_has_stopped(host.engine);
 }
 
 static const char *not_stopped(void)
@@ -345,7 +358,7 @@ void host_finish_stop(void)
         return;
     endpoints_hang_up();
     model.is_cut_off = true;
-    engine_cut_off(host.engine);
+    instance_cut_off(&host.instance);
     for (struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
         if (peer->session)
             peer_close(peer);

@@ -9,7 +9,7 @@ void host_begin(uint64_t seed, bool is_traced);
 void host_end(void);
 
 /* NULL while the daemon is down. */
-struct engine *host_engine(void);
+struct sessions *host_sessions(void);
 
 /* One try at starting. It may fail only for a mishap. */
 void host_start(void);
@@ -17,6 +17,7 @@ void host_start(void);
 void host_kill(void);
 void host_cut_power(void);
 void host_begin_stop(void);
+bool host_has_stopped(void);
 void host_finish_stop(void);
 
 void host_pass_time(int64_t us);

@@ -1,13 +1,30 @@
 #include "tests/sim/peer.h"
 
 #include "tests/sim/fakes/kernel.h"
+#include "tests/sim/tap.h"
 
 struct peer sim_peers[PEERS_MAX];
 
-void peer_connect(struct peer *peer, struct engine *engine)
+static void notify(struct session_owner *owner)
+{
+    struct peer *peer = OWNER(owner, struct peer, owner);
+    peer->has_output = session_output(peer->session).size != 0;
+    enum session_phase phase = session_phase(peer->session);
+    if (phase == SESSION_READING)
+        peer->is_listened_to = true;
+    if (phase != SESSION_FINISHED || peer->has_output)
+        return;
+    bool is_excused = fake_kernel.memory_failed || model.is_stopping || peer->was_dropped;
+    insist(is_excused || (peer->client->is_leaving && !peer->owed),
+           "client %d is cut off, and is owed %ld replies", peer->client->number, peer->owed);
+    peer_close(peer);
+}
+
+void peer_connect(struct peer *peer, struct sessions *sessions)
 {
     *peer = (struct peer){
-        .session = session_create(engine, peer, gate_with_grant(GRANT_ALL)),
+        .owner = {notify},
+        .session = session_create(sessions, &peer->owner, &tap_codec, gate_with_grant(GRANT_ALL)),
         .client = model_connect(),
         .unsent = g_string_new(""),
         .unread = g_string_new(""),
@@ -72,7 +89,7 @@ static void take_reply(struct peer *peer, const char *line)
     insist(peer->owed-- > 0, "\"%s\" answers no command", line);
     if (model_reply_arrives(peer->client, line) || !model.is_listening)
         return;
-    insist(g_str_has_prefix(line, "ERR ") && peer->slips-- > 0,
+    insist(g_str_has_prefix(line, "ERR ") && peer->misplaced-- > 0,
            "\"%.200s\" is not the next reply that was decided", line);
 }
 
@@ -104,20 +121,6 @@ static size_t take_message(struct peer *peer, struct text bytes)
     return size;
 }
 
-void peer_attend(struct peer *peer)
-{
-    peer->has_output = session_output(peer->session).size != 0;
-    enum session_phase phase = session_phase(peer->session);
-    if (phase == SESSION_READING)
-        peer->is_listened_to = true;
-    if (phase != SESSION_FINISHED || peer->has_output)
-        return;
-    bool is_excused = fake_kernel.memory_failed || model.is_stopping || peer->was_dropped;
-    insist(is_excused || (peer->client->is_leaving && !peer->owed),
-           "client %d is cut off, and is owed %ld replies", peer->client->number, peer->owed);
-    peer_close(peer);
-}
-
 bool peer_read(struct peer *peer, size_t size)
 {
     if (!peer->has_output || peer->client->is_stalled)
@@ -132,6 +135,6 @@ bool peer_read(struct peer *peer, size_t size)
     for (size_t taken; (taken = take_message(peer, rest));)
         rest = text_after(rest, taken);
     g_string_erase(peer->unread, 0, (gssize)(peer->unread->len - rest.size));
-    peer_attend(peer);
+    notify(&peer->owner);
     return true;
 }

@@ -2,19 +2,20 @@
 
 /* One client and its connection, served as daemon/io serves a socket. */
 
-#include "daemon/engine/session.h"
+#include "daemon/session/sessions.h"
 #include "tests/sim/model/model.h"
 
 enum { PEERS_MAX = 5 };
 
 struct peer {
     struct session *session; /* NULL while it is not connected */
+    struct session_owner owner;
     struct model_client *client;
     GString *unsent, *unread;
     bool is_listened_to, has_output;
     bool wants_to_end, has_ended, was_dropped;
-    long owed, slips; /* replies to come, and how many of them the parser gives */
-    bool has_begun;   /* the command at hand */
+    long owed, misplaced; /* replies to come, and how many of them the parser gives */
+    bool has_begun;       /* the command at hand */
 
     GArray *tags;      /* that it has seen, and not answered */
     GPtrArray *heard;  /* each line that came, if a test has set this */
@@ -24,7 +25,7 @@ struct peer {
 
 extern struct peer sim_peers[PEERS_MAX];
 
-void peer_connect(struct peer *peer, struct engine *engine);
+void peer_connect(struct peer *peer, struct sessions *sessions);
 void peer_close(struct peer *peer);
 
 /* One command, with its line end. */
@@ -33,6 +34,3 @@ void peer_say(struct peer *peer, const char *format, ...) __attribute__((format(
 /* These move at most `size` bytes, and are true if anything happened. */
 bool peer_send(struct peer *peer, size_t size, struct reading reading);
 bool peer_read(struct peer *peer, size_t size);
-
-/* The engine has asked for attention. */
-void peer_attend(struct peer *peer);

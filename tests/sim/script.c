@@ -5,8 +5,8 @@ GPtrArray *replies, *jobs;
 
 void connect_both(void)
 {
-    peer_connect(producer, host_engine());
-    peer_connect(worker, host_engine());
+    peer_connect(producer, host_sessions());
+    peer_connect(worker, host_sessions());
     producer->heard = replies;
     worker->heard = jobs;
 }
@@ -73,7 +73,7 @@ void compact_all(void)
 void drop_worker(const char *subscription)
 {
     host_close(worker);
-    peer_connect(worker, host_engine());
+    peer_connect(worker, host_sessions());
     worker->heard = jobs;
     subscribe(subscription);
 }

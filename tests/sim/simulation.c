@@ -18,7 +18,7 @@ static void speak(void)
 {
     struct peer *peer = any_peer();
     if (!peer->session && !model.is_stopping)
-        peer_connect(peer, host_engine());
+        peer_connect(peer, host_sessions());
     if (!peer->session || peer->wants_to_end || peer->unsent->len > UNSENT_BYTES_ENOUGH)
         return;
     workload_speak(peer);
@@ -50,7 +50,7 @@ static void turn(void)
 
 static void perform_task(void)
 {
-    if (host_perform_task() && host_engine() && one_in(2))
+    if (host_perform_task() && host_sessions() && one_in(2))
         host_report_task();
 }
 
@@ -116,11 +116,11 @@ static void resize_disk(void)
 static void audit(void)
 {
     host_check_quiet();
-    if (!host_engine() || model.is_stopping)
+    if (!host_sessions() || model.is_stopping)
         return;
     struct peer *peer = any_peer();
     if (!peer->session)
-        peer_connect(peer, host_engine());
+        peer_connect(peer, host_sessions());
     if (peer->wants_to_end)
         return;
     workload_audit(peer);
@@ -149,7 +149,7 @@ static void restart(void)
     if (one_in(4))
         resize_disk();
     host_start();
-    if (host_engine() && one_in(2))
+    if (host_sessions() && one_in(2))
         audit();
 }
 
@@ -177,7 +177,7 @@ void simulation_run(uint64_t seed, bool is_traced)
         const struct event *event = events;
         for (long left = roll(total_weight); left >= event->weight; event++)
             left -= event->weight;
-        if (host_engine())
+        if (host_sessions())
             event->happen();
         else
             restart();

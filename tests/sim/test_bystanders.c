@@ -61,7 +61,7 @@ START_TEST(a_suspect_does_not_wait_long_for_a_busy_worker)
     host_check_quiet();
     ask("OK *", "PUT busy now x");
     host_close(worker);
-    peer_connect(worker, host_engine());
+    peer_connect(worker, host_sessions());
     peer_say(worker, "SUB busy lease=1h");
     host_check_quiet();
     g_ptr_array_set_size(jobs, 0);
@@ -164,7 +164,7 @@ START_TEST(a_queue_goes_on_during_its_purge)
     host_check_quiet();
     world.weather.cold_percent = 100;
     fake_kernel.all_reads_fail = true;
-    peer_connect(admin, host_engine());
+    peer_connect(admin, host_sessions());
     peer_say(admin, "PURGE q prefix=t");
     host_settle();
 

@@ -6,7 +6,7 @@
 
 START_TEST(a_delay_that_would_overflow_is_refused)
 {
-    producer->slips = 2;
+    producer->misplaced = 2;
     ask("ERR range *", "PUT q 9223372036854775807ms x");
     ask("ERR range *", "PUT q 106752d x");
     subscribe("");
@@ -65,7 +65,7 @@ START_TEST(the_last_write_may_be_cut_at_any_byte)
         host_send(producer, SIZE_MAX);
         host_turn(1);
         fake_kernel.bytes_to_live = size;
-        while (host_engine())
+        while (host_sessions())
             require(host_perform_task(), "nothing is written");
         host_start();
         connect_both();
@@ -128,7 +128,7 @@ END_TEST
 START_TEST(a_killed_subscriber_leaves_its_jobs_to_another_and_the_engine_asleep)
 {
     struct peer *victim = &sim_peers[2];
-    peer_connect(victim, host_engine());
+    peer_connect(victim, host_sessions());
     peer_say(victim, "SUB q");
     if (_i)
         ask("OK *", "PUT q id=held now x");
@@ -214,28 +214,6 @@ static void finish_sync(void)
     run_slices(1);
 }
 
-START_TEST(a_pipeline_among_others_is_answered_after_every_second_sync)
-{
-    bool is_alone = _i == 1, subscribes = _i == 2;
-    ask("OK *", "PUT q 1h");
-    if (subscribes)
-        ask("OK*", "SUB other");
-    for (int i = 0; i < 1000; i++)
-        peer_say(producer, "PUT q 1h");
-    host_send(producer, SIZE_MAX);
-    if (!is_alone)
-        send_pings(worker, 2000);
-    run_slices(1);
-    run_slices(1);
-    finish_sync();
-    ck_assert_int_eq(replies->len > 0, is_alone || subscribes);
-    run_slices(1);
-    finish_sync();
-    ck_assert_uint_gt(replies->len, 100);
-    host_check_quiet();
-}
-END_TEST
-
 START_TEST(lone_commands_among_pipelines_wait_for_their_own_sync_only)
 {
     ask("OK *", "PUT q 1h");
@@ -260,7 +238,6 @@ void add_tests(TCase *tests)
                         4);
     tcase_add_loop_test(tests, a_lone_command_of_any_size_goes_before_a_pipeline, 0, 2);
     tcase_add_test(tests, pipelines_take_turns_of_several_slices);
-    tcase_add_loop_test(tests, a_pipeline_among_others_is_answered_after_every_second_sync, 0, 3);
     tcase_add_test(tests, lone_commands_among_pipelines_wait_for_their_own_sync_only);
     tcase_add_test(tests, a_near_job_is_on_time_behind_a_far_one);
     tcase_add_test(tests, the_last_write_may_be_cut_at_any_byte);

@@ -65,9 +65,8 @@ START_TEST(errors_that_lie_far_from_their_jobs_do_not_wedge_it)
     ask_each("PUT q id=%d now x", JOBS);
     subscribe("prefetch=9999 lease=1h");
     host_check_quiet();
-    g_autofree char *refusal =
-        g_strdup_printf("NACK %%llu 1h reason=0123%0*d", _i & 4 ? 400 : 36, 0);
-    answer_all(refusal);
+    g_autofree char *err = g_strdup_printf("NACK %%llu 1h reason=0123%0*d", _i & 4 ? 400 : 36, 0);
+    answer_all(err);
     ask("OK {*\"last_error\":\"0123*", "GET q 0");
     int count = fill("big", "1h", 1000);
     if (_i & 2)
@@ -104,10 +103,10 @@ START_TEST(jobs_can_fail_and_move_without_end)
     int count = fill("q", "now", 100);
     subscribe("prefetch=65536 lease=1h");
     host_check_quiet();
-    g_autofree char *refusal = g_strdup_printf("NACK %%llu now reason=%0900d", 0);
+    g_autofree char *err = g_strdup_printf("NACK %%llu now reason=%0900d", 0);
     for (int attempt = 0; attempt < 3; attempt++) {
         ck_assert_int_eq(worker->tags->len, count);
-        answer_all(refusal);
+        answer_all(err);
     }
     ask("OK {*\"state\":\"dead\"*\"attempts\":3,\"last_error\":\"the error's text is lost*",
         "GET q %05d", count - 1);
@@ -119,7 +118,7 @@ START_TEST(jobs_can_fail_and_move_without_end)
 }
 END_TEST
 
-/* Each of these fills an eighth of a segment exactly, until it has a history. */
+/* Each of these fills an eighth of a segment exactly, until it has a progress record. */
 START_TEST(large_jobs_that_grow_still_fit_their_segments)
 {
     limit_disk(_i);

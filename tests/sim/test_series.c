@@ -109,10 +109,10 @@ START_TEST(a_stop_waits_for_answers_and_gives_out_no_more)
     expect_jobs_after(0, "a ");
     host_begin_stop();
     expect_jobs_after(5 * US_PER_S, "");
-    ck_assert(!engine_has_stopped(host_engine()));
+    ck_assert(!host_has_stopped());
     peer_say(worker, "ACK 1");
     expect_jobs_after(0, "");
-    ck_assert(engine_has_stopped(host_engine()));
+    ck_assert(host_has_stopped());
     reboot();
     subscribe("prefetch=2");
     expect_jobs_after(0, "b ");

@@ -160,7 +160,7 @@ static void look(struct peer *peer)
             add(" buckets=5 span=%lldus", 2 * (long long)world.weather.span_us);
     } else if (one_in(5)) {
         add("%s", PICK("PUT a1 30 x", "CANCEL a1", "PUT a1 106752d x", "FROB"));
-        peer->slips++;
+        peer->misplaced++;
     } else {
         add("%s", PICK("STATS", "QUEUES", "QUEUES prefix=a limit=1", "TIMELINE buckets=3", "PING",
                        "HELP ack", "CLUSTER"));

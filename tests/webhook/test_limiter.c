@@ -1,6 +1,6 @@
 /* The limiter under random requests: it keeps every bound, and forgets no waiter. */
 
-#include "daemon/engine/limiter.h"
+#include "daemon/engine/api/limiter.h"
 #include "tests/support/dice.h"
 #include "tests/support/require.h"
 #include "tests/support/suite.h"

@@ -68,21 +68,21 @@ static void tear_down(void)
 
 static void start_pool(void)
 {
-    struct refusal refusal;
+    struct error err;
     pool = webhook_pool_create(&settings, webhook_budget_of(&settings, SIZE_MAX, UINT64_MAX),
-                               scratch_folder(), &refusal);
-    require(pool, "%s", refusal.message);
+                               scratch_folder(), &err);
+    require(pool, "%s", err.message);
 }
 
 static void send_to(const char *host, int port, struct result *result)
 {
     char url[64];
     char origin[ORIGIN_BYTES_MAX];
-    struct refusal refusal;
+    struct error err;
     static const atomic_bool is_cancelled;
     struct webhook_transport transport = webhook_pool_transport(pool);
     snprintf(url, sizeof url, "%s:%d/204", host, port);
-    require(transport.check_url(pool, text_of(url), origin, &refusal), "%s", refusal.message);
+    require(transport.check_url(pool, text_of(url), origin, &err), "%s", err.message);
     *result = (struct result){0};
     ck_assert(transport.send(pool, &(struct webhook_call){.ticket = result,
                                                           .is_cancelled = &is_cancelled,

@@ -8,20 +8,19 @@
 
 static const struct address_policy public_only;
 
-static bool permits(const struct address_policy *policy, const char *string,
-                    struct refusal *refusal)
+static bool permits(const struct address_policy *policy, const char *string, struct error *err)
 {
     struct address address;
     require(address_parse(string, &address), "%s is not an address", string);
-    return address_check(policy, address, refusal);
+    return address_check(policy, address, err);
 }
 
 static bool range_permits(const char *cidr, const char *address)
 {
     struct address_range range;
-    struct refusal refusal;
+    struct error err;
     require(address_range_parse(cidr, &range), "%s is not a range", cidr);
-    return permits(&(struct address_policy){&range, 1}, address, &refusal);
+    return permits(&(struct address_policy){&range, 1}, address, &err);
 }
 
 /* Each range, with addresses at its two ends. */
@@ -67,10 +66,10 @@ START_TEST(a_special_address_is_refused_with_the_range_that_permits_it)
         char hint[64];
         snprintf(hint, sizeof hint, "* --webhook-allow %s*", closed[i][0]);
         for (size_t end = 1; end <= 2; end++) {
-            struct refusal refusal;
-            require(!permits(&public_only, closed[i][end], &refusal), "%s", closed[i][end]);
-            ck_assert_int_eq(refusal.code, ERROR_DENIED);
-            require_match(refusal.message, hint);
+            struct error err;
+            require(!permits(&public_only, closed[i][end], &err), "%s", closed[i][end]);
+            ck_assert_int_eq(err.code, ERROR_DENIED);
+            require_match(err.message, hint);
             require(range_permits(closed[i][0], closed[i][end]), "%s", closed[i][end]);
         }
     }
@@ -84,9 +83,9 @@ START_TEST(the_neighbours_of_special_ranges_are_public)
         "192.0.3.0", "192.167.255.255", "192.169.0.0", "198.17.255.255", "198.20.0.0",
         "223.255.255.255", "2000::", "2001:200::", "2001:db9::", "3fff:1000::", "::ffff:11.0.0.0",
         "64:ff9b::11.0.0.0", "2002:b00::");
-    struct refusal refusal;
+    struct error err;
     for (; *addresses; addresses++)
-        require(permits(&public_only, *addresses, &refusal), "%s", refusal.message);
+        require(permits(&public_only, *addresses, &err), "%s", err.message);
 }
 
 START_TEST(an_allowed_range_permits_no_more_than_itself)
@@ -119,10 +118,10 @@ START_TEST(every_spelling_of_loopback_is_refused)
          *host; host++) {
         char url[64];
         char origin[ORIGIN_BYTES_MAX];
-        struct refusal refusal;
+        struct error err;
         snprintf(url, sizeof url, "http://%s/", *host);
-        require(!url_check(text_of(url), &public_only, origin, &refusal), "%s", url);
-        require(refusal.code == ERROR_DENIED, "%s: %s", url, refusal.message);
+        require(!url_check(text_of(url), &public_only, origin, &err), "%s", url);
+        require(err.code == ERROR_DENIED, "%s: %s", url, err.message);
     }
 }
 
@@ -137,9 +136,8 @@ START_TEST(a_url_gives_its_origin_and_is_shown_without_credentials)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
         char origin[ORIGIN_BYTES_MAX];
-        struct refusal refusal;
-        require(url_check(text_of(urls[i][0]), &public_only, origin, &refusal), "%s",
-                refusal.message);
+        struct error err;
+        require(url_check(text_of(urls[i][0]), &public_only, origin, &err), "%s", err.message);
         ck_assert_str_eq(origin, urls[i][1]);
 
         struct buffer shown = {0};
@@ -169,10 +167,10 @@ START_TEST(a_bad_url_is_refused_without_its_password)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
         char origin[ORIGIN_BYTES_MAX];
-        struct refusal refusal;
-        require(!url_check(urls[i].url, NULL, origin, &refusal), "%s", urls[i].url.data);
-        require_match(refusal.message, urls[i].message);
-        ck_assert_ptr_null(strstr(refusal.message, "hunter2"));
+        struct error err;
+        require(!url_check(urls[i].url, NULL, origin, &err), "%s", urls[i].url.data);
+        require_match(err.message, urls[i].message);
+        ck_assert_ptr_null(strstr(err.message, "hunter2"));
     }
 }
 

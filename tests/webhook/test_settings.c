@@ -14,9 +14,8 @@
 static void sign_with_file(struct text contents, char signatures[SIGNATURES_BYTES_MAX])
 {
     struct signer signer = {0};
-    struct refusal refusal;
-    require(secret_file_read(scratch_file("secret", contents), &signer, &refusal), "%s",
-            refusal.message);
+    struct error err;
+    require(secret_file_read(scratch_file("secret", contents), &signer, &err), "%s", err.message);
     ck_assert(signer_sign(&signer, TEXT("id"), TEXT("1"), TEXT("body"), signatures));
     signer_deinit(&signer);
 }
@@ -53,10 +52,10 @@ START_TEST(a_bad_secret_file_is_refused_with_the_cause)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         struct signer signer = {0};
-        struct refusal refusal;
-        ck_assert(!secret_file_read(scratch_file("secret", files[i].contents), &signer, &refusal));
-        require_match(refusal.message, files[i].message);
-        ck_assert_ptr_null(strstr(refusal.message, "QUFB"));
+        struct error err;
+        ck_assert(!secret_file_read(scratch_file("secret", files[i].contents), &signer, &err));
+        require_match(err.message, files[i].message);
+        ck_assert_ptr_null(strstr(err.message, "QUFB"));
         signer_deinit(&signer);
     }
 }

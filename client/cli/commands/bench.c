@@ -38,8 +38,8 @@ static void on_signal(int signal_number)
 static int dial(struct load_target *target)
 {
     struct connector connector;
-    struct refusal refusal;
-    if (!connector_init(&connector, target->state, &refusal))
+    struct error err;
+    if (!connector_init(&connector, target->state, &err))
         return -1;
     int64_t deadline_ms = monotonic_ms() + DELAYQ_DEFAULT_TIMEOUT_MS;
     while (connector_advance(&connector) && !connector.ready && !interrupted &&

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/cli/invocation.h"
+#include "client/cli/context/invocation.h"
 
 enum exit_code run_put(struct invocation *invocation);
 enum exit_code run_move(struct invocation *invocation);

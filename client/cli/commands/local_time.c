@@ -1,6 +1,6 @@
 #include "client/cli/commands/local_time.h"
 
-#include "protocol/slips.h"
+#include "protocol/misplaced.h"
 #include "protocol/time_advice.h"
 #include "protocol/times.h"
 
@@ -74,7 +74,7 @@ bool local_time_goes_on(const char *typed, const char *word)
         return isdigit((unsigned char)*word);
     struct when when;
     if (word_is_meridiem(text_of(word)))
-        return strchr(typed, ':') || !when_parse(text_of(typed), &when, &(struct refusal){0});
+        return strchr(typed, ':') || !when_parse(text_of(typed), &when, &(struct error){0});
     return is_clock(typed) && is_relative_day(word);
 }
 
@@ -89,7 +89,7 @@ bool local_time_may_go_on(const char *typed, const char *word)
 {
     struct when when;
     int64_t unused_us;
-    if (!when_parse(text_of(typed), &when, &(struct refusal){0}) || when.kind == WHEN_LOCAL)
+    if (!when_parse(text_of(typed), &when, &(struct error){0}) || when.kind == WHEN_LOCAL)
         return word_is_zone(text_of(word)) || (is_clock(typed) && names_a_day(word));
     /* "1day 00:30:00" and "2d 09:00" */
     return when.kind == WHEN_DELAY && when.us &&
@@ -122,19 +122,19 @@ static void format_with_offset(char when[WHEN_TEXT_MAX], time_t instant)
     when[size - 2] = ':';
 }
 
-static bool resolve(time_t shown, char when[WHEN_TEXT_MAX], struct refusal *refusal)
+static bool resolve(time_t shown, char when[WHEN_TEXT_MAX], struct error *err)
 {
     time_t found[2];
     size_t count = instants_of(shown, found);
     if (count == 0)
-        return refuse(refusal, ERROR_RANGE, "the clocks here skip %s: give another time", when);
+        return error_set(err, ERROR_RANGE, "the clocks here skip %s: give another time", when);
     format_with_offset(when, found[0]);
     if (count == 1)
         return true;
     char second[WHEN_TEXT_MAX];
     format_with_offset(second, found[1]);
-    return refuse(refusal, ERROR_RANGE, "the clocks here show that time twice: give %s or %s", when,
-                  second);
+    return error_set(err, ERROR_RANGE, "the clocks here show that time twice: give %s or %s", when,
+                     second);
 }
 
 /* "9pm tomorrow" becomes "tomorrow 9pm". */
@@ -153,21 +153,20 @@ static bool is_also_a_delay(const char *clock, int64_t *us)
     return strchr(clock, ':') != strrchr(clock, ':') && clock_reading_parse(text_of(clock), us);
 }
 
-static bool refuse_as_ambiguous(const char *clock, int64_t us, bool has_passed,
-                                struct refusal *refusal)
+static bool refuse_as_ambiguous(const char *clock, int64_t us, bool has_passed, struct error *err)
 {
     char delay[DURATION_TEXT_MAX];
     duration_format(delay, us);
-    return refuse(refusal, ERROR_SYNTAX,
-                  "'%s' could be a delay or a time of day; write %s for the delay, or %s %s", clock,
-                  delay, has_passed ? "tomorrow" : "today", clock);
+    return error_set(err, ERROR_SYNTAX,
+                     "'%s' could be a delay or a time of day; write %s for the delay, or %s %s",
+                     clock, delay, has_passed ? "tomorrow" : "today", clock);
 }
 
 bool local_time_translate(const char *typed, time_t now, bool keep_local, char when[WHEN_TEXT_MAX],
-                          struct refusal *refusal)
+                          struct error *err)
 {
     if (snprintf(when, WHEN_TEXT_MAX, "%s", typed) >= WHEN_TEXT_MAX)
-        return refuse(refusal, ERROR_SYNTAX, "that is too long for a time, such as 30m or 09:00");
+        return error_set(err, ERROR_SYNTAX, "that is too long for a time, such as 30m or 09:00");
     /* Most times are delays, which need no zone to be loaded. */
     if (is_delay_with_units(text_of(typed)) || (!strchr(typed, ':') && !strpbrk(typed, "aApP")))
         return true;
@@ -188,12 +187,12 @@ bool local_time_translate(const char *typed, time_t now, bool keep_local, char w
     int month = time.tm_mon;
     time_t shown = timegm(&time);
     if (rest && time.tm_mon != month)
-        return refuse(refusal, ERROR_RANGE, "there is no day %.*s", (int)(rest - typed), typed);
+        return error_set(err, ERROR_RANGE, "there is no day %.*s", (int)(rest - typed), typed);
     int64_t delay_us;
     if (is_also_a_delay(typed, &delay_us))
-        return refuse_as_ambiguous(typed, delay_us, shown < now_shown, refusal);
+        return refuse_as_ambiguous(typed, delay_us, shown < now_shown, err);
     if (!rest && shown < now_shown)
         shown += DAY_S;
     strftime(when, WHEN_TEXT_MAX, "%FT%T", gmtime_r(&shown, &time));
-    return keep_local || resolve(shown, when, refusal);
+    return keep_local || resolve(shown, when, err);
 }

@@ -17,4 +17,4 @@ bool local_time_may_go_on(const char *typed, const char *word);
  * is the next one after `now`. `keep_local` leaves the offset out, for the server to apply tz=.
  * What is not a local time is passed on for the server to judge. */
 bool local_time_translate(const char *typed, time_t now, bool keep_local, char when[WHEN_TEXT_MAX],
-                          struct refusal *refusal);
+                          struct error *err);

@@ -1,8 +1,8 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/local_time.h"
 #include "client/cli/output/human.h"
+#include "protocol/misplaced.h"
 #include "protocol/names.h"
-#include "protocol/slips.h"
 #include "protocol/time_advice.h"
 #include "protocol/times.h"
 
@@ -32,20 +32,20 @@ static bool translate_when(const struct invocation *invocation, const char *type
     const char *zone = invocation->options[OPTION_TZ];
     if (zone)
         setenv("TZ", zone, true);
-    struct refusal refusal;
+    struct error err;
     struct when parsed;
-    if (!local_time_translate(typed, time(NULL), zone, when, &refusal)) {
-        complain(EXIT_USAGE, "%s", refusal.message);
+    if (!local_time_translate(typed, time(NULL), zone, when, &err)) {
+        complain(EXIT_USAGE, "%s", err.message);
         return false;
     }
-    if (when_parse(text_of(when), &parsed, &refusal))
+    if (when_parse(text_of(when), &parsed, &err))
         return true;
     if (strchr(typed, ' '))
-        refuse(&refusal, ERROR_SYNTAX, "'%s' is not a time", EXCERPT(text_of(typed)));
+        error_set(&err, ERROR_SYNTAX, "'%s' is not a time", EXCERPT(text_of(typed)));
     /* "30 minutes", in quotes or not */
     struct text rest = text_of(typed), first = word_take(&rest);
-    advise_on_split_when(&refusal, first, rest.size ? blanks_skip(rest) : text_of(next), true);
-    complain(EXIT_USAGE, "%s", refusal.message);
+    advise_on_split_when(&err, first, rest.size ? blanks_skip(rest) : text_of(next), true);
+    complain(EXIT_USAGE, "%s", err.message);
     fputs("Times look like 1h30m, 09:00, 5pm, tomorrow 09:00 or 2027-03-01 09:00.\n", stderr);
     return false;
 }
@@ -91,8 +91,8 @@ static enum exit_code read_file(const char *path, struct buffer *payload)
     return code;
 }
 
-/* As on the wire, a payload that reads as an option or as more of the delay is taken for a slip. */
-static bool is_slip(const char *payload)
+/* As on the wire, a payload that reads as an option or as more of the delay is misplaced. */
+static bool is_misplaced(const char *payload)
 {
     struct text name = {payload, strcspn(payload, "=")};
     return is_delay_with_units(text_of(payload)) ||
@@ -119,7 +119,7 @@ static enum exit_code read_payload(const struct invocation *invocation, char **w
     bool literal = is_after_dashes(invocation, words);
     if (!literal && strcmp(words[0], "-") == 0)
         return read_file("-", payload);
-    if (!literal && is_slip(words[0]))
+    if (!literal && is_misplaced(words[0]))
         return complain(EXIT_USAGE,
                         "'%s' would be the payload. Write options as --id A17 and a delay as one "
                         "word, as 1h30m; or put -- before it if it is the payload",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/cli/invocation.h"
+#include "client/cli/context/invocation.h"
 
 /* A server's counters at one moment, with their rates since the sample before. Zero it to start. */
 struct sample {

@@ -1,8 +1,8 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/sample.h"
+#include "client/cli/context/signals.h"
 #include "client/cli/output/human.h"
 #include "client/cli/output/record.h"
-#include "client/cli/signals.h"
 #include "client/lib/system.h"
 #include "protocol/names.h"
 

@@ -12,7 +12,7 @@ static bool ends_with(const char *name, const char *ending)
 bool json_instant(const json_t *object, const char *name, int64_t *unix_us)
 {
     struct when when;
-    struct refusal unused;
+    struct error unused;
     if (!when_parse(json_text(json_object_get(object, name)), &when, &unused))
         return false;
     *unix_us = when.us;

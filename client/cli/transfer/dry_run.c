@@ -7,16 +7,16 @@
 
 #include <time.h>
 
-bool dry_run_check(const struct delayq_command *command, struct when *when, struct refusal *refusal)
+bool dry_run_check(const struct delayq_command *command, struct when *when, struct error *err)
 {
     struct buffer encoded = {0};
     struct request request;
-    uint32_t escaped;
-    bool valid = encode_command(&encoded, command, refusal);
+    uint64_t escaped;
+    bool valid = encode_command(&encoded, command, err);
     if (valid) {
         const char *line = string_of(&encoded);
         valid = request_parse((struct text){line, strcspn(line, "\r")}, PAYLOAD_BYTES_MAX, &request,
-                              &escaped, refusal);
+                              &escaped, err);
     }
     if (valid && when)
         *when = request.when;

@@ -55,9 +55,9 @@ static void take_settings(struct importer *importer, json_t *line)
     struct summary *summary = &importer->summary;
     struct text queue = json_text(json_object_get(line, "queue"));
     json_t *settings = json_object_get(line, "settings");
-    struct refusal refusal;
-    if (!queue_name_check(queue, &refusal)) {
-        stop(importer, refusal.message);
+    struct error err;
+    if (!queue_name_check(queue, &err)) {
+        stop(importer, err.message);
         return;
     }
     if (!json_is_object(settings) || json_object_size(line) != 2) {
@@ -111,7 +111,7 @@ static void take_trailer(struct importer *importer, const json_t *line)
 
 static void take_object(struct importer *importer, json_t *line)
 {
-    struct refusal refusal;
+    struct error err;
     if (json_object_get(line, "delayq_export")) {
         take_header(importer, line);
     } else if (json_is_true(json_object_get(line, "end"))) {
@@ -120,25 +120,25 @@ static void take_object(struct importer *importer, json_t *line)
         take_settings(importer, line);
     } else {
         importer->jobs_since_header++;
-        if (job_line_read(&importer->job, line, &refusal))
+        if (job_line_read(&importer->job, line, &err))
             send_job(importer);
         else
-            reject(importer, refusal.message);
+            reject(importer, err.message);
     }
 }
 
 static void reject_as_not_json(struct importer *importer, struct text line, const char *fault)
 {
-    struct refusal refusal;
+    struct error err;
     if (text_starts_with(line, TEXT("\x1F\x8B"))) {
         stop(importer, "the file is compressed. Use: gunzip <FILE | delayq import");
         return;
     }
     if (!text_is_utf8(line) || memchr(line.data, '\0', line.size))
-        refuse(&refusal, ERROR_SYNTAX, "this is not UTF-8 text: save the file as UTF-8");
+        error_set(&err, ERROR_SYNTAX, "this is not UTF-8 text: save the file as UTF-8");
     else
-        refuse(&refusal, ERROR_SYNTAX, "not one JSON object on one line: %s", fault);
-    reject(importer, refusal.message);
+        error_set(&err, ERROR_SYNTAX, "not one JSON object on one line: %s", fault);
+    reject(importer, err.message);
     if (memmem(line.data, line.size, "\"settings\":", strlen("\"settings\":")))
         stop(importer, "the jobs that follow need the settings on this line");
     if (!importer->saw_object && importer->summary.bad_lines == FOREIGN_LINES_MAX)
@@ -196,12 +196,12 @@ static void take_value(struct importer *importer, json_t *value)
 
 static void stop_at_broken_value(struct importer *importer, const json_error_t *error)
 {
-    struct refusal refusal;
+    struct error err;
     if (json_error_code(error) == json_error_invalid_utf8)
-        refuse(&refusal, ERROR_SYNTAX, "this is not UTF-8 text: save the file as UTF-8");
+        error_set(&err, ERROR_SYNTAX, "this is not UTF-8 text: save the file as UTF-8");
     else
-        refuse(&refusal, ERROR_SYNTAX, "this is not JSON: %s", error->text);
-    stop(importer, refusal.message);
+        error_set(&err, ERROR_SYNTAX, "this is not JSON: %s", error->text);
+    stop(importer, err.message);
 }
 
 static void take_all_records(struct importer *importer)

@@ -204,17 +204,17 @@ bool job_line_read_plain(struct job_line *job, struct text line)
     return true;
 }
 
-static bool refuse_name(const char *name, struct refusal *refusal)
+static bool refuse_name(const char *name, struct error *err)
 {
     struct nearest nearest = {.typed = text_of(name)};
     for (size_t field = 0; field < FIELD_COUNT; field++)
         nearest_offer(&nearest, field_specs[field].name.data);
     if (nearest.word)
-        return refuse(refusal, ERROR_UNKNOWN, "a job has no \"%s\". Did you mean \"%s\"?",
-                      EXCERPT(nearest.typed), nearest.word);
-    return refuse(refusal, ERROR_UNKNOWN,
-                  "a job has no \"%s\". It needs queue, id and due, and usually has a payload",
-                  EXCERPT(nearest.typed));
+        return error_set(err, ERROR_UNKNOWN, "a job has no \"%s\". Did you mean \"%s\"?",
+                         EXCERPT(nearest.typed), nearest.word);
+    return error_set(err, ERROR_UNKNOWN,
+                     "a job has no \"%s\". It needs queue, id and due, and usually has a payload",
+                     EXCERPT(nearest.typed));
 }
 
 bool json_whole_number(const json_t *value, int64_t *number)
@@ -245,8 +245,7 @@ static bool read_integer(size_t field, const json_t *value, int64_t *number)
     return true;
 }
 
-static bool set_json(struct job_line *job, size_t field, const json_t *value,
-                     struct refusal *refusal)
+static bool set_json(struct job_line *job, size_t field, const json_t *value, struct error *err)
 {
     static const char *const kind_names[] = {"a string", "a whole number", "true or false"};
     const struct field_spec *spec = &field_specs[field];
@@ -254,8 +253,8 @@ static bool set_json(struct job_line *job, size_t field, const json_t *value,
     if (spec->kind == STRING && json_is_string(value)) {
         struct text text = json_text(value);
         if (field != PAYLOAD && strlen(text.data) != text.size)
-            return refuse(refusal, ERROR_SYNTAX, "only a payload may hold \\u0000, not \"%s\"",
-                          spec->name.data);
+            return error_set(err, ERROR_SYNTAX, "only a payload may hold \\u0000, not \"%s\"",
+                             spec->name.data);
         set_value(job, field, text);
     } else if (spec->kind == BOOLEAN && json_is_boolean(value)) {
         set_value(job, field, json_is_true(value) ? TEXT("yes") : TEXT("no"));
@@ -263,13 +262,13 @@ static bool set_json(struct job_line *job, size_t field, const json_t *value,
                read_integer(field, value, &number)) {
         set_number(job, field, number);
     } else if (!json_is_null(value)) {
-        return refuse(refusal, ERROR_SYNTAX, "\"%s\" must be %s", spec->name.data,
-                      kind_names[spec->kind]);
+        return error_set(err, ERROR_SYNTAX, "\"%s\" must be %s", spec->name.data,
+                         kind_names[spec->kind]);
     }
     return true;
 }
 
-bool job_line_read(struct job_line *job, json_t *object, struct refusal *refusal)
+bool job_line_read(struct job_line *job, json_t *object, struct error *err)
 {
     clear(job);
     const char *name;
@@ -277,8 +276,8 @@ bool job_line_read(struct job_line *job, json_t *object, struct refusal *refusal
     json_object_foreach (object, name, value) {
         size_t field = find_field(text_of(name));
         if (field == FIELD_COUNT)
-            return refuse_name(name, refusal);
-        if (!set_json(job, field, value, refusal))
+            return refuse_name(name, err);
+        if (!set_json(job, field, value, err))
             return false;
     }
     return true;
@@ -294,8 +293,7 @@ static void join_date_and_time(struct job_line *job, size_t field)
 }
 
 /* An export has both. If someone has edited one of them, neither can be trusted to be the one. */
-static bool read_due(const struct job_line *job, struct delayq_command *command,
-                     struct refusal *refusal)
+static bool read_due(const struct job_line *job, struct delayq_command *command, struct error *err)
 {
     int64_t due_ms = number_of(job, DUE_MS);
     if (!has(job, DUE)) {
@@ -303,9 +301,9 @@ static bool read_due(const struct job_line *job, struct delayq_command *command,
         struct amount number = {.whole = due_ms};
         if (!may_be_unix_time(amount_us(number, US_PER_MS)) && unix_time_guess(number, &guess) &&
             guess.unit_us != US_PER_MS)
-            return refuse(refusal, ERROR_RANGE,
-                          "\"due_ms\" is in milliseconds, and %s is not; write %lld",
-                          value_of(job, DUE_MS).data, (long long)((guess.us + 999) / US_PER_MS));
+            return error_set(err, ERROR_RANGE,
+                             "\"due_ms\" is in milliseconds, and %s is not; write %lld",
+                             value_of(job, DUE_MS).data, (long long)((guess.us + 999) / US_PER_MS));
         command->at_unix_ms = due_ms;
         command->when = due_ms ? NULL : "@0";
         return true;
@@ -314,24 +312,22 @@ static bool read_due(const struct job_line *job, struct delayq_command *command,
     command->when = value_of(job, DUE).data;
     if (!has(job, DUE_MS))
         return true;
-    if (!when_parse(value_of(job, DUE), &due, refusal))
+    if (!when_parse(value_of(job, DUE), &due, err))
         return false;
     int64_t rounded_down_ms = due.us / US_PER_MS - (due.us % US_PER_MS < 0);
     return (due.kind == WHEN_INSTANT && rounded_down_ms == due_ms) ||
-           refuse(refusal, ERROR_SYNTAX, "\"due\" and \"due_ms\" differ: remove the wrong one");
+           error_set(err, ERROR_SYNTAX, "\"due\" and \"due_ms\" differ: remove the wrong one");
 }
 
-static bool read_payload(struct job_line *job, struct delayq_command *command,
-                         struct refusal *refusal)
+static bool read_payload(struct job_line *job, struct delayq_command *command, struct error *err)
 {
     struct text payload = value_of(job, PAYLOAD);
     if (has(job, PAYLOAD_BASE64)) {
         buffer_take(&job->decoded, buffer_size(&job->decoded));
         if (has(job, PAYLOAD))
-            return refuse(refusal, ERROR_SYNTAX,
-                          "give \"payload\" or \"payload_base64\", not both");
+            return error_set(err, ERROR_SYNTAX, "give \"payload\" or \"payload_base64\", not both");
         if (!base64_decode(&job->decoded, value_of(job, PAYLOAD_BASE64).data))
-            return refuse(refusal, ERROR_SYNTAX, "\"payload_base64\" is not base64 with padding");
+            return error_set(err, ERROR_SYNTAX, "\"payload_base64\" is not base64 with padding");
         payload = contents_of(&job->decoded);
     }
     command->payload = payload.data;
@@ -378,14 +374,14 @@ static void read_attempts_as_limit(struct job_line *job)
     set_number(job, MAX_ATTEMPTS, limit);
 }
 
-bool job_line_command(struct job_line *job, struct delayq_command *command, struct refusal *refusal)
+bool job_line_command(struct job_line *job, struct delayq_command *command, struct error *err)
 {
     const char *missing = !has(job, QUEUE)                      ? "queue"
                           : !has(job, ID)                       ? "id"
                           : !has(job, DUE) && !has(job, DUE_MS) ? "due"
                                                                 : NULL;
     if (missing)
-        return refuse(refusal, ERROR_SYNTAX, "the job has no \"%s\"", missing);
+        return error_set(err, ERROR_SYNTAX, "the job has no \"%s\"", missing);
     join_date_and_time(job, DUE);
     if (job_line_is_new(job))
         read_attempts_as_limit(job);
@@ -400,5 +396,5 @@ bool job_line_command(struct job_line *job, struct delayq_command *command, stru
                                        .queue = value_of(job, QUEUE).data,
                                        .id = value_of(job, ID).data,
                                        .options = job->options};
-    return read_due(job, command, refusal) && read_payload(job, command, refusal);
+    return read_due(job, command, err) && read_payload(job, command, err);
 }

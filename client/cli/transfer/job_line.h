@@ -24,7 +24,7 @@ void job_line_deinit(struct job_line *job);
  * unusual in it, such as a \u escape or a mistake: that one is for jansson and job_line_read. */
 bool job_line_read_plain(struct job_line *job, struct text line);
 
-bool job_line_read(struct job_line *job, json_t *object, struct refusal *refusal);
+bool job_line_read(struct job_line *job, json_t *object, struct error *err);
 
 /* Whether it has no member that tells of a past, such as "state", and so is read as PUT reads. */
 bool job_line_is_new(const struct job_line *job);
@@ -39,5 +39,4 @@ const char *job_line_endpoint(const struct job_line *job);
 bool json_whole_number(const json_t *value, int64_t *number);
 
 /* The command borrows from the job. */
-bool job_line_command(struct job_line *job, struct delayq_command *command,
-                      struct refusal *refusal);
+bool job_line_command(struct job_line *job, struct delayq_command *command, struct error *err);

@@ -80,10 +80,10 @@ static void enqueue(struct job_sender *sender, const struct delayq_command *comm
 static void look_up(struct job_sender *sender, const struct job_line *job,
                     const struct delayq_command *command, uint64_t line)
 {
-    struct refusal refusal;
+    struct error err;
     struct when when;
-    if (!dry_run_check(command, &when, &refusal)) {
-        summary_bad_line(sender->summary, line, refusal.message);
+    if (!dry_run_check(command, &when, &err)) {
+        summary_bad_line(sender->summary, line, err.message);
         return;
     }
     char key[QUEUE_NAME_BYTES_MAX + JOB_ID_BYTES_MAX + sizeof " "];
@@ -121,10 +121,10 @@ static bool put_if_absent(struct job_sender *sender, const struct delayq_command
 
 void job_sender_send(struct job_sender *sender, struct job_line *job, uint64_t line)
 {
-    struct refusal refusal;
+    struct error err;
     struct delayq_command command;
-    if (!job_line_command(job, &command, &refusal)) {
-        summary_bad_line(sender->summary, line, refusal.message);
+    if (!job_line_command(job, &command, &err)) {
+        summary_bad_line(sender->summary, line, err.message);
         return;
     }
     if (sender->summary->dry_run) {

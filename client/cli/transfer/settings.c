@@ -11,7 +11,7 @@ static bool is_default(const char *name, const json_t *value)
 {
     enum option_name option = option_named(text_of(name), command_specs[VERB_QUEUE].options);
     int64_t number = json_integer_value(value);
-    struct refusal unused;
+    struct error unused;
     if (json_is_null(value) || json_is_false(value))
         return true;
     if (option == OPTION_COUNT || !option_specs[option].fallback)
@@ -74,9 +74,9 @@ static bool apply(struct delayq *client, const char *queue, json_t *own, bool dr
         options[i] = json_string_value(json_array_get(texts, i));
     struct delayq_command set = {.verb = "QUEUE", .queue = queue, .options = options};
     struct delayq_command pause = {.verb = "PAUSE", .queue = queue};
-    struct refusal refusal;
-    if (done && dry_run && !dry_run_check(&set, NULL, &refusal)) {
-        reply_set(reply, DELAYQ_INVALID, "%s", refusal.message);
+    struct error err;
+    if (done && dry_run && !dry_run_check(&set, NULL, &err)) {
+        reply_set(reply, DELAYQ_INVALID, "%s", err.message);
         done = false;
     } else if (done && !dry_run) {
         done = delayq_call(client, &set, reply) == DELAYQ_OK &&

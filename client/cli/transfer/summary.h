@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/cli/invocation.h"
+#include "client/cli/context/invocation.h"
 #include "client/cli/output/progress.h"
 
 /* What became of each line of an import. */

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/cli/invocation.h"
+#include "client/cli/context/invocation.h"
 
 /* An export is JSON Lines: {"delayq_export":1}; for each queue {"queue":..,"settings":{..}} and its
  * jobs as DUMP gives them; and {"end":true,"queues":N,"jobs":N}, which shows that it is whole. */

@@ -1,6 +1,6 @@
 #include "client/cli/usage/complete.h"
 
-#include "client/cli/connection.h"
+#include "client/cli/context/connection.h"
 #include "client/cli/usage/subcommands.h"
 #include "protocol/names.h"
 

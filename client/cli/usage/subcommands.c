@@ -120,9 +120,9 @@ const struct subcommand *subcommand_find(const char *name)
     return NULL;
 }
 
-uint32_t subcommand_options(const struct subcommand *subcommand)
+uint64_t subcommand_options(const struct subcommand *subcommand)
 {
     /* The command frames payloads, follows cursors and acknowledges jobs by itself. */
-    uint32_t managed = OPTION_BIT(OPTION_BYTES) | OPTION_BIT(OPTION_AFTER) | OPTION_BIT(OPTION_ACK);
+    uint64_t managed = OPTION_BIT(OPTION_BYTES) | OPTION_BIT(OPTION_AFTER) | OPTION_BIT(OPTION_ACK);
     return subcommand->verb == VERB_COUNT ? 0 : command_specs[subcommand->verb].options & ~managed;
 }

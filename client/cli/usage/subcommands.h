@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/cli/invocation.h"
+#include "client/cli/context/invocation.h"
 
 #define FLAG_BIT(flag) (UINT32_C(1) << (flag))
 #define COMMON_FLAGS                                                                               \
@@ -41,4 +41,4 @@ extern const struct subcommand subcommands[];
 const struct subcommand *subcommand_find(const char *name);
 
 /* An OPTION_BIT for each option of the protocol that it takes. */
-uint32_t subcommand_options(const struct subcommand *subcommand);
+uint64_t subcommand_options(const struct subcommand *subcommand);

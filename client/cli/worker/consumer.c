@@ -1,6 +1,6 @@
 #include "client/cli/worker/consumer.h"
 
-#include "client/cli/signals.h"
+#include "client/cli/context/signals.h"
 #include "client/lib/system.h"
 
 #include <stdlib.h>

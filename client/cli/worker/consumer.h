@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/cli/invocation.h"
+#include "client/cli/context/invocation.h"
 #include "client/cli/worker/writer.h"
 
 /* What `sub` and `work` share: a subscription that outlives restarts of the daemon, and a loop. */

@@ -1,6 +1,6 @@
+#include "client/cli/context/signals.h"
 #include "client/cli/output/base64.h"
 #include "client/cli/output/human.h"
-#include "client/cli/signals.h"
 #include "client/cli/worker/consumer.h"
 #include "client/cli/worker/sink.h"
 #include "client/cli/worker/worker.h"

@@ -1,5 +1,5 @@
+#include "client/cli/context/signals.h"
 #include "client/cli/output/human.h"
-#include "client/cli/signals.h"
 #include "client/cli/worker/consumer.h"
 #include "client/cli/worker/spawner.h"
 #include "client/cli/worker/worker.h"

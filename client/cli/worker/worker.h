@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/cli/invocation.h"
+#include "client/cli/context/invocation.h"
 
 enum { PARALLEL_MAX = 512 };
 

@@ -23,7 +23,7 @@ static bool is_misread(const PQconninfoOption *option)
     return g_str_equal(option->keyword, "dbname") && strchr(option->val, '@');
 }
 
-bool conninfo_check(const char *conninfo, struct refusal *refusal)
+bool conninfo_check(const char *conninfo, struct error *err)
 {
     PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
     bool is_sound = options != NULL;
@@ -31,10 +31,10 @@ bool conninfo_check(const char *conninfo, struct refusal *refusal)
         is_sound = !is_misread(option);
     PQconninfoFree(options);
     return is_sound ||
-           refuse(refusal, ERROR_SYNTAX,
-                  "--postgres is not a connection string (it is not shown, as it may hold a "
-                  "password); write \"host=HOST dbname=NAME user=USER\" or "
-                  "postgresql://USER@HOST/NAME, with any @ or / of a password as %%40 or %%2F");
+           error_set(err, ERROR_SYNTAX,
+                     "--postgres is not a connection string (it is not shown, as it may hold a "
+                     "password); write \"host=HOST dbname=NAME user=USER\" or "
+                     "postgresql://USER@HOST/NAME, with any @ or / of a password as %%40 or %%2F");
 }
 
 /* The items of an option that may be a list, such as host; none if it is not given. */
@@ -80,7 +80,7 @@ PGconn *conninfo_connect(const char *conninfo, unsigned first_host)
 
 /* libpq gives no error code for a failed connection. A standby that lets us in shows that only the
  * primary is missing. */
-bool conninfo_is_rejected(const char *conninfo, struct refusal *refusal)
+bool conninfo_is_rejected(const char *conninfo, struct error *err)
 {
     const char *const *values = VALUES(conninfo, "any", NULL, NULL, NULL);
     PGPing state = PQpingParams(KEYS, values, true);
@@ -90,6 +90,6 @@ bool conninfo_is_rejected(const char *conninfo, struct refusal *refusal)
     if (PQstatus(connection) == CONNECTION_OK)
         return false;
     const char *cause = PQerrorMessage(connection);
-    refuse(refusal, ERROR_IO, "%.*s", (int)strcspn(cause, "\n"), cause);
+    error_set(err, ERROR_IO, "%.*s", (int)strcspn(cause, "\n"), cause);
     return true;
 }

@@ -10,7 +10,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
 
 /* Refuses what libpq could not use, and never quotes it. */
-bool conninfo_check(const char *conninfo, struct refusal *refusal);
+bool conninfo_check(const char *conninfo, struct error *err);
 
 /* How many servers it lists. */
 unsigned conninfo_count_hosts(const char *conninfo);
@@ -21,4 +21,4 @@ PGconn *conninfo_connect(const char *conninfo, unsigned first_host);
 
 /* True, with the cause, if trying again would not help: a server is up and turns us away, as for a
  * wrong password. */
-bool conninfo_is_rejected(const char *conninfo, struct refusal *refusal);
+bool conninfo_is_rejected(const char *conninfo, struct error *err);

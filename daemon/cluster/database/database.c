@@ -57,9 +57,9 @@ void database_deinit(struct database *database)
     g_mutex_clear(&database->turn);
 }
 
-static bool fail(struct database *database, const char *cause, struct refusal *refusal)
+static bool fail(struct database *database, const char *cause, struct error *err)
 {
-    refuse(refusal, ERROR_UNAVAILABLE, "%.*s", (int)strcspn(cause, "\n"), cause);
+    error_set(err, ERROR_UNAVAILABLE, "%.*s", (int)strcspn(cause, "\n"), cause);
     disconnect(database);
     return false;
 }
@@ -70,26 +70,25 @@ static int ms_until(int64_t until_us)
 }
 
 /* A replaced primary that still runs shows itself only by commits that never end. */
-static bool fail_as_stalled(struct database *database, const char *cause, struct refusal *refusal)
+static bool fail_as_stalled(struct database *database, const char *cause, struct error *err)
 {
     atomic_store(&database->target->has_stalled, true);
-    return fail(database, cause, refusal);
+    return fail(database, cause, err);
 }
 
-static void fail_with(struct database *database, const PGresult *error, struct refusal *refusal)
+static void fail_with(struct database *database, const PGresult *error, struct error *err)
 {
     const char *state = PQresultErrorField(error, PG_DIAG_SQLSTATE);
     if (g_strcmp0(state, LOCK_NOT_AVAILABLE) == 0) {
         fail_as_stalled(
             database,
-            "a row stays locked, as when commits wait for a synchronous standby that is down",
-            refusal);
+            "a row stays locked, as when commits wait for a synchronous standby that is down", err);
         return;
     }
-    fail(database, PQresultErrorMessage(error), refusal);
+    fail(database, PQresultErrorMessage(error), err);
     if (state &&
         (g_str_has_prefix(state, SYNTAX_OR_ACCESS_CLASS) || g_str_equal(state, CHECK_VIOLATION)))
-        refusal->code = ERROR_IO;
+        err->code = ERROR_IO;
 }
 
 /* libpq may read only a part of a large TLS record. poll does not show the rest, which is inside
@@ -100,41 +99,40 @@ static bool has_buffered_input(PGconn *connection)
     return ssl && SSL_pending(ssl);
 }
 
-static bool await_result(struct database *database, struct refusal *refusal)
+static bool await_result(struct database *database, struct error *err)
 {
     PGconn *connection = database->connection;
     for (int64_t heard_us = machine_read_clocks().uptime_us;;) {
         int unsent = PQflush(connection);
         if (unsent < 0)
-            return fail(database, PQerrorMessage(connection), refusal);
+            return fail(database, PQerrorMessage(connection), err);
         if (!unsent && !PQisBusy(connection))
             return true;
         struct pollfd watched = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0};
         bool is_ready = has_buffered_input(connection) || poll(&watched, 1, CLOSING_CHECK_MS) != 0;
         int64_t now_us = machine_read_clocks().uptime_us;
         if (atomic_load(&database->is_closing))
-            return fail(database, "the daemon is stopping", refusal);
+            return fail(database, "the daemon is stopping", err);
         if (is_ready && !PQconsumeInput(connection))
-            return fail(database, PQerrorMessage(connection), refusal);
+            return fail(database, PQerrorMessage(connection), err);
         if (is_ready)
             heard_us = now_us;
         else if (!database->has_no_timeout && now_us - heard_us >= database->target->timeout_us)
             return fail_as_stalled(
-                database, "no answer came in time, from it or from its synchronous standby",
-                refusal);
+                database, "no answer came in time, from it or from its synchronous standby", err);
     }
 }
 
 /* The last result of what has just been sent. */
-static PGresult *finish(struct database *database, bool was_sent, struct refusal *refusal)
+static PGresult *finish(struct database *database, bool was_sent, struct error *err)
 {
     if (!was_sent) {
-        fail(database, PQerrorMessage(database->connection), refusal);
+        fail(database, PQerrorMessage(database->connection), err);
         return NULL;
     }
     database->skipped_standby = false;
     g_autoptr(PGresult) last = NULL;
-    while (await_result(database, refusal)) {
+    while (await_result(database, err)) {
         PGresult *next = PQgetResult(database->connection);
         if (!next && !database->skipped_standby)
             return g_steal_pointer(&last);
@@ -142,20 +140,20 @@ static PGresult *finish(struct database *database, bool was_sent, struct refusal
         last = next;
         if (!next) {
             fail(database, "a commit was interrupted while it waited for the synchronous standby",
-                 refusal);
+                 err);
             break;
         }
         if (PQresultStatus(next) == PGRES_FATAL_ERROR) {
-            fail_with(database, next, refusal);
+            fail_with(database, next, err);
             break;
         }
     }
     return NULL;
 }
 
-static bool succeeds(struct database *database, bool was_sent, struct refusal *refusal)
+static bool succeeds(struct database *database, bool was_sent, struct error *err)
 {
-    g_autoptr(PGresult) result = finish(database, was_sent, refusal);
+    g_autoptr(PGresult) result = finish(database, was_sent, err);
     return result != NULL;
 }
 
@@ -174,14 +172,14 @@ static void on_warning(void *context, const PGresult *warning)
     }
 }
 
-static bool open_connection(struct database *database, unsigned first_host, struct refusal *refusal)
+static bool open_connection(struct database *database, unsigned first_host, struct error *err)
 {
     disconnect(database);
     database->first_host = first_host;
     PGconn *connection = database->connection =
         conninfo_connect(database->target->conninfo, first_host);
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0)
-        return fail(database, PQerrorMessage(connection), refusal);
+        return fail(database, PQerrorMessage(connection), err);
     PQsetNoticeReceiver(connection, on_warning, database);
     return true;
 }
@@ -190,13 +188,13 @@ static bool open_connection(struct database *database, unsigned first_host, stru
  */
 static uint64_t ask_timeline(struct database *database, unsigned first_host)
 {
-    struct refusal refusal;
-    if (!open_connection(database, first_host, &refusal))
+    struct error err;
+    if (!open_connection(database, first_host, &err))
         return 0;
     g_autoptr(PGresult) row = finish(
         database,
         PQsendQuery(database->connection, "SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)"),
-        &refusal);
+        &err);
     return row ? g_ascii_strtoull(PQgetvalue(row, 0, 0), NULL, 16) : 0;
 }
 
@@ -219,40 +217,39 @@ static void find_newest_primary(struct database *database)
                   (unsigned long long)newest);
 }
 
-static bool read_schema(struct database *database, struct refusal *refusal)
+static bool read_schema(struct database *database, struct error *err)
 {
-    g_autoptr(PGresult) row =
-        finish(database, PQsendQuery(database->connection, "SELECT quote_ident(current_schema())"),
-               refusal);
+    g_autoptr(PGresult) row = finish(
+        database, PQsendQuery(database->connection, "SELECT quote_ident(current_schema())"), err);
     if (!row)
         return false;
     if (PQgetisnull(row, 0, 0)) {
         disconnect(database);
-        return refuse(refusal, ERROR_IO,
-                      "its search_path has no schema that exists and that this user may use");
+        return error_set(err, ERROR_IO,
+                         "its search_path has no schema that exists and that this user may use");
     }
     g_strlcpy(database->target->schema, PQgetvalue(row, 0, 0), sizeof database->target->schema);
     return true;
 }
 
-static bool connect_if_needed(struct database *database, struct refusal *refusal)
+static bool connect_if_needed(struct database *database, struct error *err)
 {
     struct database_target *target = database->target;
     if (atomic_load(&database->is_closing))
-        return refuse(refusal, ERROR_UNAVAILABLE, "the daemon is stopping");
+        return error_set(err, ERROR_UNAVAILABLE, "the daemon is stopping");
     if (database->connection && database->first_host == atomic_load(&target->first_host))
         return true;
     if (atomic_exchange(&target->has_stalled, false))
         find_newest_primary(database);
-    if (!open_connection(database, atomic_load(&target->first_host), refusal) ||
-        (!*target->schema && !read_schema(database, refusal)))
+    if (!open_connection(database, atomic_load(&target->first_host), err) ||
+        (!*target->schema && !read_schema(database, err)))
         return false;
     g_autofree char *settings = g_strconcat(SETTINGS "SET search_path = ", target->schema,
                                             database->listens ? "; LISTEN delayq" : "", NULL);
-    return succeeds(database, PQsendQuery(database->connection, settings), refusal);
+    return succeeds(database, PQsendQuery(database->connection, settings), err);
 }
 
-PGresult *database_run(struct database *database, struct refusal *refusal, const char *sql,
+PGresult *database_run(struct database *database, struct error *err, const char *sql,
                        const struct argument *arguments, size_t count)
 {
     assert(count <= ARGUMENTS_MAX);
@@ -273,24 +270,24 @@ PGresult *database_run(struct database *database, struct refusal *refusal, const
     snprintf(name, sizeof name, "%p", (const void *)sql);
 
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&database->turn);
-    if (!connect_if_needed(database, refusal))
+    if (!connect_if_needed(database, err))
         return NULL;
     PGconn *connection = database->connection;
     if (!g_ptr_array_find(database->prepared, sql, NULL)) {
-        if (!succeeds(database, PQsendPrepare(connection, name, sql, (int)count, types), refusal))
+        if (!succeeds(database, PQsendPrepare(connection, name, sql, (int)count, types), err))
             return NULL;
         g_ptr_array_add(database->prepared, (void *)sql);
     }
     return finish(database,
                   PQsendQueryPrepared(connection, name, (int)count, values, sizes, formats, BINARY),
-                  refusal);
+                  err);
 }
 
-bool database_run_script(struct database *database, const char *sql, struct refusal *refusal)
+bool database_run_script(struct database *database, const char *sql, struct error *err)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&database->turn);
-    return connect_if_needed(database, refusal) &&
-           succeeds(database, PQsendQuery(database->connection, sql), refusal);
+    return connect_if_needed(database, err) &&
+           succeeds(database, PQsendQuery(database->connection, sql), err);
 }
 
 static bool take_notifications(struct database *database)

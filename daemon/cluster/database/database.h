@@ -63,16 +63,16 @@ void database_init(struct database *database, struct database_target *target);
 void database_deinit(struct database *database);
 
 /* Run one statement, a literal, as a transaction. With a result it is as durable as the database
- * makes anything. With NULL it may have taken effect, or may still; the refusal is
+ * makes anything. With NULL it may have taken effect, or may still; the error is
  * ERROR_UNAVAILABLE if trying again may help. */
-PGresult *database_run(struct database *database, struct refusal *refusal, const char *sql,
+PGresult *database_run(struct database *database, struct error *err, const char *sql,
                        const struct argument *arguments, size_t count);
-#define database_ask(database, refusal, sql, ...)                                                  \
-    database_run(database, refusal, sql, (struct argument[]){__VA_ARGS__},                         \
+#define database_ask(database, err, sql, ...)                                                      \
+    database_run(database, err, sql, (struct argument[]){__VA_ARGS__},                             \
                  sizeof((struct argument[]){__VA_ARGS__}) / sizeof(struct argument))
 
 /* Several statements with no arguments, as one transaction. */
-bool database_run_script(struct database *database, const char *sql, struct refusal *refusal);
+bool database_run_script(struct database *database, const char *sql, struct error *err);
 
 /* Return at the uptime, or sooner on a notification or once `fd` is readable. Not for one that is
  * shared. */

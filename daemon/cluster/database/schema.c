@@ -45,13 +45,13 @@ static const char upgrade_format[] =
     "UPDATE delayq_cluster SET version = %d, journal_format = %d";
 
 static bool insert_first_rows(struct database *database, int64_t shard_count,
-                              const char *webhook_secrets, struct refusal *refusal)
+                              const char *webhook_secrets, struct error *err)
 {
     char secret[crypto_kdf_KEYBYTES];
     randombytes_buf(secret, sizeof secret);
     struct text secret_bytes = {secret, sizeof secret};
     g_autoptr(PGresult) result = database_ask(
-        database, refusal,
+        database, err,
         "WITH made AS (INSERT INTO delayq_cluster"
         "  (version, journal_format, shards, secret, webhook_secrets)"
         "  SELECT 1, 1, $1, $2, $3 WHERE NOT EXISTS (SELECT FROM delayq_cluster)"
@@ -62,11 +62,11 @@ static bool insert_first_rows(struct database *database, int64_t shard_count,
 }
 
 /* Release 0.1.0 made no delayq_log if a later schema on the search_path had one, and used that. */
-static bool check_tables(struct database *database, bool *has_tables, struct refusal *refusal)
+static bool check_tables(struct database *database, bool *has_tables, struct error *err)
 {
     enum { OWN_TABLES, OWN_LOGS, WITH_LOG, WITHOUT_LOG };
     g_autoptr(PGresult) row = database_run(
-        database, refusal,
+        database, err,
         "SELECT count(*) FILTER (WHERE is_own AND has_cluster),"
         "  count(*) FILTER (WHERE is_own AND has_log),"
         "  string_agg(name, ', ') FILTER (WHERE has_log),"
@@ -82,12 +82,12 @@ static bool check_tables(struct database *database, bool *has_tables, struct ref
     const char *schema = database->target->schema;
     *has_tables = result_number(row, 0, OWN_TABLES);
     if (*has_tables && !result_number(row, 0, OWN_LOGS))
-        return refuse(refusal, ERROR_IO,
-                      "the cluster in schema %s has no delayq_log of its own, and may have stored "
-                      "its jobs in another's (schemas with one: %s); see \"Two clusters in one "
-                      "log\" in docs/cluster.md",
-                      schema,
-                      PQgetisnull(row, 0, WITH_LOG) ? "none" : PQgetvalue(row, 0, WITH_LOG));
+        return error_set(
+            err, ERROR_IO,
+            "the cluster in schema %s has no delayq_log of its own, and may have stored "
+            "its jobs in another's (schemas with one: %s); see \"Two clusters in one "
+            "log\" in docs/cluster.md",
+            schema, PQgetisnull(row, 0, WITH_LOG) ? "none" : PQgetvalue(row, 0, WITH_LOG));
     if (*has_tables && !PQgetisnull(row, 0, WITHOUT_LOG))
         log_write(LOG_LEVEL_WARNING,
                   "the cluster in schema %s has no delayq_log of its own, and may write into this "
@@ -97,25 +97,25 @@ static bool check_tables(struct database *database, bool *has_tables, struct ref
 }
 
 bool schema_create(struct database *database, int64_t shard_count, const char *webhook_secrets,
-                   struct refusal *refusal)
+                   struct error *err)
 {
     bool has_tables = false;
-    if (!check_tables(database, &has_tables, refusal))
+    if (!check_tables(database, &has_tables, err))
         return false;
     if (!has_tables) {
-        if (!database_run_script(database, tables, refusal))
+        if (!database_run_script(database, tables, err))
             return false;
         log_write(LOG_LEVEL_INFO, "made the tables of a new cluster in schema %s",
                   database->target->schema);
     }
-    return insert_first_rows(database, shard_count, webhook_secrets, refusal);
+    return insert_first_rows(database, shard_count, webhook_secrets, err);
 }
 
-bool schema_upgrade(struct database *database, struct old_nodes *seen, struct refusal *refusal)
+bool schema_upgrade(struct database *database, struct old_nodes *seen, struct error *err)
 {
     enum { BEATS, LEASE, ADDRESSES };
     g_autoptr(PGresult) row = database_ask(
-        database, refusal,
+        database, err,
         "SELECT n.* FROM delayq_cluster c, (SELECT coalesce(sum(id + beat), 0)::bigint,"
         "  coalesce(max(lease_us), 0), string_agg(address, ', ') FROM delayq_node) AS n "
         "WHERE c.version <= $1 AND journal_format <= $2 AND (c.version, journal_format) <> ($1, "
@@ -127,17 +127,18 @@ bool schema_upgrade(struct database *database, struct old_nodes *seen, struct re
     if (result_number(row, 0, BEATS) != seen->beats)
         *seen = (struct old_nodes){result_number(row, 0, BEATS), now_us};
     if (now_us - seen->since_us < result_number(row, 0, LEASE))
-        return refuse(refusal, ERROR_UNAVAILABLE,
-                      "its tables are upgraded once every node of the earlier release has stopped: "
-                      "%s",
-                      PQgetvalue(row, 0, ADDRESSES));
+        return error_set(
+            err, ERROR_UNAVAILABLE,
+            "its tables are upgraded once every node of the earlier release has stopped: "
+            "%s",
+            PQgetvalue(row, 0, ADDRESSES));
     g_autoptr(PGresult) evicted =
-        database_ask(database, refusal,
+        database_ask(database, err,
                      "DELETE FROM delayq_node WHERE (SELECT sum(id + beat) FROM delayq_node) = $1",
                      NUMBER(seen->beats));
     g_autofree char *upgrade =
         g_strdup_printf(upgrade_format, SCHEMA_VERSION, SCHEMA_VERSION, FORMAT_VERSION);
-    if (!evicted || !database_run_script(database, upgrade, refusal))
+    if (!evicted || !database_run_script(database, upgrade, err))
         return false;
     log_write(LOG_LEVEL_INFO, "the tables are now in version %d.%d, which earlier releases refuse",
               SCHEMA_VERSION, FORMAT_VERSION);
@@ -152,25 +153,24 @@ static void derive(void *key, size_t size, uint64_t purpose, struct text secret)
     memcpy(key, whole, size);
 }
 
-bool schema_read_config(struct database *database, struct cluster_config *config,
-                        struct refusal *refusal)
+bool schema_read_config(struct database *database, struct cluster_config *config, struct error *err)
 {
     enum { VERSION, FORMAT, SHARDS, SECRET, WEBHOOK_SECRETS };
     g_autoptr(PGresult) row = database_run(
-        database, refusal,
+        database, err,
         "SELECT version, journal_format, shards, secret, webhook_secrets FROM delayq_cluster", NULL,
         0);
     if (!row)
         return false;
     if (!PQntuples(row) || result_bytes(row, 0, SECRET).size != crypto_kdf_KEYBYTES)
-        return refuse(refusal, ERROR_IO, "the table delayq_cluster is damaged");
+        return error_set(err, ERROR_IO, "the table delayq_cluster is damaged");
     if (result_number(row, 0, VERSION) != SCHEMA_VERSION ||
         result_number(row, 0, FORMAT) != FORMAT_VERSION)
-        return refuse(refusal, ERROR_IO,
-                      "its tables are in version %lld.%lld, and this release knows only version "
-                      "%d.%d; run the release that made them, or a later one",
-                      (long long)result_number(row, 0, VERSION),
-                      (long long)result_number(row, 0, FORMAT), SCHEMA_VERSION, FORMAT_VERSION);
+        return error_set(err, ERROR_IO,
+                         "its tables are in version %lld.%lld, and this release knows only version "
+                         "%d.%d; run the release that made them, or a later one",
+                         (long long)result_number(row, 0, VERSION),
+                         (long long)result_number(row, 0, FORMAT), SCHEMA_VERSION, FORMAT_VERSION);
 
     struct text secret = result_bytes(row, 0, SECRET);
     config->shard_count = (uint32_t)result_number(row, 0, SHARDS);
@@ -186,12 +186,12 @@ bool schema_read_config(struct database *database, struct cluster_config *config
 void schema_log_durability(struct database *database)
 {
     enum { FSYNC, STANDBYS };
-    struct refusal refusal;
+    struct error err;
     g_autoptr(PGresult) row = database_run(
-        database, &refusal,
+        database, &err,
         "SELECT current_setting('fsync'), current_setting('synchronous_standby_names')", NULL, 0);
     if (!row) {
-        log_write(LOG_LEVEL_WARNING, "cannot read the database's settings: %s", refusal.message);
+        log_write(LOG_LEVEL_WARNING, "cannot read the database's settings: %s", err.message);
         return;
     }
     if (!text_equal(result_bytes(row, 0, FSYNC), TEXT("on")))

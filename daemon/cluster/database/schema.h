@@ -22,7 +22,7 @@ struct cluster_config {
 
 /* Make the tables unless they are there. The shards and the secrets count only for new ones. */
 bool schema_create(struct database *database, int64_t shard_count, const char *webhook_secrets,
-                   struct refusal *refusal);
+                   struct error *err);
 
 /* What earlier tries at an upgrade saw of the nodes' rows. Zero it to start. */
 struct old_nodes {
@@ -31,11 +31,11 @@ struct old_nodes {
 
 /* Bring the tables of an earlier release up to date. Its nodes could not read what ours store, so
  * this is ERROR_UNAVAILABLE until they have left, or have been silent for their lease. */
-bool schema_upgrade(struct database *database, struct old_nodes *seen, struct refusal *refusal);
+bool schema_upgrade(struct database *database, struct old_nodes *seen, struct error *err);
 
 /* Refuses tables of any other version. */
 bool schema_read_config(struct database *database, struct cluster_config *config,
-                        struct refusal *refusal);
+                        struct error *err);
 
 /* Log what the database's settings let it survive. */
 void schema_log_durability(struct database *database);

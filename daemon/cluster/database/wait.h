@@ -12,7 +12,7 @@ struct database_wait {
     char logged[ERROR_BYTES_MAX];
 };
 
-/* After a step of the start has failed with `refusal`: log the cause, run the loop for a moment,
+/* After a step of the start has failed with `err`: log the cause, run the loop for a moment,
  * and return true to try again. False if that cannot help, or if the loop was told to break. */
 bool database_wait(struct database_wait *wait, const struct database_target *target,
-                   struct refusal *refusal);
+                   struct error *err);

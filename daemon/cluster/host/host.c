@@ -18,6 +18,7 @@ struct host *host_create(const struct service_setup *service, const struct repli
     };
     host->shards_end = host->shards + host->shard_count;
     struct engine_setup setup = engine_setup_from(service);
+    setup.notify_fd = replicas->notify_fd;
     memcpy(setup.boot_id, replicas->config->clock_id, sizeof setup.boot_id);
     for (uint32_t number = 0; number < host->shard_count; number++) {
         struct shard *shard = &host->shards[number];
@@ -30,9 +31,9 @@ struct host *host_create(const struct service_setup *service, const struct repli
 
 static void let_go(struct shard *shard, bool releases)
 {
-    seats_cut(shard, false);
-    engine_cut_off(shard->engine);
-    shard->engine = NULL;
+    remotes_close(shard, false);
+    engine_cut_off(shard->instance.engine);
+    shard->instance.engine = NULL;
     shard->is_draining = shard->is_leaving = false;
     replica_take_back(shard->replica, releases);
 }
@@ -46,7 +47,7 @@ static void drop(struct shard *shard, const char *cause)
 void host_destroy(struct host *host)
 {
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
-        if (shard->engine)
+        if (shard->instance.engine)
             let_go(shard, false);
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
         replica_destroy(shard->replica);
@@ -67,12 +68,12 @@ void host_follow_plan(struct host *host)
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
         replica_assign(shard->replica,
                        &(struct assignment){may_act ? status->node : 0, *state_of(shard)});
-        memory_bytes += shard->engine ? engine_memory_bytes(shard->engine) : 0;
+        memory_bytes += shard->instance.engine ? engine_memory_bytes(shard->instance.engine) : 0;
     }
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
-        if (shard->engine)
-            engine_set_memory_elsewhere(shard->engine,
-                                        memory_bytes - engine_memory_bytes(shard->engine));
+        if (shard->instance.engine)
+            engine_set_memory_elsewhere(shard->instance.engine,
+                                        memory_bytes - engine_memory_bytes(shard->instance.engine));
 }
 
 void host_measure_lags(const struct host *host, int64_t *lags)
@@ -96,12 +97,11 @@ static void take_up(struct shard *shard)
     struct engine *engine = replica_offer(shard->replica, &shard->claim);
     if (!engine || host->status->clock.last.asked_us < shard->claim.confirmed_us)
         return;
-    if (!is_still_ours(shard) || host->parting == PARTING_ALL) {
+    if (!is_still_ours(shard) || host->giving_up == GIVING_UP_ALL) {
         replica_take_back(shard->replica, true);
         return;
     }
-    shard->engine = engine;
-    engine_start(engine, host->reading);
+    instance_start(&shard->instance, engine, host->reading);
     log_write(LOG_LEVEL_INFO, "took shard %u in epoch %lld, with %llu jobs", shard->number,
               (long long)shard->claim.epoch, (unsigned long long)engine_job_count(engine));
 }
@@ -109,10 +109,10 @@ static void take_up(struct shard *shard)
 static bool should_leave(const struct shard *shard)
 {
     const struct shard_state *state = state_of(shard);
-    enum parting parting = shard->host->parting;
+    enum giving_up giving_up = shard->host->giving_up;
     if (!state->target)
-        return parting != PARTING_NONE;
-    return parting == PARTING_ALL ||
+        return giving_up != GIVING_UP_NONE;
+    return giving_up == GIVING_UP_ALL ||
            (state->target != shard->claim.node && state->heir == state->target);
 }
 
@@ -122,21 +122,21 @@ static void advance_leaving(struct shard *shard)
     if (!shard->is_draining) {
         shard->is_draining = true;
         shard->draining_since_us = host->now_us;
-        engine_drain(shard->engine);
+        engine_drain(shard->instance.engine);
     }
     if (!shard->is_leaving) {
-        if (engine_is_delivering(shard->engine) && host->parting != PARTING_ALL &&
+        if (engine_is_delivering(shard->instance.engine) && host->giving_up != GIVING_UP_ALL &&
             host->now_us - shard->draining_since_us < host->service->options->stop_grace_us)
             return;
         shard->is_leaving = true;
         shard->leaving_since_us = host->now_us;
-        engine_stop(shard->engine);
-        engine_cut_off(shard->engine);
+        instance_stop(&shard->instance);
+        instance_cut_off(&shard->instance);
     }
-    bool is_awaited = state_of(shard)->target || host->parting != PARTING_UNWANTED;
+    bool is_awaited = state_of(shard)->target || host->giving_up != GIVING_UP_UNWANTED;
     if (is_awaited && host->now_us - shard->leaving_since_us > HANDOVER_GRACE_US)
-        seats_cut(shard, true);
-    if (engine_has_stopped(shard->engine) && list_is_empty(&shard->seats)) {
+        remotes_close(shard, true);
+    if (engine_has_stopped(shard->instance.engine) && list_is_empty(&shard->remotes)) {
         log_write(LOG_LEVEL_INFO, "handed shard %u over", shard->number);
         let_go(shard, true);
     }
@@ -151,21 +151,20 @@ static const char *describe_failure(int error)
 
 static bool run_shard(struct shard *shard)
 {
-    struct engine *engine = shard->engine;
+    struct engine *engine = shard->instance.engine;
     if (!is_still_ours(shard) || engine_failure(engine)) {
         drop(shard, engine_failure(engine) ? describe_failure(engine_failure(engine))
                                            : "it has been taken from this node");
         return false;
     }
-    engine_set_time(engine, shard->host->reading);
-    seats_attend(shard);
-    bool is_busy = engine_run(engine);
-    seats_attend(shard);
-    is_busy = is_busy || engine_has_work(engine);
-    seats_return_slots(shard, is_busy);
+    remotes_move_bytes(shard);
+    bool is_busy = instance_run(&shard->instance, shard->host->reading);
+    remotes_move_bytes(shard);
+    is_busy = is_busy || instance_has_work(&shard->instance);
+    remotes_return_slots(shard, is_busy);
     if (shard->is_draining || should_leave(shard)) {
         advance_leaving(shard);
-        is_busy = shard->engine && (is_busy || engine_has_work(engine));
+        is_busy = shard->instance.engine && (is_busy || instance_has_work(&shard->instance));
     }
     return is_busy;
 }
@@ -179,7 +178,7 @@ static bool check_lease(struct host *host, int64_t now_us)
     host->has_lease = node_status_has_lease(status, now_us);
     if (!host->has_lease || host->era != status->clock.era) {
         for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
-            if (shard->engine)
+            if (shard->instance.engine)
                 drop(shard, host->has_lease ? "the cluster's time went back"
                                             : "this node's lease ran out");
     }
@@ -199,9 +198,9 @@ bool host_run(struct host *host, int64_t now_us)
         return false;
     bool is_busy = false;
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
-        if (!shard->engine)
+        if (!shard->instance.engine)
             take_up(shard);
-        if (shard->engine && run_shard(shard))
+        if (shard->instance.engine && run_shard(shard))
             is_busy = true;
     }
     return is_busy;
@@ -211,13 +210,13 @@ int64_t host_commit(struct host *host)
 {
     int64_t next_us = host->has_lease ? host->status->serves_until_us : NEVER;
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
-        if (!shard->engine)
+        if (!shard->instance.engine)
             continue;
-        engine_commit(shard->engine);
-        int64_t due = engine_next_uptime(shard->engine);
+        engine_commit(shard->instance.engine);
+        int64_t due = instance_next_uptime(&shard->instance);
         if (due != NEVER)
             next_us = MIN(next_us, clock_uptime_at(&host->status->clock, due));
-        if (shard->is_draining || engine_failure(shard->engine))
+        if (shard->is_draining || engine_failure(shard->instance.engine))
             next_us = MIN(next_us, host->now_us + HANDOVER_LOOK_US);
     }
     writer_flush(host->writer);
@@ -228,8 +227,8 @@ int64_t host_commit(struct host *host)
 bool host_has_work(const struct host *host)
 {
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
-        if (shard->engine &&
-            (engine_has_work(shard->engine) || (!shard->is_draining && should_leave(shard))))
+        if (shard->instance.engine &&
+            (instance_has_work(&shard->instance) || (!shard->is_draining && should_leave(shard))))
             return true;
     return false;
 }
@@ -237,19 +236,19 @@ bool host_has_work(const struct host *host)
 void host_refresh(struct host *host)
 {
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
-        if (shard->engine)
-            engine_refresh(shard->engine, log_is_on(LOG_LEVEL_DEBUG));
+        if (shard->instance.engine)
+            engine_refresh(shard->instance.engine, log_is_on(LOG_LEVEL_DEBUG));
 }
 
-void host_part(struct host *host, enum parting parting)
+void host_give_up(struct host *host, enum giving_up giving_up)
 {
-    host->parting = MAX(host->parting, parting);
+    host->giving_up = MAX(host->giving_up, giving_up);
 }
 
 bool host_is_empty(const struct host *host)
 {
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
-        if (shard->engine)
+        if (shard->instance.engine)
             return false;
     return true;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-/* The shards that this node serves: their engines, on the loop's thread, and the seats at them.
+/* The shards that this node serves: their engines, on the loop's thread, and their remote sessions.
  * An engine runs only on a time at which the node's lease held. When that ends the engine is
  * dropped, as in a crash, and the log decides what became of its last commands. */
 
@@ -33,12 +33,12 @@ bool host_has_work(const struct host *host);
 void host_refresh(struct host *host);
 
 /* Shards leave as other nodes get ready for them; these say when not to wait for that. */
-enum parting {
-    PARTING_NONE,
-    PARTING_UNWANTED, /* with those that no node is there to take */
-    PARTING_ALL,
+enum giving_up {
+    GIVING_UP_NONE,
+    GIVING_UP_UNWANTED, /* with those that no node is there to take */
+    GIVING_UP_ALL,
 };
-void host_part(struct host *host, enum parting parting);
+void host_give_up(struct host *host, enum giving_up giving_up);
 
 bool host_is_empty(const struct host *host);
 /* The database has lost what it had confirmed. */

@@ -1,25 +1,26 @@
 #pragma once
 
 #include "daemon/cluster/host/host.h"
+#include "daemon/session/instance.h"
 
 struct shard {
     struct host *host;
     uint32_t number;
     struct replica *replica;
-    struct engine *engine; /* NULL unless we serve it */
+    struct instance instance; /* has no engine unless we serve it */
     struct claim claim;
     /* To leave, it first serves on with no new deliveries, and then takes no more commands. */
     bool is_draining, is_leaving;
     int64_t draining_since_us, leaving_since_us;
-    struct list seats;
-    struct list stirred_seats, borrowing_seats;
+    struct list remotes;
+    struct list changed_remotes, borrowing_remotes;
 };
 
 struct host {
     const struct service_setup *service;
     const struct node_status *status;
     struct writer *writer;
-    enum parting parting;
+    enum giving_up giving_up;
 
     int64_t now_us;         /* our uptime */
     struct reading reading; /* the cluster's time then */
@@ -30,11 +31,12 @@ struct host {
     struct shard *shards, *shards_end;
 };
 
-/* seat.c */
+/* remote.c */
 
 /* Carry bytes to and from the sessions that have any. */
-void seats_attend(struct shard *shard);
+void remotes_move_bytes(struct shard *shard);
 /* Give back the slots that were lent to no use. */
-void seats_return_slots(struct shard *shard, bool is_busy);
-/* Close seats with no word on their commands: all, or those whose client does not read. */
-void seats_cut(struct shard *shard, bool only_clogged);
+void remotes_return_slots(struct shard *shard, bool is_busy);
+/* Close remote sessions with no word on their commands: all, or those whose client does not read.
+ */
+void remotes_close(struct shard *shard, bool only_clogged);

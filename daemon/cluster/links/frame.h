@@ -1,7 +1,7 @@
 #pragma once
 
-/* What nodes say to each other. A router opens a leg for each shard that a client uses; at the
- * shard's owner the leg ends in a seat, which holds a session. Many legs share a link. */
+/* What nodes say to each other. A router opens a stream for each shard that a client uses; at the
+ * shard's owner it ends in a remote session. Many streams share a link. */
 
 #include "protocol/text.h"
 
@@ -10,16 +10,15 @@
 enum frame_kind {
     FRAME_PULSE, /* on a quiet link */
 
-    /* From a leg to its seat. */
-    FRAME_OPEN,     /* number: the shard; body: the grant */
-    FRAME_GRANT,    /* body: a wider grant */
-    FRAME_COMMANDS, /* body: the next bytes for the session */
+    /* From the router. */
+    FRAME_OPEN,     /* number: the shard */
+    FRAME_REQUESTS, /* body: the next bytes for the session; see daemon/session/binary.h */
     FRAME_TAKEN,    /* number: bytes of output that no longer count against the window */
     FRAME_LEND,     /* number: slots of the prefetch; body: the pattern */
     FRAME_CLOSE,    /* number: an enum departure */
     FRAME_CREDIT,   /* number: an enum credit, for its next deliveries; CREDIT_ALONE is for one */
 
-    /* From a seat to its leg. */
+    /* From the owner. */
     FRAME_OUTPUT,  /* body: the session's next bytes */
     FRAME_WANT,    /* body: a pattern that has a job, and no slot */
     FRAME_RETURN,  /* number: slots that are free again; body: the pattern */
@@ -30,12 +29,12 @@ enum frame_kind {
 
 struct frame {
     enum frame_kind kind;
-    uint64_t leg, number;
+    uint64_t stream_id, number;
     struct text body;
 };
 
 enum {
     FRAME_BODY_BYTES_MAX = 256 * 1024,
-    /* A seat sends no more output while this much has not been taken. */
-    LEG_WINDOW_BYTES = 256 * 1024,
+    /* An owner sends no more output while this much has not been taken. */
+    STREAM_WINDOW_BYTES = 256 * 1024,
 };

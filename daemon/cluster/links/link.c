@@ -1,6 +1,6 @@
 #include "daemon/cluster/links/link.h"
 
-#include "daemon/cluster/bytes.h"
+#include "daemon/cluster/links/bytes.h"
 #include "daemon/log/log.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@ enum { READ_BYTES_ENOUGH = 256 * 1024, WRITE_BYTES_ENOUGH = 512 * 1024 };
 /* In the machine's byte order, as the journal is. */
 struct frame_header {
     uint32_t kind, size;
-    uint64_t leg, number;
+    uint64_t stream_id, number;
 };
 
 static void shake_hands(struct link *link)
@@ -21,11 +21,12 @@ static void shake_hands(struct link *link)
     int error = SSL_get_error(link->stream.ssl, SSL_do_handshake(link->stream.ssl));
     unsigned long cause = ERR_get_error();
     const char *reason = ERR_reason_error_string(cause);
-    link->met_stranger = error == SSL_ERROR_SSL && reason && *link->address &&
-                         ERR_GET_REASON(cause) != SSL_R_UNEXPECTED_EOF_WHILE_READING;
-    if (link->met_stranger)
-        log_write(LOG_LEVEL_WARNING, "what answers at %s is not a node of this cluster: %s",
-                  link->address, reason);
+    link->lacks_key = error == SSL_ERROR_SSL && reason && *link->address &&
+                      ERR_GET_REASON(cause) != SSL_R_UNEXPECTED_EOF_WHILE_READING;
+    if (link->lacks_key)
+        log_write(LOG_LEVEL_WARNING,
+                  "what answers at %s is not a node of this cluster and release: %s", link->address,
+                  reason);
     if (error == SSL_ERROR_NONE)
         link->state = LINK_OPEN;
     else if (error == SSL_ERROR_WANT_WRITE)
@@ -113,23 +114,23 @@ void link_destroy(struct link *link)
     g_free(link);
 }
 
-void link_attach(struct link *link, uint64_t leg, void *end)
+void link_attach(struct link *link, uint64_t stream_id, void *end)
 {
-    g_hash_table_insert(link->ends, GSIZE_TO_POINTER(leg), end);
+    g_hash_table_insert(link->ends, GSIZE_TO_POINTER(stream_id), end);
 }
 
-void link_detach(struct link *link, uint64_t leg)
+void link_detach(struct link *link, uint64_t stream_id)
 {
-    g_hash_table_remove(link->ends, GSIZE_TO_POINTER(leg));
+    g_hash_table_remove(link->ends, GSIZE_TO_POINTER(stream_id));
 }
 
 void link_send(struct link *link, struct frame frame)
 {
-    struct buffer *to = link->twin ? &link->twin->input : &link->output;
+    struct buffer *to = link->other_side ? &link->other_side->input : &link->output;
     do {
         struct frame_header header = {frame.kind,
                                       (uint32_t)MIN(frame.body.size, FRAME_BODY_BYTES_MAX),
-                                      frame.leg, frame.number};
+                                      frame.stream_id, frame.number};
         bytes_add(to, BYTES_OF(header));
         bytes_add(to, (struct text){frame.body.data, header.size});
         if (header.size)
@@ -149,9 +150,11 @@ void link_deliver(struct link *link)
         }
         if (rest.size < header.size)
             return;
-        struct frame frame = {header.kind, header.leg, header.number, {rest.data, header.size}};
+        struct frame frame = {
+            header.kind, header.stream_id, header.number, {rest.data, header.size}};
         link->user->receive(link->user->context, link,
-                            g_hash_table_lookup(link->ends, GSIZE_TO_POINTER(header.leg)), &frame);
+                            g_hash_table_lookup(link->ends, GSIZE_TO_POINTER(header.stream_id)),
+                            &frame);
         buffer_take(&link->input, sizeof header + header.size);
     }
 }

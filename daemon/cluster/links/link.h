@@ -17,7 +17,7 @@ struct link;
 /* Who is at this side of it: the router, or the host. */
 struct link_user {
     void *context;
-    /* `end` is what was attached for the frame's leg, or NULL. */
+    /* `end` is what was attached for the frame's stream, or NULL. */
     void (*receive)(void *context, struct link *link, void *end, const struct frame *frame);
     /* The link has broken. The end has been detached. */
     void (*lose)(void *end);
@@ -28,13 +28,13 @@ struct link {
     const struct link_user *user;
     enum { LINK_SHAKING_HANDS, LINK_OPEN, LINK_BROKEN } state;
     char address[PORT_NAME_BYTES_MAX]; /* that we dialled; else empty */
-    struct link *twin;                 /* the other side, where both are in this node */
+    struct link *other_side;           /* the other side, where both are in this node */
     struct stream stream;
     struct event *readable, *writable;
     struct buffer input, output;
     GHashTable *ends;
     bool has_heard, has_spoken;
-    bool met_stranger; /* what we dialled does not have the key */
+    bool lacks_key; /* what we dialled does not have the key */
     int64_t heard_us, spoke_us;
 };
 
@@ -47,8 +47,8 @@ struct link *link_create_on(const struct link_user *user, struct event_base *bas
 void link_break(struct link *link);
 void link_destroy(struct link *link);
 
-void link_attach(struct link *link, uint64_t leg, void *end);
-void link_detach(struct link *link, uint64_t leg);
+void link_attach(struct link *link, uint64_t stream_id, void *end);
+void link_detach(struct link *link, uint64_t stream_id);
 
 /* A long body goes as several frames. */
 void link_send(struct link *link, struct frame frame);

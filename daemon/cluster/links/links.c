@@ -1,18 +1,29 @@
 #include "daemon/cluster/links/links.h"
 
 #include "daemon/log/log.h"
+#include "daemon/session/binary.h"
 
 #include <errno.h>
 #include <openssl/ssl.h>
 
-#define KEY_NAME "delayq"
-
 enum { PULSES_PER_SILENCE = 6, REDIAL_US = 50 * 1000 };
+
+/* A key's name says what its node speaks, which a new command, option or figure changes too. */
+static void name_key(char *name, size_t room)
+{
+    snprintf(name, room, "delayq %d.%d.%d.%d", BINARY_VERSION, VERB_COUNT, OPTION_COUNT,
+             STAT_COUNT);
+}
 
 static unsigned give_key(SSL *ssl, const char *name, unsigned char *key, unsigned room)
 {
-    (void)name;
     const struct links *links = SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl));
+    char own_name[PSK_MAX_IDENTITY_LEN];
+    name_key(own_name, sizeof own_name);
+    if (!g_str_equal(name, own_name)) {
+        log_write(LOG_LEVEL_WARNING, "refusing a node of another release; run one release on all");
+        return 0;
+    }
     if (room < LINK_KEY_BYTES)
         return 0;
     memcpy(key, links->key, LINK_KEY_BYTES);
@@ -22,8 +33,9 @@ static unsigned give_key(SSL *ssl, const char *name, unsigned char *key, unsigne
 static unsigned offer_key(SSL *ssl, const char *hint, char *name, unsigned name_room,
                           unsigned char *key, unsigned room)
 {
-    g_strlcpy(name, KEY_NAME, name_room);
-    return give_key(ssl, hint, key, room);
+    (void)hint;
+    name_key(name, name_room);
+    return give_key(ssl, name, key, room);
 }
 
 /* Neither side has a certificate or trusts one, so only the key can complete a handshake. */
@@ -62,21 +74,21 @@ static void on_arrival(void *context, struct stream stream)
 {
     struct links *links = context;
     add(links, &links->host, stream.fd);
-    size_t strangers = 0;
+    size_t unproven = 0;
     LIST_EACH (node, &links->all)
-        strangers += OWNER(node, struct link, in_links)->state == LINK_SHAKING_HANDS;
-    if (strangers >= HANDSHAKES_MAX)
+        unproven += OWNER(node, struct link, in_links)->state == LINK_SHAKING_HANDS;
+    if (unproven >= HANDSHAKES_MAX)
         listener_pause(links->listener);
 }
 
-bool links_init(struct links *links, const struct port *port, struct refusal *refusal)
+bool links_init(struct links *links, const struct port *port, struct error *err)
 {
     links->to_self = link_create(&links->router);
-    links->to_self->twin = link_create(&links->host);
-    links->to_self->twin->twin = links->to_self;
+    links->to_self->other_side = link_create(&links->host);
+    links->to_self->other_side->other_side = links->to_self;
     links->tls = create_tls(links);
     links->listener = links->tls ? listener_create(links->network, port, on_arrival, links) : NULL;
-    return links->listener || refuse(refusal, ERROR_IO, "cannot set up TLS between the nodes");
+    return links->listener || error_set(err, ERROR_IO, "cannot set up TLS between the nodes");
 }
 
 void links_deinit(struct links *links)
@@ -85,7 +97,7 @@ void links_deinit(struct links *links)
     for (struct list *node; (node = list_pop(&links->all));)
         link_destroy(OWNER(node, struct link, in_links));
     if (links->to_self) {
-        link_destroy(links->to_self->twin);
+        link_destroy(links->to_self->other_side);
         link_destroy(links->to_self);
     }
     SSL_CTX_free(links->tls);
@@ -96,9 +108,9 @@ static int dial(const char *address)
 {
     struct net_address parts;
     struct socket_address resolved;
-    struct refusal refusal;
+    struct error err;
     if (!net_address_parse(&parts, text_of(address), &protocol_schemes) ||
-        !net_address_resolve(&parts, &resolved, &refusal))
+        !net_address_resolve(&parts, &resolved, &err))
         return -1;
     int fd = socket(resolved.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd >= 0) {
@@ -122,15 +134,15 @@ struct link *links_reach(struct links *links, const char *address)
 
 void links_deliver(struct links *links)
 {
-    link_deliver(links->to_self->twin);
+    link_deliver(links->to_self->other_side);
     link_deliver(links->to_self);
     LIST_EACH (node, &links->all)
         link_deliver(OWNER(node, struct link, in_links));
 }
 
-bool links_have_mail(const struct links *links)
+bool links_have_local_frames(const struct links *links)
 {
-    return buffer_size(&links->to_self->input) || buffer_size(&links->to_self->twin->input);
+    return buffer_size(&links->to_self->input) || buffer_size(&links->to_self->other_side->input);
 }
 
 static void watch(const struct links *links, struct link *link, int64_t now_us)
@@ -161,7 +173,7 @@ void links_flush(struct links *links, int64_t now_us)
         link_flush(link);
         /* Until it is gone, it keeps its address from being dialled again. */
         if (link->state == LINK_BROKEN &&
-            now_us - link->heard_us > (link->met_stranger ? links->silence_us_max : REDIAL_US))
+            now_us - link->heard_us > (link->lacks_key ? links->silence_us_max : REDIAL_US))
             link_destroy(link);
     }
 }

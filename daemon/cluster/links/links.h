@@ -20,7 +20,7 @@ struct links {
 };
 
 /* Borrows the port. Deinit either way. */
-bool links_init(struct links *links, const struct port *port, struct refusal *refusal);
+bool links_init(struct links *links, const struct port *port, struct error *err);
 void links_deinit(struct links *links);
 
 /* NULL while it is being dialled, or cannot be reached. The address is in numbers. */
@@ -28,11 +28,11 @@ struct link *links_reach(struct links *links, const char *address);
 
 void links_deliver(struct links *links);
 /* Whether frames from this node to itself wait to be delivered. */
-bool links_have_mail(const struct links *links);
+bool links_have_local_frames(const struct links *links);
 /* Send what waits, and break the links that have fallen silent. Call it often in each lease. */
 void links_flush(struct links *links, int64_t now_us);
 
-/* Hang up where no leg is left and `is_wanted` says no. */
+/* Hang up where no stream is left and `is_wanted` says no. */
 void links_prune(struct links *links, bool (*is_wanted)(void *context, const char *address),
                  void *context);
 /* Whether another node is still connected to us. */

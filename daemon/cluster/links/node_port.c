@@ -18,12 +18,12 @@ static struct net_address where_to_listen(const struct options *options)
 }
 
 bool node_port_open(struct node_port *node_port, const struct options *options,
-                    const char *own_host, struct refusal *refusal)
+                    const char *own_host, struct error *err)
 {
     struct net_address address = where_to_listen(options);
-    if (!port_bind(&node_port->port, &address, refusal))
-        return refusal_add(refusal, " (for --cluster-listen %.*s:%.*s)", TEXT_ARGS(address.host),
-                           TEXT_ARGS(address.port));
+    if (!port_bind(&node_port->port, &address, err))
+        return error_add(err, " (for --cluster-listen %.*s:%.*s)", TEXT_ARGS(address.host),
+                         TEXT_ARGS(address.port));
     const char *advertised =
         options->cluster_advertise ? options->cluster_advertise : node_port->port.name;
     net_address_parse(&address, text_of(advertised), &protocol_schemes);
@@ -31,8 +31,8 @@ bool node_port_open(struct node_port *node_port, const struct options *options,
         address.host = text_of(own_host);
 
     struct socket_address resolved;
-    if (!net_address_resolve(&address, &resolved, refusal))
-        return refusal_add(refusal, " (for --cluster-advertise %s)", advertised);
+    if (!net_address_resolve(&address, &resolved, err))
+        return error_add(err, " (for --cluster-advertise %s)", advertised);
     char host[INET6_ADDRSTRLEN + 16] = "";
     getnameinfo((const struct sockaddr *)&resolved.storage, resolved.size, host, sizeof host, NULL,
                 0, NI_NUMERICHOST);

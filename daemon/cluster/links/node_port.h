@@ -12,4 +12,4 @@ struct node_port {
 
 /* `own_host` is advertised if the port is open on every address. Close the port afterwards. */
 bool node_port_open(struct node_port *node_port, const struct options *options,
-                    const char *own_host, struct refusal *refusal);
+                    const char *own_host, struct error *err);

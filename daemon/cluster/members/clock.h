@@ -3,7 +3,7 @@
 /* The cluster's time. Its wall clock is the database's. Its steady clock is that, less the steps
  * that nodes have seen it take. A node knows both only within bounds. */
 
-#include "daemon/engine/engine.h"
+#include "daemon/engine/api/client.h"
 
 /* The database's clocks, read between two uptimes of ours. */
 struct clock_sample {

@@ -1,6 +1,7 @@
 #include "daemon/cluster/members/heartbeat.h"
 
 #include "daemon/cluster/database/schema.h"
+#include "daemon/log/log.h"
 #include "daemon/machine/machine.h"
 
 #include <errno.h>
@@ -55,10 +56,10 @@ static void take_new_id(struct heartbeat *heartbeat)
     heartbeat->status.serves_until_us = 0;
 }
 
-static bool join(struct heartbeat *heartbeat, bool takes_shards, struct refusal *refusal)
+static bool join(struct heartbeat *heartbeat, bool takes_shards, struct error *err)
 {
     g_autoptr(PGresult) result = database_ask(
-        &heartbeat->database, refusal,
+        &heartbeat->database, err,
         "INSERT INTO delayq_node (id, address, lease_us, takes_shards, version) "
         "VALUES ($1, $2, $3, $4 > 0, $5) "
         "ON CONFLICT (id) DO UPDATE SET beat = delayq_node.beat + 1, takes_shards = $4 > 0 "
@@ -72,15 +73,15 @@ static bool join(struct heartbeat *heartbeat, bool takes_shards, struct refusal 
     return heartbeat->is_member;
 }
 
-static bool beat(struct heartbeat *heartbeat, bool takes_shards, struct refusal *refusal)
+static bool beat(struct heartbeat *heartbeat, bool takes_shards, struct error *err)
 {
     if (!heartbeat->is_member)
-        return join(heartbeat, takes_shards, refusal);
+        return join(heartbeat, takes_shards, err);
     g_mutex_lock(&heartbeat->lock);
     g_autofree char *stats = g_strdup(heartbeat->stats ? heartbeat->stats : "{}");
     g_mutex_unlock(&heartbeat->lock);
     g_autoptr(PGresult) result = database_ask(
-        &heartbeat->database, refusal,
+        &heartbeat->database, err,
         "UPDATE delayq_node SET beat = beat + 1, takes_shards = $2 > 0, figures = $3 WHERE id = $1 "
         "RETURNING CASE WHEN $4 > 0 THEN " NOTIFY_NODES "::text END",
         NUMBER(heartbeat->status.node), NUMBER(takes_shards), STRING(stats),
@@ -91,14 +92,14 @@ static bool beat(struct heartbeat *heartbeat, bool takes_shards, struct refusal 
     take_new_id(heartbeat);
     /* Our own clock may have stood still meanwhile, so the old samples cannot show a step. */
     heartbeat->status.clock = (struct cluster_clock){.era = heartbeat->status.clock.era + 1};
-    return join(heartbeat, takes_shards, refusal);
+    return join(heartbeat, takes_shards, err);
 }
 
 static bool record_step(struct heartbeat *heartbeat, int64_t steps_us, int64_t step_us,
-                        struct refusal *refusal)
+                        struct error *err)
 {
     g_autoptr(PGresult) result =
-        database_ask(&heartbeat->database, refusal,
+        database_ask(&heartbeat->database, err,
                      "UPDATE delayq_cluster SET clock_steps_us = $1 + $2 WHERE clock_steps_us = $1 "
                      "RETURNING " NOTIFY_NODES,
                      NUMBER(steps_us), NUMBER(step_us));
@@ -109,13 +110,13 @@ static bool record_step(struct heartbeat *heartbeat, int64_t steps_us, int64_t s
     return result != NULL;
 }
 
-static bool read_membership(struct heartbeat *heartbeat, struct refusal *refusal)
+static bool read_membership(struct heartbeat *heartbeat, struct error *err)
 {
     struct node_status *status = &heartbeat->status;
     for (;;) {
         struct membership *membership =
             membership_read(&heartbeat->database, heartbeat->setup.shard_count,
-                            heartbeat->failures ? NULL : status->membership, refusal);
+                            heartbeat->failures ? NULL : status->membership, err);
         if (!membership)
             return false;
         struct clock_sample sample = membership->sample;
@@ -127,12 +128,12 @@ static bool read_membership(struct heartbeat *heartbeat, struct refusal *refusal
             return true;
         }
         membership_release(membership);
-        if (!record_step(heartbeat, sample.steps_us, step_us, refusal))
+        if (!record_step(heartbeat, sample.steps_us, step_us, err))
             return false;
     }
 }
 
-static bool evict_silent_nodes(struct heartbeat *heartbeat, struct refusal *refusal)
+static bool evict_silent_nodes(struct heartbeat *heartbeat, struct error *err)
 {
     const struct membership *membership = heartbeat->status.membership;
     for (size_t at = 0; at < membership->member_count; at++) {
@@ -141,7 +142,7 @@ static bool evict_silent_nodes(struct heartbeat *heartbeat, struct refusal *refu
             membership->sample.asked_us - member->beat_seen_us < member->lease_us)
             continue;
         g_autoptr(PGresult) result =
-            database_ask(&heartbeat->database, refusal,
+            database_ask(&heartbeat->database, err,
                          "DELETE FROM delayq_node WHERE id = $1 AND beat = $2 "
                          "RETURNING " NOTIFY_NODES,
                          NUMBER(member->id), NUMBER(member->beat));
@@ -155,7 +156,7 @@ static bool evict_silent_nodes(struct heartbeat *heartbeat, struct refusal *refu
 }
 
 /* A lease is extended only along with a fresh membership and clock. */
-static bool run_round(struct heartbeat *heartbeat, struct refusal *refusal)
+static bool run_round(struct heartbeat *heartbeat, struct error *err)
 {
     int64_t lease_us = heartbeat->setup.lease_us;
     int64_t sent_us = machine_read_clocks().uptime_us;
@@ -166,7 +167,7 @@ static bool run_round(struct heartbeat *heartbeat, struct refusal *refusal)
     /* The loop reports after each status. If it hangs, stop beating, so that others take over. */
     bool is_loop_alive = heartbeat->published_us - atomic_load(&heartbeat->reported_us) < lease_us;
     bool beats = is_loop_alive && (is_due || takes_shards != heartbeat->announced_taking);
-    if ((beats && !beat(heartbeat, takes_shards, refusal)) || !read_membership(heartbeat, refusal))
+    if ((beats && !beat(heartbeat, takes_shards, err)) || !read_membership(heartbeat, err))
         return false;
     if (beats) {
         heartbeat->announced_taking = takes_shards;
@@ -177,25 +178,25 @@ static bool run_round(struct heartbeat *heartbeat, struct refusal *refusal)
     heartbeat->status.is_away = false;
     heartbeat->failures = 0;
     publish(heartbeat);
-    return evict_silent_nodes(heartbeat, refusal);
+    return evict_silent_nodes(heartbeat, err);
 }
 
 /* It takes two failures in a row, as the first may be only a stale connection. */
-static void note_failure(struct heartbeat *heartbeat, const struct refusal *refusal)
+static void note_failure(struct heartbeat *heartbeat, const struct error *err)
 {
     heartbeat->next_beat_us = 0;
     if (++heartbeat->failures < 2 || heartbeat->status.is_away)
         return;
-    log_write(LOG_LEVEL_WARNING, "the database is away: %s", refusal->message);
+    log_write(LOG_LEVEL_WARNING, "the database is away: %s", err->message);
     heartbeat->status.is_away = true;
     publish(heartbeat);
 }
 
 static void resign(struct heartbeat *heartbeat)
 {
-    struct refusal refusal;
+    struct error err;
     if (!heartbeat->status.is_away)
-        PQclear(database_ask(&heartbeat->database, &refusal,
+        PQclear(database_ask(&heartbeat->database, &err,
                              "DELETE FROM delayq_node WHERE id = $1 RETURNING " NOTIFY_NODES,
                              NUMBER(heartbeat->status.node)));
     heartbeat->status.has_resigned = true;
@@ -206,9 +207,9 @@ static void *run(void *context)
 {
     struct heartbeat *heartbeat = context;
     while (!atomic_load(&heartbeat->should_resign)) {
-        struct refusal refusal;
-        if (!run_round(heartbeat, &refusal))
-            note_failure(heartbeat, &refusal);
+        struct error err;
+        if (!run_round(heartbeat, &err))
+            note_failure(heartbeat, &err);
         database_await_notification(&heartbeat->database, heartbeat->wake_fd,
                                     heartbeat->status.is_away
                                         ? machine_read_clocks().uptime_us + RETRY_US
@@ -219,7 +220,7 @@ static void *run(void *context)
     return NULL;
 }
 
-struct heartbeat *heartbeat_create(const struct heartbeat_setup *setup, struct refusal *refusal)
+struct heartbeat *heartbeat_create(const struct heartbeat_setup *setup, struct error *err)
 {
     struct heartbeat *heartbeat = g_new0(struct heartbeat, 1);
     heartbeat->setup = *setup;
@@ -231,8 +232,8 @@ struct heartbeat *heartbeat_create(const struct heartbeat_setup *setup, struct r
     take_new_id(heartbeat);
     heartbeat->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (heartbeat->wake_fd < 0) {
-        refuse(refusal, ERROR_IO, "%s", strerror(errno));
-    } else if (run_round(heartbeat, refusal) || heartbeat->status.version) {
+        error_set(err, ERROR_IO, "%s", strerror(errno));
+    } else if (run_round(heartbeat, err) || heartbeat->status.version) {
         heartbeat->thread = g_thread_new("heartbeat", run, heartbeat);
         return heartbeat;
     }

@@ -34,7 +34,7 @@ static inline bool node_status_has_lease(const struct node_status *status, int64
 }
 
 /* Returns once the node has joined. NULL on failure. */
-struct heartbeat *heartbeat_create(const struct heartbeat_setup *setup, struct refusal *refusal);
+struct heartbeat *heartbeat_create(const struct heartbeat_setup *setup, struct error *err);
 /* Resigns, if it has not yet. */
 void heartbeat_destroy(struct heartbeat *heartbeat);
 

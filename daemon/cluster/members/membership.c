@@ -76,12 +76,12 @@ static void fill(struct membership *membership, const json_t *nodes, const json_
 }
 
 struct membership *membership_read(struct database *database, size_t shard_count,
-                                   const struct membership *before, struct refusal *refusal)
+                                   const struct membership *before, struct error *err)
 {
     enum { WALL, STEPS, SERVER, NODES, SHARDS };
     int64_t asked_us = machine_read_clocks().uptime_us;
     g_autoptr(PGresult) row = database_run(
-        database, refusal,
+        database, err,
         "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint, clock_steps_us,"
         "  (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint,"
         "  (SELECT coalesce(json_agg(n ORDER BY joined, id), '[]') FROM delayq_node n),"
@@ -93,7 +93,7 @@ struct membership *membership_read(struct database *database, size_t shard_count
     json_auto_t *nodes = PQntuples(row) ? json_loads(PQgetvalue(row, 0, NODES), 0, NULL) : NULL;
     json_auto_t *shards = nodes ? json_loads(PQgetvalue(row, 0, SHARDS), 0, NULL) : NULL;
     if (json_array_size(shards) != shard_count) {
-        refuse(refusal, ERROR_IO, "its tables have been changed or made anew; restart this node");
+        error_set(err, ERROR_IO, "its tables have been changed or made anew; restart this node");
         return NULL;
     }
     struct membership *membership = g_atomic_rc_box_new0(struct membership);

@@ -37,7 +37,7 @@ struct membership {
 
 /* `before` is the last one, or NULL to start timing every node's silence afresh. */
 struct membership *membership_read(struct database *database, size_t shard_count,
-                                   const struct membership *before, struct refusal *refusal);
+                                   const struct membership *before, struct error *err);
 struct membership *membership_acquire(struct membership *membership);
 void membership_release(struct membership *membership);
 

@@ -1,49 +1,83 @@
-/* The answer to CLUSTER, from the last membership: it needs neither the database nor another node.
- */
+#include "daemon/cluster/router/report.h"
 
-#include "daemon/cluster/router/internal.h"
-#include "daemon/engine/describe.h"
+#include "daemon/machine/machine.h"
+#include "protocol/json.h"
 
-static json_t *id_or_null(int64_t id)
+struct node_stats report_own_stats(const struct router *router)
 {
-    return id ? json_integer(id) : json_null();
+    return (struct node_stats){(int64_t)router->sessions.count, (int64_t)router->subscription_count,
+                               (int64_t)machine_resident_bytes()};
 }
 
-static json_t *describe_member(const struct node_status *status, const struct member *member)
+void report_node_stats(const struct router *router, struct stats *stats)
 {
-    json_int_t owned = 0;
+    const struct node_status *status = router->setup.status;
+    struct node_stats sum = report_own_stats(router);
+    for (size_t at = 0; at < status->membership->member_count; at++) {
+        const struct member *member = &status->membership->members[at];
+        if (member->id == status->node)
+            continue;
+        sum.connections += member->stats.connections;
+        sum.subscriptions += member->stats.subscriptions;
+        sum.memory_bytes += member->stats.memory_bytes;
+    }
+    stats->values[STAT_CONNECTIONS] = sum.connections;
+    stats->values[STAT_SUBSCRIBERS] = sum.subscriptions;
+    stats->values[STAT_MEMORY_BYTES] = sum.memory_bytes;
+    stats->values[STAT_UPTIME_S] = (router->now_us - router->started_us) / US_PER_S;
+}
+
+static void add_number_if(struct buffer *out, const char *key, int64_t number, bool is_known)
+{
+    if (is_known)
+        json_add_number(out, key, number);
+    else
+        json_add_text(out, key, TEXT(""));
+}
+
+static void add_member(struct buffer *out, const struct node_status *status,
+                       const struct member *member)
+{
+    int64_t owned = 0;
     for (size_t shard = 0; shard < status->membership->shard_count; shard++)
         owned += status->membership->shards[shard].owner == member->id;
-    return json_pack("{s:I,s:s,s:I,s:b,s:b,s:b,s:I,s:I}", "id", (json_int_t)member->id, "address",
-                     member->address, "shards", owned, "self", member->id == status->node,
-                     "takes_shards", member->takes_shards, "silent", member->is_silent,
-                     "connections", (json_int_t)member->stats.connections, "memory_bytes",
-                     (json_int_t)member->stats.memory_bytes);
+    json_add_opening(out, NULL, "{");
+    json_add_number(out, "id", member->id);
+    json_add_text(out, "address", text_of(member->address));
+    json_add_number(out, "shards", owned);
+    json_add_flag(out, "self", member->id == status->node);
+    json_add_flag(out, "takes_shards", member->takes_shards);
+    json_add_flag(out, "silent", member->is_silent);
+    json_add_number(out, "connections", member->stats.connections);
+    json_add_number(out, "memory_bytes", member->stats.memory_bytes);
+    buffer_add(out, TEXT("}"));
 }
 
-static json_t *describe_shard(size_t number, const struct shard_state *state)
+static void add_shard(struct buffer *out, size_t number, const struct shard_state *state)
 {
-    return json_pack("{s:I,s:o,s:I,s:I,s:o,s:o,s:o}", "shard", (json_int_t)number, "owner",
-                     id_or_null(state->owner), "epoch", (json_int_t)state->epoch, "head",
-                     (json_int_t)state->head, "moving_to",
-                     id_or_null(state->target == state->owner ? 0 : state->target), "standby",
-                     id_or_null(state->standby), "lag",
-                     state->standby ? json_integer(state->lag) : json_null());
+    json_add_opening(out, NULL, "{");
+    json_add_number(out, "shard", (int64_t)number);
+    add_number_if(out, "owner", state->owner, state->owner);
+    json_add_number(out, "epoch", state->epoch);
+    json_add_number(out, "head", state->head);
+    add_number_if(out, "moving_to", state->target, state->target && state->target != state->owner);
+    add_number_if(out, "standby", state->standby, state->standby);
+    add_number_if(out, "lag", state->lag, state->standby);
+    buffer_add(out, TEXT("}"));
 }
 
 void report_cluster(const struct router *router, struct buffer *out)
 {
-    const struct node_status *status = router->setup.status;
-    const struct membership *membership = status->membership;
-    json_t *nodes = json_array();
+    const struct membership *membership = router->setup.status->membership;
+    json_add_opening(out, NULL, "{");
+    json_add_opening(out, "nodes", "[");
     for (size_t at = 0; at < membership->member_count; at++)
-        json_array_append_new(nodes, describe_member(status, &membership->members[at]));
-    json_t *shards = json_array();
+        add_member(out, router->setup.status, &membership->members[at]);
+    buffer_add(out, TEXT("]"));
+    json_add_opening(out, "shards", "[");
     for (size_t at = 0; at < membership->shard_count; at++)
-        json_array_append_new(shards, describe_shard(at, &membership->shards[at]));
-    bool is_up = !status->is_away && node_status_has_lease(status, router->now_us);
-    bytes_add(out, TEXT("OK "));
-    buffer_add_json(out, json_pack("{s:o,s:o,s:s}", "nodes", nodes, "shards", shards, "database",
-                                   is_up ? "up" : "away"));
-    bytes_add(out, TEXT("\r\n"));
+        add_shard(out, at, &membership->shards[at]);
+    buffer_add(out, TEXT("]"));
+    json_add_text(out, "database", router_has_database(router) ? TEXT("up") : TEXT("away"));
+    buffer_add(out, TEXT("}"));
 }

@@ -1,30 +1,122 @@
-#include "daemon/cluster/router/internal.h"
+#include "daemon/cluster/router/router.h"
 
+#include "daemon/cluster/router/credits.h"
+#include "daemon/cluster/router/dispatch.h"
+#include "daemon/cluster/router/replies.h"
+#include "daemon/engine/api/setup.h"
 #include "daemon/machine/machine.h"
 
-#include <xxhash.h>
+enum {
+    /* Routing a command is less work than running it. */
+    SESSION_SLICES = 4,
+    DOWNSTREAMS_PER_SLICE = 64,
+    RETRY_US = 10 * 1000,
+};
 
-enum { CHANNELS_PER_SLICE = 32, RETRY_US = 10 * 1000 };
-
-uint32_t shard_of(struct text queue, size_t shard_count)
+static void *open_downstream(void *context, struct session *session)
 {
-    return (uint32_t)(XXH3_64bits(queue.data, queue.size) % shard_count);
+    struct router *router = context;
+    struct downstream *downstream = g_new(struct downstream, 1);
+    *downstream = (struct downstream){.router = router, .session = session};
+    list_append(&router->downstreams, &downstream->in_router);
+    return downstream;
 }
 
-struct router *router_create(const struct router_setup *setup)
+static void close_downstream(void *client, enum departure departure)
 {
-    struct router *router = g_new0(struct router, 1);
+    struct downstream *downstream = client;
+    if (departure == DEPARTURE_LOST && tag_map_count(&downstream->tags) > 1)
+        departure = DEPARTURE_SHARED;
+    credits_deinit(downstream);
+    for (size_t shard = 0; downstream->upstreams && shard < downstream->router->shard_count;
+         shard++)
+        if (downstream->upstreams[shard])
+            upstream_destroy(downstream->upstreams[shard], departure);
+    g_free(downstream->upstreams);
+    tag_map_deinit(&downstream->tags);
+    buffer_deinit(&downstream->owed);
+    list_remove(&downstream->in_router);
+    list_remove(&downstream->turn);
+    g_free(downstream);
+}
+
+static enum step execute(void *downstream, struct command *command)
+{
+    return dispatch(downstream, &command->request);
+}
+
+static void resume(void *client)
+{
+    struct downstream *downstream = client;
+    if (!list_is_empty(&downstream->blocked_upstreams))
+        downstream_wake(downstream);
+}
+
+static size_t jobs_held(const void *client)
+{
+    const struct downstream *downstream = client;
+    return tag_map_count(&downstream->tags);
+}
+
+/* A shard gives a result only once it is durable. */
+static uint64_t last_batch(const void *router)
+{
+    (void)router;
+    return 0;
+}
+
+void router_init(struct router *router, const struct router_setup *setup)
+{
+    static const struct backend backend = {
+        open_downstream, close_downstream, NULL, NULL, execute, resume, jobs_held, last_batch};
     router->setup = *setup;
-    router->backpressure = backpressure_within(setup->memory_bytes_max);
     router->shard_count = setup->status->membership->shard_count;
     router->now_us = router->started_us = machine_read_clocks().uptime_us;
-    return router;
+    router->sessions = (struct sessions){
+        .backend = &backend,
+        .context = router,
+        .budget = &router->budget,
+        .memory = &router->memory,
+        .payload_bytes_max = setup->payload_bytes_max,
+        .backpressure.bytes_max = memory_share(setup->memory_bytes_max),
+        .log = log_write,
+    };
 }
 
-void router_destroy(struct router *router)
+static void lose_owner(struct upstream *upstream, bool nothing_ran)
 {
-    buffer_deinit(&router->scratch);
-    g_free(router);
+    credits_forget(upstream);
+    upstream_lose_owner(upstream, nothing_ran);
+}
+
+static void receive(void *router, struct link *link, void *end, const struct frame *frame)
+{
+    (void)router;
+    (void)link;
+    struct upstream *upstream = end;
+    if (!upstream)
+        return;
+    if (frame->kind == FRAME_OUTPUT) {
+        upstream_receive(upstream, frame->body);
+    } else if (frame->kind == FRAME_ENDED) {
+        tag_map_end(&upstream->downstream->tags, tag_source_of(upstream->shard, frame->number));
+        if (upstream->downstream->is_held)
+            downstream_wake(upstream->downstream);
+    } else if (frame->kind == FRAME_CLOSED) {
+        lose_owner(upstream, frame->number);
+    } else {
+        credits_receive(upstream, frame);
+    }
+}
+
+static void lose(void *upstream)
+{
+    lose_owner(upstream, false);
+}
+
+struct link_user router_link_user(struct router *router)
+{
+    return (struct link_user){router, receive, lose};
 }
 
 static bool is_an_owner(void *context, const char *address)
@@ -45,80 +137,53 @@ void router_follow_membership(struct router *router)
     links_prune(router->setup.links, is_an_owner, router);
 }
 
+static void run_downstream(struct downstream *downstream)
+{
+    for (struct list *node; (node = list_pop(&downstream->blocked_upstreams));)
+        upstream_wake(OWNER(node, struct upstream, in_blocked));
+    for (struct list *node; (node = list_pop(&downstream->changed_upstreams));)
+        upstream_run(OWNER(node, struct upstream, in_changed));
+    credits_run(downstream);
+    list_remove(&downstream->turn);
+    replies_run(downstream);
+    session_set_kept_bytes(downstream->session, downstream->kept_bytes);
+    session_wake(downstream->session);
+}
+
+static bool has_work(const struct router *router)
+{
+    return !list_is_empty(&router->runnable) || sessions_have_work(&router->sessions);
+}
+
 bool router_run(struct router *router, int64_t now_us)
 {
     router->now_us = now_us;
-    if (now_us >= router->retry_us && !list_is_empty(&router->parked_legs)) {
+    if (now_us >= router->retry_us && !list_is_empty(&router->unowned)) {
         router->retry_us = now_us + RETRY_US;
-        for (struct list *node; (node = list_pop(&router->parked_legs));)
-            leg_stir(OWNER(node, struct leg, in_parked));
+        for (struct list *node; (node = list_pop(&router->unowned));)
+            upstream_wake(OWNER(node, struct upstream, in_unowned));
     }
-    if (backpressure_is_on(&router->backpressure) &&
-        now_us >= router->checked_us + BACKPRESSURE_CHECK_US) {
-        router->checked_us = now_us;
-        LIST_EACH (node, &router->channels)
-            channel_check(OWNER(node, struct channel, in_router));
-        backpressure_end_check(&router->backpressure);
-    }
+    for (int slice = 0; slice < SESSION_SLICES && (!slice || sessions_have_work(&router->sessions));
+         slice++)
+        sessions_run(&router->sessions, now_us);
     struct list *node = NULL;
-    for (int left = CHANNELS_PER_SLICE; left && (node = list_pop(&router->runnable)); left--)
-        channel_serve(OWNER(node, struct channel, turn));
-    return !list_is_empty(&router->runnable);
-}
-
-void router_attend_carriers(struct router *router)
-{
-    for (struct list *node; (node = list_first(&router->attention));) {
-        struct carrier *carrier = OWNER(node, struct channel, in_attention)->carrier;
-        list_remove(node);
-        carrier->attend(carrier);
-    }
+    for (int left = DOWNSTREAMS_PER_SLICE; left && (node = list_pop(&router->runnable)); left--)
+        run_downstream(OWNER(node, struct downstream, turn));
+    return has_work(router);
 }
 
 int64_t router_next_uptime(const struct router *router)
 {
-    if (!list_is_empty(&router->runnable))
+    if (has_work(router))
         return LONG_AGO;
-    if (!list_is_empty(&router->parked_legs))
+    if (!list_is_empty(&router->unowned))
         return MAX(router->retry_us, router->now_us + 1);
-    return backpressure_is_on(&router->backpressure) ? router->checked_us + BACKPRESSURE_CHECK_US
-                                                     : NEVER;
-}
-
-void router_refresh(struct router *router)
-{
-    LIST_EACH (node, &router->channels) {
-        struct channel *channel = OWNER(node, struct channel, in_router);
-        struct grant before = channel->gate.grant;
-        if (!gate_refresh(&channel->gate))
-            channel_abandon(channel);
-        else
-            channel_share_grant(channel, &before);
-    }
+    return sessions_next_uptime(&router->sessions);
 }
 
 void router_stop(struct router *router)
 {
-    router->is_stopping = true;
-    LIST_EACH (node, &router->channels) {
-        struct channel *channel = OWNER(node, struct channel, in_router);
-        channel->has_input = true;
-        channel_wake(channel);
-    }
-}
-
-bool router_is_at_work(const struct router *router)
-{
-    return router->channels_at_work != 0;
-}
-
-struct node_stats router_node_stats(const struct router *router)
-{
-    return (struct node_stats){(int64_t)router->channel_count, (int64_t)router->subscription_count,
-                               (int64_t)machine_resident_bytes()};
-}
-
-struct backpressure *router_backpressure(struct router *router)
-{
-    return &router->backpressure;
+    sessions_stop(&router->sessions, false);
+    LIST_EACH (node, &router->downstreams)
+        downstream_wake(OWNER(node, struct downstream, in_router));
 }

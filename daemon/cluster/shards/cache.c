@@ -121,7 +121,7 @@ static void raise_floor(char *batch, uint32_t floor)
 }
 
 static bool replay_rest(const struct cache *cache, struct cache_cursor *cursor,
-                        const struct replay *replay, struct refusal *refusal)
+                        const struct replay *replay, struct error *err)
 {
     struct segment_file *file = cursor->file->data;
     size_t size = file->written - cursor->offset;
@@ -129,10 +129,9 @@ static bool replay_rest(const struct cache *cache, struct cache_cursor *cursor,
     int error = segment_read(file, cursor->offset, bytes, size);
     for (struct text rest = {bytes, size}; rest.size;) {
         if (error || !batch_is_whole(rest, file->salt + cursor->offset, 0))
-            return refuse_unreadable(refusal, file->number, cursor->offset,
-                                     error ? error : EBADMSG);
+            return refuse_unreadable(err, file->number, cursor->offset, error ? error : EBADMSG);
         raise_floor(bytes + (size - rest.size), cache_first_segment(cache));
-        if (!replay->batch(replay->context, rest.data, cursor->offset, refusal))
+        if (!replay->batch(replay->context, rest.data, cursor->offset, err))
             return false;
         size_t span = batch_span(batch_header_at(rest.data).size);
         cursor->offset += span;
@@ -142,10 +141,10 @@ static bool replay_rest(const struct cache *cache, struct cache_cursor *cursor,
 }
 
 bool cache_replay(struct cache *cache, struct cache_cursor *cursor, const struct replay *replay,
-                  struct refusal *refusal)
+                  struct error *err)
 {
     for (;;) {
-        if (cursor->file && !replay_rest(cache, cursor, replay, refusal))
+        if (cursor->file && !replay_rest(cache, cursor, replay, err))
             return false;
         GList *next = cursor->file ? cursor->file->next : cache->files.head;
         if (!next)

@@ -49,4 +49,4 @@ struct cache_cursor {
 
 /* Show all that follows the cursor. */
 bool cache_replay(struct cache *cache, struct cache_cursor *cursor, const struct replay *replay,
-                  struct refusal *refusal);
+                  struct error *err);

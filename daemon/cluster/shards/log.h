@@ -18,8 +18,7 @@ enum fetch_result {
 };
 
 /* Check the cache against the log, and add some megabytes of what it lacks. */
-enum fetch_result shard_fetch(const struct shard_log *log, struct cache *cache,
-                              struct refusal *refusal);
+enum fetch_result shard_fetch(const struct shard_log *log, struct cache *cache, struct error *err);
 
 /* The right to append. No earlier one can append again. */
 struct claim {
@@ -30,13 +29,11 @@ struct claim {
 /* Claim it if nobody else owns it and `epoch` is still its epoch, so that an attempt which arrives
  * late does no harm. If not, the claim's epoch is 0. */
 bool shard_claim(const struct shard_log *log, int64_t node, int64_t epoch, struct claim *claim,
-                 struct refusal *refusal);
-bool shard_release(const struct shard_log *log, int64_t node, int64_t epoch,
-                   struct refusal *refusal);
+                 struct error *err);
+bool shard_release(const struct shard_log *log, int64_t node, int64_t epoch, struct error *err);
 
 /* Tell the owner that `node` is ready to take over, or no longer is. */
-bool shard_set_heir(const struct shard_log *log, int64_t node, bool is_ready,
-                    struct refusal *refusal);
+bool shard_set_heir(const struct shard_log *log, int64_t node, bool is_ready, struct error *err);
 
 /* Delete the oldest segment, if it is below the floor. The log always starts with a whole one. */
-bool shard_trim(const struct shard_log *log, bool *found_one, struct refusal *refusal);
+bool shard_trim(const struct shard_log *log, bool *found_one, struct error *err);

@@ -24,35 +24,33 @@ static bool await_assignment(struct replica *replica, struct assignment *assignm
 }
 
 /* End a replay for a reason that is no error, such as a new plan. */
-static bool abandon_replay(struct refusal *refusal)
+static bool abandon_replay(struct error *err)
 {
-    return refuse(refusal, ERROR_UNAVAILABLE, "%s", "");
+    return error_set(err, ERROR_UNAVAILABLE, "%s", "");
 }
 
 /* The work is tried again with each new assignment, so a cause is logged only when it is new. */
-static void log_database_error(struct replica *replica, const char *action,
-                               const struct refusal *refusal)
+static void log_database_error(struct replica *replica, const char *action, const struct error *err)
 {
-    if (!*refusal->message || g_str_equal(refusal->message, replica->logged_error) ||
+    if (!*err->message || g_str_equal(err->message, replica->logged_error) ||
         atomic_load(&replica->log.database->is_closing))
         return;
-    g_strlcpy(replica->logged_error, refusal->message, sizeof replica->logged_error);
+    g_strlcpy(replica->logged_error, err->message, sizeof replica->logged_error);
     log_write(LOG_LEVEL_WARNING, "cannot %s shard %u: %s", action, replica->log.shard,
-              refusal->message);
+              err->message);
 }
 
 /* It fetches at least once, which checks the cache. */
-static bool catch_up(struct replica *replica, int64_t head, bool is_replaying,
-                     struct refusal *refusal)
+static bool catch_up(struct replica *replica, int64_t head, bool is_replaying, struct error *err)
 {
     struct cache *cache = &replica->cache;
     for (;;) {
         int64_t before = cache->last.number;
-        enum fetch_result result = shard_fetch(&replica->log, cache, refusal);
+        enum fetch_result result = shard_fetch(&replica->log, cache, err);
         if (result == FETCH_FAILED)
             return false;
         if (result == FETCH_STALE_CACHE && is_replaying)
-            return abandon_replay(refusal);
+            return abandon_replay(err);
         if (result == FETCH_STALE_CACHE)
             cache_clear(cache);
         else if (cache->last.number >= head || cache->last.number == before)
@@ -60,10 +58,9 @@ static bool catch_up(struct replica *replica, int64_t head, bool is_replaying,
     }
 }
 
-static bool follow(struct replica *replica, const struct shard_state *state,
-                   struct refusal *refusal)
+static bool follow(struct replica *replica, const struct shard_state *state, struct error *err)
 {
-    if (!catch_up(replica, state->head, false, refusal))
+    if (!catch_up(replica, state->head, false, err))
         return false;
     cache_trim(&replica->cache, (uint32_t)MIN(state->floor, replica->cache.last.segment));
     return true;
@@ -72,69 +69,69 @@ static bool follow(struct replica *replica, const struct shard_state *state,
 /* Keep replaying while the old owner serves, so that the handover pauses only briefly. */
 static bool prepare_takeover(struct replica *replica, const struct assignment *assignment,
                              struct cache_cursor *cursor, const struct replay *visitor,
-                             struct refusal *refusal)
+                             struct error *err)
 {
     if (assignment->state.head > replica->cache.last.number &&
-        !(catch_up(replica, assignment->state.head, true, refusal) &&
-          cache_replay(&replica->cache, cursor, visitor, refusal)))
+        !(catch_up(replica, assignment->state.head, true, err) &&
+          cache_replay(&replica->cache, cursor, visitor, err)))
         return false;
     return assignment->state.heir == assignment->node ||
-           shard_set_heir(&replica->log, assignment->node, true, refusal);
+           shard_set_heir(&replica->log, assignment->node, true, err);
 }
 
 /* Replay the log as it grows, until the shard is ours. */
 static bool replay_until_claimed(struct replica *replica, struct cache_cursor *cursor,
-                                 const struct replay *visitor, struct refusal *refusal)
+                                 const struct replay *visitor, struct error *err)
 {
     struct cache *cache = &replica->cache;
     for (replica->claim.epoch = 0; !replica->claim.epoch;) {
         struct assignment assignment;
-        if (!cache_replay(cache, cursor, visitor, refusal))
+        if (!cache_replay(cache, cursor, visitor, err))
             return false;
         if (!await_assignment(replica, &assignment) || !assignment.node ||
             assignment.state.target != assignment.node)
-            return abandon_replay(refusal);
+            return abandon_replay(err);
         const struct shard_state *state = &assignment.state;
         bool goes_on = true;
         if (!state->owner || state->owner == assignment.node)
             goes_on =
-                shard_claim(&replica->log, assignment.node, state->epoch, &replica->claim, refusal);
+                shard_claim(&replica->log, assignment.node, state->epoch, &replica->claim, err);
         else
-            goes_on = prepare_takeover(replica, &assignment, cursor, visitor, refusal);
+            goes_on = prepare_takeover(replica, &assignment, cursor, visitor, err);
         if (!goes_on)
             return false;
     }
     return true;
 }
 
-static bool replay(struct storage *storage, const struct replay *visitor, struct refusal *refusal)
+static bool replay(struct storage *storage, const struct replay *visitor, struct error *err)
 {
     struct replica *replica = OWNER(storage, struct replica, storage);
     struct cache *cache = &replica->cache;
     struct cache_cursor cursor = {0};
-    if (!replay_until_claimed(replica, &cursor, visitor, refusal))
+    if (!replay_until_claimed(replica, &cursor, visitor, err))
         return false;
     heartbeat_wake(replica->setup.heartbeat);
 
     int64_t head = replica->claim.head;
     if (head < replica->confirmed_head) {
         atomic_store(&replica->found_loss, true);
-        return refuse(refusal, ERROR_IO, "the database confirmed batch %lld, and now ends at %lld",
-                      (long long)replica->confirmed_head, (long long)head);
+        return error_set(err, ERROR_IO, "the database confirmed batch %lld, and now ends at %lld",
+                         (long long)replica->confirmed_head, (long long)head);
     }
-    if (!catch_up(replica, head, true, refusal))
+    if (!catch_up(replica, head, true, err))
         return false;
     if (cache->last.number != head)
-        return refuse(refusal, ERROR_IO, "delayq_log ends at batch %lld, and not at %lld",
-                      (long long)cache->last.number, (long long)head);
+        return error_set(err, ERROR_IO, "delayq_log ends at batch %lld, and not at %lld",
+                         (long long)cache->last.number, (long long)head);
     if (cache_first_segment(cache) > MAX(replica->claim.floor, 1))
-        return refuse(refusal, ERROR_IO, "delayq_log lacks the segments before %u",
-                      cache_first_segment(cache));
+        return error_set(err, ERROR_IO, "delayq_log lacks the segments before %u",
+                         cache_first_segment(cache));
     struct segment_file *first = NULL;
     int error = head ? 0 : cache_add_segment(cache, 1, &first);
     if (error)
-        return refuse(refusal, ERROR_IO, "cannot write to %s: %s", cache->folder, strerror(error));
-    return cache_replay(cache, &cursor, visitor, refusal);
+        return error_set(err, ERROR_IO, "cannot write to %s: %s", cache->folder, strerror(error));
+    return cache_replay(cache, &cursor, visitor, err);
 }
 
 /* Do the engine's storage tasks, and trim the log between them, until it is handed back. */
@@ -152,31 +149,30 @@ static void run_tasks(struct replica *replica)
             continue;
         }
         g_mutex_unlock(&replica->lock);
-        struct refusal refusal;
+        struct error err;
         bool found_one = false;
         if (task)
             storage_perform(replica, task);
-        else if (!shard_trim(&replica->log, &found_one, &refusal))
+        else if (!shard_trim(&replica->log, &found_one, &err))
             has_failed = true;
         else if (!found_one)
             trimmed_floor = floor;
         if (!task && has_failed)
-            log_database_error(replica, "trim the log of", &refusal);
+            log_database_error(replica, "trim the log of", &err);
         g_mutex_lock(&replica->lock);
     }
     g_mutex_unlock(&replica->lock);
 }
 
-static bool own(struct replica *replica, const struct assignment *assignment,
-                struct refusal *refusal)
+static bool own(struct replica *replica, const struct assignment *assignment, struct error *err)
 {
-    if (!follow(replica, &assignment->state, refusal))
+    if (!follow(replica, &assignment->state, err))
         return false;
     /* The replay starts from the assignment that stands, without waiting for newer ones. */
     g_mutex_lock(&replica->lock);
     replica->has_new_assignment = true;
     g_mutex_unlock(&replica->lock);
-    struct engine *engine = engine_create(&replica->engine_setup, refusal);
+    struct engine *engine = engine_create(&replica->engine_setup, err);
     if (!engine)
         return false;
 
@@ -188,8 +184,8 @@ static bool own(struct replica *replica, const struct assignment *assignment,
     run_tasks(replica);
 
     if (replica->releases_shard &&
-        !shard_release(&replica->log, replica->claim.node, replica->claim.epoch, refusal))
-        log_database_error(replica, "release", refusal);
+        !shard_release(&replica->log, replica->claim.node, replica->claim.epoch, err))
+        log_database_error(replica, "release", err);
     bool is_large = engine_memory_bytes(engine) > TRIM_BYTES_MIN;
     engine_destroy(engine);
     if (is_large)
@@ -199,20 +195,20 @@ static bool own(struct replica *replica, const struct assignment *assignment,
 }
 
 static bool apply_assignment(struct replica *replica, const struct assignment *assignment,
-                             struct refusal *refusal)
+                             struct error *err)
 {
     const struct shard_state *state = &assignment->state;
     cache_drop_spares(&replica->cache);
     if (state->target == assignment->node)
-        return own(replica, assignment, refusal);
+        return own(replica, assignment, err);
     if (state->owner == assignment->node &&
-        !shard_release(&replica->log, assignment->node, state->epoch, refusal))
+        !shard_release(&replica->log, assignment->node, state->epoch, err))
         return false;
     if (state->heir == assignment->node &&
-        !shard_set_heir(&replica->log, assignment->node, false, refusal))
+        !shard_set_heir(&replica->log, assignment->node, false, err))
         return false;
     if (state->standby == assignment->node)
-        return state->head == replica->cache.last.number || follow(replica, state, refusal);
+        return state->head == replica->cache.last.number || follow(replica, state, err);
     cache_clear(&replica->cache);
     return true;
 }
@@ -221,18 +217,18 @@ static void *run(void *context)
 {
     struct replica *replica = context;
     for (struct assignment assignment; await_assignment(replica, &assignment);) {
-        struct refusal refusal;
+        struct error err;
         if (!assignment.node)
             continue;
-        if (apply_assignment(replica, &assignment, &refusal)) {
+        if (apply_assignment(replica, &assignment, &err)) {
             *replica->logged_error = 0;
             continue;
         }
-        if (refusal.code == ERROR_UNAVAILABLE) {
-            log_database_error(replica, "load", &refusal);
+        if (err.code == ERROR_UNAVAILABLE) {
+            log_database_error(replica, "load", &err);
             continue;
         }
-        log_write(LOG_LEVEL_ERROR, "cannot load shard %u: %s", replica->log.shard, refusal.message);
+        log_write(LOG_LEVEL_ERROR, "cannot load shard %u: %s", replica->log.shard, err.message);
         cache_clear(&replica->cache);
         eventfd_write(replica->setup.notify_fd, 1);
         g_usleep(ERROR_PAUSE_US);

@@ -8,6 +8,7 @@
 #include "daemon/cluster/members/heartbeat.h"
 #include "daemon/cluster/shards/log.h"
 #include "daemon/cluster/shards/writer.h"
+#include "daemon/engine/engine.h"
 
 struct replica;
 

@@ -39,7 +39,7 @@ static void start(struct storage *storage, struct storage_task *task)
 
 void storage_perform(struct replica *replica, struct storage_task *task)
 {
-    if (task->kind == TASK_READ || task->kind == TASK_SCAN || task->kind == TASK_WARM) {
+    if (task->kind == TASK_READ || task->kind == TASK_SCAN || task->kind == TASK_READAHEAD) {
         folder_perform(NULL, task);
     } else {
         if (task->kind == TASK_REMOVE_SPARE)

@@ -1,6 +1,7 @@
 #include "daemon/cluster/shards/vacuum.h"
 
 #include "daemon/folder/segment.h"
+#include "daemon/log/log.h"
 
 enum {
     DELETED_SEGMENTS_MIN = 4,
@@ -20,15 +21,14 @@ struct vacuum {
 /* Returns the table's size in segments, or 0 on failure. */
 static int64_t run_once(struct database *database)
 {
-    struct refusal refusal;
+    struct error err;
     g_autoptr(PGresult) size = NULL;
     /* Autovacuum gives way only to one that has waited for its lock. */
-    if (database_run_script(database, "SET lock_timeout = 0", &refusal) &&
-        database_run_script(database, "VACUUM delayq_log", &refusal))
-        size = database_run(database, &refusal, "SELECT pg_total_relation_size('delayq_log')", NULL,
-                            0);
+    if (database_run_script(database, "SET lock_timeout = 0", &err) &&
+        database_run_script(database, "VACUUM delayq_log", &err))
+        size = database_run(database, &err, "SELECT pg_total_relation_size('delayq_log')", NULL, 0);
     if (!size && !atomic_load(&database->is_closing))
-        log_write(LOG_LEVEL_WARNING, "cannot vacuum delayq_log: %s", refusal.message);
+        log_write(LOG_LEVEL_WARNING, "cannot vacuum delayq_log: %s", err.message);
     return size ? result_number(size, 0, 0) / SEGMENT_BYTES_MAX : 0;
 }
 

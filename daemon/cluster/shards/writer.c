@@ -1,6 +1,7 @@
 #include "daemon/cluster/shards/writer.h"
 
-#include "daemon/cluster/bytes.h"
+#include "daemon/cluster/links/bytes.h"
+#include "daemon/log/log.h"
 #include "daemon/machine/machine.h"
 
 #include <errno.h>
@@ -59,15 +60,14 @@ static void add_row(struct writer *writer, const struct append *append)
     bytes_add(&writer->batches, (struct text){task->data, task->size});
 }
 
-static PGresult *commit(struct writer *writer, struct refusal *refusal)
+static PGresult *commit(struct writer *writer, struct error *err)
 {
     buffer_take(&writer->rows, buffer_size(&writer->rows));
     buffer_take(&writer->batches, buffer_size(&writer->batches));
     for (unsigned at = 0; at < writer->in_flight->len; at++)
         add_row(writer, writer->in_flight->pdata[at]);
     bytes_add(&writer->rows, TEXT("}\0"));
-    return database_ask(&writer->database, refusal, statement,
-                        STRING(buffer_text(&writer->rows).data),
+    return database_ask(&writer->database, err, statement, STRING(buffer_text(&writer->rows).data),
                         BYTES(buffer_text(&writer->batches)));
 }
 
@@ -125,13 +125,13 @@ static void *write_batches(void *context)
 {
     struct writer *writer = context;
     for (bool has_failed = false; take_batches(writer);) {
-        struct refusal refusal;
-        g_autoptr(PGresult) allowed = commit(writer, &refusal);
+        struct error err;
+        g_autoptr(PGresult) allowed = commit(writer, &err);
         complete(writer, allowed);
         if (!allowed && has_failed)
             g_usleep(RETRY_US);
         else if (!allowed)
-            log_write(LOG_LEVEL_WARNING, "cannot write to the database: %s", refusal.message);
+            log_write(LOG_LEVEL_WARNING, "cannot write to the database: %s", err.message);
         has_failed = !allowed;
     }
     return NULL;

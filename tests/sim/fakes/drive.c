@@ -43,7 +43,7 @@ bool drive_perform_one(void)
         [TASK_REMOVE] = "remove",
         [TASK_READ] = "read",
         [TASK_SCAN] = "scan",
-        [TASK_WARM] = "warm",
+        [TASK_READAHEAD] = "readahead",
         [TASK_REMOVE_SPARE] = "remove spare",
     };
     struct storage_task *task = take_any(&drive.started);
@@ -83,20 +83,20 @@ void drive_forget(void)
     drive.synced_batch = 0;
 }
 
-static bool show_batch(void *context, const char *batch, size_t offset, struct refusal *refusal)
+static bool show_batch(void *context, const char *batch, size_t offset, struct error *err)
 {
     drive.replayed_batch = batch_header_at(batch).number;
-    return drive.replay->batch(context, batch, offset, refusal);
+    return drive.replay->batch(context, batch, offset, err);
 }
 
-static bool replay(struct storage *storage, const struct replay *visitor, struct refusal *refusal)
+static bool replay(struct storage *storage, const struct replay *visitor, struct error *err)
 {
     (void)storage;
     struct replay watched = *visitor;
     watched.batch = show_batch;
     drive.replay = visitor;
     drive.replayed_batch = 0;
-    if (!folder_replay(&drive.folder, &watched, refusal))
+    if (!folder_replay(&drive.folder, &watched, err))
         return false;
     insist(drive.replayed_batch >= drive.synced_batch,
            "promise 1: batch %llu was synced, but the journal ends with batch %llu",

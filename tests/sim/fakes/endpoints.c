@@ -19,12 +19,12 @@ static bool has_outage;
 static struct limiter *limiter;
 
 static bool check_url(void *context, struct text url, char origin[ORIGIN_BYTES_MAX],
-                      struct refusal *refusal)
+                      struct error *err)
 {
     (void)context;
     *text_put(origin, url) = '\0';
     *strrchr(origin, '/') = '\0';
-    return text_starts_with(url, TEXT("http:")) || refuse(refusal, ERROR_DENIED, "not HTTP");
+    return text_starts_with(url, TEXT("http:")) || error_set(err, ERROR_DENIED, "not HTTP");
 }
 
 static void show_url(void *context, struct text url, struct buffer *out)

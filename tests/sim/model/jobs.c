@@ -81,7 +81,7 @@ static void keep_firing(struct model_job *job, const struct model_job *new,
     job->expires_us = new->expires_us;
     job->anchor = new->anchor;
     job->timed_batch = new->timed_batch;
-    if (outcome->status.history.error_is_lost)
+    if (outcome->status.progress.error_is_lost)
         job->error = model_some_error;
 }
 
@@ -126,7 +126,7 @@ void model_put(struct model_client *client, const struct request *request,
     new.firing = model_allocate(sizeof *new.firing);
     new.put_by = client;
     new.put_reply = client->replies_decided + 1;
-    if (outcome->status.history.error_is_lost)
+    if (outcome->status.progress.error_is_lost)
         new.error = model_some_error;
     model_touch_job(job);
     new.stale_lease = job->exists ? job->stale_lease : NULL;

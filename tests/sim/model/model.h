@@ -3,7 +3,7 @@
 /* What the daemon should hold and say, in plain arrays. It is told when the engine acts and what it
  * chose where it has a choice, works out the rest by itself, and ends the run at a difference. */
 
-#include "daemon/engine/lease.h"
+#include "daemon/engine/state/attempts.h"
 #include "tests/sim/world.h"
 
 #include <glib.h>
@@ -90,7 +90,6 @@ struct model_lease {
     int64_t deadline;
     const char *destination;
     bool has_ending, is_over, is_alone;
-    bool is_extended;     /* the engine gives an answer that it may not have read a moment more */
     struct ending ending; /* its error is interned */
 };
 

@@ -48,7 +48,7 @@ static const char *neglect_of(const struct model_job *job)
         return job->since + job->queue->settings.retain_us <= now ? "forgotten" : NULL;
     if (job->lease) {
         const struct model_lease *lease = job->lease;
-        bool has_run_out = lease->client && lease->deadline <= now && !lease->is_extended;
+        bool has_run_out = lease->client && lease->deadline <= now;
         return lease->is_over || has_run_out ? "taken back" : NULL;
     }
     if (model_state(job) != STATE_READY)

@@ -65,10 +65,10 @@ int64_t model_cron_after(const struct model_job *job, int64_t wall)
 {
     const struct zone *zone = NULL;
     struct cron cron;
-    struct refusal refusal;
-    insist(cron_parse(text_of(job->cron), &cron, &refusal) &&
-               (!job->zone || zones_find(zones_create(), text_of(job->zone), &zone, &refusal)),
-           "%s", refusal.message);
+    struct error err;
+    insist(cron_parse(text_of(job->cron), &cron, &err) &&
+               (!job->zone || zones_find(zones_create(), text_of(job->zone), &zone, &err)),
+           "%s", err.message);
     return cron_next(&cron, zone, wall);
 }
 
@@ -155,7 +155,7 @@ static void retry(struct model_job *job, int64_t attempt, const struct ending *e
                              ? (struct waits){asked_us, asked_us}
                              : backoff_of(job, attempt, ending->retry.us);
     int64_t next_us = job->every_us || job->cron ? model_steady(next_firing(job)) - now : NEVER;
-    if (!stored->history.retrying) {
+    if (!stored->progress.retrying) {
         insist(waits.high >= next_us, "%s %s is not retried", job->queue->name, job->id);
         end_firing_as(job, STATE_DEAD);
         return;
@@ -183,9 +183,9 @@ void model_settle(struct model_job *job, const struct ending *ending,
         end_firing_as(job, STATE_DONE);
         return;
     }
-    insist(!stored->history.error_is_lost || world_lacks_disk(), "an error's text is dropped");
-    job->error = ending->error.size && !stored->history.error_is_lost ? ending->error.data
-                                                                      : model_some_error;
+    insist(!stored->progress.error_is_lost || world_lacks_disk(), "an error's text is dropped");
+    job->error = ending->error.size && !stored->progress.error_is_lost ? ending->error.data
+                                                                       : model_some_error;
     int64_t most =
         setting_or(job->attempts_max, setting_or(job->queue->settings.attempts, ATTEMPTS_DEFAULT));
     bool is_shared = kind == ENDING_HELD_UP || kind == ENDING_ABANDONED;

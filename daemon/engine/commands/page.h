@@ -1,0 +1,39 @@
+#pragma once
+
+/* A long result that is written over several slices. It is the client's `progress`. */
+
+#include "daemon/engine/commands/client.h"
+#include "daemon/engine/commands/describe.h"
+
+/* What a cursor stands for: the last job or queue that was looked at. */
+struct position {
+    size_t size;
+    union {
+        struct {
+            int64_t offset;
+            struct key key;
+            uint64_t sequence; /* of the last job that was put before the first page */
+        } job;
+        char name[CURSOR_DATA_BYTES_MAX];
+    };
+};
+
+struct page {
+    struct buffer data;
+    int64_t count;
+    struct position position;
+    /* What is still to be written of the last job's payload. */
+    struct buffer payload;
+    bool is_base64;
+};
+
+struct page *page_open(struct client *client);
+
+/* Call page_catch_up until it says yes before adding anything else. */
+void page_add_job(struct client *client, const struct view *view);
+bool page_catch_up(struct client *client);
+
+/* What a handler returns to go on with its page later, or to answer with it. With no memory for
+ * the page, either is an error. */
+enum step page_again(struct client *client);
+enum step page_send(struct client *client, bool has_more);

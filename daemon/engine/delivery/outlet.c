@@ -1,0 +1,311 @@
+#include "daemon/engine/delivery/outlet.h"
+
+#include "daemon/core/histogram.h"
+#include "daemon/core/prefetch.h"
+#include "daemon/engine/state/apply.h"
+#include "daemon/engine/state/firing.h"
+#include "daemon/engine/state/sweep.h"
+
+#include <stdlib.h>
+
+enum {
+    /* A rate makes up for a wake-up that was this late, or a high one could never be reached. */
+    RATE_SLACK_NS = 200 * 1000,
+    /* A faster rate waits one interval after a restart. A slower one stores where it is. */
+    RATE_UNSAVED_NS_MAX = 1000 * 1000 * 1000,
+    /* How many jobs behind one that is not in the page cache are fetched along with it. */
+    FETCH_AHEAD_JOBS = 16,
+    /* A job that keeps failing to be read lets others pass, and is tried again this much later. */
+    UNREADABLE_RETRY_US = 60 * 1000 * 1000,
+};
+
+struct offer {
+    struct list in_outlet, in_lane;
+    struct outlet *outlet;
+    struct lane *lane;
+};
+
+void outlets_run(struct outlets *outlets)
+{
+    for (struct list *node;
+         budget_take(&outlets->state->budget) && (node = list_pop(&outlets->awake));) {
+        struct outlet *outlet = OWNER(node, struct outlet, turn);
+        outlet->run(outlet);
+    }
+}
+
+void outlet_offer(struct outlet *outlet, struct lane *lane)
+{
+    struct offer *offer = memory_resize(&outlet->all->state->store.memory, NULL, sizeof *offer);
+    *offer = (struct offer){.outlet = outlet, .lane = lane};
+    list_append(&outlet->offers, &offer->in_outlet);
+    list_append(&lane->offers, &offer->in_lane);
+    outlet_wake(outlet);
+}
+
+static void drop(struct offer *offer)
+{
+    list_remove(&offer->in_outlet);
+    list_remove(&offer->in_lane);
+    free(offer);
+}
+
+bool outlet_drop_offers(struct outlet *outlet)
+{
+    for (struct list *node;
+         budget_take(&outlet->all->state->budget) && (node = list_pop(&outlet->offers));)
+        drop(OWNER(node, struct offer, in_outlet));
+    return list_is_empty(&outlet->offers);
+}
+
+void lane_withdraw(struct lane *lane)
+{
+    for (struct list *node; (node = list_pop(&lane->offers));) {
+        struct offer *offer = OWNER(node, struct offer, in_lane);
+        /* An outlet with nothing left may want to go. */
+        outlet_wake(offer->outlet);
+        drop(offer);
+    }
+    lane->offered = lane->is_rerouted = false;
+}
+
+static int64_t rate_interval_ns(const struct queue *queue)
+{
+    struct rate rate = queue->settings.rate;
+    return rate.count ? (rate.per_us * 1000 + rate.count - 1) / rate.count : 0;
+}
+
+static int64_t running_ns(const struct state *state)
+{
+    return (steady_now(state) - state->started_at) * 1000;
+}
+
+/* The last delivery may have been just before this run started. */
+static int64_t first_wait_ns(const struct state *state, const struct queue *queue)
+{
+    int64_t stored_us = later(0, queue->settings.rate_opens_at - state->started_at);
+    return earlier(rate_interval_ns(queue), later(RATE_UNSAVED_NS_MAX, stored_us * 1000));
+}
+
+int64_t queue_opens_at(const struct state *state, const struct queue *queue)
+{
+    if (queue->settings.paused || sweep_holds_deliveries(queue) || state->phase != ENGINE_RUNNING)
+        return NEVER;
+
+    int64_t rate_ns = queue->rate_next_ns ? queue->rate_next_ns : first_wait_ns(state, queue);
+    return state->started_at + later(queue->settings.restart_grace_us, rate_ns / 1000);
+}
+
+void queue_rate_changed(const struct state *state, struct queue *queue)
+{
+    queue->rate_next_ns =
+        later(1, earlier(queue->rate_next_ns, running_ns(state) + rate_interval_ns(queue)));
+}
+
+static void spend_rate(const struct state *state, struct queue *queue)
+{
+    if (!queue->settings.rate.count)
+        return;
+    int64_t now = running_ns(state);
+    int64_t from = now - queue->rate_next_ns <= RATE_SLACK_NS ? queue->rate_next_ns : now;
+    queue->rate_next_ns = from + rate_interval_ns(queue);
+    if (rate_interval_ns(queue) > RATE_UNSAVED_NS_MAX) {
+        queue->settings.rate_opens_at = state->started_at + queue->rate_next_ns / 1000;
+        queue->rate_is_unsaved = true;
+    }
+}
+
+static struct key key_of(const struct state *state, job_handle job)
+{
+    return steady_key(state_job(state, job), state->checkpoint.offset);
+}
+
+static job_handle first_of(struct state *state, struct order orders[CLOCK_COUNT])
+{
+    return walk_first(orders, &state->store.jobs, state->checkpoint.offset);
+}
+
+/* The main lane shares its order with any lane that has the same destination. */
+static job_handle next_ready(struct state *state, struct lane *lane)
+{
+    job_handle job = first_of(state, lane->ready);
+    struct queue *queue = lane->queue;
+    struct text destination = queue->settings.destination;
+    if (!job || !destination.size || !text_equal(destination, lane_destination(lane)))
+        return job;
+    struct name *name = names_find(&queue->lanes, destination);
+    if (!name)
+        return job;
+    struct lane *same = lane == queue->main ? OWNER(name, struct lane, name) : queue->main;
+    job_handle other = first_of(state, same->ready);
+    return other && key_before(key_of(state, other), key_of(state, job)) ? other : job;
+}
+
+/* Whether the queue must first catch up with the time: the job has expired, or an earlier one has
+ * not been made ready yet. */
+static bool queue_is_behind(struct state *state, struct queue *queue, job_handle job)
+{
+    int64_t expiry = expiry_of(state, job);
+    if (expiry && expiry <= steady_now(state)) {
+        /* The setting or the wall clock may have changed since the job was filed. */
+        store_set_deadline(&state->store, job, expiry);
+        return true;
+    }
+    job_handle waiting = first_of(state, queue->jobs[STATE_WAITING]);
+    return waiting && key_of(state, waiting).time <= steady_now(state) &&
+           key_before(key_of(state, waiting), key_of(state, job));
+}
+
+static bool is_durable(const struct state *state, const struct queue *queue, job_handle job)
+{
+    uint64_t durable = journal_durable_batch(state->journal);
+    struct key key = key_of(state, job);
+    for (int parity = 0; parity < 2; parity++) {
+        if (state->unsynced[parity].batch > durable &&
+            state->unsynced[parity].sequence <= key.sequence)
+            return false;
+        if (queue->unsynced[parity].batch > durable && queue->unsynced[parity].earliest <= key.time)
+            return false;
+    }
+    return !state->checkpoint_is_stale && state->checkpoint_batch <= durable;
+}
+
+static void fetch_ahead(struct state *state, job_handle job)
+{
+    const struct job *first = state_job(state, job);
+    job_handle next[FETCH_AHEAD_JOBS];
+    size_t count = order_after(&state_lane_of(state, job)->ready[first->clock], &state->store.jobs,
+                               (struct key){first->time, first->sequence}, next, FETCH_AHEAD_JOBS);
+    for (size_t at = 0; at < count; at++)
+        journal_read_ahead(state->journal, state_job(state, next[at])->body);
+}
+
+static void count_delivery(struct state *state, struct queue *queue, job_handle job)
+{
+    store_count(&state->store, queue, COUNTER_DELIVERED);
+    int64_t lateness = steady_now(state) - ready_since(state, job);
+    struct store *store = &state->store;
+    histogram_add(&queue->tally.lateness, &store->memory, steady_now(state), lateness);
+    histogram_add(&store->tally.lateness, &store->memory, steady_now(state), lateness);
+}
+
+/* A read that failed costs no attempt. Only a damaged record does not get another try. */
+static enum journal_answer put_aside(struct state *state, job_handle job, enum retrieval read,
+                                     struct text error)
+{
+    enum journal_answer room =
+        journal_reserve(state->journal, JOB_CHANGE_BYTES_MAX + error.size, USE_STATUS);
+    if (room != JOURNAL_YES)
+        return room;
+    struct job_status status = status_of(state, job);
+    if (read == RETRIEVAL_DAMAGED) {
+        end_firing(state, job, &status, STATE_DEAD, error);
+        return JOURNAL_YES;
+    }
+    status_set_retry(&status,
+                     (struct instant){steady_now(state) + UNREADABLE_RETRY_US, STEADY_CLOCK});
+    change_job(state, job, &status, LAST_ERROR_SET, error);
+    return JOURNAL_YES;
+}
+
+/* JOURNAL_YES with the job's body read. JOURNAL_NO if it has left its lane instead. */
+static enum journal_answer fetch(struct state *state, job_handle job, struct decoded *body)
+{
+    const struct job *next = state_job(state, job);
+    if (next->time > state->now[next->clock]) {
+        /* The wall clock has gone back. */
+        shift_job(state, job, STATE_WAITING);
+        return JOURNAL_NO;
+    }
+    struct queue *queue = state_lane_of(state, job)->queue;
+    if (queue->sweep) {
+        uint32_t ready = queue->tally.jobs[STATE_READY];
+        if (sweep_job(state, job, TEXT("")) != JOURNAL_YES) {
+            fetch_ahead(state, job);
+            return JOURNAL_LATER;
+        }
+        if (queue->tally.jobs[STATE_READY] != ready)
+            return JOURNAL_NO;
+    }
+    if (!is_durable(state, queue, job))
+        return JOURNAL_LATER;
+    struct error err;
+    enum retrieval read = read_record(state, next->body, CHECK_ALL, body, &err);
+    if (read == RETRIEVAL_DONE)
+        return JOURNAL_YES;
+    if (read == RETRIEVAL_PENDING)
+        fetch_ahead(state, job);
+    return read > RETRIEVAL_FAILED &&
+                   put_aside(state, job, read, text_of(err.message)) == JOURNAL_YES
+               ? JOURNAL_NO
+               : JOURNAL_LATER;
+}
+
+/* On TAKE_NOTHING the lane has been withdrawn, or has lost its first job. */
+static enum take_result take_from(struct state *state, struct lane *lane, bool takes_suspects,
+                                  struct delivery *delivery)
+{
+    struct queue *queue = lane->queue;
+    job_handle job = lane->is_rerouted ? 0 : next_ready(state, lane);
+    if (!job || queue_opens_at(state, queue) > steady_now(state) ||
+        queue_is_behind(state, queue, job)) {
+        lane_withdraw(lane);
+        if (job)
+            list_append(&queue->closed_lanes, &lane->parked);
+        touch_lane(state, lane);
+        return TAKE_NOTHING;
+    }
+
+    enum journal_answer answer = fetch(state, job, &delivery->body);
+    if (answer == JOURNAL_LATER) {
+        lane_withdraw(lane);
+        wait_for_disk(state, &state->on_disk.lanes, &lane->parked);
+    }
+    if (answer != JOURNAL_YES)
+        return TAKE_NOTHING;
+
+    const struct record *body = &delivery->body.record;
+    struct job_status status = job_status(&state->store.jobs, state_job(state, job));
+    delivery->is_suspect = status.progress.is_suspect;
+    if (delivery->is_suspect && !takes_suspects)
+        return TAKE_SUSPECT;
+    delivery->queue = queue;
+    delivery->due_ms = as_wall_ms(state, status_due(&status));
+    delivery->lease =
+        lease_begin(state, job, body->job.options ? (uint32_t)body->job.options->attempts : 0);
+    log_step(state, job, body->job.id, "delivered");
+    count_delivery(state, queue, job);
+    spend_rate(state, queue);
+    spend_bytes(state, body->job.payload.size);
+    return TAKE_DONE;
+}
+
+static struct lane *lane_on_offer(struct list *node)
+{
+    return OWNER(node, struct offer, in_outlet)->lane;
+}
+
+enum take_result outlet_take(struct outlet *outlet, bool takes_suspects, struct delivery *delivery)
+{
+    struct state *state = outlet->all->state;
+    for (struct list *node; (node = list_first(&outlet->offers));) {
+        if (!budget_take(&state->budget)) {
+            outlet_wake(outlet);
+            return TAKE_NOTHING;
+        }
+        if (outlet->turns++ % PREFETCHED_LANES_MAX == 0 && prefetch_pays(&state->store))
+            prefetch_listed_lanes(&state->store, &outlet->offers, lane_on_offer);
+        struct lane *lane = lane_on_offer(node);
+        list_append(&outlet->offers, node);
+        enum take_result result = take_from(state, lane, takes_suspects, delivery);
+        if (result == TAKE_NOTHING)
+            continue;
+        if (result == TAKE_SUSPECT)
+            list_prepend(&outlet->offers, node);
+        /* Let the queue's other lanes find it closed first, and so be first when it opens. */
+        if (lane->queue->lanes.count && queue_opens_at(state, lane->queue) > steady_now(state))
+            state->budget.steps = 0;
+        return result;
+    }
+    return TAKE_NOTHING;
+}

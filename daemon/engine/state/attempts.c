@@ -1,0 +1,187 @@
+#include "daemon/engine/state/attempts.h"
+
+#include "daemon/engine/state/apply.h"
+#include "daemon/engine/state/firing.h"
+#include "daemon/engine/state/series.h"
+#include "daemon/engine/state/sweep.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+struct ending_lease {
+    struct lease lease;
+    struct ending ending; /* owns its error */
+};
+static_assert(sizeof(struct ending_lease) <= LEASE_BYTES, "it is made in a lease's place");
+
+struct lease *lease_begin(struct state *state, job_handle job, uint32_t attempts_max)
+{
+    const struct job *ready = state_job(state, job);
+    assert(ready->state == STATE_READY && ready->time <= state->now[ready->clock]);
+    assert(!lease_of(state, job) && state->phase == ENGINE_RUNNING);
+    uint32_t handle = pool_take(&state->leases);
+    struct lease *lease = pool_at(&state->leases, handle);
+    const struct detail *detail = state_detail(state, job);
+    *lease = (struct lease){
+        .handle = handle,
+        .job = job,
+        .attempt = (detail ? detail->progress.attempts : 0) + 1,
+        .attempts_max = attempts_max,
+    };
+    shift_job(state, job, STATE_LEASED);
+    state_job(state, job)->late = true;
+    *job_lease(&state->store.jobs, state_job(state, job)) = handle;
+    return lease;
+}
+
+static struct queue *lease_queue(const struct state *state, const struct lease *lease)
+{
+    return state_lane_of(state, lease->job)->queue;
+}
+
+static bool is_last_attempt(const struct state *state, const struct lease *lease)
+{
+    int64_t of_queue = setting_or(lease_queue(state, lease)->settings.attempts, ATTEMPTS_DEFAULT);
+    return lease->attempt >= setting_or(lease->attempts_max, of_queue);
+}
+
+static struct instant retry_time(struct state *state, const struct lease *lease,
+                                 const struct ending *ending)
+{
+    if (ending->kind == ENDING_DEFERRED)
+        return ending->retry;
+    state->random++;
+    int64_t wait = settings_backoff_us(&lease_queue(state, lease)->settings, lease->attempt,
+                                       XXH3_64bits(&state->random, sizeof state->random));
+    return (struct instant){steady_now(state) + later(wait, ending->retry.us), STEADY_CLOCK};
+}
+
+static bool comes_after_next_firing(const struct state *state, job_handle job,
+                                    const struct job_status *status, struct instant retry)
+{
+    const struct detail *detail = state_detail(state, job);
+    if (!detail || !detail->series)
+        return false;
+    struct instant next = series_next(state, detail->series, status_due(status));
+    return next.us != NEVER && as_steady(state, retry) >= as_steady(state, next);
+}
+
+static void fail(struct state *state, const struct lease *lease, struct job_status *status,
+                 const struct ending *ending)
+{
+    struct progress *progress = &status->progress;
+    enum ending_kind kind = ending->kind;
+    bool is_unanswered = kind >= ENDING_LAPSED && kind <= ENDING_ABANDONED;
+    bool is_last = kind == ENDING_FATAL || is_last_attempt(state, lease);
+    if (is_last && is_unanswered && kind != ENDING_LAPSED) {
+        progress->attempts--;
+        is_last = false;
+    }
+    /* The first lapse is most likely the subscriber's fault, so the job keeps its place. */
+    bool keeps_place = kind == ENDING_ABANDONED || (is_unanswered && !progress->lapsed);
+    struct instant retry = keeps_place ? status->time : retry_time(state, lease, ending);
+    if (is_last || (!keeps_place && comes_after_next_firing(state, lease->job, status, retry))) {
+        end_firing(state, lease->job, status, STATE_DEAD, ending->error);
+        return;
+    }
+    if (!keeps_place)
+        status_set_retry(status, retry);
+    progress->is_suspect =
+        kind == ENDING_ABANDONED ? progress->lapsed : is_unanswered && progress->is_suspect;
+    progress->lapsed |= is_unanswered;
+    store_count(&state->store, lease_queue(state, lease), COUNTER_RETRIED);
+    log_step(state, lease->job, TEXT(""), "failed, and will be retried");
+    change_job(state, lease->job, status, LAST_ERROR_SET, ending->error);
+}
+
+static void settle(struct state *state, const struct lease *lease, const struct ending *ending)
+{
+    struct job_status status = status_of(state, lease->job);
+    status.state = STATE_WAITING;
+    if (ending->kind == ENDING_RELEASED) {
+        log_step(state, lease->job, TEXT(""), "released");
+        change_job(state, lease->job, &status, LAST_ERROR_KEEP, TEXT(""));
+        return;
+    }
+    status.progress.attempts = lease->attempt;
+    if (ending->kind == ENDING_DONE) {
+        store_count(&state->store, lease_queue(state, lease), COUNTER_ACKED);
+        end_firing(state, lease->job, &status, STATE_DONE, TEXT(""));
+    } else {
+        fail(state, lease, &status, ending);
+    }
+}
+
+enum journal_answer lease_prepare_end(struct state *state, struct lease *lease,
+                                      const struct ending *ending, size_t *size)
+{
+    enum journal_answer answer =
+        lease->is_stale ? JOURNAL_YES : sweep_job(state, lease->job, TEXT(""));
+    if (answer != JOURNAL_YES || lease->is_stale)
+        return answer;
+    *size += JOB_CHANGE_BYTES_MAX + ending->error.size;
+    if (!ending->error.size)
+        return JOURNAL_YES;
+    /* The log names a job that fails for good, so have its id at hand. */
+    const struct detail *detail = state_detail(state, lease->job);
+    bool may_be_last =
+        ending->kind == ENDING_FATAL || is_last_attempt(state, lease) || (detail && detail->series);
+    struct decoded body;
+    struct error err;
+    return may_be_last && journal_read(state->journal, state_job(state, lease->job)->body,
+                                       CHECK_HEAD, &body, &err) == RETRIEVAL_PENDING
+               ? JOURNAL_LATER
+               : JOURNAL_YES;
+}
+
+void lease_end(struct state *state, struct lease *lease, const struct ending *ending)
+{
+    assert(!lease->job || lease_of(state, lease->job) == lease);
+    if (!lease->is_stale) {
+        assert(state_job(state, lease->job)->state == STATE_LEASED);
+        *job_lease(&state->store.jobs, state_job(state, lease->job)) = 0;
+        settle(state, lease, ending);
+    } else if (lease->job) {
+        unblock_job(state, lease->job);
+    }
+    list_remove(&lease->in_list);
+    pool_give(&state->leases, lease->handle);
+}
+
+void lease_end_soon(struct state *state, struct lease *lease, const struct ending *ending)
+{
+    if (!lease->is_stale)
+        OBSERVE(state, lease_ending, state_job(state, lease->job)->digest, ending);
+    struct ending *kept = &((struct ending_lease *)lease)->ending;
+    *kept = *ending;
+    kept->error.data =
+        ending->error.size ? memory_string(&state->store.memory, ending->error) : NULL;
+    list_append(&state->ending_leases, &lease->in_list);
+}
+
+void leases_run(struct state *state)
+{
+    for (struct list *node;
+         budget_take(&state->budget) && (node = list_first(&state->ending_leases));) {
+        struct lease *lease = OWNER(node, struct lease, in_list);
+        struct ending ending = ((struct ending_lease *)lease)->ending;
+        size_t size = 0;
+        enum journal_answer room = lease_prepare_end(state, lease, &ending, &size);
+        if (room != JOURNAL_YES) {
+            wait_for_disk(state, &state->on_disk.leases, node);
+        } else if (size && journal_reserve(state->journal, size, USE_STATUS) != JOURNAL_YES) {
+            list_splice(&state->on_disk.leases, &state->ending_leases);
+            retry_disk_later(state);
+        } else {
+            lease_end(state, lease, &ending);
+            free((char *)ending.error.data);
+        }
+    }
+}
+
+void leases_discard(struct state *state)
+{
+    list_splice(&state->ending_leases, &state->on_disk.leases);
+    LIST_EACH (node, &state->ending_leases)
+        free((char *)OWNER(node, struct ending_lease, lease.in_list)->ending.error.data);
+}

@@ -1,0 +1,56 @@
+#include "daemon/engine/state/firing.h"
+
+#include "daemon/engine/state/series.h"
+#include "protocol/names.h"
+
+static void report_failure(struct state *state, job_handle job, enum counter counter,
+                           const char *what, struct text error)
+{
+    struct queue *queue = state_lane_of(state, job)->queue;
+    store_count(&state->store, queue, counter);
+    struct decoded body;
+    struct error err;
+    bool has_id = journal_read(state->journal, state_job(state, job)->body, CHECK_HEAD, &body,
+                               &err) == RETRIEVAL_DONE;
+    struct text id = has_id ? body.record.job.id : TEXT("a job");
+    state->setup.log(LOG_LEVEL_WARNING, "%s%.*s of queue %.*s %s: %.*s", has_id ? "job " : "",
+                     TEXT_ARGS(id), TEXT_ARGS(queue->name.text), what,
+                     TEXT_ARGS(without_answers_body(error)));
+}
+
+static void end_firing_of_series(struct state *state, job_handle job, const struct series *series,
+                                 struct job_status *status, enum job_state job_state,
+                                 struct text error)
+{
+    if (job_state != STATE_DONE) {
+        status->progress.failed_firings++;
+        report_failure(state, job, COUNTER_FAILED_FIRINGS, "has lost a firing", error);
+    }
+    struct instant next = series_next(state, series, status_due(status));
+    if (next.us == NEVER) {
+        error = TEXT("the series has no next firing; is its time zone still installed?");
+        report_failure(state, job, COUNTER_DIED, "is dead", error);
+        stop_job(state, job, status, STATE_DEAD, error);
+        return;
+    }
+    store_count_many(&state->store, state_lane_of(state, job)->queue, COUNTER_SKIPPED_FIRINGS,
+                     series_count_between(state, series, status_due(status), next));
+    refire_job(state, job, status, next, error.size ? LAST_ERROR_SET : LAST_ERROR_KEEP, error);
+}
+
+void end_firing(struct state *state, job_handle job, struct job_status *status,
+                enum job_state job_state, struct text error)
+{
+    log_step(state, job, TEXT(""), state_name(job_state));
+    const struct detail *detail = state_detail(state, job);
+    if (detail && detail->series) {
+        end_firing_of_series(state, job, detail->series, status, job_state, error);
+    } else if (job_state == STATE_DEAD) {
+        report_failure(state, job, COUNTER_DIED, "is dead", error);
+        stop_job(state, job, status, job_state, error);
+    } else if (is_retained(state, job)) {
+        stop_job(state, job, status, job_state, TEXT(""));
+    } else {
+        forget_job(state, job);
+    }
+}

@@ -1,0 +1,92 @@
+#include "daemon/engine/state/limits.h"
+
+/* Memory is reckoned from counts, not measured, so that room comes back as soon as jobs end. These
+ * are upper bounds, with each thing's share of the indexes. */
+enum {
+    /* With room for a detail, which any job gains by failing or by a new `expires`. */
+    BYTES_PER_JOB = 72 + 80,
+    BYTES_PER_DETAIL = 48, /* more, as it may be a series */
+    BYTES_PER_LANE = 2800,
+    BYTES_PER_SUBSCRIPTION = 700,
+    BYTES_PER_LEASE = 128,
+    DRAINED_QUEUES_MAX = 10000,
+    MIB = 1024 * 1024,
+    /* Of address space: libraries, the threads' stacks and the journal's buffers. */
+    PROGRAM_BYTES = 160 * MIB,
+    ROUNDS_PER_MEASUREMENT = 512,
+    UNMEASURED_BYTES_MAX = 8 * MIB,
+};
+
+size_t limits_drained_queues_max(const struct state *state)
+{
+    return MIN(memory_share(state->setup.memory_bytes_max) / BYTES_PER_LANE, DRAINED_QUEUES_MAX);
+}
+
+static size_t lanes_in_use(const struct state *state)
+{
+    return state->store.lanes.count - state->drained_count;
+}
+
+bool limits_allow_lease(const struct state *state)
+{
+    return state->leases.count * BYTES_PER_LEASE < memory_share(state->setup.memory_bytes_max);
+}
+
+uint64_t limits_memory_bytes(const struct state *state)
+{
+    const struct store *store = &state->store;
+    return store->jobs.records.count * BYTES_PER_JOB +
+           store->jobs.details.count * BYTES_PER_DETAIL + lanes_in_use(state) * BYTES_PER_LANE +
+           state->subscription_count * BYTES_PER_SUBSCRIPTION;
+}
+
+static bool has_memory(struct state *state)
+{
+    /* Input and output can each take twice their bytes, leases and drained queues once each, and
+     * the program the rest. */
+    uint64_t used = limits_memory_bytes(state) + state->memory_elsewhere +
+                    8 * memory_share(state->setup.memory_bytes_max);
+    return used < state->setup.memory_bytes_max && memory_is_ample(&state->store.memory);
+}
+
+static bool has_lane(struct state *state, struct text name, struct text destination)
+{
+    const struct queue *queue = store_find_queue(&state->store, name);
+    return queue && (!destination.size || names_find(&queue->lanes, destination));
+}
+
+bool limits_allow(struct state *state, struct text queue, struct text destination,
+                  struct error *err)
+{
+    if (!has_memory(state))
+        return error_set(err, ERROR_FULL,
+                         "the daemon's memory is full; let jobs finish, or raise --max-memory");
+    if (state->store.jobs.records.count >= JOBS_MAX)
+        return error_set(err, ERROR_FULL, "there can be no more than %d jobs; let some finish",
+                         JOBS_MAX);
+    return lanes_in_use(state) < LANES_MAX || has_lane(state, queue, destination) ||
+           error_set(err, ERROR_FULL,
+                     "there can be no more than %d queues and destinations; use one that exists",
+                     LANES_MAX);
+}
+
+bool limits_allow_replay(struct state *state, uint64_t round)
+{
+    /* A container's limit fails no allocation. The kernel ends the process with no word. */
+    const struct engine_setup *setup = &state->setup;
+    if (setup->machine_bytes && round % ROUNDS_PER_MEASUREMENT == 0 &&
+        setup->resident_bytes() + UNMEASURED_BYTES_MAX > setup->machine_bytes)
+        return false;
+    return memory_is_ample(&state->store.memory);
+}
+
+bool limits_refuse_start(const struct state *state, uint64_t jobs, struct error *err)
+{
+    uint64_t needed = jobs * BYTES_PER_JOB + lanes_in_use(state) * BYTES_PER_LANE + PROGRAM_BYTES;
+    error_set(err, ERROR_FULL, "it holds up to %ju jobs, which need %ju MiB of memory",
+              (uintmax_t)jobs, (uintmax_t)(needed / MIB));
+    if (state->setup.machine_bytes)
+        error_add(err, ", and the daemon may use %ju MiB",
+                  (uintmax_t)(state->setup.machine_bytes / MIB));
+    return error_add(err, "; give it more, and start it again");
+}

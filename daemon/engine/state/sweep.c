@@ -1,0 +1,321 @@
+#include "daemon/engine/state/sweep.h"
+
+#include "daemon/engine/state/changes.h"
+
+#include <stdlib.h>
+
+#define STATES_BY_TIME (STATE_BIT(STATE_WAITING) | STATE_BIT(STATE_READY))
+#define STATES_UNSTORED (STATES_BY_TIME | STATE_BIT(STATE_LEASED))
+
+/* Passing over jobs must be quicker than putting them, or a sweep might never end. */
+enum { STEPS_PER_PEEK = 4, STEPS_PER_READ = 2 };
+
+struct sweep {
+    struct sweep_plan plan;
+    enum sweep_stage {
+        /* Leases are not in the journal. A purge that tells leased jobs from others puts them there
+         * first, so that it takes the same jobs if a restart has to finish it. */
+        STAGE_RECORD_LEASES,
+        STAGE_STORE_PLAN,
+        STAGE_CHANGE_JOBS,
+        STAGE_DROP_PLAN,
+    } stage;
+    uint32_t states; /* that its jobs are in now */
+    struct key after;
+    int64_t offset;
+    int64_t count;
+    bool is_out_of_space;
+    struct sweep_watcher *watcher;
+    char prefix[];
+};
+
+static struct sweep *create(struct state *state, const struct sweep_plan *plan)
+{
+    struct sweep *sweep = memory_zeroed(&state->store.memory, sizeof *sweep + plan->prefix.size);
+    sweep->plan = *plan;
+    sweep->plan.prefix.data = sweep->prefix;
+    text_put(sweep->prefix, plan->prefix);
+    sweep->stage = STAGE_CHANGE_JOBS;
+    sweep->states = plan->states;
+    sweep->after = KEY_FIRST;
+    sweep->offset = state->checkpoint.offset;
+    return sweep;
+}
+
+void sweep_start(struct state *state, struct queue *queue, enum sweep_kind kind, uint32_t states,
+                 struct text prefix, struct sweep_watcher *watcher)
+{
+    assert(!queue->sweep);
+    struct sweep_plan plan = {kind,
+                              states,
+                              {steady_now(state), state->now[WALL_CLOCK]},
+                              prefix,
+                              .number = ++state->last_sweep};
+    struct sweep *sweep = queue->sweep = create(state, &plan);
+    bool minds_leases = states & STATES_UNSTORED && ~states & STATES_UNSTORED;
+    if (kind != SWEEP_REFILE)
+        sweep->stage = minds_leases ? STAGE_RECORD_LEASES : STAGE_STORE_PLAN;
+    sweep->watcher = watcher;
+    if (watcher)
+        watcher->sweep = sweep;
+    touch_lane(state, queue->main);
+}
+
+void sweep_unwatch(struct sweep_watcher *watcher)
+{
+    if (watcher->sweep)
+        watcher->sweep->watcher = NULL;
+}
+
+bool sweep_holds_deliveries(const struct queue *queue)
+{
+    return queue->sweep && queue->sweep->stage < STAGE_CHANGE_JOBS;
+}
+
+bool sweep_is_out_of_space(const struct queue *queue)
+{
+    return queue->sweep->is_out_of_space;
+}
+
+const struct sweep_plan *sweep_stored_plan(const struct queue *queue)
+{
+    const struct sweep *sweep = queue->sweep;
+    return sweep && sweep->plan.kind != SWEEP_REFILE && sweep->stage == STAGE_CHANGE_JOBS
+               ? &sweep->plan
+               : NULL;
+}
+
+enum journal_answer save_queue(struct state *state, struct queue *queue)
+{
+    struct record record = {
+        .type = RECORD_QUEUE,
+        .queue = queue->name.text,
+        .of_queue = {&queue->settings, sweep_stored_plan(queue)},
+    };
+    enum journal_answer room =
+        journal_reserve(state->journal, record_bytes_max(&record), USE_STATUS);
+    if (room == JOURNAL_YES) {
+        change_queue(state, &record);
+        queue->rate_is_unsaved = false;
+    }
+    return room;
+}
+
+void sweep_restore(struct state *state, struct queue *queue, const struct sweep_plan *plan)
+{
+    free(queue->sweep);
+    queue->sweep = plan ? create(state, plan) : NULL;
+    if (!plan)
+        return;
+    if (plan->states & STATE_BIT(STATE_LEASED))
+        queue->sweep->states |= STATES_BY_TIME;
+    if (state->last_sweep < plan->number)
+        state->last_sweep = plan->number;
+    /* A job that is put later must count as later, even if the last before it is gone. */
+    if (state->checkpoint.sequence < plan->sequence)
+        state->checkpoint.sequence = plan->sequence;
+}
+
+/* Whether the job was there at the plan's instant, and the sweep has yet to come to it. */
+static bool is_pending(const struct state *state, const struct sweep_plan *plan, job_handle job)
+{
+    const struct detail *detail = state_detail(state, job);
+    return state_job(state, job)->sequence <= plan->sequence &&
+           !(detail && detail->progress.sweep == plan->number && !detail->progress.was_leased);
+}
+
+/* Of a pending job, which therefore has not changed but for the passing of time. */
+static enum job_state state_then(const struct state *state, const struct sweep_plan *plan,
+                                 job_handle job)
+{
+    const struct job *pending = state_job(state, job);
+    const struct detail *detail = state_detail(state, job);
+    if (pending->state > STATE_LEASED)
+        return pending->state;
+    if (detail && detail->progress.sweep == plan->number)
+        return STATE_LEASED;
+    return pending->time <= plan->at[pending->clock] ? STATE_READY : STATE_WAITING;
+}
+
+/* This is stored with the job's next change. Until then, a replay would come to the same result. */
+static void mark_as_passed(struct state *state, const struct sweep_plan *plan, job_handle job)
+{
+    struct progress *progress =
+        &job_need_detail(&state->store.jobs, state_job(state, job))->progress;
+    progress->sweep = plan->number;
+    progress->was_leased = false;
+}
+
+/* `id` is left empty if it is lost. False if it must wait for the disk. */
+static bool read_id(struct state *state, job_handle job, char room[JOB_ID_BYTES_MAX],
+                    struct text *id)
+{
+    struct decoded body;
+    struct error err;
+    budget_spend(&state->budget, STEPS_PER_READ);
+    enum retrieval read = read_record(state, state_job(state, job)->body, CHECK_HEAD, &body, &err);
+    if (read == RETRIEVAL_DONE) {
+        text_put(room, body.record.job.id);
+        *id = (struct text){room, body.record.job.id.size};
+    }
+    return read != RETRIEVAL_PENDING && read != RETRIEVAL_FAILED;
+}
+
+/* Change a pending job, if the plan is for it. `*is_taken` says whether it was. */
+static enum journal_answer apply_plan(struct state *state, struct queue *queue, job_handle job,
+                                      struct text id, bool *is_taken)
+{
+    const struct sweep_plan *plan = &queue->sweep->plan;
+    enum job_state job_state = state_then(state, plan, job);
+    if (!(plan->states & STATE_BIT(job_state)))
+        return JOURNAL_YES;
+    bool keeps_id =
+        plan->kind == SWEEP_PURGE && queue->settings.retain_us && !state_has_ended(job_state);
+    char room[JOB_ID_BYTES_MAX];
+    if (!id.size && (plan->prefix.size || keeps_id) && !read_id(state, job, room, &id))
+        return JOURNAL_LATER;
+    if (!text_starts_with(id, plan->prefix))
+        return JOURNAL_YES;
+    enum journal_answer answer = journal_reserve(
+        state->journal, JOB_CHANGE_BYTES_MAX + queue->name.text.size + id.size, USE_STATUS);
+    if (answer != JOURNAL_YES)
+        return answer;
+
+    *is_taken = true;
+    queue->sweep->count++;
+    budget_spend(&state->budget, 1);
+    if (plan->kind == SWEEP_REVIVE) {
+        mark_as_passed(state, plan, job);
+        revive_job(state, job, plan->at[STEADY_CLOCK]);
+    } else if (state_has_ended(job_state)) {
+        forget_job(state, job);
+    } else {
+        store_count(&state->store, queue, COUNTER_PURGED);
+        purge_job(state, job, id, plan->at[STEADY_CLOCK]);
+    }
+    return JOURNAL_YES;
+}
+
+enum journal_answer sweep_job(struct state *state, job_handle job, struct text id)
+{
+    struct queue *queue = state_lane_of(state, job)->queue;
+    const struct sweep_plan *plan = sweep_stored_plan(queue);
+    if (!plan || !is_pending(state, plan, job))
+        return JOURNAL_YES;
+    bool is_taken = false;
+    enum activity before = begin_activity(state, ACTIVITY_SWEEP);
+    enum journal_answer answer = apply_plan(state, queue, job, id, &is_taken);
+    state->activity = before;
+    if (answer == JOURNAL_YES && !is_taken)
+        mark_as_passed(state, plan, job);
+    return answer;
+}
+
+static enum journal_answer record_lease(struct state *state, const struct sweep_plan *plan,
+                                        job_handle job)
+{
+    enum journal_answer answer = journal_reserve(state->journal, JOB_CHANGE_BYTES_MAX, USE_STATUS);
+    if (answer != JOURNAL_YES)
+        return answer;
+    struct job_status status = status_of(state, job);
+    status.progress.sweep = plan->number;
+    status.progress.was_leased = true;
+    change_job(state, job, &status, LAST_ERROR_KEEP, TEXT(""));
+    budget_spend(&state->budget, 1);
+    return JOURNAL_YES;
+}
+
+static enum journal_answer visit(struct state *state, struct queue *queue, job_handle job)
+{
+    const struct sweep_plan *plan = &queue->sweep->plan;
+    if (queue->sweep->stage == STAGE_RECORD_LEASES)
+        return record_lease(state, plan, job);
+    if (plan->kind == SWEEP_REFILE) {
+        if (state_job(state, job)->state == STATE_READY)
+            store_set_deadline(&state->store, job, expiry_of(state, job));
+        budget_spend(&state->budget, 1);
+        return JOURNAL_YES;
+    }
+    return is_pending(state, plan, job) ? apply_plan(state, queue, job, TEXT(""), &(bool){false})
+                                        : JOURNAL_YES;
+}
+
+static enum journal_answer walk_on(struct state *state, struct queue *queue, bool *is_over)
+{
+    struct sweep *sweep = queue->sweep;
+    struct walk walk = {
+        .states = sweep->stage == STAGE_RECORD_LEASES ? STATE_BIT(STATE_LEASED) : sweep->states,
+        .now = {sweep->plan.at[STEADY_CLOCK], sweep->plan.at[WALL_CLOCK]},
+        .offset = sweep->offset,
+        .after = sweep->after,
+    };
+    job_handle jobs[WALK_STEP_MAX];
+    size_t count = walk_peek(&walk, queue, &state->store.jobs, jobs);
+    budget_spend(&state->budget, STEPS_PER_PEEK);
+    if (sweep->plan.kind == SWEEP_PURGE)
+        prefetch_endings(state, jobs, count);
+    for (size_t at = 0; at < count; at++) {
+        struct key key = steady_key(state_job(state, jobs[at]), sweep->offset);
+        enum journal_answer answer = visit(state, queue, jobs[at]);
+        if (answer != JOURNAL_YES) {
+            while (++at < count)
+                journal_read_ahead(state->journal, state_job(state, jobs[at])->body);
+            return answer;
+        }
+        sweep->after = key;
+    }
+    *is_over = count < WALK_STEP_MAX;
+    return JOURNAL_YES;
+}
+
+static enum journal_answer store_plan(struct state *state, struct queue *queue)
+{
+    struct sweep *sweep = queue->sweep;
+    memcpy(sweep->plan.at, state->now, sizeof sweep->plan.at);
+    sweep->plan.sequence = state->checkpoint.sequence;
+    sweep->stage = STAGE_CHANGE_JOBS;
+    enum journal_answer answer = save_queue(state, queue);
+    sweep->stage = STAGE_STORE_PLAN;
+    return answer;
+}
+
+static void finish(struct queue *queue)
+{
+    struct sweep *sweep = queue->sweep;
+    if (sweep->watcher)
+        *sweep->watcher = (struct sweep_watcher){.count = sweep->count};
+    free(sweep);
+    queue->sweep = NULL;
+}
+
+void sweep_run(struct state *state, struct queue *queue)
+{
+    struct sweep *sweep = queue->sweep;
+    enum journal_answer answer = JOURNAL_YES;
+    enum activity before = begin_activity(state, ACTIVITY_SWEEP);
+    for (int until = state->budget.steps - SLICE_STEPS / 2;
+         queue->sweep && state->budget.steps > until;) {
+        bool is_over = true;
+        if (sweep->stage == STAGE_STORE_PLAN)
+            answer = store_plan(state, queue);
+        else if (sweep->stage != STAGE_DROP_PLAN)
+            answer = walk_on(state, queue, &is_over);
+        else if (sweep->plan.kind != SWEEP_REFILE)
+            answer = save_queue(state, queue);
+        sweep->is_out_of_space = answer == JOURNAL_NO;
+        if (answer != JOURNAL_YES)
+            break;
+        if (is_over) {
+            sweep->after = KEY_FIRST;
+            if (sweep->stage++ == STAGE_DROP_PLAN)
+                finish(queue);
+        }
+    }
+    state->activity = before;
+    if (answer == JOURNAL_YES)
+        touch_lane(state, queue->main);
+    else
+        wait_for_disk(state, &state->on_disk.queues, &queue->parked);
+    if (!queue->sweep || answer == JOURNAL_NO)
+        list_splice(&state->woken_commands, &queue->waiting_commands);
+}

@@ -1,0 +1,70 @@
+#include "protocol/json.h"
+
+#include "protocol/names.h"
+
+#include <jansson.h>
+
+void json_add_opening(struct buffer *out, const char *key, const char *opening)
+{
+    if (buffer_size(out) && !strchr("{[ \n", out->memory[out->end - 1]))
+        buffer_add(out, TEXT(","));
+    if (key) {
+        buffer_add(out, TEXT("\""));
+        buffer_add(out, text_of(key));
+        buffer_add(out, TEXT("\":"));
+    }
+    buffer_add(out, text_of(opening));
+}
+
+void json_add_number(struct buffer *out, const char *key, int64_t number)
+{
+    json_add_opening(out, key, "");
+    buffer_add_number(out, number);
+}
+
+void json_add_flag(struct buffer *out, const char *key, bool flag)
+{
+    json_add_opening(out, key, flag ? "true" : "false");
+}
+
+static bool needs_escapes(struct text text)
+{
+    bool needs = false;
+    for (size_t at = 0; at < text.size; at++)
+        needs |=
+            (unsigned char)text.data[at] < ' ' || text.data[at] == '"' || text.data[at] == '\\';
+    return needs;
+}
+
+size_t json_add_piece(struct buffer *out, struct text text)
+{
+    struct text piece = text_cut(text, JSON_PIECE_BYTES);
+    if (!needs_escapes(piece)) {
+        buffer_add(out, piece);
+        return piece.size;
+    }
+    char quoted[JSON_PIECE_BYTES * (sizeof "\\u0000" - 1) + 2];
+    json_auto_t *string = json_stringn_nocheck(piece.data, piece.size);
+    size_t size = string ? json_dumpb(string, quoted, sizeof quoted, JSON_ENCODE_ANY) : 0;
+    out->failed |= !size;
+    if (size)
+        buffer_add(out, (struct text){quoted + 1, size - 2});
+    return piece.size;
+}
+
+void json_add_text(struct buffer *out, const char *key, struct text text)
+{
+    json_add_opening(out, key, text.size ? "\"" : "null");
+    if (!text.size)
+        return;
+    struct buffer printable = {0};
+    if (!text_is_utf8(text)) {
+        buffer_add_printable(&printable, text);
+        text = buffer_text(&printable);
+    }
+    while (text.size)
+        text = text_after(text, json_add_piece(out, text));
+    buffer_add(out, TEXT("\""));
+    out->failed |= printable.failed;
+    buffer_deinit(&printable);
+}

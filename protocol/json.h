@@ -1,0 +1,16 @@
+#pragma once
+
+/* Writes JSON straight into a buffer. Each call adds the comma that it needs. */
+
+#include "protocol/buffer.h"
+
+/* `opening` is "{" or "[". With no key, it is an element of an array, or the whole. */
+void json_add_opening(struct buffer *out, const char *key, const char *opening);
+void json_add_number(struct buffer *out, const char *key, int64_t number);
+void json_add_flag(struct buffer *out, const char *key, bool flag);
+/* An empty text is null. What is not UTF-8 is written as \xNN. */
+void json_add_text(struct buffer *out, const char *key, struct text text);
+
+/* The inside of a string: the start of a text in UTF-8, in bounded time. Returns the bytes used. */
+enum { JSON_PIECE_BYTES = 3 * 1024 };
+size_t json_add_piece(struct buffer *out, struct text text);

@@ -1,0 +1,199 @@
+#include "protocol/result.h"
+
+#include "protocol/json.h"
+#include "protocol/names.h"
+
+#include <sodium.h>
+
+enum { CURSOR_ENCODING = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
+#define SUMMARY_HEAD_BYTES offsetof(struct queue_summary, name)
+
+void queue_summary_add(struct buffer *out, const struct queue_summary *summary)
+{
+    buffer_add(out, (struct text){(const char *)summary, SUMMARY_HEAD_BYTES + summary->name_size});
+}
+
+struct text queue_summary_name(struct text data)
+{
+    uint16_t size;
+    memcpy(&size, data.data + offsetof(struct queue_summary, name_size), sizeof size);
+    return (struct text){data.data + SUMMARY_HEAD_BYTES, size};
+}
+
+bool queue_summary_take(struct text *data, struct queue_summary *summary)
+{
+    if (!data->size)
+        return false;
+    memcpy(summary, data->data, SUMMARY_HEAD_BYTES);
+    memcpy(summary->name, data->data + SUMMARY_HEAD_BYTES, summary->name_size);
+    *data = text_after(*data, SUMMARY_HEAD_BYTES + summary->name_size);
+    return true;
+}
+
+void tag_add(struct buffer *words, uint64_t tag)
+{
+    if (buffer_size(words))
+        buffer_add(words, TEXT(" "));
+    buffer_add_number(words, (int64_t)tag);
+}
+
+void cursor_add(struct buffer *out, struct text data)
+{
+    char cursor[sodium_base64_ENCODED_LEN(CURSOR_DATA_BYTES_MAX, CURSOR_ENCODING)];
+    sodium_bin2base64(cursor, sizeof cursor, (const unsigned char *)data.data, data.size,
+                      CURSOR_ENCODING);
+    json_add_text(out, "next", text_of(cursor));
+}
+
+bool cursor_decode(struct text cursor, void *data, size_t *size)
+{
+    return sodium_base642bin(data, CURSOR_DATA_BYTES_MAX, cursor.data, cursor.size, NULL, size,
+                             NULL, CURSOR_ENCODING) == 0;
+}
+
+static void add_stats(struct buffer *out, struct text data)
+{
+    struct stats stats;
+    memcpy(&stats, data.data, sizeof stats);
+    for (enum stat_name name = 0; name < STAT_COUNT; name++) {
+        const struct stat_spec *spec = &stat_specs[name];
+        if (!stats_have(&stats, name))
+            continue;
+        if (spec->merge == MERGE_FLAG)
+            json_add_flag(out, spec->name, stats.values[name]);
+        else if (stats.values[name] == STAT_NULL)
+            json_add_text(out, spec->name, TEXT(""));
+        else
+            json_add_number(out, spec->name, stats.values[name]);
+    }
+}
+
+static void add_queues(struct buffer *out, struct text data, bool has_more)
+{
+    struct queue_summary queue = {0};
+    json_add_opening(out, "queues", "[");
+    while (queue_summary_take(&data, &queue)) {
+        json_add_opening(out, NULL, "{");
+        json_add_text(out, "name", (struct text){queue.name, queue.name_size});
+        for (enum job_state state = 0; state <= STATE_DEAD; state++)
+            json_add_number(out, state_name(state), queue.jobs[state]);
+        json_add_number(out, "subscribers", queue.subscribers);
+        json_add_flag(out, "paused", queue.is_paused);
+        buffer_add(out, TEXT("}"));
+    }
+    buffer_add(out, TEXT("]"));
+    cursor_add(out, (struct text){queue.name, has_more ? queue.name_size : 0});
+}
+
+static void add_timeline(struct buffer *out, struct text data)
+{
+    struct timeline timeline;
+    memcpy(&timeline, data.data, sizeof timeline);
+    json_add_number(out, "from_ms", timeline.from_ms);
+    json_add_number(out, "bucket_ms", timeline.bucket_ms);
+    json_add_opening(out, "counts", "[");
+    for (int64_t bucket = 0; bucket < timeline.bucket_count; bucket++)
+        json_add_number(out, NULL, timeline.counts[bucket]);
+    buffer_add(out, TEXT("]"));
+}
+
+static struct text line_take(struct text *lines)
+{
+    const char *end = memchr(lines->data, '\n', lines->size);
+    struct text line = {lines->data, end ? (size_t)(end - lines->data) : lines->size};
+    *lines = text_after(*lines, line.size + (end != NULL));
+    return line;
+}
+
+static void add_job_time(struct buffer *out, const struct result *result)
+{
+    if (result->status == STATUS_EXISTS) {
+        json_add_text(out, "error", TEXT("exists"));
+        json_add_text(out, "message",
+                      TEXT("the queue has a job with this id, and nothing has changed"));
+    }
+    json_add_text(out, "id", result->data);
+    json_add_number(out, "due_ms", result->number);
+    if (result->status == STATUS_EXISTS && result->state >= STATE_DONE)
+        json_add_text(out, "ended", text_of(state_name(result->state)));
+    if (result->status == STATUS_OK &&
+        command_specs[result->verb].options & OPTION_BIT(OPTION_IF_EXISTS))
+        json_add_flag(out, "replaced", result->is_replaced);
+}
+
+void result_add_json(struct buffer *out, const struct result *result)
+{
+    enum result_kind kind = command_specs[result->verb].result;
+    if (kind == RESULT_DOCUMENT) {
+        json_add_opening(out, NULL, "");
+        if (result->source)
+            buffer_move(out, result->source);
+        else
+            buffer_add(out, result->data);
+        return;
+    }
+    json_add_opening(out, NULL, "{");
+    if (kind == RESULT_JOB_TIME)
+        add_job_time(out, result);
+    if ((kind == RESULT_JOB_TIME || kind == RESULT_LATE) && result->status == STATUS_OK)
+        json_add_flag(out, "late", result->is_late);
+    if (kind == RESULT_COUNT)
+        json_add_number(out, "count", result->number);
+    if (kind == RESULT_STATS)
+        add_stats(out, result->data);
+    if (kind == RESULT_QUEUES)
+        add_queues(out, result->data, result->has_more);
+    if (kind == RESULT_TIMELINE)
+        add_timeline(out, result->data);
+    if (kind == RESULT_HELP) {
+        json_add_opening(out, "help", "[");
+        for (struct text lines = result->data; lines.size;)
+            json_add_text(out, NULL, line_take(&lines));
+        buffer_add(out, TEXT("]"));
+    }
+    buffer_add(out, TEXT("}"));
+}
+
+/* In one reservation, as this is the reply to a PUT. */
+static void add_words(struct buffer *out, const struct result *result, enum result_kind kind)
+{
+    char *to = buffer_reserve(out, sizeof "NOT_FOUND   replaced late\r\n" + NUMBER_BYTES_MAX +
+                                       result->data.size);
+    if (!to)
+        return;
+    enum status status = result->status;
+    to = status == STATUS_OK
+             ? text_put(to, TEXT("OK"))
+             : text_put(to, status == STATUS_EXISTS ? TEXT("EXISTS") : TEXT("NOT_FOUND"));
+    if (result->data.size && (kind == RESULT_JOB_TIME || kind == RESULT_TAGS))
+        to = text_put(text_put(to, TEXT(" ")), result->data);
+    if (status != STATUS_NOT_FOUND && (kind == RESULT_JOB_TIME || kind == RESULT_COUNT))
+        to = number_put(text_put(to, TEXT(" ")), result->number);
+    if (status == STATUS_EXISTS && result->state >= STATE_DONE)
+        to = text_put(text_put(to, TEXT(" ")), text_of(state_name(result->state)));
+    if (result->is_replaced)
+        to = text_put(to, TEXT(" replaced"));
+    if (result->is_late)
+        to = text_put(to, TEXT(" late"));
+    buffer_fill_to(out, text_put(to, TEXT("\r\n")));
+}
+
+void result_add_reply(struct buffer *out, const struct result *result)
+{
+    enum result_kind kind = command_specs[result->verb].result;
+    if (result->status == STATUS_ERROR) {
+        reply_error_text(out, result->code, result->data);
+    } else if (result->status != STATUS_OK || kind < RESULT_DOCUMENT) {
+        add_words(out, result, kind);
+    } else if (kind == RESULT_HELP) {
+        for (struct text lines = result->data; lines.size;) {
+            struct text line = line_take(&lines);
+            buffer_printf(out, "# %.*s\r\n", TEXT_ARGS(line));
+        }
+        buffer_add(out, TEXT("OK\r\n"));
+    } else {
+        buffer_add(out, TEXT("OK "));
+        result_add_json(out, result);
+        buffer_add(out, TEXT("\r\n"));
+    }
+}

@@ -1,0 +1,69 @@
+#pragma once
+
+/* What a command comes to, before a front end puts it into its own form. */
+
+#include "protocol/commands.h"
+#include "protocol/stats.h"
+
+enum status { STATUS_OK, STATUS_EXISTS, STATUS_NOT_FOUND, STATUS_ERROR };
+
+/* The command's row gives the kind of a success, and so what is set:
+ *   JOB_TIME   `data` is the id, and `number` the due time in Unix milliseconds; also for EXISTS
+ *   LATE       `is_late`
+ *   COUNT      `number`
+ *   TAGS       with NOT_FOUND, `data` has those of the request's words that name no lease
+ *   DOCUMENT   `data` is JSON
+ *   STATS      `data` is a struct stats
+ *   QUEUES     `data` is queue summaries in name order; `has_more` if there is another page
+ *   TIMELINE   `data` is a struct timeline
+ *   HELP       `data` is lines, each with its LF
+ * An error has `code`, and its message in `data`. */
+struct result {
+    enum verb verb;
+    enum status status;
+    enum error_code code;
+    enum job_state state; /* of the job that EXISTS */
+    bool is_replaced, is_late, has_more;
+    int64_t number;
+    struct text data;
+    struct buffer *source; /* if not NULL, it holds just `data`, and may be taken over */
+};
+
+/* It borrows the message. */
+static inline struct result result_of_error(const struct error *err)
+{
+    return (struct result){
+        .status = STATUS_ERROR, .code = err->code, .data = text_of(err->message)};
+}
+
+/* Room at the front of a long `source`, so that a front end can put its own opening there. */
+enum { RESULT_HEADROOM_BYTES = 64 };
+
+struct timeline {
+    int64_t from_ms, bucket_ms, bucket_count;
+    int64_t counts[BUCKETS_MAX];
+};
+
+struct queue_summary {
+    uint32_t jobs[STATE_DEAD + 1], subscribers;
+    uint16_t is_paused, name_size;
+    char name[QUEUE_NAME_BYTES_MAX];
+};
+void queue_summary_add(struct buffer *out, const struct queue_summary *summary);
+/* Of the first in `data`. */
+struct text queue_summary_name(struct text data);
+/* Off the front of `data`; false when there is none. */
+bool queue_summary_take(struct text *data, struct queue_summary *summary);
+
+/* Add to the words of a request, or of a result. */
+void tag_add(struct buffer *words, uint64_t tag);
+
+/* A cursor stands for any bytes. Decoding gives false for a text that is none. */
+enum { CURSOR_DATA_BYTES_MAX = QUEUE_NAME_BYTES_MAX };
+void cursor_add(struct buffer *out, struct text data);
+bool cursor_decode(struct text cursor, void *data, size_t *size);
+
+/* A success or an EXISTS as a JSON object, which is what HTTP sends. */
+void result_add_json(struct buffer *out, const struct result *result);
+/* The reply of the text protocol, with its line end. */
+void result_add_reply(struct buffer *out, const struct result *result);
