@@ -29,7 +29,8 @@ struct announcement announcement_of(struct text line)
     struct announcement found = {0}, misplaced = {0};
     struct text rest = line;
     enum verb verb = verb_find(word_peek(line));
-    if (verb < VERB_COUNT && command_specs[verb].shape != SHAPE_JOB)
+    const struct command_spec *spec = &command_specs[verb < VERB_COUNT ? verb : VERB_PUT];
+    if (!(spec->options & OPTION_BIT(OPTION_BYTES)))
         return (struct announcement){.settled = true};
 
     /* In the place of the verb or the queue it counts only if there is no other. */
@@ -41,15 +42,14 @@ struct announcement announcement_of(struct text line)
     }
     /* Only a line that is in order up to a real time, and has nothing misplaced after it, has a
      * sure payload. */
-    uint64_t options = command_specs[verb < VERB_COUNT ? verb : VERB_PUT].options;
-    bool in_order = true;
+    bool in_order = spec->shape == SHAPE_JOB;
     while (!found.settled && (term_take(&rest, &term), term.whole.size)) {
         note(&found, &term, true);
         in_order &= term.kind != TERM_BAD_QUOTES;
         if (in_order && term.kind == TERM_WORD) {
             in_order = false;
-            found.settled =
-                blanks_skip(rest).size && is_time(&term) && !payload_is_misplaced(rest, options);
+            found.settled = blanks_skip(rest).size && is_time(&term) &&
+                            !payload_is_misplaced(rest, spec->options);
         }
     }
     if (found.kind == ANNOUNCED_NOTHING) {

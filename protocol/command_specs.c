@@ -11,6 +11,8 @@
     "The id is retained for a job that has ended: done, cancelled, expired or purged. " \
     "Nothing changed, and nothing will fire."}
 #define NO_SUCH_JOB {"NOT_FOUND", "The queue has no such job."}
+#define SHARD_AWAY \
+    {"OK <count> partial", "With *, in a cluster: a shard was away. Send the command again."}
 #define LEASES_ENDED \
     {"NOT_FOUND <tag> ...", "The leases of these tags had ended. The other tags took effect."}
 
@@ -67,7 +69,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_MOVE] = {
         NAME("MOVE"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID_WHEN,
         .result = RESULT_JOB_TIME,
-        .usage = "MOVE <queue> <id> <when>",
+        .options = TAKES(TZ),
+        .usage = "MOVE <queue> <id> [tz=ZONE] <when>",
         .summary = "Give a job a new time.",
         .details = "This is a new firing of the same payload, with fresh attempts.",
         .replies = {
@@ -76,6 +79,22 @@ const struct command_spec command_specs[VERB_COUNT] = {
             NO_SUCH_JOB,
         },
         .examples = {"MOVE orders A17 1h", "MOVE orders A17 now"},
+    },
+    [VERB_UPDATE] = {
+        NAME("UPDATE"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID,
+        .result = RESULT_JOB_TIME,
+        .options = TAKES(BYTES) | TAKES(PAYLOAD) | JOB_FIELD_OPTIONS, .clears = JOB_FIELD_OPTIONS,
+        .usage = "UPDATE <queue> <id> [option=value ...]",
+        .summary = "Change a job's payload or options, and keep its time.",
+        .details = "It changes only what it names, and an empty value clears an option. header= "
+                   "replaces all headers, and a new destination drops those that are not given "
+                   "again. It never causes another delivery.",
+        .replies = {
+            {"OK <id> <due>", "The job is changed."},
+            {"OK <id> <due> late", "It is changed, but a delivery had or may have started."},
+            NO_SUCH_JOB,
+        },
+        .examples = {"UPDATE orders A17 payload=\"new text\"", "UPDATE orders A17 attempts=3 expires="},
     },
     [VERB_GET] = {
         NAME("GET"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_QUEUE_ID,
@@ -88,13 +107,16 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_LIST] = {
         NAME("LIST"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_QUEUE,
         .access = ACCESS_READS, .result = RESULT_DOCUMENT,
-        .options = TAKES(STATE) | TAKES(PREFIX) | PAGE_OPTIONS,
+        .options = TAKES(GROUP) | TAKES(STATE) | TAKES(PREFIX) | TAKES(FROM) | TAKES(TO) |
+                   TAKES(PAYLOADS) | PAGE_OPTIONS,
+        .spans_queues = true,
         .usage = "LIST <queue> [option=value ...]",
         .summary = "Show a queue's jobs, soonest first, a page at a time.",
-        .details = "A walk through the pages shows each job that stayed put exactly once.",
+        .details = "A walk through the pages shows each job that stayed put exactly once. With "
+                   "group=, the queue may end in *; the jobs then come queue by queue.",
         .replies = {{"OK {\"jobs\":[...],\"next\":CURSOR}",
-                     "Jobs without their payloads. On the last page, next is null."}},
-        .examples = {"LIST orders", "LIST orders state=dead limit=20"},
+                     "The jobs. On the last page, next is null."}},
+        .examples = {"LIST orders", "LIST orders state=dead limit=20", "LIST * group=user42 payloads=yes"},
     },
     [VERB_QUEUES] = {
         NAME("QUEUES"), .scope = SCOPE_LISTING, .right = RIGHT_READ, .shape = SHAPE_NOTHING,
@@ -129,7 +151,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_SUB] = {
         NAME("SUB"), .scope = SCOPE_QUEUE, .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN,
         .access = ACCESS_READS, .needs_connection = true,
-        .options = TAKES(PREFETCH) | TAKES(LEASE) | TAKES(ACK),
+        .options = TAKES(PREFETCH) | TAKES(LEASE) | TAKES(ACK) | TAKES(META),
         .usage = "SUB <queue> [option=value ...]",
         .summary = "Receive a queue's jobs as they fall due.",
         .details = "Subscribers of a queue share its jobs. A name that ends in * takes all queues "
@@ -182,15 +204,16 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_RELEASE] = {
         NAME("RELEASE"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
         .needs_connection = true, .route = ROUTE_TAGS, .result = RESULT_TAGS,
-        .usage = "RELEASE <tag> [<tag> ...]",
+        .options = TAKES(DELAY),
+        .usage = "RELEASE <tag> [<tag> ...] [delay=DURATION]",
         .summary = "Give delivered jobs back, at no cost in attempts.",
-        .replies = {{"OK", "They are ready again."}, LEASES_ENDED},
-        .examples = {"RELEASE 1"},
+        .replies = {{"OK", "They are ready again, or will be."}, LEASES_ENDED},
+        .examples = {"RELEASE 1", "RELEASE 2 3 delay=10m"},
     },
     [VERB_QUEUE] = {
         NAME("QUEUE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
         .access = ACCESS_WRITES_WITH_OPTIONS, .result = RESULT_DOCUMENT,
-        .options = SETTING_OPTIONS,
+        .options = SETTING_OPTIONS, .clears = SETTING_OPTIONS,
         .usage = "QUEUE <queue> [setting=value ...]",
         .summary = "Show or change a queue's settings.",
         .details = "Settings are stored like jobs. An empty value restores the default, which is "
@@ -215,24 +238,26 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_REVIVE] = {
         NAME("REVIVE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE_MAYBE_ID,
         .result = RESULT_COUNT,
-        .options = TAKES(ID) | TAKES(PREFIX),
+        .options = TAKES(ID) | TAKES(GROUP) | TAKES(PREFIX) | TAKES(DRY_RUN), .spans_queues = true,
         .usage = "REVIVE <queue> [<id>] [option=value ...]",
         .summary = "Make dead jobs ready, with fresh attempts.",
         .details = "Without an id it takes all the queue's dead jobs, or those that match, at one "
                    "instant.",
-        .replies = {{"OK <count>", "So many jobs were revived."}},
+        .replies = {{"OK <count>", "So many jobs were revived."}, SHARD_AWAY},
         .examples = {"REVIVE mail", "REVIVE orders A17", "REVIVE orders prefix=test-"},
     },
     [VERB_PURGE] = {
         NAME("PURGE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
         .result = RESULT_COUNT,
-        .options = TAKES(STATE) | TAKES(PREFIX),
+        .options = TAKES(GROUP) | TAKES(STATE) | TAKES(PREFIX) | TAKES(DRY_RUN),
+        .spans_queues = true, .right_for_group = RIGHT_PUT,
         .usage = "PURGE <queue> [option=value ...]",
         .summary = "Remove all of a queue's jobs, or those that match.",
         .details = "It takes effect at one instant: a job put after it is never touched. An empty "
-                   "prefix is refused, so that an unset variable cannot clear a queue.",
-        .replies = {{"OK <count>", "So many jobs were removed."}},
-        .examples = {"PURGE mail state=dead", "PURGE orders prefix=test-"},
+                   "prefix is refused, so that an unset variable cannot clear a queue. With group=, the put "
+                   "right will do, and the queue may end in *; each queue then has its own instant.",
+        .replies = {{"OK <count>", "So many jobs were removed."}, SHARD_AWAY},
+        .examples = {"PURGE mail state=dead", "PURGE orders prefix=test-", "PURGE * group=user42"},
     },
     [VERB_DUMP] = {
         NAME("DUMP"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_QUEUE,
@@ -250,7 +275,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
         NAME("RESTORE"), .scope = SCOPE_QUEUE, .right = RIGHT_ADMIN, .shape = SHAPE_JOB,
         .result = RESULT_JOB_TIME,
         .options = JOB_OPTIONS | TAKES(STATE) | TAKES(TRIED) | TAKES(REASON) | TAKES(RETRY_AT) |
-                   TAKES(ENDED_AT) | TAKES(LATE) | TAKES(CLOCK),
+                   TAKES(ENDED_AT) | TAKES(LATE) | TAKES(CLOCK) | TAKES(START) | TAKES(FIRED) |
+                   TAKES(FAILED_FIRINGS),
         .usage = "RESTORE <queue> id=ID [option=value ...] <when> [payload]",
         .summary = "Store a job as DUMP showed it.",
         .details = "<when> is exactly the firing's due time. Nothing is ever overwritten.",

@@ -7,9 +7,11 @@
 enum { OPTION_NAME_BYTES_MAX = 15 };
 
 enum option_kind {
-    KIND_NUMBER,   /* from min to max */
-    KIND_DURATION, /* from min to max microseconds */
+    KIND_NUMBER,    /* from min to max */
+    KIND_DURATION,  /* from min to max microseconds */
+    KIND_DURATIONS, /* one or more such, with commas between; kept as text */
     KIND_INSTANT,
+    KIND_WHEN, /* any form of <when> */
     KIND_RATE,
     KIND_KEYWORD, /* one of `keywords`, stored as its index */
     KIND_TEXT,    /* from min to max bytes */
@@ -81,6 +83,7 @@ enum result_kind {
     RESULT_DOCUMENT,
     RESULT_STATS,
     RESULT_QUEUES,
+    RESULT_JOBS,
     RESULT_TIMELINE,
     RESULT_HELP,
 };
@@ -96,6 +99,10 @@ struct command_spec {
     enum { ACCESS_WRITES, ACCESS_READS, ACCESS_WRITES_WITH_OPTIONS } access;
     enum command_route route;
     enum result_kind result;
+    /* With group=, its queue may be a prefix; and this right, if not 0, will do too. */
+    bool spans_queues;
+    uint32_t right_for_group;
+    uint64_t clears;       /* the options that an empty value clears */
     bool needs_connection; /* so it has no use over HTTP */
     uint64_t options;      /* an OPTION_BIT for each that it takes */
     const char *usage;
@@ -109,6 +116,15 @@ struct command_spec {
 
 extern const struct command_spec command_specs[VERB_COUNT];
 extern const struct option_spec option_specs[OPTION_COUNT];
+
+static inline bool option_is_text(enum option_name option)
+{
+    return option_specs[option].kind == KIND_TEXT || option_specs[option].kind == KIND_DURATIONS;
+}
+
+/* Of a KIND_DURATIONS that has been checked: the one at this place, or else the last. */
+int64_t durations_at(struct text durations, size_t place);
+size_t durations_count(struct text durations);
 
 /* Whether it may change what is stored. */
 static inline bool request_writes(const struct request *request)

@@ -33,3 +33,11 @@ bool fields_equal(const struct field *fields, const void *a, const void *b)
     }
     return true;
 }
+
+uint64_t fields_options(const struct field *fields, const void *values)
+{
+    uint64_t options = 0;
+    for (const struct field *field = fields; field->tag; field++)
+        options |= field_is_set(field, values) ? OPTION_BIT(field->option) : 0;
+    return options & ~OPTION_BIT(OPTION_NONE);
+}

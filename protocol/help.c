@@ -28,7 +28,7 @@ static void add_quantity(struct buffer *out, const char *label, const struct opt
 {
     char text[DURATION_TEXT_MAX];
     duration_format(text, quantity);
-    if (spec->kind == KIND_DURATION)
+    if (spec->kind == KIND_DURATION || spec->kind == KIND_DURATIONS)
         buffer_printf(out, " %s %s.", label, text);
     else
         buffer_printf(out, " %s %" PRId64 ".", label, quantity);
@@ -40,7 +40,7 @@ void option_add_help(struct buffer *out, enum option_name option)
     buffer_add(out, text_of(spec->help));
     if (spec->kind == KIND_NUMBER && spec->max < INT64_MAX) {
         buffer_printf(out, " From %" PRId64 " to %" PRId64 ".", spec->min, spec->max);
-    } else if (spec->kind == KIND_DURATION && spec->min) {
+    } else if ((spec->kind == KIND_DURATION || spec->kind == KIND_DURATIONS) && spec->min) {
         add_quantity(out, "At least", spec, spec->min);
     } else if (spec->kind == KIND_TEXT && spec->max) {
         buffer_printf(out, " Up to %" PRId64 " bytes.", spec->max);

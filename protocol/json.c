@@ -1,12 +1,13 @@
 #include "protocol/json.h"
 
+#include "protocol/headers.h"
 #include "protocol/names.h"
 
 #include <jansson.h>
 
 void json_add_opening(struct buffer *out, const char *key, const char *opening)
 {
-    if (buffer_size(out) && !strchr("{[ \n", out->memory[out->end - 1]))
+    if (buffer_size(out) && !strchr("{[: \n", out->memory[out->end - 1]))
         buffer_add(out, TEXT(","));
     if (key) {
         buffer_add(out, TEXT("\""));
@@ -67,4 +68,18 @@ void json_add_text(struct buffer *out, const char *key, struct text text)
     buffer_add(out, TEXT("\""));
     out->failed |= printable.failed;
     buffer_deinit(&printable);
+}
+
+void json_add_headers(struct buffer *out, const char *key, struct text headers, bool shows_values)
+{
+    json_add_opening(out, key, "{");
+    for (struct header header; header_take(&headers, &header);) {
+        json_add_text(out, NULL, header.name);
+        buffer_add(out, TEXT(":"));
+        if (shows_values && !header.value.size)
+            buffer_add(out, TEXT("\"\""));
+        else
+            json_add_text(out, NULL, shows_values ? header.value : TEXT(""));
+    }
+    buffer_add(out, TEXT("}"));
 }

@@ -11,6 +11,9 @@ void json_add_flag(struct buffer *out, const char *key, bool flag);
 /* An empty text is null. What is not UTF-8 is written as \xNN. */
 void json_add_text(struct buffer *out, const char *key, struct text text);
 
+/* An object. Without `shows_values`, each is null. */
+void json_add_headers(struct buffer *out, const char *key, struct text headers, bool shows_values);
+
 /* The inside of a string: the start of a text in UTF-8, in bounded time. Returns the bytes used. */
 enum { JSON_PIECE_BYTES = 3 * 1024 };
 size_t json_add_piece(struct buffer *out, struct text text);

@@ -5,12 +5,15 @@
 enum {
     QUEUE_NAME_BYTES_MAX = 200,
     JOB_ID_BYTES_MAX = 255,
-    LINE_BYTES_MAX = 8 * 1024, /* of a command, not counting its payload */
+    LINE_BYTES_MAX = 32 * 1024, /* of a command, not counting its payload */
     PAYLOAD_BYTES_DEFAULT = 1024 * 1024,
     PAYLOAD_BYTES_MAX = 4 * 1024 * 1024, /* the most that max-payload can be set to */
     URL_BYTES_MAX = 2048,
     ENDPOINT_NAME_BYTES_MAX = 32,
     MEDIA_TYPE_BYTES_MAX = 200,
+    HEADERS_MAX = 32,
+    HEADERS_BYTES_MAX = 4096, /* of all of a job's together */
+    BACKOFF_BYTES_MAX = 256,
     CRON_BYTES_MAX = 512,
     ZONE_BYTES_MAX = 64,
     REASON_BYTES_MAX = 1024, /* a longer reason is cut, not refused */
@@ -19,6 +22,10 @@ enum {
     ATTEMPTS_DEFAULT = 25,
     ATTEMPTS_MAX = 1000000,
     RATE_COUNT_MAX = 1000000000,
+    CONCURRENCY_MAX = 1000000000,
+    PRIORITY_MAX = 100,
+    FIRINGS_MAX = 1000000000,
+    MISSED_FIRINGS_MAX = 1000, /* that missed=all makes up for */
     PREFETCH_DEFAULT = 1,
     PREFETCH_MAX = 65536,
     BUCKETS_DEFAULT = 60,
@@ -37,5 +44,7 @@ enum {
 
 #define BACKOFF_US_DEFAULT US_PER_S
 #define MAX_BACKOFF_US_DEFAULT (6 * 3600 * US_PER_S)
+/* Under missed=skip, a firing is dropped if it has not started by then. */
+#define MISSED_AFTER_US (60 * US_PER_S)
 #define SPAN_US_DEFAULT (3600 * US_PER_S)
 #define LEASE_US_DEFAULT (30 * US_PER_S)

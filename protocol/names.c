@@ -40,14 +40,19 @@ bool queue_name_check(struct text name, struct error *err)
     if (!memchr(name.data, '*', name.size))
         return true;
     return error_set(err, ERROR_SYNTAX,
-                     "a queue name has no *, and '%s' does; only SUB and UNSUB take a prefix, with "
-                     "one * at its end",
+                     "a queue name has no *, and '%s' does; only SUB, UNSUB and commands with "
+                     "group= take a prefix, with one * at its end",
                      EXCERPT(name));
 }
 
 bool job_id_check(struct text id, struct error *err)
 {
     return name_check("an id", id, JOB_ID_BYTES_MAX, err);
+}
+
+bool group_name_check(struct text name, struct error *err)
+{
+    return name_check("a group", name, JOB_ID_BYTES_MAX, err);
 }
 
 /* Take letters, digits and `marks` off the front; false if there are none. */

@@ -4,6 +4,7 @@
 
 bool queue_name_check(struct text name, struct error *err);
 bool job_id_check(struct text id, struct error *err);
+bool group_name_check(struct text name, struct error *err);
 bool endpoint_name_check(struct text name, struct error *err);
 bool media_type_check(struct text type, struct error *err);
 

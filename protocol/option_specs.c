@@ -1,4 +1,5 @@
 #include "protocol/commands.h"
+#include "protocol/headers.h"
 #include "protocol/names.h"
 
 #define NAME(literal) .name = {literal, sizeof(literal) - 1}
@@ -7,6 +8,8 @@
 #define DURATION(least_us)                                                                         \
     .kind = KIND_DURATION, .placeholder = "DURATION", .min = (least_us), .max = DURATION_US_MAX
 #define INSTANT .kind = KIND_INSTANT, .placeholder = "TIME", .example = "2027-03-01T09:00:00Z"
+#define WHEN .kind = KIND_WHEN, .placeholder = "TIME", .min = INSTANT_US_MIN, .max = INSTANT_US_MAX
+#define YES_OR_NO KEYWORDS("no", "yes"), .fallback_is = "no", .example = "yes"
 #define BYTES(least, most) .kind = KIND_TEXT, .min = (least), .max = (most)
 #define CHECKED(function) .kind = KIND_TEXT, .check = (function)
 
@@ -21,10 +24,11 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_IF_EXISTS] = {
         NAME("if-exists"),
         KEYWORDS([IF_EXISTS_KEEP] = "keep", [IF_EXISTS_REPLACE] = "replace",
-                 [IF_EXISTS_LATER] = "later"),
+                 [IF_EXISTS_LATER] = "later", [IF_EXISTS_UPDATE] = "update"),
         .fallback_is = "keep", .example = "replace",
         .help = "What to do when the id is taken: keep the old job and answer EXISTS, replace it, "
-                "or replace it only if the new time is later. A dead job is always replaced.",
+                "replace it only if the new time is later, or update all of it but its time. A dead "
+                "job is always replaced.",
     },
     [OPTION_BYTES] = {
         NAME("bytes"), NUMBER(0, INT64_MAX), .example = "5",
@@ -103,8 +107,11 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         .help = "What went wrong; shown as the job's last_error. A longer text is cut.",
     },
     [OPTION_BACKOFF] = {
-        NAME("backoff"), DURATION(US_PER_MS), .fallback = BACKOFF_US_DEFAULT, .example = "10s",
-        .help = "The wait after a first failure. It doubles with each further one, with jitter.",
+        NAME("backoff"), .kind = KIND_DURATIONS, .placeholder = "DURATION[,...]", .min = US_PER_MS,
+        .max = DURATION_US_MAX, .fallback_is = "1s", .example = "10s",
+        .help = "The wait after a first failure, which doubles with each further one, with jitter. "
+                "A list, as in 15s,15s,30s,3m, gives each wait exactly, and its last repeats. A "
+                "job's own beats its queue's.",
     },
     [OPTION_MAX_BACKOFF] = {
         NAME("max-backoff"), DURATION(US_PER_MS), .fallback = MAX_BACKOFF_US_DEFAULT,
@@ -155,8 +162,99 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         NAME("buckets"), NUMBER(1, BUCKETS_MAX), .fallback = BUCKETS_DEFAULT, .example = "24",
         .help = "Into how many equal parts to cut the span. Each is whole milliseconds long.",
     },
+    [OPTION_PAYLOAD] = {
+        NAME("payload"), BYTES(0, LINE_BYTES_MAX), .placeholder = "\"TEXT\"", .example = "\"new text\"",
+        .help = "The new payload. Programs should send it with bytes= instead.",
+    },
+    [OPTION_GROUP] = {
+        NAME("group"), CHECKED(group_name_check), .placeholder = "NAME", .example = "user42",
+        .help = "The user, tenant or order that a job belongs to.",
+    },
+    [OPTION_METHOD] = {
+        NAME("method"),
+        KEYWORDS([METHOD_POST] = "POST", [METHOD_PUT] = "PUT", [METHOD_PATCH] = "PATCH",
+                 [METHOD_DELETE] = "DELETE", [METHOD_GET] = "GET"),
+        .fallback_is = "POST", .example = "PATCH",
+        .help = "The HTTP method of the call to url. With GET, the job has no payload.",
+    },
+    [OPTION_HEADER] = {
+        NAME("header"), CHECKED(header_check), .placeholder = "\"NAME: VALUE\"",
+        .example = "\"X-Team: shop\"",
+        .help = "A header, for the webhook or the subscriber. Give up to 32, of 4096 bytes together.",
+    },
+    [OPTION_JITTER] = {
+        NAME("jitter"), DURATION(US_PER_MS), .example = "10m",
+        .help = "Make each firing later by a part of this, which follows from queue and id alone.",
+    },
+    [OPTION_UNTIL] = {
+        NAME("until"), WHEN, .example = "2099-03-01T09:00:00Z",
+        .help = "End the series after this time.",
+    },
+    [OPTION_AMOUNT] = {
+        NAME("count"), NUMBER(1, FIRINGS_MAX), .example = "3",
+        .help = "End the series after so many firings. Skipped ones do not count.",
+    },
+    [OPTION_MISSED] = {
+        NAME("missed"), KEYWORDS([MISSED_ONCE] = "once", [MISSED_ALL] = "all", [MISSED_SKIP] = "skip"),
+        .fallback_is = "once", .example = "all",
+        .help = "For a series that has fallen behind: fire once for all the times that have passed, "
+                "fire for each of the last 1000, or skip a firing that is over a minute late.",
+    },
+    [OPTION_FROM] = {
+        NAME("from"), WHEN, .example = "2027-03-01T00:00:00Z",
+        .help = "Only jobs that are due, or to be retried, at this time or later.",
+    },
+    [OPTION_TO] = {
+        NAME("to"), WHEN, .example = "1h",
+        .help = "Only those at this time or earlier.",
+    },
+    [OPTION_PAYLOADS] = {
+        NAME("payloads"), YES_OR_NO,
+        .help = "With yes, show the payloads too.",
+    },
+    [OPTION_DRY_RUN] = {
+        NAME("dry-run"), YES_OR_NO,
+        .help = "With yes, only count the jobs.",
+    },
+    [OPTION_META] = {
+        NAME("meta"), YES_OR_NO,
+        .help = "With yes, each JOB line ends with JSON: group, headers, firing and max_attempts.",
+    },
+    [OPTION_DELAY] = {
+        NAME("delay"), DURATION(0), .example = "10m",
+        .help = "Have the jobs come back only after this long.",
+    },
+    [OPTION_CONCURRENCY] = {
+        NAME("concurrency"), NUMBER(1, CONCURRENCY_MAX), .example = "10",
+        .help = "The most jobs under way at once, over all subscribers and webhooks.",
+    },
+    [OPTION_GROUP_CONCURRENCY] = {
+        NAME("group-concurrency"), NUMBER(1, CONCURRENCY_MAX), .example = "1",
+        .help = "The same for each group. Groups then take turns. With 1, a group's jobs go "
+                "strictly in order, also through retries.",
+    },
+    [OPTION_GROUP_RATE] = {
+        NAME("group-rate"), .kind = KIND_RATE, .placeholder = "N/TIME", .example = "10/s",
+        .help = "As rate, for each group. Groups then take turns.",
+    },
+    [OPTION_PRIORITY] = {
+        NAME("priority"), NUMBER(-PRIORITY_MAX, PRIORITY_MAX), .fallback_is = "0", .example = "10",
+        .help = "Among the queues of one SUB name*, a higher one is served first.",
+    },
+    [OPTION_START] = {
+        NAME("start"), INSTANT,
+        .help = "The series' first time, without jitter.",
+    },
+    [OPTION_FIRED] = {
+        NAME("fired"), NUMBER(0, FIRINGS_MAX), .example = "2",
+        .help = "The series' firings so far.",
+    },
+    [OPTION_FAILED_FIRINGS] = {
+        NAME("failed-firings"), NUMBER(0, FIRINGS_MAX), .example = "1",
+        .help = "Those of them that failed for good.",
+    },
     [OPTION_DRAINED] = {
-        NAME("drained"), KEYWORDS("no", "yes"), .fallback_is = "no", .example = "yes",
+        NAME("drained"), YES_OR_NO,
         .help = "With yes, show the queues that have drained lately, and whose counters are kept.",
     },
 };

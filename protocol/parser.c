@@ -1,5 +1,6 @@
 #include "protocol/parser.h"
 
+#include "protocol/headers.h"
 #include "protocol/misplaced.h"
 #include "protocol/names.h"
 #include "protocol/rules.h"
@@ -12,7 +13,7 @@ struct parser {
     struct text line, rest;
     const struct command_spec *spec;
     struct request *request;
-    uint64_t escaped; /* a bit for each option whose text still has its backslashes */
+    struct pending_texts *later;
     struct error *err;
 };
 
@@ -65,8 +66,29 @@ __attribute__((noinline)) static bool parse_escaped(struct parser *parser, enum 
         return false;
     /* No number, time or keyword has a quote or a backslash in it, so this is a text. */
     parser->request->options[option].text = text;
-    parser->escaped |= OPTION_BIT(option);
+    parser->later->escaped |= OPTION_BIT(option);
     return true;
+}
+
+/* Headers may stand anywhere among the options, so they are gathered apart from the line. */
+__attribute__((noinline)) static bool parse_header(struct parser *parser, const struct term *term)
+{
+    struct pending_texts *later = parser->later;
+    struct text *all = &parser->request->options[OPTION_HEADER].text;
+    char plain[LINE_BYTES_MAX];
+    union value one;
+    if (!option_parse(OPTION_HEADER,
+                      term->kind == TERM_ESCAPED ? value_unescape(plain, term->value) : term->value,
+                      &one, parser->err))
+        return false;
+    size_t size = later->headers_size;
+    if (one.text.size >= sizeof later->headers - size)
+        return error_set(parser->err, ERROR_TOO_BIG,
+                         "a job's headers are at most %d bytes together", HEADERS_BYTES_MAX);
+    char *end = text_put(text_put(later->headers + size, size ? TEXT("\n") : TEXT("")), one.text);
+    later->headers_size = (size_t)(end - later->headers);
+    *all = (struct text){later->headers, later->headers_size};
+    return headers_check(*all, parser->err);
 }
 
 static bool parse_option(struct parser *parser, const struct term *term)
@@ -76,7 +98,8 @@ static bool parse_option(struct parser *parser, const struct term *term)
     if (option == OPTION_COUNT)
         return refuse_option(parser, term->name);
     const char *name = option_specs[option].name.data;
-    if (request_has(request, option))
+    if (request_has(request, option) &&
+        (option != OPTION_HEADER || !term->value.size || request->cleared >> option & 1))
         return error_set(parser->err, ERROR_SYNTAX, "%s= is given twice; give it once", name);
     if (term->kind == TERM_BAD_QUOTES)
         return error_set(
@@ -84,11 +107,15 @@ static bool parse_option(struct parser *parser, const struct term *term)
             "the quotes of %s= are broken; end the value with \" and a space, and inside "
             "it write \\\" for a quote and \\\\ for a backslash",
             name);
+    if (!request->given)
+        parser->later->options = term->whole.data;
     request->given |= OPTION_BIT(option);
-    if (request->verb == VERB_QUEUE && !term->value.size) {
+    if (parser->spec->clears >> option & 1 && !term->value.size) {
         request->cleared |= OPTION_BIT(option);
         return true;
     }
+    if (option == OPTION_HEADER)
+        return parse_header(parser, term);
     if (term->kind == TERM_ESCAPED)
         return parse_escaped(parser, option, term->value);
     return option_parse(option, term->value, &request->options[option], parser->err);
@@ -122,7 +149,8 @@ static bool parse_queue(struct parser *parser)
     if (!name.size)
         return refuse_missing(parser, "a queue");
     request->queue_is_prefix =
-        parser->spec->shape == SHAPE_PATTERN && name.data[name.size - 1] == '*';
+        (parser->spec->shape == SHAPE_PATTERN || parser->spec->spans_queues) &&
+        name.data[name.size - 1] == '*';
     name.size -= request->queue_is_prefix;
     request->queue = name;
     return !name.size || queue_name_check(name, parser->err);
@@ -174,6 +202,14 @@ __attribute__((flatten)) static bool parse_job(struct parser *parser)
     return true;
 }
 
+static bool is_at_option(const struct parser *parser)
+{
+    struct text rest = parser->rest;
+    struct term term;
+    term_take(&rest, &term);
+    return term.kind != TERM_WORD && option_named(term.name, parser->spec->options) != OPTION_COUNT;
+}
+
 static bool parse_tags(struct parser *parser, bool many)
 {
     struct text *words = &parser->request->words;
@@ -187,7 +223,8 @@ static bool parse_tags(struct parser *parser, bool many)
                              "'%s' is not a tag; give the number that follows JOB, as in: %s",
                              EXCERPT(word), parser->spec->examples[0]);
         words->size = (size_t)(parser->rest.data - words->data);
-    } while (many && (word = word_take(&parser->rest)).size);
+    } while (many && !(parser->spec->options && is_at_option(parser)) &&
+             (word = word_take(&parser->rest)).size);
     return true;
 }
 
@@ -209,16 +246,9 @@ static bool is_at_end(const struct parser *parser)
     return !blanks_skip(parser->rest).size;
 }
 
-static bool is_at_option(const struct parser *parser)
-{
-    struct text rest = parser->rest;
-    struct term term;
-    term_take(&rest, &term);
-    return term.kind != TERM_WORD && option_named(term.name, parser->spec->options) != OPTION_COUNT;
-}
-
 static bool parse_arguments(struct parser *parser)
 {
+    struct text word;
     switch (parser->spec->shape) {
     case SHAPE_NOTHING:
         break;
@@ -226,7 +256,7 @@ static bool parse_arguments(struct parser *parser)
         parser->request->words = word_take(&parser->rest);
         break;
     case SHAPE_TOKEN:
-        /* No refusal may quote any part of a token. */
+        /* No error may quote any part of a token. */
         parser->request->words = word_take(&parser->rest);
         return (parser->request->words.size && is_at_end(parser)) ||
                error_set(parser->err, ERROR_SYNTAX, "AUTH takes one word: AUTH <token>");
@@ -241,8 +271,8 @@ static bool parse_arguments(struct parser *parser)
         return parse_queue(parser) &&
                (is_at_end(parser) || is_at_option(parser) || parse_id(parser));
     case SHAPE_QUEUE_ID_WHEN:
-        return parse_queue(parser) && parse_id(parser) &&
-               parse_when(parser, word_take(&parser->rest));
+        return parse_queue(parser) && parse_id(parser) && parse_options(parser, &word) &&
+               parse_when(parser, word);
     case SHAPE_JOB:
         return parse_job(parser);
     case SHAPE_TAGS:
@@ -254,11 +284,13 @@ static bool parse_arguments(struct parser *parser)
 }
 
 bool request_parse(struct text line, size_t payload_bytes_max, struct request *request,
-                   uint64_t *escaped, struct error *err)
+                   struct pending_texts *later, struct error *err)
 {
     if (!line_size_check(line, payload_bytes_max, err))
         return false;
-    struct parser parser = {.line = line, .rest = line, .request = request, .err = err};
+    struct parser parser = {
+        .line = line, .rest = line, .request = request, .later = later, .err = err};
+    later->escaped = later->headers_size = 0;
     struct text verb = word_take(&parser.rest);
     /* Field by field: clearing the options too would cost more than parsing an ACK. */
     request->verb = verb_find(verb);
@@ -273,16 +305,35 @@ bool request_parse(struct text line, size_t payload_bytes_max, struct request *r
     parser.spec = &command_specs[request->verb];
     bool parsed =
         parse_arguments(&parser) && (parser.spec->shape == SHAPE_JOB || parse_to_end(&parser));
-    *escaped = parser.escaped;
     return parsed && request_check(request, payload_bytes_max, err);
 }
 
-void request_finish(char *line, struct request *request, uint64_t escaped)
+/* Write the texts of all options one after another, over the options, which were longer. */
+__attribute__((noinline)) static void pack_texts(char *to, struct request *request)
 {
-    for (; escaped; escaped &= escaped - 1) {
+    char packed[LINE_BYTES_MAX], *end = packed;
+    for (uint64_t set = request_options_set(request); set; set &= set - 1) {
+        enum option_name option = (enum option_name)__builtin_ctzll(set);
+        struct text *text = &request->options[option].text;
+        if (!option_is_text(option))
+            continue;
+        const char *place = to + (end - packed);
+        end = text_put(end, *text);
+        text->data = place;
+    }
+    memcpy(to, packed, (size_t)(end - packed));
+}
+
+void request_finish(char *line, struct request *request, const struct pending_texts *later)
+{
+    for (uint64_t escaped = later->escaped; escaped; escaped &= escaped - 1) {
         struct text *text = &request->options[__builtin_ctzll(escaped)].text;
         *text = value_unescape(line + (text->data - line), *text);
     }
+    if (later->headers_size)
+        pack_texts(line + (later->options - line), request);
+    if (request_has(request, OPTION_PAYLOAD))
+        request->payload = request->options[OPTION_PAYLOAD].text;
     if (request_has(request, OPTION_ID))
         request->id = request->options[OPTION_ID].text;
     if (request_has(request, OPTION_REASON)) {

@@ -105,8 +105,8 @@ static enum read_result read_command(struct reading *reading, struct line line)
 {
     struct request *request = reading->request;
     struct error err;
-    uint64_t escaped = 0;
-    if (!request_parse(line.text, reading->reader->payload_bytes_max, request, &escaped, &err))
+    struct pending_texts later;
+    if (!request_parse(line.text, reading->reader->payload_bytes_max, request, &later, &err))
         return refuse_line(reading, line, &err);
     if (request->verb == VERB_GET && line_is_http(line.text, false))
         return READ_CLOSE;
@@ -124,7 +124,7 @@ static enum read_result read_command(struct reading *reading, struct line line)
         if (found != READ_HANDLED)
             return found;
     }
-    request_finish(reading->input->memory + reading->input->start, request, escaped);
+    request_finish(reading->input->memory + reading->input->start, request, &later);
     consume(reading, size + end_size);
     return READ_REQUEST;
 }

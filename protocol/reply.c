@@ -106,13 +106,15 @@ static char *field_put(char *to, int64_t number)
 
 void reply_job(struct buffer *out, const struct job_frame *frame)
 {
-    char *to = buffer_reserve(out, sizeof "JOB      \r\n\r\n" + (size_t)4 * NUMBER_BYTES_MAX +
-                                       frame->queue.size + frame->id.size + frame->payload.size);
+    char *to = buffer_reserve(out, sizeof "JOB       \r\n\r\n" + (size_t)4 * NUMBER_BYTES_MAX +
+                                       frame->queue.size + frame->id.size + frame->meta.size +
+                                       frame->payload.size);
     if (!to)
         return;
     to = field_put(text_put(to, TEXT("JOB")), (int64_t)frame->tag);
     to = word_put(word_put(to, frame->queue), frame->id);
     to = field_put(field_put(to, frame->due_ms), frame->attempt);
-    to = text_put(field_put(to, (int64_t)frame->payload.size), TEXT("\r\n"));
+    to = field_put(to, (int64_t)frame->payload.size);
+    to = text_put(frame->meta.size ? word_put(to, frame->meta) : to, TEXT("\r\n"));
     buffer_fill_to(out, text_put(text_put(to, frame->payload), TEXT("\r\n")));
 }

@@ -58,6 +58,7 @@ struct job_frame {
     int64_t due_ms;
     uint32_t attempt;
     struct text payload;
+    struct text meta; /* JSON, or empty */
 };
 
 void reply_job(struct buffer *out, const struct job_frame *frame);

@@ -7,6 +7,7 @@ enum verb {
     VERB_PUT,
     VERB_CANCEL,
     VERB_MOVE,
+    VERB_UPDATE,
     VERB_GET,
     VERB_LIST,
     VERB_QUEUES,
@@ -35,45 +36,70 @@ enum verb {
 
 /* The comment on each names the field of union value that holds it. */
 enum option_name {
-    OPTION_ID,            /* stored in request.id */
-    OPTION_IF_EXISTS,     /* number: enum if_exists */
-    OPTION_BYTES,         /* number */
-    OPTION_URL,           /* text */
-    OPTION_ENDPOINT,      /* text */
-    OPTION_TYPE,          /* text */
-    OPTION_ATTEMPTS,      /* number */
-    OPTION_EXPIRES,       /* number: microseconds, as for all durations */
-    OPTION_EVERY,         /* number */
-    OPTION_CRON,          /* text */
-    OPTION_TZ,            /* text */
-    OPTION_STATE,         /* number: enum job_state */
-    OPTION_PREFIX,        /* text */
-    OPTION_LIMIT,         /* number */
-    OPTION_AFTER,         /* text */
-    OPTION_PREFETCH,      /* number */
-    OPTION_LEASE,         /* number */
-    OPTION_ACK,           /* number: enum ack_mode */
-    OPTION_REASON,        /* text */
-    OPTION_BACKOFF,       /* number */
-    OPTION_MAX_BACKOFF,   /* number */
-    OPTION_RATE,          /* rate */
-    OPTION_RETAIN,        /* number */
-    OPTION_RESTART_GRACE, /* number */
-    OPTION_TRIED,         /* number: attempts already made */
-    OPTION_RETRY_AT,      /* number: Unix microseconds */
-    OPTION_ENDED_AT,      /* number: Unix microseconds */
-    OPTION_LATE,          /* number: 1 for "yes" (a delivery may have started), 0 for "no" */
-    OPTION_CLOCK,         /* number: enum clock_kind */
-    OPTION_SPAN,          /* number */
-    OPTION_BUCKETS,       /* number */
-    OPTION_DRAINED,       /* number: 1 for "yes" */
+    OPTION_ID,                /* stored in request.id */
+    OPTION_IF_EXISTS,         /* number: enum if_exists */
+    OPTION_BYTES,             /* number */
+    OPTION_PAYLOAD,           /* text; also stored in request.payload */
+    OPTION_GROUP,             /* text */
+    OPTION_URL,               /* text */
+    OPTION_ENDPOINT,          /* text */
+    OPTION_TYPE,              /* text */
+    OPTION_METHOD,            /* number: enum method */
+    OPTION_HEADER,            /* text: all that were given, as in headers.h */
+    OPTION_ATTEMPTS,          /* number */
+    OPTION_EXPIRES,           /* number: microseconds, as for all durations */
+    OPTION_EVERY,             /* number */
+    OPTION_CRON,              /* text */
+    OPTION_TZ,                /* text */
+    OPTION_JITTER,            /* number */
+    OPTION_UNTIL,             /* when */
+    OPTION_AMOUNT,            /* number: this is count= */
+    OPTION_MISSED,            /* number: enum missed */
+    OPTION_STATE,             /* number: enum job_state */
+    OPTION_PREFIX,            /* text */
+    OPTION_FROM,              /* when */
+    OPTION_TO,                /* when */
+    OPTION_PAYLOADS,          /* number: 1 for "yes" */
+    OPTION_DRY_RUN,           /* number: 1 for "yes" */
+    OPTION_LIMIT,             /* number */
+    OPTION_AFTER,             /* text */
+    OPTION_PREFETCH,          /* number */
+    OPTION_LEASE,             /* number */
+    OPTION_ACK,               /* number: enum ack_mode */
+    OPTION_META,              /* number: 1 for "yes" */
+    OPTION_DELAY,             /* number */
+    OPTION_REASON,            /* text */
+    OPTION_BACKOFF,           /* text: durations, with commas between */
+    OPTION_MAX_BACKOFF,       /* number */
+    OPTION_RATE,              /* rate */
+    OPTION_CONCURRENCY,       /* number */
+    OPTION_GROUP_CONCURRENCY, /* number */
+    OPTION_GROUP_RATE,        /* rate */
+    OPTION_PRIORITY,          /* number */
+    OPTION_RETAIN,            /* number */
+    OPTION_RESTART_GRACE,     /* number */
+    OPTION_TRIED,             /* number: attempts already made */
+    OPTION_RETRY_AT,          /* number: Unix microseconds */
+    OPTION_ENDED_AT,          /* number: Unix microseconds */
+    OPTION_LATE,              /* number: 1 for "yes" (a delivery may have started), 0 for "no" */
+    OPTION_CLOCK,             /* number: enum clock_kind */
+    OPTION_START,             /* number: Unix microseconds */
+    OPTION_FIRED,             /* number */
+    OPTION_FAILED_FIRINGS,    /* number */
+    OPTION_SPAN,              /* number */
+    OPTION_BUCKETS,           /* number */
+    OPTION_DRAINED,           /* number: 1 for "yes" */
     OPTION_COUNT
 };
 
 #define OPTION_BIT(option) (UINT64_C(1) << (option))
 
-enum if_exists { IF_EXISTS_KEEP, IF_EXISTS_REPLACE, IF_EXISTS_LATER };
+enum if_exists { IF_EXISTS_KEEP, IF_EXISTS_REPLACE, IF_EXISTS_LATER, IF_EXISTS_UPDATE };
 enum ack_mode { ACK_MANUAL, ACK_AUTO };
+
+/* These numbers are stored in the journal. */
+enum missed { MISSED_ONCE, MISSED_ALL, MISSED_SKIP };
+enum method { METHOD_POST, METHOD_PUT, METHOD_PATCH, METHOD_DELETE, METHOD_GET };
 
 /* A delay counts on the steady clock, and an absolute time on the wall clock. These numbers, and
  * those of the states, are stored in the journal. */
@@ -112,6 +138,7 @@ union value {
     int64_t number;
     struct text text;
     struct rate rate;
+    struct when when;
 };
 
 /* One well-formed command. Its texts point into the bytes that it was read from. */
@@ -127,7 +154,7 @@ struct request {
     uint32_t rights;
     struct text token_prefix;
     uint64_t given;                    /* a bit for each option on the line */
-    uint64_t cleared;                  /* those of QUEUE's that had an empty value */
+    uint64_t cleared;                  /* those that had an empty value, to clear a field */
     union value options[OPTION_COUNT]; /* set only where given and not cleared */
 };
 
@@ -136,17 +163,27 @@ static inline bool request_has(const struct request *request, enum option_name o
     return request->given >> option & 1;
 }
 
+/* Where it has a value. */
+static inline uint64_t request_options_set(const struct request *request)
+{
+    return request->given & ~request->cleared;
+}
+
+static inline struct when request_when(const struct request *request, enum option_name option)
+{
+    return request_options_set(request) >> option & 1 ? request->options[option].when
+                                                      : (struct when){WHEN_ABSENT, 0};
+}
+
 static inline int64_t request_number(const struct request *request, enum option_name option,
                                      int64_t otherwise)
 {
-    return (request->given & ~request->cleared) >> option & 1 ? request->options[option].number
-                                                              : otherwise;
+    return request_options_set(request) >> option & 1 ? request->options[option].number : otherwise;
 }
 
 static inline struct text request_text(const struct request *request, enum option_name option)
 {
-    return (request->given & ~request->cleared) >> option & 1 ? request->options[option].text
-                                                              : TEXT("");
+    return request_options_set(request) >> option & 1 ? request->options[option].text : TEXT("");
 }
 
 /* The queue as it was written, with the `*` of a prefix. It is also a C string. */

@@ -30,6 +30,28 @@ bool queue_summary_take(struct text *data, struct queue_summary *summary)
     return true;
 }
 
+void job_entry_add(struct buffer *out, const struct job_entry *entry)
+{
+    size_t sizes[] = {entry->queue.size, entry->position.size, entry->json.size};
+    buffer_add(out, BYTES_OF(sizes));
+    buffer_add(out, entry->queue);
+    buffer_add(out, entry->position);
+    buffer_add(out, entry->json);
+}
+
+bool job_entry_take(struct text *data, struct job_entry *entry)
+{
+    size_t sizes[3];
+    if (!data->size)
+        return false;
+    memcpy(sizes, data->data, sizeof sizes);
+    entry->queue = (struct text){data->data + sizeof sizes, sizes[0]};
+    entry->position = (struct text){entry->queue.data + sizes[0], sizes[1]};
+    entry->json = (struct text){entry->position.data + sizes[1], sizes[2]};
+    *data = text_after(*data, sizeof sizes + sizes[0] + sizes[1] + sizes[2]);
+    return true;
+}
+
 void tag_add(struct buffer *words, uint64_t tag)
 {
     if (buffer_size(words))
@@ -85,6 +107,18 @@ static void add_queues(struct buffer *out, struct text data, bool has_more)
     cursor_add(out, (struct text){queue.name, has_more ? queue.name_size : 0});
 }
 
+static void add_jobs(struct buffer *out, struct text data, bool has_more)
+{
+    struct job_entry entry = {0};
+    json_add_opening(out, "jobs", "[");
+    while (job_entry_take(&data, &entry)) {
+        json_add_opening(out, NULL, "");
+        buffer_add(out, entry.json);
+    }
+    buffer_add(out, TEXT("]"));
+    cursor_add(out, has_more ? entry.position : TEXT(""));
+}
+
 static void add_timeline(struct buffer *out, struct text data)
 {
     struct timeline timeline;
@@ -123,7 +157,7 @@ static void add_job_time(struct buffer *out, const struct result *result)
 
 void result_add_json(struct buffer *out, const struct result *result)
 {
-    enum result_kind kind = command_specs[result->verb].result;
+    enum result_kind kind = result_kind_of(result);
     if (kind == RESULT_DOCUMENT) {
         json_add_opening(out, NULL, "");
         if (result->source)
@@ -139,6 +173,10 @@ void result_add_json(struct buffer *out, const struct result *result)
         json_add_flag(out, "late", result->is_late);
     if (kind == RESULT_COUNT)
         json_add_number(out, "count", result->number);
+    if (result->is_partial)
+        json_add_flag(out, "partial", true);
+    if (kind == RESULT_JOBS)
+        add_jobs(out, result->data, result->has_more);
     if (kind == RESULT_STATS)
         add_stats(out, result->data);
     if (kind == RESULT_QUEUES)
@@ -157,8 +195,8 @@ void result_add_json(struct buffer *out, const struct result *result)
 /* In one reservation, as this is the reply to a PUT. */
 static void add_words(struct buffer *out, const struct result *result, enum result_kind kind)
 {
-    char *to = buffer_reserve(out, sizeof "NOT_FOUND   replaced late\r\n" + NUMBER_BYTES_MAX +
-                                       result->data.size);
+    char *to = buffer_reserve(out, sizeof "NOT_FOUND   replaced late partial\r\n" +
+                                       NUMBER_BYTES_MAX + result->data.size);
     if (!to)
         return;
     enum status status = result->status;
@@ -173,6 +211,8 @@ static void add_words(struct buffer *out, const struct result *result, enum resu
         to = text_put(text_put(to, TEXT(" ")), text_of(state_name(result->state)));
     if (result->is_replaced)
         to = text_put(to, TEXT(" replaced"));
+    if (result->is_partial)
+        to = text_put(to, TEXT(" partial"));
     if (result->is_late)
         to = text_put(to, TEXT(" late"));
     buffer_fill_to(out, text_put(to, TEXT("\r\n")));
@@ -180,7 +220,7 @@ static void add_words(struct buffer *out, const struct result *result, enum resu
 
 void result_add_reply(struct buffer *out, const struct result *result)
 {
-    enum result_kind kind = command_specs[result->verb].result;
+    enum result_kind kind = result_kind_of(result);
     if (result->status == STATUS_ERROR) {
         reply_error_text(out, result->code, result->data);
     } else if (result->status != STATUS_OK || kind < RESULT_DOCUMENT) {

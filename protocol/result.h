@@ -10,11 +10,12 @@ enum status { STATUS_OK, STATUS_EXISTS, STATUS_NOT_FOUND, STATUS_ERROR };
 /* The command's row gives the kind of a success, and so what is set:
  *   JOB_TIME   `data` is the id, and `number` the due time in Unix milliseconds; also for EXISTS
  *   LATE       `is_late`
- *   COUNT      `number`
+ *   COUNT      `number`, and `is_partial`
  *   TAGS       with NOT_FOUND, `data` has those of the request's words that name no lease
  *   DOCUMENT   `data` is JSON
  *   STATS      `data` is a struct stats
  *   QUEUES     `data` is queue summaries in name order; `has_more` if there is another page
+ *   JOBS       `data` is job entries by queue, and `has_more`; see result_kind_of
  *   TIMELINE   `data` is a struct timeline
  *   HELP       `data` is lines, each with its LF
  * An error has `code`, and its message in `data`. */
@@ -23,11 +24,17 @@ struct result {
     enum status status;
     enum error_code code;
     enum job_state state; /* of the job that EXISTS */
-    bool is_replaced, is_late, has_more;
+    bool is_replaced, is_late, is_partial, has_more, has_entries;
     int64_t number;
     struct text data;
     struct buffer *source; /* if not NULL, it holds just `data`, and may be taken over */
 };
+
+/* A LIST of several queues gives entries that can be merged, and not a finished document. */
+static inline enum result_kind result_kind_of(const struct result *result)
+{
+    return result->has_entries ? RESULT_JOBS : command_specs[result->verb].result;
+}
 
 /* It borrows the message. */
 static inline struct result result_of_error(const struct error *err)
@@ -55,11 +62,19 @@ struct text queue_summary_name(struct text data);
 /* Off the front of `data`; false when there is none. */
 bool queue_summary_take(struct text *data, struct queue_summary *summary);
 
+struct job_entry {
+    struct text queue;
+    struct text position; /* what a cursor after it stands for */
+    struct text json;
+};
+void job_entry_add(struct buffer *out, const struct job_entry *entry);
+bool job_entry_take(struct text *data, struct job_entry *entry);
+
 /* Add to the words of a request, or of a result. */
 void tag_add(struct buffer *words, uint64_t tag);
 
 /* A cursor stands for any bytes. Decoding gives false for a text that is none. */
-enum { CURSOR_DATA_BYTES_MAX = QUEUE_NAME_BYTES_MAX };
+enum { CURSOR_DATA_BYTES_MAX = QUEUE_NAME_BYTES_MAX + 32 };
 void cursor_add(struct buffer *out, struct text data);
 bool cursor_decode(struct text cursor, void *data, size_t *size);
 

@@ -12,10 +12,41 @@ static const struct {
     const char *advice;
 } exclusions[] = {
     {OPTION_URL, OPTION_ENDPOINT, "a webhook goes to one place, so give one of them"},
+    {OPTION_PAYLOAD, OPTION_BYTES, "a job has one payload, so give one of them"},
     {OPTION_EVERY, OPTION_CRON, "a job repeats by one rule, so give one of them"},
     {OPTION_EVERY, OPTION_TZ,
      "every= is a fixed interval in any zone; for a local time of day use cron=\"0 9 * * *\""},
 };
+
+#define SERIES_OPTIONS (OPTION_BIT(OPTION_EVERY) | OPTION_BIT(OPTION_CRON))
+
+static const struct {
+    enum option_name option;
+    uint64_t needs_one_of;
+    const char *which;
+} needs[] = {
+    {OPTION_UNTIL, SERIES_OPTIONS, "every= or cron="},
+    {OPTION_AMOUNT, SERIES_OPTIONS, "every= or cron="},
+    {OPTION_MISSED, SERIES_OPTIONS, "every= or cron="},
+    {OPTION_METHOD, OPTION_BIT(OPTION_URL), "url="},
+};
+
+uint64_t options_without_use(uint64_t options)
+{
+    uint64_t useless = 0;
+    for (size_t i = 0; i < sizeof needs / sizeof *needs; i++)
+        useless |= options & needs[i].needs_one_of ? 0 : OPTION_BIT(needs[i].option);
+    return options & useless;
+}
+
+bool refuse_useless_option(uint64_t useless, struct error *err)
+{
+    size_t i = 0;
+    while (!(useless & OPTION_BIT(needs[i].option)))
+        i++;
+    return error_set(err, ERROR_SYNTAX, "%s= is only for a job that has %s",
+                     option_specs[needs[i].option].name.data, needs[i].which);
+}
 
 bool line_has_payload(struct text line, struct text *payload)
 {
@@ -52,24 +83,22 @@ bool line_size_check(struct text line, size_t payload_bytes_max, struct error *e
     return payload.size <= payload_bytes_max || refuse_payload(err, payload_bytes_max);
 }
 
-static bool refuse_local_time(const struct request *request, struct error *err)
+static bool refuse_local_time(const struct request *request, struct when when, struct error *err)
 {
     char time[INSTANT_TEXT_MAX];
-    instant_format(time, request->when.us);
+    instant_format(time, when.us);
     int size = (int)strlen(time) - 1;
     error_set(err, ERROR_SYNTAX,
               "the time has neither an offset nor a zone; write %s for UTC, or an offset as in "
               "%.*s+08:00",
               time, size, time);
-    return command_specs[request->verb].shape == SHAPE_JOB && !request_has(request, OPTION_EVERY) &&
+    return command_specs[request->verb].options & OPTION_BIT(OPTION_TZ) &&
+           !request_has(request, OPTION_EVERY) &&
            error_add(err, ", or put a zone such as tz=Europe/Berlin before it");
 }
 
-bool request_check(const struct request *request, size_t payload_bytes_max, struct error *err)
+static bool check_options(const struct request *request, struct error *err)
 {
-    if ((uint64_t)request_number(request, OPTION_BYTES, (int64_t)request->payload.size) >
-        payload_bytes_max)
-        return refuse_payload(err, payload_bytes_max);
     for (size_t i = 0; i < sizeof exclusions / sizeof *exclusions; i++) {
         uint64_t both = OPTION_BIT(exclusions[i].one) | OPTION_BIT(exclusions[i].other);
         if ((request->given & ~request->cleared & both) == both)
@@ -77,8 +106,34 @@ bool request_check(const struct request *request, size_t payload_bytes_max, stru
                              option_specs[exclusions[i].one].name.data,
                              option_specs[exclusions[i].other].name.data, exclusions[i].advice);
     }
+    uint64_t useless = options_without_use(request_options_set(request));
+    if (useless && command_specs[request->verb].shape == SHAPE_JOB)
+        return refuse_useless_option(useless, err);
+    static const enum option_name times[] = {OPTION_UNTIL, OPTION_FROM, OPTION_TO};
+    for (size_t i = 0; i < sizeof times / sizeof *times; i++)
+        if (request_when(request, times[i]).kind == WHEN_LOCAL &&
+            !request_text(request, OPTION_TZ).size)
+            return refuse_local_time(request, request_when(request, times[i]), err);
+    return true;
+}
+
+bool request_check(const struct request *request, size_t payload_bytes_max, struct error *err)
+{
+    size_t payload_size = request->payload.size + request_text(request, OPTION_PAYLOAD).size;
+    if ((uint64_t)request_number(request, OPTION_BYTES, (int64_t)payload_size) > payload_bytes_max)
+        return refuse_payload(err, payload_bytes_max);
+    /* Most commands have no other options. */
+    if (request->given & ~(OPTION_BIT(OPTION_ID) | OPTION_BIT(OPTION_BYTES)) &&
+        !check_options(request, err))
+        return false;
     if (request->when.kind == WHEN_LOCAL && !request_has(request, OPTION_TZ))
-        return refuse_local_time(request, err);
+        return refuse_local_time(request, request->when, err);
+    if (request->queue_is_prefix && command_specs[request->verb].spans_queues &&
+        (!request_has(request, OPTION_GROUP) || request->id.size ||
+         request_has(request, OPTION_ID)))
+        return error_set(err, ERROR_SYNTAX,
+                         "a queue name has no *; %s takes a prefix only with group=, and no id",
+                         command_specs[request->verb].name.data);
     if (request->verb == VERB_RESTORE && !request_has(request, OPTION_ID))
         return error_set(err, ERROR_SYNTAX, "RESTORE needs id=, as in: %s",
                          command_specs[VERB_RESTORE].examples[0]);

@@ -15,3 +15,7 @@ bool request_check(const struct request *request, size_t payload_bytes_max, stru
 
 /* Whether a line is an HTTP request or Host header. `cut` says that this is only its start. */
 bool line_is_http(struct text line, bool cut);
+
+/* Those of a job's options that need another which is not among them, and the error for that. */
+uint64_t options_without_use(uint64_t options);
+bool refuse_useless_option(uint64_t useless, struct error *err);

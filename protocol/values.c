@@ -11,7 +11,8 @@ static bool number_parse(const struct option_spec *spec, struct text text, int64
     struct text digits = text;
     bool negative = char_take(&digits, '-');
     bool whole = number_read(digits, number);
-    if (whole && !negative && *number >= spec->min && *number <= spec->max)
+    *number = negative ? -*number : *number;
+    if (whole && (!negative || spec->min < 0) && *number >= spec->min && *number <= spec->max)
         return true;
     error_set(err, whole ? ERROR_RANGE : ERROR_SYNTAX, "%s is a whole number from %" PRId64,
               spec->name.data, spec->min);
@@ -38,6 +39,46 @@ static bool span_parse(const struct option_spec *spec, struct text text, int64_t
     duration_format(least, spec->min);
     return error_set(err, ERROR_RANGE, "%s is at least %s, not '%s'", spec->name.data, least,
                      EXCERPT(text));
+}
+
+static struct text item_take(struct text *list)
+{
+    const char *comma = memchr(list->data, ',', list->size);
+    struct text item = {list->data, comma ? (size_t)(comma - list->data) : list->size};
+    *list = blanks_skip(text_after(*list, item.size + (comma != NULL)));
+    return item;
+}
+
+size_t durations_count(struct text durations)
+{
+    size_t count = 0;
+    for (; durations.size; count++)
+        item_take(&durations);
+    return count;
+}
+
+int64_t durations_at(struct text durations, size_t place)
+{
+    struct text item = item_take(&durations);
+    for (; place && durations.size; place--)
+        item = item_take(&durations);
+    int64_t us = 0;
+    struct error err;
+    return duration_parse(item, &us, &err) ? us : 0;
+}
+
+static bool durations_check(const struct option_spec *spec, struct text text, struct error *err)
+{
+    if (text.size > BACKOFF_BYTES_MAX)
+        return error_set(err, ERROR_TOO_BIG, "%s is at most %d bytes; its last wait repeats",
+                         spec->name.data, BACKOFF_BYTES_MAX);
+    if (text.data[text.size - 1] == ',')
+        return error_set(err, ERROR_SYNTAX, "%s ends in a comma; write it as in %s=15s,30s,3m",
+                         spec->name.data, spec->name.data);
+    for (int64_t us; text.size;)
+        if (!span_parse(spec, item_take(&text), &us, err))
+            return false;
+    return true;
 }
 
 static bool instant_parse(const struct option_spec *spec, struct text text, int64_t *us,
@@ -94,6 +135,11 @@ bool option_parse(enum option_name option, struct text text, union value *value,
         return span_parse(spec, text, &value->number, err);
     case KIND_INSTANT:
         return instant_parse(spec, text, &value->number, err);
+    case KIND_DURATIONS:
+        value->text = text;
+        return durations_check(spec, text, err);
+    case KIND_WHEN:
+        return when_parse(text, &value->when, err) || refuse_for(spec, err);
     case KIND_RATE:
         return rate_parse(text, &value->rate, err);
     case KIND_KEYWORD:

@@ -2,6 +2,9 @@
 
 static uint32_t rights_needed(const struct request *request)
 {
+    uint32_t for_group = command_specs[request->verb].right_for_group;
+    if (request->rights & for_group && request_has(request, OPTION_GROUP))
+        return for_group;
     if (command_specs[request->verb].access == ACCESS_WRITES_WITH_OPTIONS && !request->given)
         return RIGHT_READ;
     return command_specs[request->verb].right |
@@ -22,6 +25,9 @@ static bool is_within(struct text prefix, struct request *request)
 {
     switch (command_specs[request->verb].scope) {
     case SCOPE_QUEUE:
+        if (request->queue_is_prefix && command_specs[request->verb].spans_queues &&
+            text_starts_with(prefix, request->queue))
+            request->queue = prefix;
         return text_starts_with(request->queue, prefix);
     case SCOPE_LISTING:
         return narrow_listing(prefix, request);

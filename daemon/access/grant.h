@@ -16,6 +16,6 @@ static inline struct text grant_prefix(const struct grant *grant)
     return (struct text){grant->prefix, grant->prefix_size};
 }
 
-/* QUEUES is narrowed to the grant's prefix rather than refused; the request then points into the
- * grant. */
+/* QUEUES, and a command for a group in several queues, are narrowed to the grant's prefix rather
+ * than refused; the request then points into the grant. */
 bool grant_allows(const struct grant *grant, struct request *request, struct error *err);

@@ -50,12 +50,14 @@ struct progress {
     uint32_t failed_firings;
     /* The last sweep that has passed this job over or, with `was_leased`, that found it leased. */
     uint32_t sweep;
+    uint32_t fired; /* of a series: the firings that are over, but for skipped ones */
     uint8_t due_clock;
-    bool retrying;
-    bool lapsed;     /* a lease of this firing has ended without an answer */
-    bool is_suspect; /* of making its subscriber fail, so it is delivered alone */
-    bool was_leased;
-    bool error_is_lost; /* its last error has no text, for lack of space or by damage */
+    bool retrying : 1;
+    bool lapsed : 1;     /* a lease of this firing has ended without an answer */
+    bool is_suspect : 1; /* of making its subscriber fail, so it is delivered alone */
+    bool was_leased : 1;
+    bool error_is_lost : 1; /* its last error has no text, for lack of space or by damage */
+    bool has_started : 1;   /* this firing has been delivered, and is not over */
 };
 
 /* The part of a job that changes, as the journal stores it. */
@@ -145,7 +147,8 @@ static inline bool progress_is_blank(const struct progress *progress)
 {
     return !progress->since && !progress->attempts && !progress->firing &&
            !progress->failed_firings && !progress->sweep && !progress->retrying &&
-           !progress->lapsed && !progress->error_is_lost;
+           !progress->lapsed && !progress->error_is_lost && !progress->fired &&
+           !progress->has_started;
 }
 
 static inline struct instant status_due(const struct job_status *status)

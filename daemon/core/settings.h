@@ -21,7 +21,7 @@ struct sweep_plan {
     } kind;
     uint32_t states; /* a bit for each that it applies to */
     int64_t at[CLOCK_COUNT];
-    struct text prefix;
+    struct text prefix, group;
     uint32_t number;   /* tells it from every other */
     uint64_t sequence; /* of the last job that was put before it */
 };
@@ -33,5 +33,11 @@ static inline int64_t setting_or(int64_t value, int64_t otherwise)
 
 int64_t settings_max_backoff_us(const struct settings *settings);
 
-/* The wait after a job's `attempts`th failure. `random` may be any 64 bits. */
-int64_t settings_backoff_us(const struct settings *settings, uint32_t attempts, uint64_t random);
+/* From `low` up to `high`, at random. */
+struct wait_range {
+    int64_t low, high;
+};
+
+/* The wait after a job's `attempts`th failure. `own` is its own backoff, or empty. */
+struct wait_range backoff_range(const struct settings *settings, struct text own,
+                                uint32_t attempts);

@@ -109,14 +109,16 @@ void respond_result(struct exchange *exchange, const struct result *result)
                            result->data);
     } else if (result->status == STATUS_NOT_FOUND) {
         respond_error(exchange, HTTP_STATUS_NOT_FOUND, "not_found", "the queue has no such job");
-    } else if (command_specs[result->verb].result == RESULT_DOCUMENT) {
+    } else if (result_kind_of(result) == RESULT_DOCUMENT) {
         respond(exchange, HTTP_STATUS_OK, JSON_TYPE, result->data);
     } else {
         struct buffer body = {0};
         result_add_json(&body, result);
         buffer_add(&body, TEXT("\n"));
         respond_buffer(exchange,
-                       result->status == STATUS_OK ? HTTP_STATUS_OK : HTTP_STATUS_CONFLICT,
+                       result->is_partial            ? HTTP_STATUS_SERVICE_UNAVAILABLE
+                       : result->status == STATUS_OK ? HTTP_STATUS_OK
+                                                     : HTTP_STATUS_CONFLICT,
                        JSON_TYPE, &body);
     }
 }

@@ -10,8 +10,7 @@ enum {
     FLAG_WALL = 1 << 3,
     FLAG_LATE = 1 << 4,
     FLAG_PROGRESS = 1 << 5,
-    FLAG_SWEEP =
-        1 << 6, /* the progress record ends with a sweep's number, as each does since format 2 */
+    FLAG_LONG_PROGRESS = 1 << 6, /* with what format 2 has added */
 };
 enum {
     PROGRESS_WALL = 1,
@@ -20,6 +19,7 @@ enum {
     PROGRESS_SUSPECT = 8,
     PROGRESS_WAS_LEASED = 16,
     PROGRESS_ERROR_LOST = 32,
+    PROGRESS_STARTED = 64,
 };
 
 enum { FIELD_HEADER_BYTES = 3 };
@@ -35,6 +35,7 @@ static const struct field sweep_fields[] = {
     SWEEP_FIELD(TEXT, prefix, 5)
     SWEEP_FIELD(NUMBER, number, 6)
     SWEEP_FIELD(NUMBER, sequence, 7)
+    SWEEP_FIELD(TEXT, group, 8)
     {0},
 };
 /* clang-format on */
@@ -110,7 +111,7 @@ static char *put_status(char *out, const struct job_status *status, bool needs_p
     uint64_t flags = (status->state == STATE_LEASED ? STATE_READY : status->state) |
                      (status->time.clock == WALL_CLOCK ? FLAG_WALL : 0U) |
                      (status->late ? FLAG_LATE : 0U) |
-                     (has_progress ? FLAG_PROGRESS | FLAG_SWEEP : 0U);
+                     (has_progress ? FLAG_PROGRESS | FLAG_LONG_PROGRESS : 0U);
     out = put_number(out, status->sequence | flags << 56, 8);
     out = put_number(out, (uint64_t)status->time.us, 8);
     if (!has_progress)
@@ -126,9 +127,10 @@ static char *put_status(char *out, const struct job_status *status, bool needs_p
                          (progress->lapsed ? PROGRESS_LAPSED : 0U) |
                          (progress->is_suspect ? PROGRESS_SUSPECT : 0U) |
                          (progress->was_leased ? PROGRESS_WAS_LEASED : 0U) |
-                         (progress->error_is_lost ? PROGRESS_ERROR_LOST : 0U),
+                         (progress->error_is_lost ? PROGRESS_ERROR_LOST : 0U) |
+                         (progress->has_started ? PROGRESS_STARTED : 0U),
                      1);
-    return put_number(out, progress->sweep, 4);
+    return put_number(put_number(out, progress->sweep, 4), progress->fired, 4);
 }
 
 size_t record_bytes_max(const struct record *record)
@@ -276,6 +278,7 @@ static void take_progress(struct cursor *cursor, struct progress *progress)
     progress->is_suspect = flags & PROGRESS_SUSPECT;
     progress->was_leased = flags & PROGRESS_WAS_LEASED;
     progress->error_is_lost = flags & PROGRESS_ERROR_LOST;
+    progress->has_started = flags & PROGRESS_STARTED;
 }
 
 static void take_status(struct cursor *cursor, struct record *record)
@@ -291,9 +294,11 @@ static void take_status(struct cursor *cursor, struct record *record)
     };
     if (flags & FLAG_PROGRESS)
         take_progress(cursor, &status->progress);
-    record->has_progress = flags & FLAG_SWEEP;
-    if (record->has_progress)
+    record->has_progress = flags & FLAG_LONG_PROGRESS;
+    if (record->has_progress) {
         status->progress.sweep = (uint32_t)take_number(cursor, 4);
+        status->progress.fired = (uint32_t)take_number(cursor, 4);
+    }
     /* This is how format 1 told a sweep which jobs were leased. */
     if (status->state == STATE_LEASED) {
         status->state = STATE_READY;
@@ -322,6 +327,11 @@ static void take_queue(struct cursor *cursor, struct decoded *decoded)
     record->queue = take_text(cursor, 1);
     decoded->settings = (struct settings){0};
     take_fields(cursor, setting_fields, &decoded->settings, sizeof decoded->settings);
+    if (decoded->settings.format_1_backoff_us) {
+        duration_format(decoded->backoff, decoded->settings.format_1_backoff_us);
+        decoded->settings.backoff = text_of(decoded->backoff);
+        decoded->settings.format_1_backoff_us = 0;
+    }
     record->of_queue.settings = &decoded->settings;
     record->of_queue.sweep =
         take_fields(cursor, sweep_fields, &decoded->sweep, sizeof decoded->sweep);

@@ -3,6 +3,7 @@
 /* What the journal stores. docs/storage.md gives the bytes. */
 
 #include "daemon/core/settings.h"
+#include "protocol/times.h"
 
 enum {
     RECORD_HEADER_BYTES = 8,
@@ -10,8 +11,8 @@ enum {
     /* The most that a record with no texts takes. */
     RECORD_PLAIN_BYTES_MAX = 128,
     /* The most that a job record takes before its payload. */
-    RECORD_HEAD_BYTES_MAX = 4096,
-    RECORD_PROGRESS_BYTES = 33,
+    RECORD_HEAD_BYTES_MAX = 9 * 1024,
+    RECORD_PROGRESS_BYTES = 37,
     /* Format 1 gave its sweeps no numbers. They all count as this one. */
     SWEEP_NUMBER_FIRST = 1,
 };
@@ -71,6 +72,7 @@ struct decoded {
         struct {
             struct settings settings;
             struct sweep_plan sweep;
+            char backoff[DURATION_TEXT_MAX];
         };
         struct checkpoint checkpoint;
     };

@@ -1,6 +1,7 @@
 #include "daemon/journal/soundness.h"
 
 #include "protocol/commands.h"
+#include "protocol/headers.h"
 #include "protocol/names.h"
 
 #include <sys/param.h>
@@ -19,6 +20,26 @@ static bool is_status(const struct job_status *status)
            is_time(status->progress.since);
 }
 
+static bool is_keyword(const struct option_spec *spec, int64_t number)
+{
+    int64_t count = 0;
+    while (spec->keywords[count])
+        count++;
+    return number >= 0 && number < count;
+}
+
+static bool are_headers(struct text headers)
+{
+    struct error err;
+    struct text rest = headers;
+    for (struct header header; header_take(&rest, &header);) {
+        size_t size = (size_t)(header.value.data - header.name.data) + header.value.size;
+        if (!header_check((struct text){header.name.data, size}, &err))
+            return false;
+    }
+    return !headers.size || headers_check(headers, &err);
+}
+
 static bool is_field(const struct field *field, const void *value)
 {
     const struct option_spec *spec =
@@ -29,6 +50,8 @@ static bool is_field(const struct field *field, const void *value)
     const struct text *text = value;
     switch (field->type) {
     case FIELD_NUMBER:
+        if (spec && spec->kind == KIND_KEYWORD)
+            return is_keyword(spec, *number);
         return spec ? !*number || (*number >= MIN(spec->min, 0) && *number <= spec->max)
                     : is_time(*number);
     case FIELD_RATE:
@@ -37,6 +60,9 @@ static bool is_field(const struct field *field, const void *value)
     case FIELD_INSTANT:
         return is_time(instant->us) && (uint32_t)instant->clock <= WALL_CLOCK;
     case FIELD_TEXT:
+        if (spec && spec->kind == KIND_DURATIONS)
+            return !text->size ||
+                   option_parse(field->option, *text, &(union value){0}, &(struct error){0});
         return !spec || !spec->max || text->size <= (size_t)spec->max;
     default:
         return true;
@@ -53,7 +79,8 @@ static bool are_fields(const struct field *field, const void *values, struct rou
 
 static bool are_options(const struct job_options *options)
 {
-    return are_fields(job_fields, options, ROUTE_OF(options)) && text_is_printable(options->type);
+    return are_fields(job_fields, options, ROUTE_OF(options)) && text_is_printable(options->type) &&
+           options->group.size <= JOB_ID_BYTES_MAX && are_headers(options->headers);
 }
 
 static bool are_times(const int64_t us[CLOCK_COUNT])
@@ -63,7 +90,8 @@ static bool are_times(const int64_t us[CLOCK_COUNT])
 
 static bool is_plan(const struct sweep_plan *plan)
 {
-    return (plan->kind == SWEEP_PURGE || plan->kind == SWEEP_REVIVE) && are_times(plan->at);
+    return (plan->kind == SWEEP_PURGE || plan->kind == SWEEP_REVIVE) && are_times(plan->at) &&
+           plan->group.size <= JOB_ID_BYTES_MAX;
 }
 
 static bool is_checkpoint(const struct checkpoint *checkpoint)

@@ -6,7 +6,7 @@ enum {
     DELIVERY_BACKLOG_BYTES_MAX = 256 * 1024,
     /* What a connection may hold however much the others do. */
     SMALL_OUTPUT_BYTES = 4 * 1024,
-    SMALL_INPUT_BYTES = 2 * LINE_BYTES_MAX,
+    SMALL_INPUT_BYTES = 16 * 1024,
     STALLED_US = 2000 * 1000,
 };
 

@@ -21,7 +21,7 @@ struct request_head {
 struct result_head {
     struct head head;
     int64_t number;
-    uint8_t status, code, state, is_replaced, is_late, has_more, unused[2];
+    uint8_t status, code, state, is_replaced, is_late, is_partial, has_more, has_entries;
 };
 static_assert(sizeof(struct result_head) <= RESULT_HEADROOM_BYTES, "a page is not copied");
 
@@ -30,7 +30,8 @@ struct job_head {
     uint64_t tag;
     int64_t due_ms;
     uint32_t attempt;
-    uint16_t queue_size, id_size;
+    uint8_t queue_size, id_size;
+    uint16_t meta_size;
 };
 
 static struct text text_take(struct text *bytes, size_t size)
@@ -74,6 +75,13 @@ static void add_message(struct buffer *out, struct head *head, const struct text
         buffer_fill_to(out, to);
 }
 
+/* A text has its size there. */
+static size_t value_size(enum option_name option)
+{
+    enum option_kind kind = option_specs[option].kind;
+    return kind == KIND_RATE || kind == KIND_WHEN ? sizeof(union value) : sizeof(int64_t);
+}
+
 void binary_add_request(struct buffer *out, const struct request *request)
 {
     struct request_head head = {
@@ -98,12 +106,11 @@ void binary_add_request(struct buffer *out, const struct request *request)
     *part++ = request->token_prefix;
     *part++ = request->payload;
     for (uint64_t set = request->given & ~request->cleared; set; set &= set - 1) {
-        const union value *value = &request->options[__builtin_ctzll(set)];
-        enum option_kind kind = option_specs[__builtin_ctzll(set)].kind;
-        *part++ = kind == KIND_TEXT   ? BYTES_OF(value->text.size)
-                  : kind == KIND_RATE ? BYTES_OF(value->rate)
-                                      : BYTES_OF(value->number);
-        if (kind == KIND_TEXT)
+        enum option_name option = (enum option_name)__builtin_ctzll(set);
+        const union value *value = &request->options[option];
+        *part++ = option_is_text(option) ? BYTES_OF(value->text.size)
+                                         : (struct text){(const char *)value, value_size(option)};
+        if (option_is_text(option))
             *part++ = value->text;
     }
     add_message(out, &head.head, parts, (size_t)(part - parts));
@@ -125,13 +132,10 @@ void binary_read_request(struct text message, struct request *request)
     request->token_prefix = text_take(&message, head.token_prefix_size);
     request->payload = text_take(&message, head.payload_size);
     for (uint64_t set = head.given & ~head.cleared; set; set &= set - 1) {
-        union value *value = &request->options[__builtin_ctzll(set)];
-        enum option_kind kind = option_specs[__builtin_ctzll(set)].kind;
-        if (kind == KIND_RATE)
-            TAKE_INTO(value->rate, &message);
-        else
-            TAKE_INTO(value->number, &message);
-        if (kind == KIND_TEXT)
+        enum option_name option = (enum option_name)__builtin_ctzll(set);
+        union value *value = &request->options[option];
+        text_put((char *)value, text_take(&message, value_size(option)));
+        if (option_is_text(option))
             value->text = text_take(&message, (size_t)value->number);
     }
 }
@@ -146,7 +150,9 @@ void binary_add_result(struct buffer *out, const struct result *result)
         (uint8_t)result->state,
         result->is_replaced,
         result->is_late,
-        .has_more = result->has_more,
+        result->is_partial,
+        result->has_more,
+        result->has_entries,
     };
     buffer_add(out, BYTES_OF(head));
     if (result->source)
@@ -166,7 +172,9 @@ struct result binary_read_result(struct text message)
         (enum job_state)head.state,
         head.is_replaced,
         head.is_late,
+        head.is_partial,
         head.has_more,
+        head.has_entries,
         head.number,
         .data = message,
     };
@@ -178,9 +186,10 @@ void binary_add_job(struct buffer *out, const struct job_frame *frame)
                             frame->tag,
                             frame->due_ms,
                             frame->attempt,
-                            (uint16_t)frame->queue.size,
-                            (uint16_t)frame->id.size};
-    struct text parts[] = {BYTES_OF(head), frame->queue, frame->id, frame->payload};
+                            (uint8_t)frame->queue.size,
+                            (uint8_t)frame->id.size,
+                            (uint16_t)frame->meta.size};
+    struct text parts[] = {BYTES_OF(head), frame->queue, frame->id, frame->meta, frame->payload};
     add_message(out, &head.head, parts, sizeof parts / sizeof *parts);
 }
 
@@ -191,6 +200,7 @@ struct job_frame binary_read_job(struct text message)
     struct job_frame frame = {.tag = head.tag, .due_ms = head.due_ms, .attempt = head.attempt};
     frame.queue = text_take(&message, head.queue_size);
     frame.id = text_take(&message, head.id_size);
+    frame.meta = text_take(&message, head.meta_size);
     frame.payload = message;
     return frame;
 }

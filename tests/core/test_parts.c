@@ -56,24 +56,29 @@ START_TEST(names_are_found_and_walked_in_order)
 
 START_TEST(the_backoff_doubles_with_jitter_up_to_its_ceiling)
 {
-    const struct settings settings = {.backoff_us = 1000, .max_backoff_us = 10000};
+    const struct settings settings = {.backoff = TEXT("1ms"), .max_backoff_us = 10000};
     const int64_t lows[] = {1000, 2000, 4000, 8000, 8000, 8000};
     const int64_t highs[] = {1250, 2500, 5000, 10000, 10000, 10000};
     for (uint32_t failures = 1; failures <= 6; failures++) {
-        int64_t low = INT64_MAX;
-        int64_t high = 0;
-        for (uint64_t random = 0; random < 2000; random++) {
-            int64_t wait = settings_backoff_us(&settings, failures, random);
-            low = MIN(low, wait);
-            high = MAX(high, wait);
-        }
-        ck_assert_int_eq(low, lows[failures - 1]);
-        ck_assert_int_eq(high, highs[failures - 1] - 1);
+        struct wait_range range = backoff_range(&settings, TEXT(""), failures);
+        ck_assert_int_eq(range.low, lows[failures - 1]);
+        ck_assert_int_eq(range.high, highs[failures - 1]);
     }
-    ck_assert_int_le(settings_backoff_us(&(struct settings){0}, ATTEMPTS_MAX, 7),
+    ck_assert_int_eq(backoff_range(&(struct settings){0}, TEXT(""), ATTEMPTS_MAX).high,
                      MAX_BACKOFF_US_DEFAULT);
-    struct settings daily = {.backoff_us = 86400 * US_PER_S};
-    ck_assert_int_eq(settings_backoff_us(&daily, 3, 7), daily.backoff_us);
+    ck_assert_int_eq(backoff_range(&(struct settings){.backoff = TEXT("1d")}, TEXT(""), 3).low,
+                     86400 * US_PER_S);
+}
+
+START_TEST(a_list_of_waits_is_exact_and_its_last_repeats)
+{
+    const struct settings settings = {.backoff = TEXT("1h"), .max_backoff_us = 10000};
+    const int64_t seconds[] = {15, 15, 30, 180, 180};
+    for (uint32_t failures = 1; failures <= 5; failures++) {
+        struct wait_range range = backoff_range(&settings, TEXT("15s,15s,30s,3m"), failures);
+        ck_assert_int_eq(range.low, seconds[failures - 1] * US_PER_S);
+        ck_assert_int_eq(range.high, range.low);
+    }
 }
 
 START_TEST(a_histogram_is_right_to_an_eighth_and_forgets)

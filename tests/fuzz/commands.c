@@ -36,7 +36,7 @@ static void add_request(struct buffer *out, const struct request *request)
     add_text(out, request->payload);
     add_text(out, request->words);
     for (enum option_name option = OPTION_ID + 1; option < OPTION_COUNT; option++)
-        if (option_specs[option].kind == KIND_TEXT)
+        if (option_is_text(option))
             add_text(out, request_text(request, option));
         else
             buffer_add_number(out, request_number(request, option, 0));

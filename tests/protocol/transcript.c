@@ -28,7 +28,7 @@ static void add_option(struct buffer *out, const struct request *request, enum o
     const union value *value = &request->options[option];
     if (request->cleared & OPTION_BIT(option))
         buffer_printf(out, " %s=default", spec->name.data);
-    else if (spec->kind == KIND_TEXT)
+    else if (spec->kind == KIND_TEXT || spec->kind == KIND_DURATIONS)
         add_field(out, spec->name.data, value->text);
     else if (spec->kind == KIND_RATE)
         buffer_printf(out, " rate=%" PRId64 "/%" PRId64, value->rate.count, value->rate.per_us);

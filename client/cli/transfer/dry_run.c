@@ -11,12 +11,12 @@ bool dry_run_check(const struct delayq_command *command, struct when *when, stru
 {
     struct buffer encoded = {0};
     struct request request;
-    uint64_t escaped;
+    struct pending_texts later;
     bool valid = encode_command(&encoded, command, err);
     if (valid) {
         const char *line = string_of(&encoded);
         valid = request_parse((struct text){line, strcspn(line, "\r")}, PAYLOAD_BYTES_MAX, &request,
-                              &escaped, err);
+                              &later, err);
     }
     if (valid && when)
         *when = request.when;

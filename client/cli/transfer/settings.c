@@ -14,8 +14,10 @@ static bool is_default(const char *name, const json_t *value)
     struct error unused;
     if (json_is_null(value) || json_is_false(value))
         return true;
-    if (option == OPTION_COUNT || !option_specs[option].fallback)
+    if (option == OPTION_COUNT)
         return false;
+    if (option_specs[option].fallback_is && json_is_string(value))
+        return text_equal(json_text(value), text_of(option_specs[option].fallback_is));
     if (option_specs[option].kind == KIND_DURATION &&
         !duration_parse(json_text(value), &number, &unused))
         return false;

@@ -2,6 +2,8 @@
 
 #include "daemon/cluster/router/report.h"
 
+enum { JOBS_BYTES_ENOUGH = 8 * 1024 * 1024 };
+
 static void merge_stats(const struct router *router, const struct result *parts,
                         struct buffer *data)
 {
@@ -28,6 +30,14 @@ static void merge_timelines(const struct result *parts, size_t count, struct buf
     buffer_add(data, BYTES_OF(total));
 }
 
+static bool any_has_more(const struct result *parts, size_t count)
+{
+    bool has_more = false;
+    for (const struct result *part = parts; part < parts + count; part++)
+        has_more |= part->has_more || part->data.size;
+    return has_more;
+}
+
 /* Takes from the parts' data, and says whether there is more. */
 static bool merge_queues(struct result *parts, size_t count, uint32_t limit, struct buffer *data)
 {
@@ -42,17 +52,51 @@ static bool merge_queues(struct result *parts, size_t count, uint32_t limit, str
             break;
         queue_summary_add(data, &summary);
     }
-    bool has_more = false;
-    for (const struct result *part = parts; part < parts + count; part++)
-        has_more |= part->has_more || part->data.size;
-    return has_more;
+    return any_has_more(parts, count);
+}
+
+/* As merge_queues. A shard's page may end early, and then this one has to end there too. */
+static bool merge_jobs(struct result *parts, size_t count, uint32_t limit, struct buffer *data)
+{
+    for (; limit && buffer_size(data) < JOBS_BYTES_ENOUGH; limit--) {
+        struct result *first = NULL;
+        struct job_entry least = {0}, entry;
+        for (struct result *part = parts; part < parts + count; part++) {
+            struct text rest = part->data;
+            if (job_entry_take(&rest, &entry) &&
+                (!first || text_compare(entry.queue, least.queue) < 0)) {
+                first = part;
+                least = entry;
+            }
+        }
+        if (!first || !job_entry_take(&first->data, &entry))
+            break;
+        job_entry_add(data, &entry);
+        if (!first->data.size && first->has_more)
+            break;
+    }
+    return any_has_more(parts, count);
 }
 
 struct result merge_results(const struct router *router, struct result *parts, uint32_t limit,
                             struct buffer *data)
 {
-    struct result merged = {.verb = parts[0].verb, .source = data};
-    enum result_kind kind = command_specs[merged.verb].result;
+    struct result merged = {
+        .verb = parts[0].verb, .has_entries = parts[0].has_entries, .source = data};
+    enum result_kind kind = result_kind_of(&merged);
+    const struct result *error = NULL;
+    for (const struct result *part = parts; part < parts + router->shard_count; part++) {
+        merged.is_partial |= kind == RESULT_COUNT && part->status == STATUS_ERROR;
+        merged.number += part->number;
+        if (part->status == STATUS_ERROR && kind != RESULT_COUNT)
+            return *part;
+        error = part->status == STATUS_ERROR && part->code != ERROR_UNAVAILABLE ? part : error;
+    }
+    /* An error would say that nothing has changed. */
+    if (error && !merged.number)
+        return *error;
+    if (kind == RESULT_JOBS)
+        merged.has_more = merge_jobs(parts, router->shard_count, limit, data);
     if (kind == RESULT_STATS)
         merge_stats(router, parts, data);
     else if (kind == RESULT_TIMELINE)

@@ -26,20 +26,16 @@ static bool complete_from_all(struct downstream *downstream, const struct owed *
 {
     size_t count = downstream->router->shard_count;
     g_autofree struct result *parts = g_new(struct result, count);
-    const struct result *error = NULL;
     for (size_t shard = 0; shard < count; shard++) {
         if (!upstream_peek_result(downstream->upstreams[shard], &parts[shard]))
             return false;
-        if (parts[shard].status != STATUS_OK)
-            error = &parts[shard];
     }
     struct buffer data = {0};
-    struct result result =
-        error ? *error : merge_results(downstream->router, parts, owed->number, &data);
+    struct result result = merge_results(downstream->router, parts, owed->number, &data);
     session_complete(downstream->session, &result);
     buffer_deinit(&data);
     /* A SUB that one shard refuses may stand in the others, and only a close undoes that. */
-    if (error && command_specs[owed->verb].shape == SHAPE_PATTERN)
+    if (result.status == STATUS_ERROR && command_specs[owed->verb].shape == SHAPE_PATTERN)
         downstream_abort(downstream);
     for (size_t shard = 0; shard < count; shard++)
         upstream_drop_result(downstream->upstreams[shard]);

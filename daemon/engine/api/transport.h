@@ -4,6 +4,7 @@
  * thread, and none of it may wait. */
 
 #include "protocol/reply.h"
+#include "protocol/request.h"
 
 #include <stdatomic.h>
 
@@ -18,6 +19,9 @@ struct webhook_call {
     struct text url;      /* where there is no endpoint: an untrusted URL */
     struct text origin;   /* of `url`, as check_url gave it */
     struct text type;     /* empty for the default */
+    struct text
+        headers; /* the job's, as in protocol/headers.h; not yet checked against an endpoint */
+    enum method method;
     struct text webhook_id, queue, id, payload;
     int64_t due_ms;
     uint32_t attempt;

@@ -64,7 +64,7 @@ static void add_field(struct buffer *out, const struct field *field, const void 
         rate_format(text, value.rate);
     if (spec->kind == KIND_DURATION && value.number)
         duration_format(text, value.number);
-    json_add_text(out, field->name, spec->kind == KIND_TEXT ? value.text : text_of(text));
+    json_add_text(out, field->name, option_is_text(field->option) ? value.text : text_of(text));
 }
 
 /* Make a copy's URL and destination into what is to be shown as "url" and "endpoint". */
@@ -154,7 +154,8 @@ void describe_settings(struct state *state, const struct request *request,
 {
     struct settings shown = *settings;
     shown.attempts = setting_or(settings->attempts, ATTEMPTS_DEFAULT);
-    shown.backoff_us = setting_or(settings->backoff_us, BACKOFF_US_DEFAULT);
+    shown.backoff = settings->backoff.size ? settings->backoff
+                                           : text_of(option_specs[OPTION_BACKOFF].fallback_is);
     shown.max_backoff_us = settings_max_backoff_us(settings);
     struct buffer url = {0};
     show_route(state, request->rights, kind, &shown.url, &shown.destination, &url);

@@ -162,7 +162,8 @@ static void drop_permit(struct sender *sender)
 static void start_call(struct state *state, struct sender *sender, const struct delivery *delivery)
 {
     const struct record *body = &delivery->body.record;
-    struct route route = job_route(body->job.options, delivery->queue);
+    const struct job_options *options = body->job.options;
+    struct route route = job_route(options, delivery->queue);
     struct lease *lease = delivery->lease;
     struct permit *permit = sender->permit;
     char id[WEBHOOK_ID_BYTES_MAX];
@@ -172,7 +173,10 @@ static void start_call(struct state *state, struct sender *sender, const struct 
         .endpoint = route.url.size ? TEXT("") : route.destination,
         .url = route.url,
         .origin = route.url.size ? route.destination : TEXT(""),
-        .type = body->job.options ? body->job.options->type : TEXT(""),
+        .type = options ? options->type : TEXT(""),
+        .headers = options && (options->headers_may_leave || !route.url.size) ? options->headers
+                                                                              : TEXT(""),
+        .method = options ? (enum method)options->method : METHOD_POST,
         .webhook_id = webhook_id_of(state, lease->job, id),
         .queue = body->queue,
         .id = body->job.id,

@@ -51,8 +51,10 @@ static struct instant retry_time(struct state *state, const struct lease *lease,
     if (ending->kind == ENDING_DEFERRED)
         return ending->retry;
     state->random++;
-    int64_t wait = settings_backoff_us(&lease_queue(state, lease)->settings, lease->attempt,
-                                       XXH3_64bits(&state->random, sizeof state->random));
+    struct wait_range range =
+        backoff_range(&lease_queue(state, lease)->settings, TEXT(""), lease->attempt);
+    int64_t wait = range.low + (int64_t)(XXH3_64bits(&state->random, sizeof state->random) %
+                                         (uint64_t)later(1, range.high - range.low));
     return (struct instant){steady_now(state) + later(wait, ending->retry.us), STEADY_CLOCK};
 }
 

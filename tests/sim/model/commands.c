@@ -46,7 +46,8 @@ static void set_up_queue(struct model_client *client, const struct request *requ
     if (outcome->was_stored)
         model_touch_settings(queue);
     take(request, OPTION_ATTEMPTS, &settings->attempts);
-    take(request, OPTION_BACKOFF, &settings->backoff_us);
+    if (request_has(request, OPTION_BACKOFF))
+        settings->backoff_us = durations_at(request_text(request, OPTION_BACKOFF), 0);
     take(request, OPTION_MAX_BACKOFF, &settings->max_backoff_us);
     take(request, OPTION_EXPIRES, &settings->expires_us);
     take(request, OPTION_RETAIN, &settings->retain_us);

@@ -1,0 +1,17 @@
+#pragma once
+
+/* A job's headers are one text: a line "Name: value" for each, with LF between them. */
+
+#include "protocol/reply.h"
+
+struct header {
+    struct text name, value; /* the value has no blanks around it */
+};
+
+/* Off the front of `headers`; false when there is none. */
+bool header_take(struct text *headers, struct header *header);
+
+/* Of one, for a job or for an endpoint. An error shows no value, which may be a secret. */
+bool header_check(struct text line, struct error *err);
+/* Of all of a job's, each of which has been checked. */
+bool headers_check(struct text headers, struct error *err);
