@@ -53,7 +53,8 @@ include $(sort $(wildcard mk/*.mk))
 run:
 	@scripts/need-packages $(BUILD_PACKAGES)
 	@$(MAKE) -s $(JOBS) all
-	$(BUILD)/delayqd
+	@echo "The dashboard and the JSON API will be at http://127.0.0.1:7734/"
+	$(BUILD)/delayqd --http 127.0.0.1:7734
 
 clean:
 	rm -rf $(BUILD)

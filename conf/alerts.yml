@@ -1,5 +1,5 @@
 # Prometheus alert rules for delayqd. List this file under rule_files, and name the scrape job
-# "delayq". docs/http.md describes the metrics.
+# "delayq". docs/metrics.md describes the metrics.
 groups:
   - name: delayq
     rules:

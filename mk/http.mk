@@ -3,6 +3,8 @@
 # http-parser has no pkg-config file.
 LINK += -lhttp_parser
 
+c_string_of = od -An -v -tx1 -w256 $(1) | sed 's/ /\\x/g; s/.*/"&"/'
+
 PAGE := daemon/dashboard/page
 PAGE_TABLE := $(BUILD)/generated/dashboard_files.inc
 PAGE_USERS := $(call objects,daemon/dashboard/files.c) \
@@ -17,9 +19,21 @@ $(PAGE_TABLE): $(shell find $(PAGE))
 	@mkdir -p $(@D)
 	for file in $(sort $(shell find $(PAGE) -type f -name '[a-z]*[a-z]')); do \
 		echo "PAGE_FILE(\"$${file#$(PAGE)}\", $${file##*.},"; \
-		od -An -v -tx1 -w256 $$file | sed 's/ /\\x/g; s/.*/"&"/'; \
+		$(call c_string_of,$$file); \
 		echo ")"; \
 	done >$@
+
+# The part of the API's description that no table gives.
+OPENAPI_BASE := $(BUILD)/generated/openapi_base.inc
+OPENAPI_USERS := $(call objects,daemon/api/openapi.c) $(call sanitized_objects,daemon/api/openapi.c) \
+	$(addprefix $(BUILD)/lint/daemon/api/openapi.c,.gcc .tidy)
+
+$(OPENAPI_USERS): $(OPENAPI_BASE)
+$(OPENAPI_USERS): LANGUAGE += -I$(dir $(OPENAPI_BASE))
+
+$(OPENAPI_BASE): daemon/api/openapi_base.json
+	@mkdir -p $(@D)
+	$(call c_string_of,$<) >$@
 
 # The tests check /metrics and conf/alerts.yml with promtool, and the dashboard in Chromium.
 # promtool is unpacked from Debian's package, since installing that would start a server.
@@ -39,7 +53,21 @@ $(PLAYWRIGHT): tests/http/package-lock.json
 
 $(patsubst tests/%.c,check/%,$(wildcard tests/http/test_*.c)): | $(SANITIZED)/delayqd
 check/http/test_metrics: | $(PROMTOOL)
-check/http/test_dashboard: | $(PLAYWRIGHT)
+check/http/test_dashboard check/http/test_openapi: | $(PLAYWRIGHT)
+
+# make test-openapi lints the description and runs a client that is generated from it. Its tools
+# are a large download, so it is not part of make test.
+OPENAPI_TOOLS := tests/openapi/node_modules/.package-lock.json
+
+$(OPENAPI_TOOLS): tests/openapi/package-lock.json
+	cd tests/openapi && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+.PHONY: test-openapi
+test-openapi:
+	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) -s $(JOBS) check/openapi/generated_client
+check/openapi/generated_client: | $(OPENAPI_TOOLS)
 
 BENCH_PACKAGES += openssl
 

@@ -6,6 +6,12 @@
 
 /* `opening` is "{" or "[". With no key, it is an element of an array, or the whole. */
 void json_add_opening(struct buffer *out, const char *key, const char *opening);
+/* Take back the closing brace, to add more members. */
+static inline void json_reopen(struct buffer *out)
+{
+    out->end -= !out->failed;
+}
+
 void json_add_number(struct buffer *out, const char *key, int64_t number);
 void json_add_flag(struct buffer *out, const char *key, bool flag);
 /* An empty text is null. What is not UTF-8 is written as \xNN. */

@@ -292,14 +292,7 @@ bool request_parse(struct text line, size_t payload_bytes_max, struct request *r
         .line = line, .rest = line, .request = request, .later = later, .err = err};
     later->escaped = later->headers_size = 0;
     struct text verb = word_take(&parser.rest);
-    /* Field by field: clearing the options too would cost more than parsing an ACK. */
-    request->verb = verb_find(verb);
-    request->queue = request->id = request->payload = request->words = TEXT("");
-    request->token_prefix = TEXT("");
-    request->rights = 0;
-    request->queue_is_prefix = false;
-    request->when = (struct when){WHEN_ABSENT, 0};
-    request->given = request->cleared = 0;
+    request_init(request, verb_find(verb));
     if (request->verb >= VERB_COUNT)
         return refuse_verb(err, verb);
     parser.spec = &command_specs[request->verb];

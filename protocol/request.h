@@ -158,6 +158,19 @@ struct request {
     union value options[OPTION_COUNT]; /* set only where given and not cleared */
 };
 
+/* With nothing given. Field by field: clearing the options too would cost more than parsing an ACK.
+ */
+static inline void request_init(struct request *request, enum verb verb)
+{
+    request->verb = verb;
+    request->queue = request->id = request->payload = request->words = TEXT("");
+    request->token_prefix = TEXT("");
+    request->rights = 0;
+    request->queue_is_prefix = false;
+    request->when = (struct when){WHEN_ABSENT, 0};
+    request->given = request->cleared = 0;
+}
+
 static inline bool request_has(const struct request *request, enum option_name option)
 {
     return request->given >> option & 1;

@@ -2,6 +2,7 @@
 
 #include "protocol/json.h"
 #include "protocol/names.h"
+#include "protocol/times.h"
 
 #include <sodium.h>
 
@@ -147,6 +148,9 @@ static void add_job_time(struct buffer *out, const struct result *result)
                       TEXT("the queue has a job with this id, and nothing has changed"));
     }
     json_add_text(out, "id", result->data);
+    char due[INSTANT_TEXT_MAX];
+    instant_format(due, result->number * US_PER_MS);
+    json_add_text(out, "due", text_of(due));
     json_add_number(out, "due_ms", result->number);
     if (result->status == STATUS_EXISTS && result->state >= STATE_DONE)
         json_add_text(out, "ended", text_of(state_name(result->state)));

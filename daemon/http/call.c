@@ -6,29 +6,39 @@
 
 #include <glib.h>
 
-static void flush(struct call *call)
+static enum read_result pull(struct session_owner *owner, struct request *request,
+                             struct buffer *replies)
 {
-    if (session_phase(call->session) != SESSION_READING ||
-        !(buffer_size(&call->unsent) || call->unsent.failed))
-        return;
-    /* With no memory for the command, the end of its input finishes the session. */
-    session_receive(call->session, buffer_text(&call->unsent), call->unsent.failed,
-                    machine_read_clocks());
-    buffer_deinit(&call->unsent);
+    struct call *call = OWNER(owner, struct call, owner);
+    if (!call->unmade_count)
+        return READ_MORE;
+    call->unmade_count--;
+    struct error err;
+    if (call->kind->make_request(call, request, &err))
+        return READ_REQUEST;
+    struct result result = result_of_error(&err);
+    binary_add_result(replies, &result);
+    return READ_HANDLED;
+}
+
+static void wake_session(struct call *call)
+{
+    if (call->unmade_count && session_phase(call->session) == SESSION_READING)
+        session_receive(call->session, TEXT(""), false, machine_read_clocks());
 }
 
 /* True when the call is over. */
 static bool advance(struct call *call)
 {
-    struct text output = session_output(call->session);
-    struct text message = binary_take(&output);
-    if (message.size) {
+    struct text output = session_output(call->session), rest = output;
+    for (struct text message; (message = binary_take(&rest)).size;) {
         struct result result = binary_read_result(message);
-        if (call->on_result(call, &result))
+        if (call->kind->on_result(call, &result))
             return true;
-        session_sent(call->session, message.size);
     }
-    flush(call);
+    if (rest.size < output.size)
+        session_sent(call->session, output.size - rest.size);
+    wake_session(call);
     if (session_phase(call->session) != SESSION_FINISHED)
         return false;
     respond_nothing(call->exchange);
@@ -39,34 +49,34 @@ static void notify(struct session_owner *owner)
 {
     struct call *call = OWNER(owner, struct call, owner);
     struct exchange *exchange = call->exchange;
-    if (advance(call)) {
+    bool has_news = session_output(call->session).size;
+    if (advance(call))
         call_destroy(call);
-        exchange->call_ended(exchange);
-    }
+    else if (!has_news)
+        return;
+    exchange->call_advanced(exchange);
 }
 
-void *call_create(struct exchange *exchange, size_t size,
-                  bool (*on_result)(struct call *call, const struct result *result))
+void *call_create(struct exchange *exchange, const struct call_kind *kind)
 {
-    struct call *call = exchange->call = g_malloc0(size);
-    *call = (struct call){exchange, on_result, .owner = {notify}};
-    call->session =
-        session_create(exchange->setup->sessions, &call->owner, &binary_codec, exchange->gate);
+    static const struct codec codec = {.encode_result = binary_add_result, .pull = pull};
+    struct call *call = exchange->call = memset(g_malloc(kind->size), 0, kind->size);
+    *call = (struct call){exchange, kind, .owner = {notify}};
+    call->session = session_create(exchange->setup->sessions, &call->owner, &codec, exchange->gate);
     return call;
 }
 
-void call_send(struct call *call, const struct request *request)
+void call_ask(struct call *call, size_t count)
 {
-    binary_add_request(&call->unsent, request);
-    flush(call);
+    call->unmade_count += count;
+    wake_session(call);
 }
 
 void call_destroy(struct call *call)
 {
-    if (call->deinit)
-        call->deinit(call);
     session_destroy(call->session);
+    if (call->kind->deinit)
+        call->kind->deinit(call);
     call->exchange->call = NULL;
-    buffer_deinit(&call->unsent);
     g_free(call);
 }

@@ -1,27 +1,32 @@
 #pragma once
 
-/* The one place where an HTTP request becomes commands. They are sent one at a time, on a session
- * that lasts as long as the request. */
+/* The one place where an HTTP request becomes commands. They run on a session that lasts as long as
+ * the request, and are made only as that session's turn comes, so a batch holds up nobody. */
 
 #include "daemon/http/exchange.h"
 
-struct call {
-    struct exchange *exchange;
-    /* Return true after responding, which ends the call, or false after sending the next command.
-     */
+struct call_kind {
+    size_t size; /* of a struct that starts with the call */
+    /* The request may borrow from the exchange or the call. An error becomes its result. */
+    bool (*make_request)(struct call *call, struct request *request, struct error *err);
+    /* Return true after responding, which ends the call. */
     bool (*on_result)(struct call *call, const struct result *result);
     void (*deinit)(struct call *call); /* may be NULL */
+};
+
+struct call {
+    struct exchange *exchange;
+    const struct call_kind *kind;
 
     /* The rest is private. */
-    struct buffer unsent;
+    size_t unmade_count;
     struct session *session;
     struct session_owner owner;
 };
 
-/* A zeroed struct of `size` bytes that starts with a call. It destroys itself when it ends. */
-void *call_create(struct exchange *exchange, size_t size,
-                  bool (*on_result)(struct call *call, const struct result *result));
+/* Zeroed but for the call. It destroys itself when it ends. */
+void *call_create(struct exchange *exchange, const struct call_kind *kind);
 void call_destroy(struct call *call);
 
-/* The request is copied. */
-void call_send(struct call *call, const struct request *request);
+/* Have so many more requests made and run. None is made before this returns. */
+void call_ask(struct call *call, size_t count);

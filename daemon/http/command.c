@@ -18,9 +18,10 @@ static bool is_only_space(struct text text)
     return true;
 }
 
-static bool read_command(struct buffer *body, size_t payload_bytes_max, struct request *request,
-                         struct error *err)
+static bool read_command(struct call *call, struct request *request, struct error *err)
 {
+    struct buffer *body = &call->exchange->request.body;
+    size_t payload_bytes_max = call->exchange->setup->payload_bytes_max;
     *err = (struct error){ERROR_SYNTAX,
                           "the body must be a command, such as: PUT orders id=A17 30m hello"};
     struct reader reader = {.payload_bytes_max = payload_bytes_max, .err = err};
@@ -48,13 +49,9 @@ void command_serve(struct exchange *exchange)
     /* HTTP has shown that the body is whole, so its last line needs no line end. */
     struct buffer *body = &exchange->request.body;
     buffer_add(body, TEXT("\n"));
-    struct request request;
-    struct error err;
+    static const struct call_kind kind = {sizeof(struct call), read_command, on_result, NULL};
     if (body->failed)
         respond_nothing(exchange);
-    else if (read_command(body, exchange->setup->payload_bytes_max, &request, &err))
-        call_send(call_create(exchange, sizeof(struct call), on_result), &request);
     else
-        respond_with_error(exchange, &err);
-    buffer_deinit(body);
+        call_ask(call_create(exchange, &kind), 1);
 }

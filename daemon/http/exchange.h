@@ -1,5 +1,7 @@
 #pragma once
 
+#include "daemon/api/json_check.h"
+#include "daemon/api/members.h"
 #include "daemon/http/request.h"
 #include "daemon/options/options.h"
 #include "daemon/session/sessions.h"
@@ -20,9 +22,12 @@ struct exchange {
     const struct http_setup *setup;
     struct http_request request;
     struct gate gate;
+    struct api_context api; /* of a request to the JSON API */
+    struct json_check json;
+    struct buffer body; /* of the response, while that is being made */
     struct buffer output;
     const char *header; /* one more for the next response, with its line end; may be NULL */
     bool closes;        /* the connection takes no further request */
     struct call *call;  /* while its commands run */
-    void (*call_ended)(struct exchange *exchange);
+    void (*call_advanced)(struct exchange *exchange); /* or ended; it may close the connection */
 };

@@ -5,14 +5,15 @@
 #include "protocol/words.h"
 
 #include <arpa/inet.h>
-#include <stdio.h>
 
 static bool is_address(int family, struct text text)
 {
     char string[INET6_ADDRSTRLEN];
     struct in6_addr address;
-    return text.size < sizeof string && snprintf(string, sizeof string, "%.*s", TEXT_ARGS(text)) &&
-           inet_pton(family, string, &address) == 1;
+    if (text.size >= sizeof string)
+        return false;
+    *text_put(string, text) = '\0';
+    return inet_pton(family, string, &address) == 1;
 }
 
 static struct text without_port(const char *host)
@@ -33,7 +34,7 @@ static bool is_our_host(const char *host, struct string_list hosts)
 
 bool guard_host(struct exchange *exchange)
 {
-    const char *host = http_header(&exchange->request, "Host");
+    const char *host = exchange->request.headers[HEADER_HOST];
     return !host || is_our_host(host, exchange->setup->hosts) ||
            respond_error(
                exchange, HTTP_STATUS_MISDIRECTED_REQUEST, "denied",
@@ -45,11 +46,11 @@ bool guard_host(struct exchange *exchange)
 static bool is_from_our_site(const struct exchange *exchange)
 {
     /* Browsers send this only over TLS and to loopback, but it holds behind any proxy. */
-    const char *site = http_header(&exchange->request, "Sec-Fetch-Site");
+    const char *site = exchange->request.headers[HEADER_SEC_FETCH_SITE];
     if (site)
         return strcmp(site, "same-origin") == 0 || strcmp(site, "none") == 0;
-    const char *origin = http_header(&exchange->request, "Origin"),
-               *host = http_header(&exchange->request, "Host");
+    const char *origin = exchange->request.headers[HEADER_ORIGIN],
+               *host = exchange->request.headers[HEADER_HOST];
     if (!origin)
         return true;
     const char *scheme_end = strstr(origin, "://");
@@ -67,7 +68,7 @@ bool guard_site(struct exchange *exchange)
 
 bool guard_token(struct exchange *exchange)
 {
-    const char *authorization = http_header(&exchange->request, "Authorization");
+    const char *authorization = exchange->request.headers[HEADER_AUTHORIZATION];
     struct text token = text_of(authorization ? authorization : "");
     /* Another scheme is meant for a proxy in front of the daemon. */
     bool is_bearer = text_equal_nocase(word_take(&token), TEXT("Bearer"));

@@ -41,7 +41,8 @@ static void count_bytes(struct http_channel *channel)
                    buffer_size(&channel->pipelined);
     channel->usage.moved_at = g_get_monotonic_time();
     backpressure_count(&exchange->setup->sessions->backpressure, &channel->usage, input,
-                       buffer_size(&exchange->output), channel->usage.moved_at);
+                       buffer_size(&exchange->body) + buffer_size(&exchange->output),
+                       channel->usage.moved_at);
     if (!exchange->call && input + buffer_size(&exchange->output) > CHECKED_BYTES_MIN)
         check_soon(channel);
     else
@@ -78,15 +79,16 @@ static void begin_request(struct http_channel *channel)
 {
     struct exchange *exchange = &channel->exchange;
     struct http_request *request = &exchange->request;
-    bool waits = http_header(request, "Expect") != NULL;
+    bool waits = request->headers[HEADER_EXPECT] != NULL;
     exchange->closes = waits;
     exchange->gate = gate_with_keyring(channel->first_gate.keyring);
+    request->body_bytes_max = exchange->setup->payload_bytes_max + BODY_SLACK_BYTES;
     channel->route = routes_admit(exchange);
     channel->is_in_body = channel->route || !waits;
     if (!channel->route)
         return;
     exchange->closes = false;
-    request->keeps_body = channel->route->is_post;
+    request->keeps_body = channel->route->has_body;
     channel->has_passed_gate |= channel->route->needs_token;
     if (waits && request->body_bytes <= request->body_bytes_max)
         buffer_add(&exchange->output, TEXT("HTTP/1.1 100 Continue\r\n\r\n"));
@@ -142,19 +144,25 @@ static struct text parse(struct http_channel *channel, struct text input)
         } else {
             count_bytes(channel);
             if (!backpressure_allows_input(&exchange->setup->sessions->backpressure,
-                                           buffer_size(&exchange->request.body), &err))
+                                           buffer_size(&exchange->request.body), &err) ||
+                (channel->route && channel->route->check_body &&
+                 !channel->route->check_body(exchange, &err)))
                 refuse_request(channel, &err);
         }
     }
     return input;
 }
 
-static void on_call_ended(struct exchange *exchange)
+static void on_call_advanced(struct exchange *exchange)
 {
     struct http_channel *channel = (struct http_channel *)exchange;
-    http_request_reset(&exchange->request);
+    if (!exchange->call) {
+        http_request_reset(&exchange->request);
+        buffer_deinit(&exchange->body);
+    }
     count_bytes(channel);
-    channel->owner->notify(channel->owner);
+    if (!exchange->call)
+        channel->owner->notify(channel->owner);
 }
 
 static void receive(void *context, struct text bytes, bool ended)
@@ -213,9 +221,7 @@ static void *open_channel(void *context, struct session_owner *owner, struct gat
     const struct http_setup *setup = context;
     struct http_channel *channel = g_new(struct http_channel, 1);
     *channel = (struct http_channel){
-        .exchange = {.setup = setup,
-                     .request.body_bytes_max = setup->payload_bytes_max + BODY_SLACK_BYTES,
-                     .call_ended = on_call_ended},
+        .exchange = {.setup = setup, .call_advanced = on_call_advanced},
         .owner = owner,
         .first_gate = gate,
     };
@@ -230,6 +236,7 @@ static void close_channel(void *context)
     if (channel->exchange.call)
         call_destroy(channel->exchange.call);
     http_request_reset(&channel->exchange.request);
+    buffer_deinit(&channel->exchange.body);
     buffer_deinit(&channel->exchange.output);
     buffer_deinit(&channel->pipelined);
     count_bytes(channel);

@@ -18,38 +18,38 @@ struct scrape {
     struct buffer unasked;      /* summaries of the queues whose STATS are still to come */
     struct queue_summary queue; /* the one at hand; with no name, the daemon */
     int64_t queue_count;
-    bool lists_drained; /* drained queues get the labels that others leave */
+    int listing_count; /* the second is of drained queues, which get the labels that others leave */
     bool is_truncated;
     struct exposition totals, queues;
 };
 
-static void ask_for_queues(struct scrape *scrape)
+static void make_queues_request(struct scrape *scrape, struct request *request)
 {
-    struct request request = {
-        .verb = VERB_QUEUES,
-        .given = OPTION_BIT(OPTION_LIMIT) | OPTION_BIT(OPTION_DRAINED) | OPTION_BIT(OPTION_PREFIX),
-        .options = {[OPTION_LIMIT].number = LABELLED_QUEUES_MAX - scrape->queue_count,
-                    [OPTION_DRAINED].number = scrape->lists_drained,
-                    [OPTION_PREFIX].text = text_of(scrape->prefix)},
-    };
-    call_send(&scrape->call, &request);
+    request_init(request, VERB_QUEUES);
+    request->given =
+        OPTION_BIT(OPTION_LIMIT) | OPTION_BIT(OPTION_DRAINED) | OPTION_BIT(OPTION_PREFIX);
+    request->options[OPTION_LIMIT].number = LABELLED_QUEUES_MAX - scrape->queue_count;
+    request->options[OPTION_DRAINED].number = scrape->listing_count++ > 0;
+    request->options[OPTION_PREFIX].text = text_of(scrape->prefix);
 }
 
-static void ask_next(struct scrape *scrape)
+static bool make_request(struct call *call, struct request *request, struct error *err)
 {
+    (void)err;
+    struct scrape *scrape = (struct scrape *)call;
     struct text unasked = buffer_text(&scrape->unasked);
     if (queue_summary_take(&unasked, &scrape->queue)) {
         buffer_take(&scrape->unasked, buffer_size(&scrape->unasked) - unasked.size);
         scrape->queue_count++;
-    } else if (!scrape->lists_drained && scrape->queue_count < LABELLED_QUEUES_MAX) {
-        scrape->lists_drained = true;
-        ask_for_queues(scrape);
-        return;
+    } else if (scrape->listing_count < 2 && scrape->queue_count < LABELLED_QUEUES_MAX) {
+        make_queues_request(scrape, request);
+        return true;
     } else {
         scrape->queue.name_size = 0;
     }
-    struct text name = {scrape->queue.name, scrape->queue.name_size};
-    call_send(&scrape->call, &(struct request){.verb = VERB_STATS, .queue = name});
+    request_init(request, VERB_STATS);
+    request->queue = (struct text){scrape->queue.name, scrape->queue.name_size};
+    return true;
 }
 
 static void finish(struct scrape *scrape)
@@ -81,7 +81,7 @@ static bool on_result(struct call *call, const struct result *result)
     }
     if (result->verb == VERB_QUEUES) {
         buffer_add(&scrape->unasked, result->data);
-        scrape->is_truncated |= result->has_more && !scrape->lists_drained;
+        scrape->is_truncated |= result->has_more && scrape->listing_count == 1;
     } else {
         struct stats stats;
         memcpy(&stats, result->data.data, sizeof stats);
@@ -90,7 +90,7 @@ static bool on_result(struct call *call, const struct result *result)
     if (is_last)
         finish(scrape);
     else
-        ask_next(scrape);
+        call_ask(call, 1);
     return is_last;
 }
 
@@ -115,8 +115,8 @@ void metrics_serve(struct exchange *exchange)
         respond_error(exchange, HTTP_STATUS_BAD_REQUEST, "syntax", "%s", err.message);
         return;
     }
-    struct scrape *scrape = call_create(exchange, sizeof *scrape, on_result);
-    scrape->call.deinit = deinit;
+    static const struct call_kind kind = {sizeof(struct scrape), make_request, on_result, deinit};
+    struct scrape *scrape = call_create(exchange, &kind);
     g_strlcpy(scrape->prefix, has_prefix ? prefix : "", sizeof scrape->prefix);
-    ask_for_queues(scrape);
+    call_ask(&scrape->call, 1);
 }

@@ -45,6 +45,28 @@ static int pause_at(http_parser *parser, enum parse_result result)
     return 0;
 }
 
+static void find_headers(struct http_request *request)
+{
+    const struct text names[HEADER_COUNT] = {
+        [HEADER_HOST] = TEXT("Host"),
+        [HEADER_ORIGIN] = TEXT("Origin"),
+        [HEADER_SEC_FETCH_SITE] = TEXT("Sec-Fetch-Site"),
+        [HEADER_AUTHORIZATION] = TEXT("Authorization"),
+        [HEADER_EXPECT] = TEXT("Expect"),
+        [HEADER_IDEMPOTENCY_KEY] = TEXT("Idempotency-Key"),
+    };
+    const char *end = request->head.memory + request->head.end;
+    for (const char *at = request->head.memory; (at += strlen(at) + 1) < end;) {
+        struct text name = text_of(at);
+        at += name.size + 1;
+        if (at >= end)
+            break;
+        for (enum http_header header = 0; header < HEADER_COUNT; header++)
+            if (!request->headers[header] && text_equal_nocase(name, names[header]))
+                request->headers[header] = at;
+    }
+}
+
 static int on_head(http_parser *parser)
 {
     struct http_request *request = parser->data;
@@ -56,6 +78,8 @@ static int on_head(http_parser *parser)
         (struct text){url + parts.field_data[UF_PATH].off, parts.field_data[UF_PATH].len};
     request->query =
         (struct text){url + parts.field_data[UF_QUERY].off, parts.field_data[UF_QUERY].len};
+    if (!request->head.failed)
+        find_headers(request);
     request->method = parser->method;
     request->keeps_alive = http_should_keep_alive(parser);
     request->body_bytes = parser->content_length == ULLONG_MAX ? 0 : parser->content_length;
@@ -111,21 +135,9 @@ enum parse_result http_request_parse(struct http_request *request, struct text *
         error_set(err, ERROR_SYNTAX, "this port speaks HTTP/1.1: %s",
                   http_errno_description(error));
     else if (request->result != PARSE_HEAD && request->body_bytes > request->body_bytes_max)
-        error_set(err, ERROR_TOO_BIG, "a body may have at most %zu bytes; see --max-payload",
+        error_set(err, ERROR_TOO_BIG, "a body may have at most %zu bytes here; see --max-payload",
                   request->body_bytes_max);
     else
         return request->result;
     return PARSE_ERROR;
-}
-
-const char *http_header(const struct http_request *request, const char *name)
-{
-    const char *end = request->head.memory + request->head.end;
-    bool is_wanted = false, is_name = true;
-    for (const char *at = request->head.memory; (at += strlen(at) + 1) < end; is_name = !is_name) {
-        if (is_wanted)
-            return at;
-        is_wanted = is_name && strcasecmp(at, name) == 0;
-    }
-    return NULL;
 }

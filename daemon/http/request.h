@@ -15,12 +15,24 @@ enum parse_result {
     PARSE_ERROR,
 };
 
-struct http_request {
-    size_t body_bytes_max;
+/* Those that the daemon looks at. */
+enum http_header {
+    HEADER_HOST,
+    HEADER_ORIGIN,
+    HEADER_SEC_FETCH_SITE,
+    HEADER_AUTHORIZATION,
+    HEADER_EXPECT,
+    HEADER_IDEMPOTENCY_KEY,
+    HEADER_COUNT
+};
 
-    /* From PARSE_HEAD on. The texts last until the reset. */
+struct http_request {
+    size_t body_bytes_max; /* may be set at PARSE_HEAD */
+
+    /* From PARSE_HEAD on. The texts last until the reset, and may be written to. */
     enum http_method method;
     struct text path, query;
+    const char *headers[HEADER_COUNT]; /* the value of the first with each name, or NULL */
     bool keeps_alive;
     bool keeps_body;    /* set it to have `body` filled; otherwise those bytes are dropped */
     struct buffer head; /* the URL, then names and values in turn, each with a terminator */
@@ -39,6 +51,3 @@ void http_request_reset(struct http_request *request);
 /* Take bytes off the front of `input`, which is not empty, up to the next event. */
 enum parse_result http_request_parse(struct http_request *request, struct text *input,
                                      struct error *err);
-
-/* The value of the first header with this name, or NULL. */
-const char *http_header(const struct http_request *request, const char *name);

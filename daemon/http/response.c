@@ -61,7 +61,6 @@ void respond(struct exchange *exchange, enum http_status status, const char *typ
         "\r\nContent-Length: "};
     for (size_t at = 0; at < sizeof pieces / sizeof *pieces; at++)
         buffer_add(out, text_of(pieces[at]));
-    exchange->header = NULL;
     buffer_add_number(out, (int64_t)body.size);
     buffer_add(out, TEXT("\r\n\r\n"));
     if (request->method != HTTP_HEAD)
@@ -78,17 +77,15 @@ void respond_buffer(struct exchange *exchange, enum http_status status, const ch
     buffer_deinit(body);
 }
 
-static void respond_error_text(struct exchange *exchange, enum http_status status, const char *code,
-                               struct text message)
+static void add_error(struct buffer *body, const char *code, struct text message)
 {
-    struct buffer printable = {0}, body = {0};
+    struct buffer printable = {0};
     buffer_add_printable(&printable, message);
-    json_add_opening(&body, NULL, "{");
-    json_add_text(&body, "error", text_of(code));
-    json_add_text(&body, "message", buffer_text(&printable));
-    buffer_add(&body, TEXT("}\n"));
+    json_add_opening(body, NULL, "{");
+    json_add_text(body, "error", text_of(code));
+    json_add_text(body, "message", buffer_text(&printable));
+    buffer_add(body, TEXT("}"));
     buffer_deinit(&printable);
-    respond_buffer(exchange, status, JSON_TYPE, &body);
 }
 
 bool respond_error(struct exchange *exchange, enum http_status status, const char *code,
@@ -98,29 +95,53 @@ bool respond_error(struct exchange *exchange, enum http_status status, const cha
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    respond_error_text(exchange, status, code, text_of(message));
+    struct buffer body = {0};
+    add_error(&body, code, text_of(message));
+    buffer_add(&body, TEXT("\n"));
+    respond_buffer(exchange, status, JSON_TYPE, &body);
     return false;
+}
+
+bool respond_wrong_method(struct exchange *exchange, const char *allowed)
+{
+    g_autofree char *header = g_strdup_printf("Allow: %s\r\n", allowed);
+    exchange->header = header;
+    respond_error(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED, "unknown", "this path takes %s",
+                  allowed);
+    exchange->header = NULL;
+    return false;
+}
+
+enum http_status response_add_result(struct buffer *body, const struct result *result)
+{
+    if (result->status == STATUS_ERROR) {
+        add_error(body, error_names[result->code], result->data);
+        return error_statuses[result->code];
+    }
+    if (result->status == STATUS_NOT_FOUND) {
+        add_error(body, "not_found", TEXT("the queue has no such job"));
+        return HTTP_STATUS_NOT_FOUND;
+    }
+    result_add_json(body, result);
+    if (!result->is_partial)
+        return result->status == STATUS_OK ? HTTP_STATUS_OK : HTTP_STATUS_CONFLICT;
+    json_reopen(body);
+    json_add_text(body, "error", text_of(error_names[ERROR_UNAVAILABLE]));
+    json_add_text(body, "message", TEXT("a shard was away; send the request again"));
+    buffer_add(body, TEXT("}"));
+    return HTTP_STATUS_SERVICE_UNAVAILABLE;
 }
 
 void respond_result(struct exchange *exchange, const struct result *result)
 {
-    if (result->status == STATUS_ERROR) {
-        respond_error_text(exchange, error_statuses[result->code], error_names[result->code],
-                           result->data);
-    } else if (result->status == STATUS_NOT_FOUND) {
-        respond_error(exchange, HTTP_STATUS_NOT_FOUND, "not_found", "the queue has no such job");
-    } else if (result_kind_of(result) == RESULT_DOCUMENT) {
+    if (result->status == STATUS_OK && result_kind_of(result) == RESULT_DOCUMENT) {
         respond(exchange, HTTP_STATUS_OK, JSON_TYPE, result->data);
-    } else {
-        struct buffer body = {0};
-        result_add_json(&body, result);
-        buffer_add(&body, TEXT("\n"));
-        respond_buffer(exchange,
-                       result->is_partial            ? HTTP_STATUS_SERVICE_UNAVAILABLE
-                       : result->status == STATUS_OK ? HTTP_STATUS_OK
-                                                     : HTTP_STATUS_CONFLICT,
-                       JSON_TYPE, &body);
+        return;
     }
+    struct buffer body = {0};
+    enum http_status status = response_add_result(&body, result);
+    buffer_add(&body, TEXT("\n"));
+    respond_buffer(exchange, status, JSON_TYPE, &body);
 }
 
 void respond_with_error(struct exchange *exchange, const struct error *err)

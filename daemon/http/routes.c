@@ -1,6 +1,8 @@
 #include "daemon/http/routes.h"
 
+#include "daemon/api/openapi.h"
 #include "daemon/dashboard/files.h"
+#include "daemon/http/api.h"
 #include "daemon/http/call.h"
 #include "daemon/http/command.h"
 #include "daemon/http/guard.h"
@@ -18,10 +20,23 @@ static bool on_pong(struct call *call, const struct result *result)
     return true;
 }
 
+static bool make_ping(struct call *call, struct request *request, struct error *err)
+{
+    (void)call;
+    (void)err;
+    request_init(request, VERB_PING);
+    return true;
+}
+
 static void health_serve(struct exchange *exchange)
 {
-    call_send(call_create(exchange, sizeof(struct call), on_pong),
-              &(struct request){.verb = VERB_PING});
+    static const struct call_kind kind = {sizeof(struct call), make_ping, on_pong, NULL};
+    call_ask(call_create(exchange, &kind), 1);
+}
+
+static void description_serve(struct exchange *exchange)
+{
+    respond(exchange, HTTP_STATUS_OK, JSON_TYPE, openapi_description());
 }
 
 static const struct dashboard_file *find_file(const struct exchange *exchange)
@@ -37,10 +52,13 @@ static void file_serve(struct exchange *exchange)
 }
 
 static const struct http_route routes[] = {
-    {"/command", .is_post = true, .needs_token = true, .serve = command_serve},
+    {"/command", .has_body = true, .needs_token = true, .serve = command_serve},
     {"/metrics", .needs_token = true, .serve = metrics_serve},
     {"/healthz", .serve = health_serve},
+    {API_PREFIX "openapi.json", .serve = description_serve},
 };
+static const struct http_route api_route = {
+    .has_body = true, .needs_token = true, .serve = api_serve, .check_body = api_check_body};
 static const struct http_route file_route = {.serve = file_serve};
 
 static bool guard_method(struct exchange *exchange, bool is_post)
@@ -48,9 +66,7 @@ static bool guard_method(struct exchange *exchange, bool is_post)
     enum http_method method = exchange->request.method;
     if (is_post ? method == HTTP_POST : method == HTTP_GET || method == HTTP_HEAD)
         return true;
-    exchange->header = is_post ? "Allow: POST\r\n" : "Allow: GET, HEAD\r\n";
-    return respond_error(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED, "unknown", "this path takes %s",
-                         is_post ? "POST" : "GET");
+    return respond_wrong_method(exchange, is_post ? "POST" : "GET, HEAD");
 }
 
 const struct http_route *routes_admit(struct exchange *exchange)
@@ -59,14 +75,18 @@ const struct http_route *routes_admit(struct exchange *exchange)
         return NULL;
     for (const struct http_route *route = routes; route < routes + G_N_ELEMENTS(routes); route++)
         if (text_equal(exchange->request.path, text_of(route->path)))
-            return guard_site(exchange) && guard_method(exchange, route->is_post) &&
+            return guard_site(exchange) && guard_method(exchange, route->has_body) &&
                            (!route->needs_token || guard_token(exchange))
                        ? route
                        : NULL;
+    if (text_starts_with(exchange->request.path, TEXT(API_PREFIX)))
+        return guard_site(exchange) && api_admit(exchange) && guard_token(exchange) ? &api_route
+                                                                                    : NULL;
     /* The dashboard's files hold no data, so any site may link to them and no token is needed. */
     if (find_file(exchange))
         return guard_method(exchange, false) ? &file_route : NULL;
-    respond_error(exchange, HTTP_STATUS_NOT_FOUND, "unknown",
-                  "there is no such path; there are /, /command, /metrics and /healthz");
+    respond_error(
+        exchange, HTTP_STATUS_NOT_FOUND, "unknown",
+        "there is no such path; there are /, /v1/openapi.json, /command, /metrics and /healthz");
     return NULL;
 }

@@ -4,9 +4,11 @@
 
 struct http_route {
     const char *path;
-    bool is_post, needs_token; /* only a POST's body is kept */
+    bool has_body, needs_token; /* any other body is dropped */
     /* Once the whole request has come. It responds, or starts a call that will. */
     void (*serve)(struct exchange *exchange);
+    /* May be NULL. After each piece of the body: false refuses the request at once. */
+    bool (*check_body)(struct exchange *exchange, struct error *err);
 };
 
 /* Decide from the headers alone. NULL, after responding, if the request is refused. */

@@ -219,4 +219,4 @@ static enum read_result decode(struct reader *reader, struct buffer *input, bool
     return READ_REQUEST;
 }
 
-const struct codec binary_codec = {decode, binary_add_result, binary_add_job};
+const struct codec binary_codec = {decode, binary_add_result, binary_add_job, NULL};

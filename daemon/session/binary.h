@@ -1,7 +1,7 @@
 #pragma once
 
 /* Requests, results and jobs as bytes that need no parsing, between parts of the daemon that trust
- * each other: from HTTP to a session, and from node to node. What is read borrows the message. */
+ * each other: from a session to HTTP, and from node to node. What is read borrows the message. */
 
 #include "daemon/session/codec.h"
 

@@ -51,12 +51,15 @@ void turn_decode(struct session *session)
     session->reader.payload_bytes_max =
         gate_payload_bytes_max(&session->gate, all->payload_bytes_max);
 
+    const struct codec *codec = session->codec;
     /* An AUTH changes how much payload the next command may have. */
     size_t count_max = session->gate.is_admitted ? commands->capacity : 1;
     while (commands->then == READ_REQUEST && commands->count < count_max) {
-        commands->then =
-            session->codec->decode(&session->reader, &session->input, session->input_ended,
-                                   &commands->items[commands->count].request, &commands->reply);
+        struct request *request = &commands->items[commands->count].request;
+        commands->then = codec->pull
+                             ? codec->pull(session->owner, request, &commands->reply)
+                             : codec->decode(&session->reader, &session->input,
+                                             session->input_ended, request, &commands->reply);
         commands->count += commands->then == READ_REQUEST;
     }
     if (all->backend->prepare)

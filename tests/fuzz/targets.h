@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 typedef int fuzz_target(const uint8_t *data, size_t size);
-fuzz_target fuzz_commands, fuzz_times, fuzz_cron, fuzz_journal, fuzz_replies;
+fuzz_target fuzz_commands, fuzz_times, fuzz_cron, fuzz_journal, fuzz_replies, fuzz_api;
 
 #define must(condition)                                                                            \
     ((condition)                                                                                   \

@@ -13,7 +13,7 @@ static const struct {
 } targets[] = {
     {"tests/fuzz/seeds/commands/*", fuzz_commands}, {"tests/fuzz/seeds/times/*", fuzz_times},
     {"tests/fuzz/seeds/cron/*", fuzz_cron},         {"tests/fuzz/seeds/journal/*", fuzz_journal},
-    {"tests/fuzz/seeds/replies/*", fuzz_replies},
+    {"tests/fuzz/seeds/replies/*", fuzz_replies},   {"tests/fuzz/seeds/api/*", fuzz_api},
 };
 
 START_TEST(seeds_keep_the_properties)

@@ -9,7 +9,7 @@
 
 #define ERROR(code, message) "{\"error\":\"" code "\",\"message\":\"" message "\"}"
 #define DUE "@4000000000"
-#define DUE_MS "\"due_ms\":4000000000000"
+#define DUE_MS "\"due\":\"2096-10-02T07:06:40Z\",\"due_ms\":4000000000000"
 
 static struct site site;
 static struct web *web;
@@ -46,7 +46,8 @@ START_TEST(each_kind_of_reply_has_its_json_and_status)
     web_expect(web, "get q a", 200, "{\"id\":\"a\",\"queue\":\"q\",*\"payload\":\"y\"}");
     web_expect(web, "CANCEL q a", 200, "{\"late\":false}");
     web_expect(web, "CANCEL q a", 404, ERROR("not_found", "*"));
-    web_expect(web, "PUT q id=old 1969-12-31T23:59:59Z", 200, "{\"id\":\"old\",\"due_ms\":-1000,*");
+    web_expect(web, "PUT q id=old 1969-12-31T23:59:59Z", 200,
+               "{\"id\":\"old\",*\"due_ms\":-1000,*");
     wire_ask(site.wire, "OK", "SUB q");
     wire_job(site.wire);
     web_expect(web, "CANCEL q old", 200, "{\"late\":true}");

@@ -48,8 +48,10 @@ START_TEST(no_other_site_gets_in_with_or_without_a_token)
         g_autofree char *headers =
             g_strconcat(visitors[i].headers, has_tokens ? BEARER(TOKEN_A) : "", NULL);
         int put = web_post(web, headers, "PUT q 1h x"), scrape = web_get(web, "/metrics", headers);
-        require(put == visitors[i].status && scrape == put, "%s gave %d and %d", headers, put,
-                scrape);
+        web_send(web, "POST /v1/queues/q/resume", headers, TEXT(""));
+        int api = web_answer(web);
+        require(put == visitors[i].status && scrape == put && api == put, "%s gave %d, %d and %d",
+                headers, put, scrape, api);
         require(!strstr(web->head->str, "Access-Control"), "%s", web->head->str);
         admitted += put == 200;
     }

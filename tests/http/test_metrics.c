@@ -90,11 +90,11 @@ START_TEST(the_table_the_manual_and_stats_agree)
     put_one_of_each();
     json_t *fields = json_deep_copy(wire_json(site.wire, "STATS"));
     json_object_update(fields, wire_json(site.wire, "STATS q"));
-    g_autofree char *manual = file_contents("docs/http.md", NULL);
+    g_autofree char *manual = file_contents("docs/metrics.md", NULL);
     for (const struct stat_spec *spec = stat_specs; spec < stat_specs + STAT_COUNT; spec++) {
         require(json_object_del(fields, spec->name) == 0, "STATS has no %s", spec->name);
         g_autofree char *name = g_strdup_printf("`%s`", spec->metric);
-        require(strstr(manual, name), "docs/http.md lacks %s", name);
+        require(strstr(manual, name), "docs/metrics.md lacks %s", name);
     }
     require(!json_object_size(fields), "protocol/stats.c lacks %s", json_dumps(fields, 0));
     json_decref(fields);

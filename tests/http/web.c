@@ -75,13 +75,18 @@ static const char *host_unless_in(const char *headers)
     return g_str_has_prefix(headers, "Host:") ? "" : "Host: localhost\r\n";
 }
 
-void web_send_post(struct web *web, const char *headers, struct text body)
+void web_send(struct web *web, const char *start, const char *headers, struct text body)
 {
     g_autoptr(GString) request = g_string_new("");
-    g_string_printf(request, "POST /command HTTP/1.1\r\n%s%sContent-Length: %zu\r\n\r\n",
+    g_string_printf(request, "%s HTTP/1.1\r\n%s%sContent-Length: %zu\r\n\r\n", start,
                     host_unless_in(headers), headers, body.size);
     g_string_append_len(request, body.data, (gssize)body.size);
     web_write(web, (struct text){request->str, request->len});
+}
+
+void web_send_post(struct web *web, const char *headers, struct text body)
+{
+    web_send(web, "POST /command", headers, body);
 }
 
 static bool read_exactly(struct web *web, char *room, size_t size)
@@ -129,13 +134,30 @@ int web_post(struct web *web, const char *headers, const char *command)
     return web_answer(web);
 }
 
+const char *web_call(struct web *web, const char *start, const char *body, int status,
+                     const char *pattern)
+{
+    web_send(web, start, "", text_of(body));
+    int got = web_answer(web);
+    require(got == status, "%s %.200s gave %d, not %d: %.500s", start, body, got, status,
+            web->body);
+    require_match(web->head->str, "*Content-Type: application/json\r\n*");
+    json_t *value = json_loads(web->body, JSON_ALLOW_NUL, NULL);
+    require(value, "%s %.200s gave no JSON: %.500s", start, body, web->body);
+    json_decref(value);
+    require_match(g_strchomp(web->body), pattern);
+    return web->body;
+}
+
 void web_expect(struct web *web, const char *command, int status, const char *pattern)
 {
-    int got = web_post(web, "", command);
-    require(got == status, "%.200s gave %d, not %d: %.500s", command, got, status, web->body);
-    require_match(web->head->str, "*Content-Type: application/json\r\n*");
-    json_t *object = json_loads(web->body, JSON_ALLOW_NUL, NULL);
-    require(json_is_object(object), "%.200s gave no JSON object: %.500s", command, web->body);
-    json_decref(object);
-    require_match(g_strchomp(web->body), pattern);
+    web_call(web, "POST /command", command, status, pattern);
+}
+
+void web_run_script(const char *path, int port)
+{
+    g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d", port);
+    struct outcome outcome = child_run(STRINGS("node", path, url), NULL, TEXT(""));
+    require(outcome.status == 0, "%.3000s", outcome.err);
+    outcome_deinit(&outcome);
 }

@@ -28,7 +28,9 @@ void web_close(struct web *web);
 
 /* False if the daemon has closed the connection. */
 bool web_write(struct web *web, struct text bytes);
-/* Each of `headers` ends with CRLF. */
+/* `start` is a method and a path. Each of `headers` ends with CRLF. */
+void web_send(struct web *web, const char *start, const char *headers, struct text body);
+/* To /command. */
 void web_send_post(struct web *web, const char *headers, struct text body);
 
 /* The status of the next answer, or 0 if the connection has ended. */
@@ -41,3 +43,10 @@ int web_post(struct web *web, const char *headers, const char *command);
 
 /* POST a command, and require this status and a body that is JSON and matches. */
 void web_expect(struct web *web, const char *command, int status, const char *pattern);
+
+/* The same for any request. The body that comes is returned, without its line end. */
+const char *web_call(struct web *web, const char *start, const char *body, int status,
+                     const char *pattern);
+
+/* Run a script of Node.js with the daemon's URL as its argument, and require it to succeed. */
+void web_run_script(const char *path, int port);

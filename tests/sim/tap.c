@@ -178,4 +178,4 @@ const struct observer tap_observer = {appended,       executing, executed,
                                       sweep_started,  delivered, isolation_changed,
                                       lease_extended, tag_ended, lease_ending};
 const struct session_observer tap_session_observer = {began, dropped};
-const struct codec tap_codec = {reader_next, encode_result, reply_job};
+const struct codec tap_codec = {reader_next, encode_result, reply_job, NULL};

@@ -1,0 +1,226 @@
+#include "daemon/api/json_check.h"
+
+#include "protocol/names.h"
+#include "protocol/words.h"
+
+#include <ctype.h>
+
+/* How far a piece of the body has got. After SCAN_CUT, it is scanned again with more behind it. */
+enum scan { SCAN_DONE, SCAN_CUT, SCAN_BAD };
+
+struct scanner {
+    struct json_check *check;
+    struct text rest;
+    bool is_whole;
+    const char *wanted; /* after SCAN_BAD; NULL if `err` is set */
+    struct error *err;
+};
+
+static enum scan want(struct scanner *scanner, const char *what)
+{
+    scanner->wanted = what;
+    return SCAN_BAD;
+}
+
+/* The bytes at the front that are ASCII and stand for themselves in a string, eight at a time. */
+static size_t plain_span(struct text text)
+{
+    size_t at = 0;
+    for (uint64_t bytes; at + sizeof bytes <= text.size; at += sizeof bytes) {
+        memcpy(&bytes, text.data + at, sizeof bytes);
+        bytes = le64toh(bytes);
+        uint64_t found = bytes | (bytes - EACH_BYTE(' ')) |
+                         ((bytes ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+                         ((bytes ^ EACH_BYTE('\\')) - EACH_BYTE(1));
+        if (found & EACH_BYTE(0x80))
+            return at + (size_t)__builtin_ctzll(found & EACH_BYTE(0x80)) / 8;
+    }
+    while (at < text.size && (signed char)text.data[at] >= ' ' && text.data[at] != '"' &&
+           text.data[at] != '\\')
+        at++;
+    return at;
+}
+
+static enum scan scan_escape(struct scanner *scanner)
+{
+    struct text rest = scanner->rest;
+    size_t size = rest.size > 1 && rest.data[1] == 'u' ? strlen("\\u0000") : 2;
+    if (rest.size < size)
+        return SCAN_CUT;
+    bool is_valid = rest.data[1] && strchr("\"\\/bfnrtu", rest.data[1]);
+    for (size_t at = 2; at < size; at++)
+        is_valid = is_valid && isxdigit((unsigned char)rest.data[at]);
+    if (!is_valid)
+        return want(scanner, "an escape such as \\\\, \\n or \\u00e9");
+    scanner->rest = text_after(rest, size);
+    return SCAN_DONE;
+}
+
+static enum scan scan_non_ascii(struct scanner *scanner)
+{
+    struct text run = {scanner->rest.data, 0};
+    while (run.size < scanner->rest.size && (signed char)run.data[run.size] < 0)
+        run.size++;
+    bool is_cut = run.size == scanner->rest.size;
+    if (is_cut)
+        run = text_cut(run, run.size - 1);
+    if (!text_is_utf8(run))
+        return want(scanner, "UTF-8 (send other bytes as payload_base64)");
+    scanner->rest = text_after(scanner->rest, run.size);
+    return is_cut ? SCAN_CUT : SCAN_DONE;
+}
+
+/* From anywhere inside it. */
+static enum scan scan_string(struct scanner *scanner)
+{
+    enum scan scan = SCAN_DONE;
+    scanner->check->is_in_string = true;
+    while (scan == SCAN_DONE) {
+        scanner->rest = text_after(scanner->rest, plain_span(scanner->rest));
+        if (!scanner->rest.size)
+            return SCAN_CUT;
+        char next = scanner->rest.data[0];
+        if (next == '"') {
+            scanner->rest = text_after(scanner->rest, 1);
+            scanner->check->is_in_string = false;
+            break;
+        }
+        scan = next == '\\'            ? scan_escape(scanner)
+               : (signed char)next < 0 ? scan_non_ascii(scanner)
+                                       : want(scanner, "an escape for the control character");
+    }
+    return scan;
+}
+
+static bool is_number(struct text word)
+{
+    char_take(&word, '-');
+    if (!char_take(&word, '0') && !digits_take(&word).size)
+        return false;
+    if (char_take(&word, '.') && !digits_take(&word).size)
+        return false;
+    if (!char_take(&word, 'e'))
+        return !word.size;
+    if (!char_take(&word, '+'))
+        char_take(&word, '-');
+    return digits_take(&word).size && !word.size;
+}
+
+/* A number, true, false or null. */
+static enum scan scan_word(struct scanner *scanner)
+{
+    struct text word = {scanner->rest.data, 0};
+    for (; word.size < scanner->rest.size && word.size <= JSON_NUMBER_BYTES_MAX; word.size++) {
+        char c = word.data[word.size];
+        if (c == ',' || c == '}' || c == ']' || is_json_space(c))
+            break;
+    }
+    if (word.size > JSON_NUMBER_BYTES_MAX)
+        return want(scanner, "a string, or a shorter number");
+    if (word.size == scanner->rest.size && !scanner->is_whole)
+        return SCAN_CUT;
+    if (!is_number(word) && !text_equal(word, TEXT("true")) && !text_equal(word, TEXT("false")) &&
+        !text_equal(word, TEXT("null")))
+        return want(scanner, "a value, with double quotes if it is a string");
+    scanner->rest = text_after(scanner->rest, word.size);
+    return SCAN_DONE;
+}
+
+static enum scan pass(struct scanner *scanner, enum json_expected expected)
+{
+    scanner->rest = text_after(scanner->rest, 1);
+    scanner->check->expected = expected;
+    return SCAN_DONE;
+}
+
+static enum scan scan_value(struct scanner *scanner, char first)
+{
+    struct json_check *check = scanner->check;
+    bool opens = first == '{' || first == '[';
+    if (!opens && first != '"') {
+        enum scan scan = scan_word(scanner);
+        if (scan != SCAN_DONE)
+            return scan;
+    }
+    if (check->depth == 1 && check->closers[0] == ']' && ++check->item_count > BATCH_ITEMS_MAX) {
+        error_set(scanner->err, ERROR_TOO_BIG,
+                  "a batch has at most %d jobs, so none was stored; send it in parts",
+                  BATCH_ITEMS_MAX);
+        return SCAN_BAD;
+    }
+    if (opens && check->depth == JSON_DEPTH_MAX) {
+        error_set(scanner->err, ERROR_TOO_BIG,
+                  "a body is nested at most %d deep; send a deeper payload as a string",
+                  JSON_DEPTH_MAX);
+        return SCAN_BAD;
+    }
+    if (opens) {
+        check->closers[check->depth++] = first == '{' ? '}' : ']';
+        return pass(scanner, first == '{' ? EXPECT_FIRST_NAME : EXPECT_FIRST_ITEM);
+    }
+    check->expected = EXPECT_SEPARATOR;
+    if (first != '"')
+        return SCAN_DONE;
+    pass(scanner, EXPECT_SEPARATOR);
+    return scan_string(scanner);
+}
+
+static enum scan scan_token(struct scanner *scanner, char first)
+{
+    struct json_check *check = scanner->check;
+    enum json_expected expected = check->expected;
+    if (expected == EXPECT_COLON)
+        return first == ':' ? pass(scanner, EXPECT_VALUE) : want(scanner, "a colon");
+    if (expected == EXPECT_VALUE)
+        return scan_value(scanner, first);
+    if (!check->depth)
+        return want(scanner, "the end (several jobs go in one array)");
+    char closer = check->closers[check->depth - 1];
+    if (first == closer && expected != EXPECT_NAME) {
+        check->depth--;
+        return pass(scanner, EXPECT_SEPARATOR);
+    }
+    if (expected == EXPECT_FIRST_ITEM)
+        return scan_value(scanner, first);
+    if (expected == EXPECT_SEPARATOR)
+        return first == ',' ? pass(scanner, closer == '}' ? EXPECT_NAME : EXPECT_VALUE)
+                            : want(scanner, closer == '}' ? "a comma or }" : "a comma or ]");
+    if (first != '"')
+        return want(scanner, "a member's name in double quotes");
+    pass(scanner, EXPECT_COLON);
+    return scan_string(scanner);
+}
+
+static bool refuse(const struct scanner *scanner)
+{
+    struct text rest = scanner->rest;
+    if (!scanner->wanted)
+        return false;
+    if (scanner->check->at < 2 && rest.size > 1 &&
+        (!rest.data[0] || !rest.data[1] || text_starts_with(rest, TEXT("\xff\xfe")) ||
+         text_starts_with(rest, TEXT("\xfe\xff"))))
+        return error_set(scanner->err, ERROR_SYNTAX, "the body seems to be UTF-16; send UTF-8");
+    return error_set(scanner->err, ERROR_SYNTAX,
+                     "the body is not JSON: after %zu bytes it needs %s, and has '%s'",
+                     scanner->check->at, scanner->wanted, EXCERPT(text_cut(rest, 24)));
+}
+
+bool json_check_more(struct json_check *check, struct text body, bool is_whole, struct error *err)
+{
+    if (!check->at && text_starts_with(body, BYTE_ORDER_MARK))
+        check->at = BYTE_ORDER_MARK.size;
+    struct scanner scanner = {check, text_after(body, check->at), is_whole, .err = err};
+    enum scan scan = check->is_in_string ? scan_string(&scanner) : SCAN_DONE;
+    while (scan == SCAN_DONE && scanner.rest.size) {
+        if (is_json_space(scanner.rest.data[0]))
+            scanner.rest = text_after(scanner.rest, 1);
+        else
+            scan = scan_token(&scanner, scanner.rest.data[0]);
+    }
+    check->at = body.size - scanner.rest.size;
+    if (scan == SCAN_BAD)
+        return refuse(&scanner);
+    return !is_whole || (!check->depth && !check->is_in_string) ||
+           error_set(err, ERROR_SYNTAX, "the body is not JSON: it ends with no closing %c",
+                     check->is_in_string ? '"' : check->closers[check->depth - 1]);
+}
