@@ -1,5 +1,7 @@
 #include "daemon/session/binary.h"
 
+#include "protocol/rules.h"
+
 #include <assert.h>
 
 /* Each is in the machine's byte order, has no padding, and is followed by its texts. */
@@ -208,15 +210,21 @@ struct job_frame binary_read_job(struct text message)
 static enum read_result decode(struct reader *reader, struct buffer *input, bool ended,
                                struct request *request, struct buffer *replies)
 {
-    (void)reader;
-    (void)replies;
     struct text rest = buffer_text(input);
     struct text message = binary_take(&rest);
     if (!message.size)
         return ended ? READ_CLOSE : READ_MORE;
     binary_read_request(message, request);
     buffer_take(input, message.size);
-    return READ_REQUEST;
+    /* Another node may allow more, but this one's journal has set space aside by its own limit. */
+    struct error err;
+    if (request->payload.size <= reader->payload_bytes_max ||
+        request_check(request, reader->payload_bytes_max, &err))
+        return READ_REQUEST;
+    struct result result = result_of_error(&err);
+    result.verb = request->verb;
+    binary_add_result(replies, &result);
+    return READ_HANDLED;
 }
 
 const struct codec binary_codec = {decode, binary_add_result, binary_add_job, NULL};

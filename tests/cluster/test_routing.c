@@ -120,20 +120,34 @@ static void the_port_for_nodes_serves_nobody_without_the_key(const char *address
     outcome_deinit(&outcome);
 }
 
+static void the_owner_keeps_to_its_own_limit_on_payloads(void)
+{
+    const char *queue = rig_queue_on(&rig, 0, "large");
+    g_autofree char *payload = g_strnfill(2000000, 'x');
+    struct wire *wire = dial(1, ADMIN);
+    wire_send(wire, "PUT %s 1h %s", queue, payload);
+    wire_send(wire, "PUT %s id=small 1h x", queue);
+    wire_expect(wire, "ERR too_big * 1048576 bytes*");
+    wire_expect(wire, "OK small *");
+    wire_close(wire);
+}
+
 START_TEST(any_node_answers_for_the_whole_cluster)
 {
     const char *tokens = scratch_file(
         "tokens", TEXT(ADMIN " all\n" READER " read\n" SHOP " put,read prefix=shop.\n"));
     int port = free_port();
     g_autofree char *address = g_strdup_printf("127.0.0.1:%d", port);
-    rig = (struct rig){.arguments = STRINGS("--token-file", tokens),
-                       .own_arguments = {STRINGS("--cluster-listen", address)},
-                       .token = ADMIN};
+    rig = (struct rig){
+        .arguments = STRINGS("--token-file", tokens),
+        .own_arguments = {STRINGS("--cluster-listen", address), STRINGS("--max-payload", "2MiB")},
+        .token = ADMIN};
     rig_start(&rig, 2);
     replies_from_all_shards_come_in_order();
     figures_and_pages_cover_every_shard();
     a_wildcard_has_one_prefetch_and_one_series_of_tags();
     the_owner_acts_with_the_rights_of_the_caller();
+    the_owner_keeps_to_its_own_limit_on_payloads();
     the_port_for_nodes_serves_nobody_without_the_key(address, port);
     rig_stop(&rig);
 }
