@@ -16,9 +16,12 @@ int segment_load(struct segment_file *file, char *room, struct text *bytes)
 
 size_t segment_find_batch(struct text bytes, uint64_t salt, size_t offset)
 {
-    for (; offset < bytes.size; offset += BATCH_ALIGNMENT)
-        if (batch_starts_at(bytes, salt, offset))
+    for (uint64_t word; offset + sizeof word <= bytes.size; offset += BATCH_ALIGNMENT) {
+        /* What follows the last batch is mostly zeros, and no header starts with those. */
+        memcpy(&word, bytes.data + offset, sizeof word);
+        if (word && batch_starts_at(bytes, salt, offset))
             return offset;
+    }
     return bytes.size;
 }
 

@@ -62,6 +62,7 @@ struct journal {
     uint64_t used, records, live; /* sums from the floor on */
 
     struct batch filling, syncing;
+    size_t batch_bytes_max; /* the size of their buffers */
     struct storage_task write;
     bool writing;
     uint64_t durable;

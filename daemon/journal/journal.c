@@ -14,8 +14,6 @@ struct journal *journal_create(struct storage *storage, struct memory *memory)
     struct journal *journal = memory_zeroed(memory, sizeof *journal);
     journal->storage = storage;
     journal->memory = memory;
-    journal->filling.bytes = memory_resize(memory, NULL, storage->segment_bytes);
-    journal->syncing.bytes = memory_resize(memory, NULL, storage->segment_bytes);
     return journal;
 }
 
@@ -114,7 +112,13 @@ bool journal_replay(struct journal *journal, struct journal_visitor visitor,
     journal->filling.number = journal->durable + 1;
     begin_batch(journal);
     /* A job is copied together with its last error. */
-    space_init(journal, replaying.record_bytes_max + 2 * RECORD_PLAIN_BYTES_MAX + REASON_BYTES_MAX);
+    size_t copy_bytes_max =
+        replaying.record_bytes_max + 2 * RECORD_PLAIN_BYTES_MAX + REASON_BYTES_MAX;
+    journal->batch_bytes_max =
+        MIN(batch_span(BATCH_BYTES_ENOUGH + copy_bytes_max), journal->storage->segment_bytes);
+    journal->filling.bytes = memory_resize(journal->memory, NULL, journal->batch_bytes_max);
+    journal->syncing.bytes = memory_resize(journal->memory, NULL, journal->batch_bytes_max);
+    space_init(journal, copy_bytes_max);
     space_maintain(journal);
     return true;
 }
@@ -128,7 +132,9 @@ static bool fits_in_head(const struct journal *journal, size_t size)
 enum journal_answer journal_reserve(struct journal *journal, size_t size, enum journal_use use)
 {
     assert(SEGMENT_HEADER_BYTES + batch_span(size) <= journal->storage->segment_bytes);
-    if (journal->filling.size >= BATCH_BYTES_ENOUGH || !fits_in_head(journal, size)) {
+    assert(batch_span(size) <= journal->batch_bytes_max);
+    if (journal->filling.size >= BATCH_BYTES_ENOUGH || !fits_in_head(journal, size) ||
+        batch_span(journal->filling.size + size) > journal->batch_bytes_max) {
         journal_commit(journal);
         if (journal->filling.size)
             return JOURNAL_LATER;
