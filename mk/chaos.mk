@@ -12,7 +12,7 @@ UNFENCED := $(BUILD)/unfenced
 check/chaos/test_chaos: | $(SANITIZED)/delayqd
 
 # GLib leaks its table of interned strings each time that the test outgrows it.
-soak-chaos: $(CHAOS) $(BUILD)/delayqd
+soak-chaos: $(CHAOS) $(BUILD)/delayqd $(BUILD)/real_timers.so
 	ASAN_OPTIONS=detect_leaks=0 DELAYQ_TEST_BUILD=$(abspath $(BUILD)) DELAYQ_TEST_FAULTS=210 $(CHAOS)
 
 $(UNFENCED)/writer.c: $(FENCED_SOURCE)
@@ -26,7 +26,7 @@ $(UNFENCED)/delayqd: $(call objects,$(UNFENCED)/writer.c) $(BUILD)/delayqd
 run_pauses = DELAYQ_TEST_BUILD=$(abspath $(1)) DELAYQ_TEST_FAULT='pause*' DELAYQ_TEST_FAULTS=$(2) $(CHAOS)
 
 # A stale write must win a race to be lost, and some wreck the log before the checker gets its turn.
-soak-unfenced: $(CHAOS) $(BUILD)/delayqd $(UNFENCED)/delayqd
+soak-unfenced: $(CHAOS) $(foreach dir,$(BUILD) $(UNFENCED),$(dir)/delayqd $(dir)/real_timers.so)
 	$(call run_pauses,$(BUILD),12)
 	for try in $$(seq 12); do \
 		$(call run_pauses,$(UNFENCED),3) 2>&1 | grep -A 2 '^lost: ' && exit 0; \

@@ -311,6 +311,8 @@ START_TEST(a_trickle_does_not_buy_time)
     }
     ck_assert(has_ended(slow, US_PER_S));
     ck_assert_int_eq(web_post(trusted, "", "PING"), 200);
+    /* The idle time starts just after the response is sent, and so before this is answered. */
+    wire_ask(site.wire, "OK", "PING");
     fake_clock_step(&clock, 80);
     wire_ask(site.wire, "OK", "PING");
     ck_assert(has_ended(trusted, PATIENCE_US));
