@@ -13,6 +13,8 @@ TUNING := -fno-tree-slp-vectorize
 GCC_INLINING := max-inline-insns-auto=100 max-inline-insns-single=200 inline-unit-growth=100
 TUNING += -fno-plt $(if $(findstring clang,$(CC)),,$(GCC_INLINING:%=--param=%))
 SANITIZE := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# gold takes a quarter of the time, and a program at a fixed address starts sooner.
+SANITIZED_LD = $(CC) $(SANITIZE) -fuse-ld=gold -no-pie
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
 # Clusters need libpq; `make POSTGRES_LIBRARY=` builds without it.
 POSTGRES_LIBRARY ?= $(shell pkg-config --exists libpq 2>/dev/null && echo libpq)
@@ -31,7 +33,7 @@ sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/node_modules/*'))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 sanitized_objects = $(patsubst %.c,$(SANITIZED)/objects/%.o,$(1))
 
-MAKEFLAGS += --no-print-directory
+MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all run clean

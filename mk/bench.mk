@@ -45,6 +45,6 @@ $(SANITIZED)/bench/bench: $(call sanitized_objects,$(BENCH_SOURCES))
 $(SANITIZED)/bench/floor: $(call sanitized_objects,$(FLOOR_SOURCES))
 $(SANITIZED)/bench/bench $(SANITIZED)/bench/floor:
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZE) $^ $(LINK) -o $@
+	$(SANITIZED_LD) $^ $(LINK) -o $@
 
 check/bench/test_runs: | $(SANITIZED)/bench/bench $(SANITIZED)/bench/floor $(SANITIZED)/delayqd

@@ -23,7 +23,7 @@ $(BUILD)/delayq: $(call objects,$(CLI_SOURCES))
 	$(CC) $(CFLAGS) $^ $(CLI_LINK) -o $@
 
 $(SANITIZED)/delayq: $(call sanitized_objects,$(CLI_SOURCES))
-	$(CC) $(SANITIZE) $^ $(CLI_LINK) -o $@
+	$(SANITIZED_LD) $^ $(CLI_LINK) -o $@
 
 $(SANITIZED)/client.a: $(call sanitized_objects,$(filter-out %/main.c,$(CLI_SOURCES)))
 	rm -f $@ && $(AR) qcs $@ $^

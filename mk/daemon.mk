@@ -7,4 +7,4 @@ $(BUILD)/delayqd: $(call objects,$(DAEMON_SOURCES))
 	$(CC) $(CFLAGS) $^ $(LINK) -o $@
 
 $(SANITIZED)/delayqd: $(call sanitized_objects,$(DAEMON_SOURCES))
-	$(CC) $(SANITIZE) $^ $(LINK) -o $@
+	$(SANITIZED_LD) $^ $(LINK) -o $@

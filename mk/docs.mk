@@ -11,7 +11,7 @@ $(BUILD)/protocol-reference: $(call objects,$(REFERENCE_SOURCES))
 	$(CC) $(CFLAGS) $^ $(LINK) -o $@
 
 $(SANITIZED)/protocol-reference: $(call sanitized_objects,$(REFERENCE_SOURCES))
-	$(CC) $(SANITIZE) $^ $(LINK) -o $@
+	$(SANITIZED_LD) $^ $(LINK) -o $@
 
 TEST_NEEDS += $(SANITIZED)/protocol-reference
 check/protocol/test_replies: $(SANITIZED)/protocol-reference

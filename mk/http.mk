@@ -9,7 +9,7 @@ PAGE := daemon/dashboard/page
 PAGE_TABLE := $(BUILD)/generated/dashboard_files.inc
 PAGE_USERS := $(call objects,daemon/dashboard/files.c) \
 	$(call sanitized_objects,daemon/dashboard/files.c) \
-	$(addprefix $(BUILD)/lint/daemon/dashboard/files.c,.gcc .tidy)
+	$(addprefix $(BUILD)/lint/daemon/dashboard/,files.c.gcc tidy)
 
 $(PAGE_USERS): $(PAGE_TABLE)
 $(PAGE_USERS): LANGUAGE += -I$(dir $(PAGE_TABLE))

@@ -34,28 +34,32 @@ format:
 # The tree is searched only when it is to be linted.
 ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
 LINT_SOURCES := $(filter %.c,$(LINT_C_FILES))
-lint-files: $(LINT_SOURCES:%=$(STAMPS)/%.tidy) $(LINT_SOURCES:%=$(STAMPS)/%.gcc) \
-	lint-format $(LINT_SCRIPTS:%=$(STAMPS)/%.shellcheck)
+$(foreach file,$(LINT_SOURCES),$(eval $(STAMPS)/$(dir $(file))tidy: $(STAMPS)/$(file).gcc))
+lint-files: lint-format $(LINT_SCRIPTS:%=$(STAMPS)/%.shellcheck) \
+	$(patsubst %,$(STAMPS)/%tidy,$(sort $(dir $(LINT_SOURCES))))
 endif
 
 # One process for all the files: starting clang-format costs more than a file does.
 lint-format:
 	clang-format --dry-run -Werror $(LINT_C_FILES) </dev/null
 
-# Tests get the warnings, but not gcc's analyzer. This also records the headers of both stamps.
+# Tests get the warnings, but not gcc's analyzer.
 GCC_DEPTH = -fanalyzer -S -o /dev/null
 $(STAMPS)/tests/%.gcc: GCC_DEPTH = -fsyntax-only
-$(STAMPS)/%.gcc: % Makefile mk/lint.mk
+$(STAMPS)/%.gcc: % .clang-tidy Makefile mk/lint.mk
 	@mkdir -p $(@D)
 	gcc $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -Werror -fdiagnostics-path-format=none $(GCC_DEPTH) \
-		-MMD -MP -MF $(STAMPS)/$*.d -MT $@ -MT $(STAMPS)/$*.tidy $<
+		-MMD -MP -MF $(STAMPS)/$*.d -MT $@ $<
 	@touch $@
 
-$(STAMPS)/%.tidy: % .clang-tidy Makefile mk/lint.mk
-	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(LANGUAGE) $(CPPFLAGS) -fno-caret-diagnostics \
+# One process for each folder, which saves a fifth. It takes the files that gcc has checked anew.
+tidy_sources = $(patsubst $(STAMPS)/%.gcc,%,$(filter %.gcc,$^))
+$(STAMPS)/%/tidy:
+	set --; for file in $(tidy_sources); do \
+		[ $(STAMPS)/$$file.tidy -nt $(STAMPS)/$$file.gcc ] || set -- "$$@" $$file; done; \
+	[ $$# = 0 ] || clang-tidy --quiet "$$@" -- $(LANGUAGE) $(CPPFLAGS) -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
-	@touch $@
+	@touch $(tidy_sources:%=$(STAMPS)/%.tidy)
 
 $(STAMPS)/%.shellcheck: %
 	@mkdir -p $(@D)

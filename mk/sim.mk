@@ -18,7 +18,7 @@ SIM_LINK = $$(sed -nE 's/^WRAP\([^,]*, (\w+).*/-Wl,--wrap=\1/p' tests/sim/fakes/
 $(SIM_TESTS:%=$(SANITIZED)/tests/sim/%): $(SANITIZED)/%: $(SANITIZED)/objects/%.o \
 		$(call sanitized_objects,$(SIM_SOURCES))
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZE) $^ $(SIM_LINK) -o $@
+	$(SANITIZED_LD) $^ $(SIM_LINK) -o $@
 
 # Optimised, but not at link time, which would go round the wrappers.
 SIM_CFLAGS ?= -O2 -g
