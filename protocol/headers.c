@@ -84,3 +84,12 @@ bool headers_check(struct text headers, struct error *err)
                      "a job's headers are at most %d bytes together, and these have %zu",
                      HEADERS_BYTES_MAX, size - count);
 }
+
+bool headers_only_trace(struct text headers)
+{
+    for (struct header header; header_take(&headers, &header);)
+        if (!text_equal_nocase(header.name, TEXT("traceparent")) &&
+            !text_equal_nocase(header.name, TEXT("tracestate")))
+            return false;
+    return true;
+}

@@ -15,3 +15,5 @@ bool header_take(struct text *headers, struct header *header);
 bool header_check(struct text line, struct error *err);
 /* Of all of a job's, each of which has been checked. */
 bool headers_check(struct text headers, struct error *err);
+/* Whether they are all traceparent or tracestate, which may go anywhere. */
+bool headers_only_trace(struct text headers);

@@ -26,6 +26,7 @@ enum {
     PRIORITY_MAX = 100,
     FIRINGS_MAX = 1000000000,
     MISSED_FIRINGS_MAX = 1000, /* that missed=all makes up for */
+    TAGS_MAX = 4096,           /* in one command, whose records must share a batch */
     PREFETCH_DEFAULT = 1,
     PREFETCH_MAX = 65536,
     BUCKETS_DEFAULT = 60,

@@ -216,7 +216,11 @@ static bool parse_tags(struct parser *parser, bool many)
     struct text word = *words = word_take(&parser->rest);
     if (!word.size)
         return refuse_missing(parser, "a tag");
+    size_t count = 0;
     do {
+        if (++count > TAGS_MAX)
+            return error_set(parser->err, ERROR_TOO_BIG, "a command takes at most %d tags",
+                             TAGS_MAX);
         int64_t tag;
         if (!number_read(word, &tag) || tag == INT64_MAX)
             return error_set(parser->err, tag ? ERROR_RANGE : ERROR_SYNTAX,

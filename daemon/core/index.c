@@ -152,7 +152,7 @@ void index_remove(struct index *index, struct memory *memory, struct digest dige
         continue;
 }
 
-job_handle index_find(const struct index *index, const struct jobs *jobs, struct digest digest)
+job_handle index_find(const struct index *index, const struct pool *items, struct digest digest)
 {
     const struct index_shard *shard = &index->shards[shard_number(digest)];
     if (!shard->tables)
@@ -160,8 +160,7 @@ job_handle index_find(const struct index *index, const struct jobs *jobs, struct
     uint32_t hash = hash_of(digest);
     for (const struct slot *slot = table_seek(entry_for(shard, hash), hash); slot->hash == hash;
          slot++) {
-        const struct job *job = job_at(jobs, slot->job);
-        if (job->digest.low == digest.low && job->digest.high == digest.high)
+        if (digest_equal(*(const struct digest *)pool_at(items, slot->job), digest))
             return slot->job;
     }
     return 0;

@@ -4,8 +4,8 @@
 
 enum { INDEX_SHARD_BITS = 6 };
 
-/* Finds a job by its digest. It is many small tables that each split and merge alone, so that no
- * step is long however many jobs there are. Zeroed, it is empty. */
+/* Finds a job, or a group, by its digest. It is many small tables that each split and merge alone,
+ * so that no step is long however many jobs there are. Zeroed, it is empty. */
 struct index {
     struct index_shard {
         /* By the first `depth` bits of a hash. A table of less depth has several entries. */
@@ -18,8 +18,8 @@ struct index {
 
 void index_deinit(struct index *index);
 
-/* 0 when there is no such job. */
-job_handle index_find(const struct index *index, const struct jobs *jobs, struct digest digest);
+/* 0 when there is no such job. Each of `items` starts with its digest. */
+job_handle index_find(const struct index *index, const struct pool *items, struct digest digest);
 void index_add(struct index *index, struct memory *memory, struct digest digest, job_handle job);
 void index_remove(struct index *index, struct memory *memory, struct digest digest, job_handle job);
 

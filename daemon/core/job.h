@@ -20,6 +20,11 @@ struct digest {
     uint64_t low, high;
 };
 
+static inline bool digest_equal(struct digest a, struct digest b)
+{
+    return a.low == b.low && a.high == b.high;
+}
+
 /* All that RAM holds of an ordinary job. Its id, options and payload stay in the journal. */
 struct job {
     struct digest digest;
@@ -31,12 +36,13 @@ struct job {
             uint64_t clock : 1;
             uint64_t late : 1; /* a delivery of it, or of a job that it replaced, has started */
             uint64_t has_detail : 1;
+            uint64_t has_label : 1;
             uint64_t body_has_progress : 1; /* so a copy of that record is no larger */
         };
         uint64_t all_bits;
     };
     record_ref body;
-    uint32_t lane;
+    uint32_t lane; /* or its label, if it has one */
     uint32_t link; /* its detail if it has one, else its lease, else 0 */
 };
 static_assert(sizeof(struct job) == 48, "the size of a job is a headline figure");
@@ -57,7 +63,7 @@ struct progress {
     bool is_suspect : 1; /* of making its subscriber fail, so it is delivered alone */
     bool was_leased : 1;
     bool error_is_lost : 1; /* its last error has no text, for lack of space or by damage */
-    bool has_started : 1;   /* this firing has been delivered, and is not over */
+    bool has_started : 1;   /* this firing has been delivered, even if that cost no attempt */
 };
 
 /* The part of a job that changes, as the journal stores it. */
@@ -79,6 +85,13 @@ struct detail {
     uint32_t lease;
 };
 
+/* The extra RAM of a job that has a group. */
+struct label {
+    struct digest digest; /* of the group in its queue: see group.h */
+    uint32_t lane;
+    uint32_t group; /* the struct group that the job is linked to, or 0 */
+};
+
 struct key {
     int64_t time;
     uint64_t sequence;
@@ -87,7 +100,7 @@ struct key {
 enum { ORDER_LEAF_BYTES = 512, ORDER_FIRST_LEAF_BYTES = 32, ORDER_CHANGES_MAX = 64 };
 
 struct jobs {
-    struct pool records, details;
+    struct pool records, details, labels;
     /* Shared by the orders that they are in: leaves, and the changes that have been put off. */
     struct pool leaves, first_leaves;
     size_t change_count;
@@ -123,6 +136,12 @@ static inline struct detail *job_detail(const struct jobs *jobs, const struct jo
     return job->has_detail ? pool_at(&jobs->details, job->link) : NULL;
 }
 
+/* NULL for a job with no group. */
+static inline struct label *job_label(const struct jobs *jobs, const struct job *job)
+{
+    return job->has_label ? pool_at(&jobs->labels, job->lane) : NULL;
+}
+
 static inline uint32_t *job_lease(const struct jobs *jobs, struct job *job)
 {
     struct detail *detail = job_detail(jobs, job);
@@ -149,6 +168,11 @@ static inline bool progress_is_blank(const struct progress *progress)
            !progress->failed_firings && !progress->sweep && !progress->retrying &&
            !progress->lapsed && !progress->error_is_lost && !progress->fired &&
            !progress->has_started;
+}
+
+static inline bool firing_has_started(const struct progress *progress)
+{
+    return progress->has_started || progress->attempts;
 }
 
 static inline struct instant status_due(const struct job_status *status)

@@ -104,6 +104,8 @@ static void load_keys(const struct leaf *leaf, const struct order *order, const 
 {
     for (size_t at = 0; at < leaf->count; at++)
         memory_prefetch(&job_at(jobs, leaf_job(leaf, at))->time);
+    for (size_t at = 0; order->by == BY_GROUP && at < leaf->count; at++)
+        memory_prefetch(job_label(jobs, job_at(jobs, leaf_job(leaf, at))));
     for (size_t at = 0; at < leaf->count; at++)
         keys[at] = order_key(order, jobs, leaf_job(leaf, at));
 }

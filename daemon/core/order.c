@@ -212,5 +212,5 @@ void order_deinit(struct order *order, struct jobs *jobs)
     bring_up_to_date(order, jobs);
     if (order->root)
         tree_destroy(jobs, order->root, order->height);
-    *order = (struct order){.by_deadline = order->by_deadline};
+    *order = (struct order){.by = order->by};
 }

@@ -10,23 +10,31 @@ static inline bool key_before(struct key a, struct key b)
     return (a.time < b.time) + (a.time == b.time) * (a.sequence < b.sequence);
 }
 
+enum order_by { BY_TIME, BY_DEADLINE, BY_GROUP };
+
 /* Jobs in exact (time, sequence) order, in about five bytes each: a B+tree of handles.
  * A job's key must be unlike any other, and not change while it is in one. Zeroed, it is empty. It
  * must not move. */
 struct order {
     void *root;
     uint32_t count;
-    uint8_t height;   /* levels of branches above the leaves */
-    bool is_behind;   /* some changes to it are still among the jobs' `changes` */
-    bool by_deadline; /* keyed by the detail's deadline, not the job's time */
+    uint8_t height; /* levels of branches above the leaves */
+    bool is_behind; /* some changes to it are still among the jobs' `changes` */
+    uint8_t by;     /* enum order_by: what stands for the time in its keys */
 };
 
 static inline struct key order_key(const struct order *order, const struct jobs *jobs,
                                    job_handle handle)
 {
     const struct job *job = job_at(jobs, handle);
-    const struct detail *detail = order->by_deadline ? job_detail(jobs, job) : NULL;
-    return (struct key){detail ? detail->deadline : job->time, job->sequence};
+    if (order->by == BY_TIME)
+        return (struct key){job->time, job->sequence};
+    const struct label *label = order->by == BY_GROUP ? job_label(jobs, job) : NULL;
+    const struct detail *detail = label ? NULL : job_detail(jobs, job);
+    return (struct key){label    ? (int64_t)label->digest.high
+                        : detail ? detail->deadline
+                                 : 0,
+                        job->sequence};
 }
 
 void order_deinit(struct order *order, struct jobs *jobs);

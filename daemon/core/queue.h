@@ -20,8 +20,11 @@ struct lane {
     struct name name; /* the destination; empty for the main lane, which follows the settings */
     struct queue *queue;
     uint32_t handle;
-    uint32_t job_count; /* in any state */
-    struct order ready[CLOCK_COUNT];
+    uint32_t job_count;              /* in any state */
+    struct order ready[CLOCK_COUNT]; /* but for those that are linked to a group */
+    /* The groups whose next job is in this lane and may go now, and a place among them for `ready`.
+     */
+    struct list groups, turn_of_ready;
 
     struct list turn;   /* among the lanes that have changed */
     struct list parked; /* among those that wait for the disk, or for their queue to open */
@@ -39,8 +42,11 @@ struct queue {
     struct order jobs[STATE_COUNT][CLOCK_COUNT];
     struct order expiring;   /* jobs that have fallen due, by when they expire */
     struct order forgetting; /* jobs that have ended, by when they did */
+    struct order started;    /* waiting jobs that would hold their groups, if groups had limits */
+    uint32_t label_count, group_count;
+    uint32_t lease_count;       /* stale ones too */
+    struct list resting_groups; /* that wait for `group-rate`, in order */
     struct tally tally;
-
     struct settings settings; /* owns its texts */
     record_ref settings_record;
     struct sweep *sweep;
@@ -85,8 +91,14 @@ static inline struct text lane_destination(const struct lane *lane)
     return lane->name.text.size ? lane->name.text : lane->queue->settings.destination;
 }
 
+static inline bool lane_has_ready_jobs(const struct lane *lane)
+{
+    return lane->ready[STEADY_CLOCK].count || lane->ready[WALL_CLOCK].count ||
+           !list_is_empty(&lane->groups);
+}
+
 static inline bool queue_is_in_use(const struct queue *queue)
 {
     return queue->main->job_count || queue->lanes.count || queue->settings_record ||
-           queue->subscribers || queue->sweep;
+           queue->subscribers || queue->sweep || queue->lease_count || queue->group_count;
 }

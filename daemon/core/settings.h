@@ -17,7 +17,9 @@ struct sweep_plan {
         SWEEP_NONE,
         SWEEP_PURGE,
         SWEEP_REVIVE,
-        SWEEP_REFILE, /* `expires` has changed; this one is not stored */
+        /* The rest are not stored. */
+        SWEEP_REFILE,  /* `expires` or `group-concurrency` has changed */
+        SWEEP_REGROUP, /* groups have gained or lost their limits */
     } kind;
     uint32_t states; /* a bit for each that it applies to */
     int64_t at[CLOCK_COUNT];
@@ -29,6 +31,16 @@ struct sweep_plan {
 static inline int64_t setting_or(int64_t value, int64_t otherwise)
 {
     return value ? value : otherwise;
+}
+
+static inline bool settings_limit_groups(const struct settings *settings)
+{
+    return settings->group_concurrency || settings->group_rate.count;
+}
+
+static inline bool settings_order_groups(const struct settings *settings)
+{
+    return settings->group_concurrency == 1;
 }
 
 int64_t settings_max_backoff_us(const struct settings *settings);

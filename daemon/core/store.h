@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/core/group.h"
 #include "daemon/core/index.h"
 #include "daemon/core/queue.h"
 
@@ -12,7 +13,9 @@ struct store {
     struct names queues;
     struct queue *recent; /* the last one found: commands come in runs for one queue */
     struct tally tally;
+    size_t series_count;
     struct index index;
+    struct groups groups;
 };
 
 void store_init(struct store *store, uint64_t seed);
@@ -32,6 +35,8 @@ void store_remove_lane(struct store *store, struct lane *lane);
 
 /* A new job is in no order until it has a status and is linked. */
 job_handle store_add_job(struct store *store, struct digest digest, struct lane *lane);
+/* Between the two, if it has a group. `name` is the keyed digest of that. */
+void store_label_job(struct store *store, job_handle job, struct digest name);
 /* Put a job in the orders for its state, and count it. Neither that nor its lease may change until
  * it is unlinked. */
 void store_link_job(struct store *store, job_handle job);
@@ -61,5 +66,6 @@ static inline void store_count(struct store *store, struct queue *queue, enum co
 
 static inline struct lane *store_lane_of(const struct store *store, const struct job *job)
 {
-    return pool_at(&store->lanes, job->lane);
+    const struct label *label = job_label(&store->jobs, job);
+    return pool_at(&store->lanes, label ? label->lane : job->lane);
 }

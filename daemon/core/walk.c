@@ -57,9 +57,9 @@ size_t walk_peek(const struct walk *walk, struct queue *queue, struct jobs *jobs
     for (enum clock_kind clock = 0; clock < CLOCK_COUNT; clock++) {
         struct order *by_time[ORDERS_BY_TIME];
         walk_orders_by_time(queue, clock, by_time);
-        for (int at = 0; (waiting || ready) && at < ORDERS_BY_TIME; at++)
+        for (int at = walk->is_by_filing; (waiting || ready) && at < ORDERS_BY_TIME; at++)
             merge_order(&merge, by_time[at], clock, ready ? LONG_AGO : walk->now[clock],
-                        waiting ? NEVER : walk->now[clock]);
+                        waiting || walk->is_by_filing ? NEVER : walk->now[clock]);
         for (int state = STATE_LEASED; state < STATE_COUNT; state++)
             if (walk->states & STATE_BIT(state))
                 merge_order(&merge, &queue->jobs[state][clock], clock, LONG_AGO, NEVER);

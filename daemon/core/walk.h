@@ -12,8 +12,9 @@ enum { WALK_STEP_MAX = 32 };
 struct walk {
     uint32_t states;
     int64_t now[CLOCK_COUNT]; /* jobs up to this time count as ready, and later ones as waiting */
-    int64_t offset;   /* wall less steady time; fixed, so that a clock step reorders nothing */
-    struct key after; /* on the steady clock */
+    int64_t offset;    /* wall less steady time; fixed, so that a clock step reorders nothing */
+    struct key after;  /* on the steady clock */
+    bool is_by_filing; /* `ready` then means filed as ready, whatever the time */
 };
 
 static inline struct key steady_key(const struct job *job, int64_t offset)

@@ -109,7 +109,7 @@ bool engine_compact(struct engine *engine, bool commands_wait)
         list_splice(&state->woken_commands, &state->on_disk.commands);
 
     bool trimmed = jobs_trim(&state->store.jobs) || pool_trim(&state->store.lanes) ||
-                   pool_trim(&state->leases);
+                   pool_trim(&state->leases) || pool_trim(&state->store.groups.pool);
 
     if ((state->phase == ENGINE_STOPPING || state->phase == ENGINE_CUT_OFF) &&
         !state->client_count && !state->leases.count) {
@@ -127,7 +127,7 @@ bool engine_has_work(struct engine *engine)
     return !list_is_empty(&state->changed_lanes[RANK_AWAITED]) ||
            !list_is_empty(&state->changed_lanes[RANK_OTHER]) ||
            !list_is_empty(&engine->outlets.awake) || !list_is_empty(&state->ending_leases) ||
-           !list_is_empty(&state->woken_commands) ||
+           !list_is_empty(&state->woken_commands) || !list_is_empty(&state->store.groups.changed) ||
            engine_next_uptime(engine) <= steady_now(state) - state->checkpoint.bias;
 }
 

@@ -169,9 +169,9 @@ START_TEST(the_index_finds_what_it_holds_and_nothing_else)
         while (held_count > (size_t)(round % 2 ? JOBS_MAX / 5 : JOBS_MAX / 500)) {
             job_handle job = unhold((size_t)dice_below(&dice, (long)held_count));
             struct digest digest = job_at(&jobs, job)->digest;
-            require(index_find(&index, &jobs, digest) == job, "a job is lost");
+            require(index_find(&index, &jobs.records, digest) == job, "a job is lost");
             index_remove(&index, &memory, digest, job);
-            require(!index_find(&index, &jobs, digest), "a removed job is found");
+            require(!index_find(&index, &jobs.records, digest), "a removed job is found");
             pool_give(&jobs.records, job);
         }
         require(round % 2 || (!index.shards[0].depth && index.shards[0].halvings >= 2),

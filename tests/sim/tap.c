@@ -68,6 +68,8 @@ static void appended(const struct record *record, enum activity activity, uint64
         return;
     if (activity == ACTIVITY_COMMAND)
         hear_command_record(record);
+    else if (activity == ACTIVITY_START)
+        model_mark_as_started(job_of(record->digest));
     else if (activity == ACTIVITY_SWEEP)
         hear_sweep_record(record);
     else if (activity == ACTIVITY_SCHEDULE && record->type <= RECORD_END)

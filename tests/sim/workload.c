@@ -67,6 +67,35 @@ static void add_reason(void)
     add(" reason=\"%0*d\"", one_in(world.weather.is_backlogged ? 2 : 8) ? 600 : 5, (int)roll(100));
 }
 
+static void add_group(void)
+{
+    add(" group=g%ld", roll(MODEL_GROUPS));
+}
+
+static void add_backoff(void)
+{
+    add_duration("backoff");
+    add(",%lldus", (long long)(US_PER_MS + workload_duration_us()));
+}
+
+static void add_series(bool is_restored)
+{
+    if (one_in(4))
+        add(" cron=\"%s\"", PICK("* * * * *", "*/20 * * * *"));
+    else if (one_in(2))
+        add_duration("every");
+    else
+        add(" every=%lldus", (long long)(US_PER_MS + world.weather.span_us));
+    if (one_in(2))
+        add(" missed=%s", PICK("all", "all", "skip"));
+    if (one_in(2))
+        add(" count=%ld", 1 + roll(4));
+    if (one_in(6))
+        add_instant("until=");
+    if (is_restored)
+        add(" fired=%ld", roll(2));
+}
+
 static void add_job(bool is_restored)
 {
     if (world.weather.has_webhooks && one_in(3))
@@ -75,10 +104,14 @@ static void add_job(bool is_restored)
         add(" attempts=%ld", 1 + roll(3));
     if (one_in(10))
         add_duration("expires");
-    if (one_in(15))
-        add_duration("every");
-    else if (one_in(40))
-        add(" cron=\"%s\"", PICK("* * * * *", "*/20 * * * *"));
+    if (world.weather.has_groups && !one_in(5))
+        add_group();
+    if (one_in(10))
+        add_backoff();
+    if (one_in(10))
+        add_duration("jitter");
+    if (one_in(8))
+        add_series(is_restored);
     long size = roll(one_in(3) ? (long)world.weather.payload_bytes_max + 1 : 30);
     add(" bytes=%ld", size);
     add_when();
@@ -93,7 +126,7 @@ static void put(struct peer *peer)
     add_queue("PUT");
     if (!one_in(12)) {
         add_id("id=");
-        add(" if-exists=%s", PICK("keep", "replace", "replace", "later"));
+        add(" if-exists=%s", PICK("keep", "replace", "replace", "later", "update"));
     }
     add_job(false);
 }
@@ -128,8 +161,31 @@ static void move(struct peer *peer)
     add_when();
 }
 
+static void update(struct peer *peer)
+{
+    (void)peer;
+    add_queue("UPDATE");
+    add_id("");
+    if (one_in(2))
+        add(" payload=\"p%ld\"", roll(100));
+    if (one_in(3))
+        add(" %s=", PICK("group", "attempts", "expires", "backoff", "url", "endpoint"));
+    else if (world.weather.has_webhooks && one_in(4))
+        add_route(true);
+    else if (world.weather.has_groups && one_in(2))
+        add_group();
+    else if (one_in(3))
+        add_backoff();
+    else if (one_in(2))
+        add_duration("expires");
+    else
+        add(" attempts=%ld", 1 + roll(3));
+}
+
 static void add_filters(bool has_state)
 {
+    if (world.weather.has_groups && one_in(2))
+        add_group();
     if (has_state && one_in(2))
         add(" state=%s", state_name((enum job_state)roll(one_in(2) ? STATE_COUNT : STATE_DEAD)));
     if (one_in(3))
@@ -147,6 +203,8 @@ static void list(struct peer *peer)
     add_queue(is_dump ? "DUMP" : "LIST");
     if (!is_dump)
         add_filters(true);
+    if (!is_dump && one_in(4))
+        add_instant(PICK("from=", "to="));
     add(" limit=%ld", 1 + roll(one_in(2) ? 4 : 50));
     g_free(peer->paging);
     peer->paging = g_strdup(line->str);
@@ -200,6 +258,8 @@ static void answer_tags(struct peer *peer)
     add("%s", verb);
     for (long count = *verb == 'N' || one_in(2) ? 1 : 1 + roll(6); count > 0; count--)
         add_tag(peer, *verb == 'T');
+    if (*verb == 'R' && one_in(3))
+        add_duration("delay");
     if (*verb != 'N')
         return;
     if (one_in(4))
@@ -218,7 +278,15 @@ static void set_up(struct peer *peer)
         return;
     }
     add_queue("QUEUE");
-    if (one_in(2))
+    if (world.weather.has_groups && one_in(10))
+        add(" group-rate=%ld/%lldus", 2 + roll(20), (long long)world.weather.span_us);
+    else if (world.weather.has_groups && one_in(2))
+        add(" group-%s", PICK("concurrency=1", "concurrency=1", "concurrency=1", "concurrency=1",
+                              "concurrency=2", "concurrency=", "rate="));
+    else if (one_in(8))
+        add(" %s", PICK("concurrency=1", "concurrency=3", "concurrency=", "priority=1",
+                        "priority=-1", "priority="));
+    else if (one_in(2))
         add(" %s=", PICK("rate", "expires", "retain", "restart-grace", "url", "endpoint"));
     else if (world.weather.has_webhooks && one_in(5))
         add_route(true);
@@ -235,6 +303,11 @@ static void sweep(struct peer *peer)
 {
     (void)peer;
     bool is_purge = !one_in(3);
+    if (world.weather.has_groups && one_in(4)) {
+        add("%s %s", is_purge ? "PURGE" : "REVIVE", PICK("*", "a*"));
+        add_group();
+        return;
+    }
     add_queue(is_purge ? "PURGE" : "REVIVE");
     add_filters(is_purge);
 }
@@ -243,8 +316,9 @@ static struct topic {
     void (*write)(struct peer *peer);
     long usual_weight, weight;
 } topics[] = {
-    {put, 30, 0}, {restore, 2, 0},   {name_job, 10, 0},   {move, 8, 0},   {list, 3, 0},
-    {look, 3, 0}, {subscribe, 8, 0}, {answer_tags, 8, 0}, {set_up, 6, 0}, {sweep, 2, 0},
+    {put, 30, 0},   {restore, 2, 0}, {name_job, 10, 0}, {move, 8, 0},
+    {list, 3, 0},   {look, 3, 0},    {subscribe, 8, 0}, {answer_tags, 8, 0},
+    {set_up, 6, 0}, {sweep, 2, 0},   {update, 6, 0},
 };
 static long total_weight;
 

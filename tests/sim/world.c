@@ -27,6 +27,7 @@ static void choose_weather(struct weather *weather)
     weather->allocations_fail = one_in(5);
     weather->wall_steps = one_in(2);
     weather->has_webhooks = one_in(2);
+    weather->has_groups = !one_in(3);
     /* Jobs come faster than they end, and stay for long. */
     weather->is_backlogged = one_in(6);
     if (weather->is_backlogged) {

@@ -16,7 +16,7 @@ struct weather {
     long queue_count, id_count;
     long cold_percent; /* of reads that miss the page cache */
     bool disk_fills, reads_fail, writes_fail, allocations_fail, wall_steps, has_webhooks;
-    bool is_backlogged;
+    bool is_backlogged, has_groups;
 };
 
 struct totals {

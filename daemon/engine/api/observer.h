@@ -6,7 +6,13 @@
 #include "daemon/engine/api/client.h"
 
 /* What the engine is doing. */
-enum activity { ACTIVITY_SCHEDULE, ACTIVITY_COMMAND, ACTIVITY_SWEEP, ACTIVITY_COMPACTION };
+enum activity {
+    ACTIVITY_SCHEDULE,
+    ACTIVITY_COMMAND,
+    ACTIVITY_SWEEP,
+    ACTIVITY_COMPACTION,
+    ACTIVITY_START /* marking a firing as started */
+};
 
 struct ending;
 

@@ -67,6 +67,23 @@ bool resolve_route(const struct client *client, const struct request *request,
                      TEXT_ARGS(route->destination), TEXT_ARGS(route->destination));
 }
 
+struct route route_after(const struct request *request, struct route old, struct route named)
+{
+    return named.destination.size ||
+                   request_has(request, old.url.size ? OPTION_URL : OPTION_ENDPOINT)
+               ? named
+               : old;
+}
+
+uint32_t states_of(const struct request *request)
+{
+    if (request_has(request, OPTION_STATE))
+        return STATE_BIT(request_number(request, OPTION_STATE, 0));
+    return request->verb == VERB_REVIVE  ? STATE_BIT(STATE_DEAD)
+           : request->verb == VERB_PURGE ? STATES_PENDING
+                                         : STATES_ALL;
+}
+
 void make_id(struct state *state, struct command *command)
 {
     /* Crockford's base 32 of a sequence number, so ids sort by time. */

@@ -18,3 +18,8 @@ bool resolve_route(const struct client *client, const struct request *request,
 
 /* Give a PUT an id that has never been made before. */
 void make_id(struct state *state, struct command *command);
+/* The route after a request that gives `named`. Either of url and endpoint takes the other's place,
+ * but clearing one leaves the other. */
+struct route route_after(const struct request *request, struct route old, struct route named);
+/* A STATE_BIT for each state that a LIST, DUMP, PURGE or REVIVE is about. */
+uint32_t states_of(const struct request *request);

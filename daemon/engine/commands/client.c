@@ -67,8 +67,6 @@ enum step wait_on_sweep(struct client *client, struct queue *queue)
     enum step step = STEP_WAIT;
     if (!sweep_is_out_of_space(queue))
         list_append(&queue->waiting_commands, &client->in_waiting);
-    else if (client->has_taken_effect)
-        client->consumer.calls->abort(client->consumer.session);
     else
         has_room(client, JOURNAL_NO, &step);
     return step;
@@ -83,6 +81,9 @@ bool has_room(struct client *client, enum journal_answer room, enum step *step)
 {
     if (room == JOURNAL_LATER) {
         *step = wait_on_disk(client);
+    } else if (room == JOURNAL_NO && client->has_taken_effect) {
+        client->consumer.calls->abort(client->consumer.session);
+        *step = STEP_WAIT;
     } else if (room == JOURNAL_NO) {
         struct error err;
         journal_refuse_full(client->state->journal, &err);

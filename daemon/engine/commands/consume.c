@@ -22,7 +22,7 @@ enum step run_unsub(struct client *client, const struct request *request)
 
 struct tag_list {
     size_t count;
-    uint64_t items[LINE_BYTES_MAX / 2];
+    uint64_t items[TAGS_MAX];
 };
 
 static void prefetch_tags(const struct client *client, const struct tag_list *tags, size_t from)
@@ -92,7 +92,12 @@ enum step run_ack(struct client *client, const struct request *request)
 
 enum step run_release(struct client *client, const struct request *request)
 {
-    return answer_tags(client, request, &(struct ending){.kind = ENDING_RELEASED});
+    struct ending ending = {.kind = ENDING_RELEASED};
+    struct when when = {WHEN_DELAY, request_number(request, OPTION_DELAY, 0)};
+    struct error err;
+    if (when.us && !resolve_when(client, when, NULL, &ending.retry, &err))
+        return answer_error(client, &err);
+    return answer_tags(client, request, &ending);
 }
 
 enum step run_touch(struct client *client, const struct request *request)

@@ -1,5 +1,7 @@
 #include "daemon/engine/commands/describe.h"
 
+#include "daemon/engine/state/series.h"
+#include "protocol/headers.h"
 #include "protocol/json.h"
 #include "protocol/names.h"
 #include "protocol/times.h"
@@ -8,6 +10,7 @@
 
 /* Writing a job as JSON costs about as much as this many PUTs. */
 enum { STEPS_PER_DESCRIPTION = 4 };
+enum { NEXT_FIRINGS_SHOWN = 5 };
 
 bool may_dump_url(const struct request *request, struct text url, struct error *err)
 {
@@ -16,6 +19,23 @@ bool may_dump_url(const struct request *request, struct text url, struct error *
                err, ERROR_DENIED,
                "this queue holds webhook URLs, so its DUMP or export needs the webhook right, "
                "which the token lacks");
+}
+
+static bool hides_headers(const struct state *state, const struct view *view)
+{
+    return !(view->rights & RIGHT_WEBHOOK) &&
+           lane_destination(state_lane_of(state, view->job)).size;
+}
+
+static bool may_dump_job(const struct state *state, const struct request *request,
+                         const struct view *view, struct error *err)
+{
+    const struct job_options *options = view->body.record.job.options;
+    if (options && options->headers.size && hides_headers(state, view))
+        return error_set(err, ERROR_DENIED,
+                         "this queue holds webhooks with headers, so its DUMP or export needs the "
+                         "webhook right, which the token lacks");
+    return !options || may_dump_url(request, options->url, err);
 }
 
 enum retrieval view_read(struct state *state, const struct request *request, job_handle job,
@@ -34,8 +54,7 @@ enum retrieval view_read(struct state *state, const struct request *request, job
                          kind == VIEW_LIST ? CHECK_HEAD : CHECK_ALL, &view->body, err);
     if (result != RETRIEVAL_DONE || kind != VIEW_DUMP)
         return result;
-    const struct job_options *options = view->body.record.job.options;
-    return !options || may_dump_url(request, options->url, err) ? RETRIEVAL_DONE : RETRIEVAL_FAILED;
+    return may_dump_job(state, request, view, err) ? RETRIEVAL_DONE : RETRIEVAL_FAILED;
 }
 
 static void add_instant(const struct state *state, struct buffer *out, const char *key,
@@ -50,21 +69,29 @@ static void add_field(struct buffer *out, const struct field *field, const void 
 {
     union value value = {0};
     memcpy(&value, field_in(field, values), field->size);
-    char text[MAX(DURATION_TEXT_MAX, RATE_TEXT_MAX)] = "";
+    char text[DURATION_TEXT_MAX + RATE_TEXT_MAX + INSTANT_TEXT_MAX] = "";
     if (field->type == FIELD_FLAG) {
         json_add_flag(out, field->name, *(const bool *)field_in(field, values));
         return;
     }
     const struct option_spec *spec = &option_specs[field->option];
-    if (spec->kind == KIND_NUMBER) {
+    if (spec->kind == KIND_NUMBER && (value.number || spec->min <= 0)) {
         json_add_number(out, field->name, value.number);
         return;
     }
+    if (spec->kind == KIND_KEYWORD)
+        snprintf(text, sizeof text, "%s", spec->keywords[value.number]);
+    if (spec->kind == KIND_WHEN)
+        instant_format(text, value.number);
     if (spec->kind == KIND_RATE && value.rate.count)
         rate_format(text, value.rate);
     if (spec->kind == KIND_DURATION && value.number)
         duration_format(text, value.number);
-    json_add_text(out, field->name, option_is_text(field->option) ? value.text : text_of(text));
+    /* A list is shown as it was given, since another spelling might be past the limit. */
+    if (spec->kind == KIND_DURATIONS && durations_count(value.text) == 1)
+        duration_format(text, durations_at(value.text, 0));
+    json_add_text(out, field->name,
+                  option_is_text(field->option) && !*text ? value.text : text_of(text));
 }
 
 /* Make a copy's URL and destination into what is to be shown as "url" and "endpoint". */
@@ -110,10 +137,31 @@ static void add_options(const struct state *state, const struct view *view, stru
     struct buffer url = {0};
     show_route(state, view->rights, view->kind, &shown.url, &shown.destination, &url);
     for (const struct field *field = job_fields; field->tag; field++)
-        if (field->name && field_is_set(field, &shown))
+        if (field->option == OPTION_HEADER && shown.headers.size)
+            json_add_headers(out, field->name, shown.headers, !hides_headers(state, view));
+        else if (field->name && field_is_set(field, &shown))
             add_field(out, field, &shown);
     out->failed |= url.failed;
     buffer_deinit(&url);
+}
+
+static void add_series(const struct state *state, const struct view *view,
+                       const struct series *series, const struct job_status *status,
+                       struct buffer *out)
+{
+    if (view->kind == VIEW_DUMP)
+        add_instant(state, out, "start", series->start);
+    if (view->kind != VIEW_GET || status->state > STATE_LEASED)
+        return;
+    json_add_opening(out, "next_firings", "[");
+    struct instant time = series_next(state, series, status_due(status), false);
+    for (uint32_t count = 1; count <= NEXT_FIRINGS_SHOWN &&
+                             series_includes(state, series, time, status->progress.fired + count);
+         count++) {
+        add_instant(state, out, NULL, time);
+        time = series_after(state, series, time);
+    }
+    buffer_add(out, TEXT("]"));
 }
 
 void describe_job(const struct webhooks *webhooks, const struct view *view, struct buffer *out)
@@ -122,9 +170,7 @@ void describe_job(const struct webhooks *webhooks, const struct view *view, stru
     const struct record *body = &view->body.record;
     struct job_status status = status_of(state, view->job);
     struct instant due = status_due(&status);
-    if (status.state <= STATE_READY)
-        status.state =
-            status.time.us <= state->now[status.time.clock] ? STATE_READY : STATE_WAITING;
+    status.state = present_state(state, view->job);
     budget_spend(&state->budget, STEPS_PER_DESCRIPTION);
 
     json_add_text(out, "id", body->job.id);
@@ -140,8 +186,13 @@ void describe_job(const struct webhooks *webhooks, const struct view *view, stru
         add_instant(state, out, "ended_at", (struct instant){status.progress.since, STEADY_CLOCK});
     if (status.progress.failed_firings)
         json_add_number(out, "failed_firings", status.progress.failed_firings);
+    if (status.progress.fired)
+        json_add_number(out, "fired", status.progress.fired);
     if (body->job.options)
         add_options(state, view, out);
+    const struct detail *detail = state_detail(state, view->job);
+    if (detail && detail->series)
+        add_series(state, view, detail->series, &status, out);
     if (view->kind == VIEW_DUMP) {
         if (status.late)
             json_add_flag(out, "late", true);

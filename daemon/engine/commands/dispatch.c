@@ -25,6 +25,7 @@ static const struct {
     [VERB_RESTORE] = {run_put},
     [VERB_CANCEL] = {run_cancel},
     [VERB_MOVE] = {run_move},
+    [VERB_UPDATE] = {run_update},
     [VERB_GET] = {run_get},
     [VERB_LIST] = {run_list},
     [VERB_DUMP] = {run_list},

@@ -34,9 +34,12 @@ enum step run_move(struct client *client, const struct request *request)
     struct state *state = client->state;
     struct instant time;
     struct error err;
-    if (!resolve_when(client, request->when, NULL, &time, &err))
-        return answer_error(client, &err);
+    const struct zone *zone;
     enum step step = STEP_DONE;
+    if (!resolve_zone(client, request, &zone, &step))
+        return step;
+    if (!resolve_when(client, request->when, zone, &time, &err))
+        return answer_error(client, &err);
     job_handle job = job_to_change(client, &step);
     if (!job)
         return step;
@@ -49,7 +52,7 @@ enum step run_move(struct client *client, const struct request *request)
 
 static enum step send_job(struct client *client)
 {
-    return page_catch_up(client) ? page_send(client, false) : page_again(client);
+    return page_catch_up(client) ? page_send(client, (struct result){0}) : page_again(client);
 }
 
 enum step run_get(struct client *client, const struct request *request)

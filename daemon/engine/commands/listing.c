@@ -1,5 +1,6 @@
 /* LIST, DUMP and QUEUES: answers that are built over several slices, and go on from a cursor. */
 
+#include "daemon/engine/commands/arguments.h"
 #include "daemon/engine/commands/handlers.h"
 #include "daemon/engine/commands/page.h"
 #include "protocol/json.h"
@@ -12,45 +13,38 @@ enum {
     STEPS_PER_QUEUE = 2,
 };
 
-static bool position_is_sane(const struct position *position, enum verb verb)
-{
-    const int64_t most = INT64_MAX / 4;
-    return verb == VERB_QUEUES || (position->size == sizeof position->job &&
-                                   position->job.offset > -most && position->job.offset < most &&
-                                   position->job.key.time > -most && position->job.key.time < most);
-}
-
 static bool open_page(struct client *client, const struct request *request, struct error *err)
 {
-    const struct checkpoint *checkpoint = &client->state->checkpoint;
     struct position *position = &page_open(client)->position;
     struct text cursor = request_text(request, OPTION_AFTER);
-    if (!cursor.size && request->verb != VERB_QUEUES)
-        *position = (struct position){sizeof position->job,
-                                      .job = {checkpoint->offset, KEY_FIRST, checkpoint->sequence}};
-    return !cursor.size ||
-           (cursor_decode(cursor, position->name, &position->size) &&
-            position_is_sane(position, request->verb)) ||
-           error_set(
-               err, ERROR_SYNTAX,
-               "that is not a cursor; after= takes the \"next\" of the page before, as it came");
+    return !cursor.size || cursor_decode(cursor, position->name, &position->size) ||
+           refuse_cursor(err);
 }
 
 static bool page_is_full(const struct page *page, const struct request *request)
 {
+    bool is_small = request->verb == VERB_DUMP || request->queue_is_prefix;
     return page->count == request_number(request, OPTION_LIMIT, PAGE_SIZE_DEFAULT) ||
-           buffer_size(&page->data) >=
-               (request->verb == VERB_DUMP ? DUMP_BYTES_ENOUGH : LIST_BYTES_ENOUGH);
+           buffer_size(&page->data) + buffer_size(&page->entries) >=
+               (is_small ? DUMP_BYTES_ENOUGH : LIST_BYTES_ENOUGH);
 }
 
-static bool open_job_page(struct client *client, const struct request *request,
-                          const struct queue *queue, struct error *err)
+static bool only_counts(const struct request *request)
 {
+    return command_specs[request->verb].result == RESULT_COUNT;
+}
+
+static bool open_job_page(struct client *client, const struct request *request, struct error *err)
+{
+    const struct queue *queue = store_find_queue(&client->state->store, request->queue);
     const struct settings *settings = queue ? &queue->settings : &(struct settings){0};
     bool is_dump = request->verb == VERB_DUMP;
     if ((is_dump && !may_dump_url(request, settings->url, err)) || !open_page(client, request, err))
         return false;
     struct page *page = client->progress;
+    page->search = search_create(client, request, states_of(request), &page->position, err);
+    if (!page->search || request->queue_is_prefix)
+        return page->search;
     json_add_opening(&page->data, NULL, "{");
     if (is_dump)
         describe_settings(client->state, request, settings, VIEW_DUMP, &page->data);
@@ -58,67 +52,99 @@ static bool open_job_page(struct client *client, const struct request *request,
     return true;
 }
 
-static enum step close_job_page(struct client *client, bool has_more)
+static enum step close_job_page(struct client *client, const struct request *request, bool has_more)
 {
     struct page *page = client->progress;
-    buffer_add(&page->data, TEXT("]"));
-    cursor_add(&page->data, (struct text){page->position.name, has_more ? page->position.size : 0});
-    buffer_add(&page->data, TEXT("}"));
-    return page_send(client, has_more);
+    if (only_counts(request))
+        return answer(client, (struct result){.number = page->count});
+    if (request->queue_is_prefix) {
+        buffer_add(&page->data, buffer_text(&page->entries));
+        page->data.failed |= page->entries.failed;
+    } else {
+        buffer_add(&page->data, TEXT("]"));
+        cursor_add(&page->data,
+                   (struct text){page->position.name, has_more ? page->position.size : 0});
+        buffer_add(&page->data, TEXT("}"));
+    }
+    return page_send(
+        client, (struct result){.has_more = has_more, .has_entries = request->queue_is_prefix});
+}
+
+/* False until the last job has been written whole. */
+static bool finish_job(struct client *client, const struct request *request)
+{
+    struct page *page = client->progress;
+    if (!page_catch_up(client))
+        return false;
+    if (request->queue_is_prefix && buffer_size(&page->data)) {
+        const struct position *position = &page->position;
+        struct text cursor = {position->name, position->size};
+        job_entry_add(
+            &page->entries,
+            &(struct job_entry){text_after(cursor, (size_t)(position->job.queue - position->name)),
+                                cursor, buffer_text(&page->data)});
+        buffer_take(&page->data, buffer_size(&page->data));
+    }
+    return true;
+}
+
+static enum view_kind view_kind_of(const struct request *request)
+{
+    return request->verb == VERB_DUMP                    ? VIEW_DUMP
+           : request_number(request, OPTION_PAYLOADS, 0) ? VIEW_GET
+                                                         : VIEW_LIST;
+}
+
+static enum step list_jobs(struct client *client, const struct request *request,
+                           const job_handle *jobs, size_t count)
+{
+    struct state *state = client->state;
+    struct page *page = client->progress;
+    struct text prefix = request_text(request, OPTION_PREFIX);
+    if (count && only_counts(request) && !prefix.size) {
+        page->count += (int64_t)count;
+        search_pass(page->search, jobs[count - 1]);
+        return STEP_AGAIN;
+    }
+    for (size_t at = 0; at < count && (!at || budget_is_left(&state->budget)); at++) {
+        budget_spend(&state->budget, STEPS_PER_READ);
+        struct view view;
+        struct error err;
+        enum retrieval read =
+            view_read(state, request, jobs[at], view_kind_of(request), &view, &err);
+        while (read == RETRIEVAL_PENDING && ++at < count)
+            journal_read_ahead(state->journal, state_job(state, jobs[at])->body);
+        if (read != RETRIEVAL_DONE)
+            return wait_on_read(client, read, &err);
+        bool matches = text_starts_with(view.body.record.job.id, prefix);
+        if (matches && only_counts(request))
+            page->count++;
+        else if (matches && page_is_full(page, request))
+            return close_job_page(client, request, true);
+        else if (matches)
+            page_add_job(client, &view);
+        search_pass(page->search, jobs[at]);
+        if (!finish_job(client, request))
+            break;
+    }
+    return page_again(client);
 }
 
 static enum step list_some(struct client *client, const struct request *request)
 {
-    struct state *state = client->state;
-    struct queue *queue = store_find_queue(&state->store, request->queue);
     struct error err;
-    if (!client->progress && !open_job_page(client, request, queue, &err))
+    if (!client->progress && !open_job_page(client, request, &err))
         return answer_error(client, &err);
-    struct page *page = client->progress;
-    if (!page_catch_up(client))
+    if (!finish_job(client, request))
         return page_again(client);
-    struct walk walk = {
-        .states = request_has(request, OPTION_STATE)
-                      ? STATE_BIT(request_number(request, OPTION_STATE, 0))
-                      : STATES_ALL,
-        .now = {steady_now(state), state->now[WALL_CLOCK]},
-        .offset = page->position.job.offset,
-        .after = page->position.job.key,
-    };
+    struct page *page = client->progress;
+    struct queue *queue = search_queue(page->search, request);
+    if (!queue)
+        return close_job_page(client, request, false);
+    if (queue->sweep)
+        return wait_on_sweep(client, queue);
     job_handle jobs[WALK_STEP_MAX];
-    size_t count = queue ? walk_peek(&walk, queue, &state->store.jobs, jobs) : 0;
-
-    for (size_t at = 0; at < count; at++) {
-        if (at && !budget_is_left(&state->budget))
-            return page_again(client);
-        /* Left out, or a walk would never end beside producers that are faster. */
-        if (state_job(state, jobs[at])->sequence > page->position.job.sequence) {
-            page->position.job.key = steady_key(state_job(state, jobs[at]), walk.offset);
-            continue;
-        }
-        budget_spend(&state->budget, STEPS_PER_READ);
-        struct view view;
-        enum retrieval read =
-            view_read(state, request, jobs[at], request->verb == VERB_DUMP ? VIEW_DUMP : VIEW_LIST,
-                      &view, &err);
-        if (read == RETRIEVAL_PENDING) {
-            for (at++; at < count; at++)
-                journal_read_ahead(state->journal, state_job(state, jobs[at])->body);
-            return wait_on_disk(client);
-        }
-        if (read != RETRIEVAL_DONE)
-            return answer_error(client, &err);
-        if (text_starts_with(view.body.record.job.id, request_text(request, OPTION_PREFIX))) {
-            if (page_is_full(page, request))
-                return close_job_page(client, true);
-            page_add_job(client, &view);
-        }
-        page->position.job.key = steady_key(state_job(state, jobs[at]), walk.offset);
-        if (!page_catch_up(client))
-            return page_again(client);
-    }
-    budget_spend(&state->budget, STEPS_PER_READ);
-    return count == WALK_STEP_MAX ? page_again(client) : close_job_page(client, false);
+    return list_jobs(client, request, jobs, search_peek(page->search, queue, jobs));
 }
 
 enum step run_list(struct client *client, const struct request *request)
@@ -156,11 +182,11 @@ enum step run_queues(struct client *client, const struct request *request)
         struct name *name = names_next(&state->store.queues, request_text(request, OPTION_PREFIX),
                                        (struct text){position->name, position->size});
         if (!name)
-            return page_send(client, false);
+            return page_send(client, (struct result){0});
         const struct queue *queue = OWNER(name, struct queue, name);
         if (queue_is_in_use(queue) != request_number(request, OPTION_DRAINED, 0)) {
             if (page_is_full(page, request))
-                return page_send(client, true);
+                return page_send(client, (struct result){.has_more = true});
             add_queue(client, queue);
         }
         text_put(position->name, name->text);

@@ -13,6 +13,8 @@ static void deinit(void *progress)
     struct page *page = progress;
     buffer_deinit(&page->data);
     buffer_deinit(&page->payload);
+    buffer_deinit(&page->entries);
+    search_destroy(page->search);
 }
 
 struct page *page_open(struct client *client)
@@ -80,17 +82,18 @@ bool page_catch_up(struct client *client)
 enum step page_again(struct client *client)
 {
     const struct page *page = client->progress;
-    size_t size = buffer_size(&page->data) + buffer_size(&page->payload);
+    size_t size =
+        buffer_size(&page->data) + buffer_size(&page->payload) + buffer_size(&page->entries);
     struct error err;
     return client->consumer.calls->may_buffer(client->consumer.session, size, &err)
                ? STEP_AGAIN
                : answer_error(client, &err);
 }
 
-enum step page_send(struct client *client, bool has_more)
+enum step page_send(struct client *client, struct result result)
 {
     if (page_again(client) == STEP_DONE)
         return STEP_DONE;
     struct page *page = client->progress;
-    return answer_buffer(client, (struct result){.has_more = has_more}, &page->data);
+    return answer_buffer(client, result, &page->data);
 }

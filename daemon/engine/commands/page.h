@@ -4,24 +4,14 @@
 
 #include "daemon/engine/commands/client.h"
 #include "daemon/engine/commands/describe.h"
-
-/* What a cursor stands for: the last job or queue that was looked at. */
-struct position {
-    size_t size;
-    union {
-        struct {
-            int64_t offset;
-            struct key key;
-            uint64_t sequence; /* of the last job that was put before the first page */
-        } job;
-        char name[CURSOR_DATA_BYTES_MAX];
-    };
-};
+#include "daemon/engine/commands/search.h"
 
 struct page {
     struct buffer data;
     int64_t count;
     struct position position;
+    struct search *search; /* may be NULL */
+    struct buffer entries; /* of a LIST of several queues; `data` then has just the last job */
     /* What is still to be written of the last job's payload. */
     struct buffer payload;
     bool is_base64;
@@ -36,4 +26,4 @@ bool page_catch_up(struct client *client);
 /* What a handler returns to go on with its page later, or to answer with it. With no memory for
  * the page, either is an error. */
 enum step page_again(struct client *client);
-enum step page_send(struct client *client, bool has_more);
+enum step page_send(struct client *client, struct result result);

@@ -1,8 +1,9 @@
-/* The commands that change a queue as a whole. */
+/* The commands that change a queue's settings. */
 
 #include "daemon/engine/commands/arguments.h"
 #include "daemon/engine/commands/describe.h"
 #include "daemon/engine/commands/handlers.h"
+#include "daemon/engine/delivery/throttle.h"
 #include "daemon/engine/state/limits.h"
 #include "daemon/engine/state/sweep.h"
 
@@ -21,11 +22,13 @@ static bool change_settings(struct client *client, struct text name,
     if (fields_equal(setting_fields, &old, settings))
         return true;
     struct error err;
-    if (!store_find_queue(&state->store, name) && !limits_allow(state, name, TEXT(""), &err)) {
+    struct queue *queue = store_find_queue(&state->store, name);
+    bool regroups = settings_limit_groups(&old) != settings_limit_groups(settings);
+    if (queue ? regroups && !settings_limit_groups(&old) && !limits_allow_groups(state, queue, &err)
+              : !limits_allow(state, name, TEXT(""), &err)) {
         *step = answer_error(client, &err);
         return false;
     }
-    struct queue *queue = store_find_queue(&state->store, name);
     struct record record = {.type = RECORD_QUEUE,
                             .queue = name,
                             .of_queue = {&old, queue ? sweep_stored_plan(queue) : NULL}};
@@ -41,8 +44,14 @@ static bool change_settings(struct client *client, struct text name,
     lane_reroute(state, queue->main);
     if (old.rate.count != settings->rate.count || old.rate.per_us != settings->rate.per_us)
         queue_rate_changed(state, queue);
-    if (old.expires_us != settings->expires_us && queue->tally.jobs[STATE_READY])
-        sweep_start(state, queue, SWEEP_REFILE, STATE_BIT(STATE_READY), TEXT(""), NULL);
+    regroups &= queue->label_count != 0;
+    bool refiles = old.expires_us != settings->expires_us ||
+                   (old.group_concurrency != settings->group_concurrency && queue->group_count);
+    if (regroups || (refiles && queue->tally.jobs[STATE_READY]))
+        sweep_start(state, queue,
+                    (struct sweep_plan){regroups ? SWEEP_REGROUP : SWEEP_REFILE,
+                                        .states = STATE_BIT(STATE_READY) | STATE_BIT(STATE_LEASED)},
+                    NULL);
     return true;
 }
 
@@ -56,10 +65,7 @@ enum step run_queue(struct client *client, const struct request *request)
         return answer_error(client, &err);
 
     struct settings settings = settings_of(state, request->queue);
-    /* Either of url and endpoint takes the other's place, but clearing one leaves the other. */
-    if (!route.destination.size &&
-        !request_has(request, settings.url.size ? OPTION_URL : OPTION_ENDPOINT))
-        route = ROUTE_OF(&settings);
+    route = route_after(request, ROUTE_OF(&settings), route);
     fields_take(setting_fields, &settings, request);
     settings.url = route.url;
     settings.destination = route.destination;
@@ -82,52 +88,4 @@ enum step run_pause(struct client *client, const struct request *request)
     settings.paused = request->verb == VERB_PAUSE;
     enum step step = STEP_DONE;
     return change_settings(client, request->queue, &settings, &step) ? answer_ok(client) : step;
-}
-
-static void unwatch(void *watcher)
-{
-    sweep_unwatch(watcher);
-}
-
-static enum step run_sweep(struct client *client, const struct request *request,
-                           enum sweep_kind kind, uint32_t states)
-{
-    const struct sweep_watcher *watcher = client->progress;
-    if (watcher)
-        return answer(client, (struct result){.number = watcher->count});
-    struct queue *queue = store_find_queue(&client->state->store, request->queue);
-    if (!queue || !queue_is_in_use(queue))
-        return answer_ok(client);
-    enum step step = STEP_DONE;
-    if (!find_room(client, JOB_CHANGE_BYTES_MAX, USE_STATUS, &step))
-        return step;
-    client->has_taken_effect = true;
-    sweep_start(client->state, queue, kind, states, request_text(request, OPTION_PREFIX),
-                begin_progress(client, sizeof *watcher, unwatch));
-    OBSERVE(client->state, sweep_started, client->consumer.session, request->queue);
-    return wait_on_sweep(client, queue);
-}
-
-enum step run_purge(struct client *client, const struct request *request)
-{
-    return run_sweep(client, request, SWEEP_PURGE,
-                     request_has(request, OPTION_STATE)
-                         ? STATE_BIT(request_number(request, OPTION_STATE, 0))
-                         : STATES_PENDING);
-}
-
-enum step run_revive(struct client *client, const struct request *request)
-{
-    struct state *state = client->state;
-    if (!request->id.size)
-        return run_sweep(client, request, SWEEP_REVIVE, STATE_BIT(STATE_DEAD));
-    job_handle job = find_job(state, client->command->digest);
-    if (!job || state_job(state, job)->state != STATE_DEAD ||
-        !text_starts_with(request->id, request_text(request, OPTION_PREFIX)))
-        return answer_ok(client);
-    enum step step = STEP_DONE;
-    if (!find_room(client, JOB_CHANGE_BYTES_MAX, USE_STATUS, &step))
-        return step;
-    revive_job(state, job, steady_now(state));
-    return answer(client, (struct result){.number = 1});
 }

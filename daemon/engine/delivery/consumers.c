@@ -2,6 +2,7 @@
 
 #include "daemon/engine/delivery/tags.h"
 #include "daemon/engine/state/limits.h"
+#include "protocol/json.h"
 
 #include <stdlib.h>
 
@@ -51,8 +52,8 @@ static void discover(struct state *state, struct subscriber_set *set)
         text_put(set->discovered, name->text);
         set->discovered_size = name->text.size;
         struct lane *lane = OWNER(name, struct queue, name)->main;
-        if (lane->offered)
-            lane_reroute(state, lane);
+        if (lane->offered && !lane_destination(lane).size)
+            outlet_offer(&set->outlet, lane);
     }
     outlet_wake(&set->outlet);
 }
@@ -63,10 +64,30 @@ static struct text metered_pattern(const struct subscription *subscription)
                                                                         : TEXT("");
 }
 
+static void add_meta(struct buffer *out, const struct delivery *delivery)
+{
+    const struct job_options *options = delivery->body.record.job.options;
+    json_add_opening(out, NULL, "{");
+    json_add_text(out, "group", options ? options->group : TEXT(""));
+    json_add_headers(out, "headers", options ? options->headers : TEXT(""), true);
+    json_add_number(out, "firing", delivery->firing);
+    json_add_number(out, "max_attempts", lease_attempts_max(delivery->lease));
+    buffer_add(out, TEXT("}"));
+}
+
 static void push(struct subscription *subscription, const struct delivery *delivery)
 {
     struct consumer *consumer = subscription->consumer;
     const struct record *body = &delivery->body.record;
+    struct buffer meta = {0};
+    if (subscription->has_meta)
+        add_meta(&meta, delivery);
+    if (meta.failed) {
+        buffer_deinit(&meta);
+        lease_end_soon(consumer->state, delivery->lease,
+                       &(struct ending){.kind = ENDING_FAILED, .error = TEXT("out of memory")});
+        return;
+    }
     struct job_frame frame = {
         .tag = ++consumer->last_tag,
         .queue = body->queue,
@@ -74,9 +95,11 @@ static void push(struct subscription *subscription, const struct delivery *deliv
         .due_ms = delivery->due_ms,
         .attempt = delivery->lease->attempt,
         .payload = body->job.payload,
+        .meta = buffer_text(&meta),
     };
     OBSERVE(consumer->state, delivered, consumer->session, &frame);
     consumer->calls->deliver(consumer->session, &frame);
+    buffer_deinit(&meta);
     if (consumer->meter)
         consumer->meter->delivered(consumer->meter, metered_pattern(subscription), frame.tag);
     if (subscription->ack == ACK_MANUAL) {
@@ -93,6 +116,7 @@ static bool keeps_turn(struct subscription *subscription, const struct queue *qu
 {
     uint32_t run = ++subscription->run;
     if (run < RUN_JOBS_MAX && subscription_has_slot(subscription) && !queue->settings.rate.count &&
+        !queue->settings.concurrency && !queue->group_count &&
         queue->tally.jobs[STATE_READY] > (uint64_t)run * subscription->set->count)
         return true;
     subscription->run = 0;
@@ -143,6 +167,9 @@ static void run_set(struct outlet *outlet)
     if (set->is_discovering)
         discover(outlet->all->state, set);
 
+    /* Not before it knows which queue has the highest priority. */
+    if (set->is_discovering)
+        return;
     for (struct list *node; !list_is_empty(&outlet->offers) && (node = list_first(&set->open));) {
         struct subscription *subscription = OWNER(node, struct subscription, in_open);
         if (consumer_is_blocked(subscription->consumer))
@@ -256,6 +283,7 @@ bool consumers_subscribe(struct consumers *consumers, struct consumer *consumer,
     subscription->prefetch = (uint32_t)request_number(request, OPTION_PREFETCH, PREFETCH_DEFAULT);
     subscription->lease_us = request_number(request, OPTION_LEASE, LEASE_US_DEFAULT);
     subscription->ack = (enum ack_mode)request_number(request, OPTION_ACK, ACK_MANUAL);
+    subscription->has_meta = request_number(request, OPTION_META, 0);
     subscription_wake(subscription);
     return true;
 }

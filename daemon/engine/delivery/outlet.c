@@ -2,6 +2,8 @@
 
 #include "daemon/core/histogram.h"
 #include "daemon/core/prefetch.h"
+#include "daemon/engine/delivery/throttle.h"
+#include "daemon/engine/delivery/turns.h"
 #include "daemon/engine/state/apply.h"
 #include "daemon/engine/state/firing.h"
 #include "daemon/engine/state/sweep.h"
@@ -9,10 +11,6 @@
 #include <stdlib.h>
 
 enum {
-    /* A rate makes up for a wake-up that was this late, or a high one could never be reached. */
-    RATE_SLACK_NS = 200 * 1000,
-    /* A faster rate waits one interval after a restart. A slower one stores where it is. */
-    RATE_UNSAVED_NS_MAX = 1000 * 1000 * 1000,
     /* How many jobs behind one that is not in the page cache are fetched along with it. */
     FETCH_AHEAD_JOBS = 16,
     /* A job that keeps failing to be read lets others pass, and is tried again this much later. */
@@ -25,6 +23,12 @@ struct offer {
     struct lane *lane;
 };
 
+/* The offers of one priority, while the outlet has some of a higher one. */
+struct level {
+    struct list in_outlet, offers;
+    int64_t priority;
+};
+
 void outlets_run(struct outlets *outlets)
 {
     for (struct list *node;
@@ -34,20 +38,56 @@ void outlets_run(struct outlets *outlets)
     }
 }
 
+/* It goes in before `next`, which may be the head of the list. */
+static struct level *add_level(struct outlet *outlet, struct list *next, int64_t priority)
+{
+    struct level *level = memory_zeroed(&outlet->all->state->store.memory, sizeof *level);
+    level->priority = priority;
+    list_append(next, &level->in_outlet);
+    return level;
+}
+
+static struct list *offers_of(struct outlet *outlet, int64_t priority)
+{
+    if (priority > outlet->priority && !list_is_empty(&outlet->offers)) {
+        struct list *first = list_first(&outlet->lower);
+        list_splice(&add_level(outlet, first ? first : &outlet->lower, outlet->priority)->offers,
+                    &outlet->offers);
+    }
+    if (list_is_empty(&outlet->offers))
+        outlet->priority = priority;
+    if (priority == outlet->priority)
+        return &outlet->offers;
+    LIST_EACH (node, &outlet->lower) {
+        struct level *level = OWNER(node, struct level, in_outlet);
+        if (level->priority <= priority)
+            return &(level->priority == priority ? level : add_level(outlet, node, priority))
+                        ->offers;
+    }
+    return &add_level(outlet, &outlet->lower, priority)->offers;
+}
+
 void outlet_offer(struct outlet *outlet, struct lane *lane)
 {
     struct offer *offer = memory_resize(&outlet->all->state->store.memory, NULL, sizeof *offer);
     *offer = (struct offer){.outlet = outlet, .lane = lane};
-    list_append(&outlet->offers, &offer->in_outlet);
+    list_append(offers_of(outlet, lane->queue->settings.priority), &offer->in_outlet);
     list_append(&lane->offers, &offer->in_lane);
     outlet_wake(outlet);
 }
 
 static void drop(struct offer *offer)
 {
+    struct outlet *outlet = offer->outlet;
     list_remove(&offer->in_outlet);
     list_remove(&offer->in_lane);
     free(offer);
+    for (struct list *node; list_is_empty(&outlet->offers) && (node = list_pop(&outlet->lower));) {
+        struct level *level = OWNER(node, struct level, in_outlet);
+        outlet->priority = level->priority;
+        list_splice(&outlet->offers, &level->offers);
+        free(level);
+    }
 }
 
 bool outlet_drop_offers(struct outlet *outlet)
@@ -69,78 +109,6 @@ void lane_withdraw(struct lane *lane)
     lane->offered = lane->is_rerouted = false;
 }
 
-static int64_t rate_interval_ns(const struct queue *queue)
-{
-    struct rate rate = queue->settings.rate;
-    return rate.count ? (rate.per_us * 1000 + rate.count - 1) / rate.count : 0;
-}
-
-static int64_t running_ns(const struct state *state)
-{
-    return (steady_now(state) - state->started_at) * 1000;
-}
-
-/* The last delivery may have been just before this run started. */
-static int64_t first_wait_ns(const struct state *state, const struct queue *queue)
-{
-    int64_t stored_us = later(0, queue->settings.rate_opens_at - state->started_at);
-    return earlier(rate_interval_ns(queue), later(RATE_UNSAVED_NS_MAX, stored_us * 1000));
-}
-
-int64_t queue_opens_at(const struct state *state, const struct queue *queue)
-{
-    if (queue->settings.paused || sweep_holds_deliveries(queue) || state->phase != ENGINE_RUNNING)
-        return NEVER;
-
-    int64_t rate_ns = queue->rate_next_ns ? queue->rate_next_ns : first_wait_ns(state, queue);
-    return state->started_at + later(queue->settings.restart_grace_us, rate_ns / 1000);
-}
-
-void queue_rate_changed(const struct state *state, struct queue *queue)
-{
-    queue->rate_next_ns =
-        later(1, earlier(queue->rate_next_ns, running_ns(state) + rate_interval_ns(queue)));
-}
-
-static void spend_rate(const struct state *state, struct queue *queue)
-{
-    if (!queue->settings.rate.count)
-        return;
-    int64_t now = running_ns(state);
-    int64_t from = now - queue->rate_next_ns <= RATE_SLACK_NS ? queue->rate_next_ns : now;
-    queue->rate_next_ns = from + rate_interval_ns(queue);
-    if (rate_interval_ns(queue) > RATE_UNSAVED_NS_MAX) {
-        queue->settings.rate_opens_at = state->started_at + queue->rate_next_ns / 1000;
-        queue->rate_is_unsaved = true;
-    }
-}
-
-static struct key key_of(const struct state *state, job_handle job)
-{
-    return steady_key(state_job(state, job), state->checkpoint.offset);
-}
-
-static job_handle first_of(struct state *state, struct order orders[CLOCK_COUNT])
-{
-    return walk_first(orders, &state->store.jobs, state->checkpoint.offset);
-}
-
-/* The main lane shares its order with any lane that has the same destination. */
-static job_handle next_ready(struct state *state, struct lane *lane)
-{
-    job_handle job = first_of(state, lane->ready);
-    struct queue *queue = lane->queue;
-    struct text destination = queue->settings.destination;
-    if (!job || !destination.size || !text_equal(destination, lane_destination(lane)))
-        return job;
-    struct name *name = names_find(&queue->lanes, destination);
-    if (!name)
-        return job;
-    struct lane *same = lane == queue->main ? OWNER(name, struct lane, name) : queue->main;
-    job_handle other = first_of(state, same->ready);
-    return other && key_before(key_of(state, other), key_of(state, job)) ? other : job;
-}
-
 /* Whether the queue must first catch up with the time: the job has expired, or an earlier one has
  * not been made ready yet. */
 static bool queue_is_behind(struct state *state, struct queue *queue, job_handle job)
@@ -151,7 +119,8 @@ static bool queue_is_behind(struct state *state, struct queue *queue, job_handle
         store_set_deadline(&state->store, job, expiry);
         return true;
     }
-    job_handle waiting = first_of(state, queue->jobs[STATE_WAITING]);
+    job_handle waiting =
+        walk_first(queue->jobs[STATE_WAITING], &state->store.jobs, state->checkpoint.offset);
     return waiting && key_of(state, waiting).time <= steady_now(state) &&
            key_before(key_of(state, waiting), key_of(state, job));
 }
@@ -174,7 +143,10 @@ static void fetch_ahead(struct state *state, job_handle job)
 {
     const struct job *first = state_job(state, job);
     job_handle next[FETCH_AHEAD_JOBS];
-    size_t count = order_after(&state_lane_of(state, job)->ready[first->clock], &state->store.jobs,
+    struct lane *lane = state_lane_of(state, job);
+    struct order *orders =
+        state_group_of(state, job) ? lane->queue->jobs[STATE_READY] : lane->ready;
+    size_t count = order_after(&orders[first->clock], &state->store.jobs,
                                (struct key){first->time, first->sequence}, next, FETCH_AHEAD_JOBS);
     for (size_t at = 0; at < count; at++)
         journal_read_ahead(state->journal, state_job(state, next[at])->body);
@@ -227,7 +199,9 @@ static enum journal_answer fetch(struct state *state, job_handle job, struct dec
         if (queue->tally.jobs[STATE_READY] != ready)
             return JOURNAL_NO;
     }
-    if (!is_durable(state, queue, job))
+    if (!is_durable(state, queue, job) ||
+        (skip_time_of(state, job) &&
+         journal_reserve(state->journal, JOB_CHANGE_BYTES_MAX, USE_STATUS) != JOURNAL_YES))
         return JOURNAL_LATER;
     struct error err;
     enum retrieval read = read_record(state, next->body, CHECK_ALL, body, &err);
@@ -246,7 +220,7 @@ static enum take_result take_from(struct state *state, struct lane *lane, bool t
                                   struct delivery *delivery)
 {
     struct queue *queue = lane->queue;
-    job_handle job = lane->is_rerouted ? 0 : next_ready(state, lane);
+    job_handle job = lane->is_rerouted ? 0 : turns_next(state, lane);
     if (!job || queue_opens_at(state, queue) > steady_now(state) ||
         queue_is_behind(state, queue, job)) {
         lane_withdraw(lane);
@@ -271,11 +245,15 @@ static enum take_result take_from(struct state *state, struct lane *lane, bool t
         return TAKE_SUSPECT;
     delivery->queue = queue;
     delivery->due_ms = as_wall_ms(state, status_due(&status));
-    delivery->lease =
-        lease_begin(state, job, body->job.options ? (uint32_t)body->job.options->attempts : 0);
+    delivery->firing = status.progress.fired + 1;
+    delivery->lease = lease_begin(state, job, body->job.options);
+    /* Or a restart would take it for missed. */
+    if (skip_time_of(state, job))
+        mark_as_started(state, job);
+    turns_pass(state, lane, delivery->lease);
     log_step(state, job, body->job.id, "delivered");
     count_delivery(state, queue, job);
-    spend_rate(state, queue);
+    queue_spend_rate(state, queue);
     spend_bytes(state, body->job.payload.size);
     return TAKE_DONE;
 }
@@ -297,7 +275,11 @@ enum take_result outlet_take(struct outlet *outlet, bool takes_suspects, struct 
             prefetch_listed_lanes(&state->store, &outlet->offers, lane_on_offer);
         struct lane *lane = lane_on_offer(node);
         list_append(&outlet->offers, node);
+        int64_t priority = outlet->priority;
         enum take_result result = take_from(state, lane, takes_suspects, delivery);
+        /* The higher queue may have more jobs to make ready. */
+        if (outlet->priority < priority)
+            state->budget.steps = 0;
         if (result == TAKE_NOTHING)
             continue;
         if (result == TAKE_SUSPECT)

@@ -14,7 +14,10 @@ struct outlet {
     struct outlets *all;
     /* Deliver while it has offers, room and steps. It may free the outlet. */
     void (*run)(struct outlet *outlet);
-    struct list turn, offers;
+    struct list turn;
+    struct list offers; /* those of the highest priority */
+    struct list lower;  /* the other priorities, in falling order */
+    int64_t priority;
     size_t turns; /* that its offers have had */
 };
 
@@ -44,6 +47,7 @@ struct delivery {
     struct queue *queue;
     struct decoded body; /* its texts last until the journal is next used */
     int64_t due_ms;
+    uint32_t firing; /* from 1 */
     bool is_suspect;
 };
 
@@ -54,8 +58,3 @@ enum take_result {
 };
 /* Lease the next job of the next offer. */
 enum take_result outlet_take(struct outlet *outlet, bool takes_suspects, struct delivery *delivery);
-
-/* The steady time from which the queue's settings allow a delivery; NEVER while it is paused. */
-int64_t queue_opens_at(const struct state *state, const struct queue *queue);
-/* After a change of `rate`: wait no longer than the new one asks. */
-void queue_rate_changed(const struct state *state, struct queue *queue);

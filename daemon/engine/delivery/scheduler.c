@@ -1,6 +1,8 @@
 #include "daemon/engine/delivery/scheduler.h"
 
 #include "daemon/core/prefetch.h"
+#include "daemon/engine/delivery/throttle.h"
+#include "daemon/engine/delivery/turns.h"
 #include "daemon/engine/state/apply.h"
 #include "daemon/engine/state/firing.h"
 #include "daemon/engine/state/limits.h"
@@ -52,9 +54,11 @@ static void expire(struct state *state, struct queue *queue, job_handle job)
         store_set_deadline(&state->store, job, expiry);
         return;
     }
-    store_count(&state->store, queue, COUNTER_EXPIRED);
+    bool is_skipped = expiry == skip_time_of(state, job);
+    store_count_many(&state->store, queue, COUNTER_EXPIRED, !is_skipped);
     struct job_status status = status_of(state, job);
-    end_firing(state, job, &status, STATE_EXPIRED, TEXT("a firing expired"));
+    end_firing(state, job, &status, STATE_EXPIRED,
+               is_skipped ? TEXT("") : TEXT("a firing expired"));
 }
 
 /* Drop what has expired, or has been retained long enough. Returns when there will be more. */
@@ -153,6 +157,8 @@ static void run_queue(struct scheduler *scheduler, struct queue *queue)
         wait_for_disk(state, &state->on_disk.queues, &queue->parked);
     promote(state, queue);
     int64_t maintenance_at = drop_old_jobs(state, queue);
+    turns_run(state);
+    maintenance_at = earlier(maintenance_at, turns_run_queue(state, queue));
     maintenance_at = earlier(maintenance_at, reopen_lanes(state, queue));
     keep_in_heap(state, &scheduler->oldest, &queue->oldest, oldest_ready(state, queue));
 
@@ -170,6 +176,9 @@ static void unschedule_lane(struct lane *lane)
     lane_withdraw(lane);
     list_remove(&lane->turn);
     list_remove(&lane->parked);
+    /* The jobs that they were here for have gone, so they are among the changed ones. */
+    while (list_pop(&lane->groups))
+        continue;
 }
 
 static void forget_drain(struct scheduler *scheduler, struct queue *queue)
@@ -248,7 +257,7 @@ static void run_lane(struct scheduler *scheduler, struct lane *lane)
         store_remove_lane(&state->store, lane);
         touch_lane(state, queue->main);
     } else {
-        bool has_jobs = lane->ready[STEADY_CLOCK].count || lane->ready[WALL_CLOCK].count;
+        bool has_jobs = lane_has_ready_jobs(lane);
         if (!has_jobs || lane->is_rerouted)
             lane_withdraw(lane);
         if (has_jobs && !lane->offered && !list_is_linked(&lane->parked))
@@ -265,6 +274,7 @@ void scheduler_run(struct scheduler *scheduler, int steps)
 {
     struct state *state = scheduler->state;
     enum activity before = begin_activity(state, ACTIVITY_SCHEDULE);
+    turns_run(state);
     for (int rank = 0; rank < RANK_COUNT; rank++) {
         struct list *changed = &state->changed_lanes[rank];
         state->budget.steps = steps;

@@ -50,6 +50,7 @@ struct subscription {
     uint32_t run; /* jobs that it has had in its present turn */
     int64_t lease_us;
     enum ack_mode ack;
+    bool has_meta;
 };
 
 bool subscription_has_slot(const struct subscription *subscription);

@@ -18,7 +18,7 @@ static void link_job(struct state *state, job_handle job)
     touch_lane(state, state_lane_of(state, job));
 }
 
-static void link_job_as(struct state *state, job_handle job, const struct job_status *status)
+static void set_status(struct state *state, job_handle job, const struct job_status *status)
 {
     struct job *placed = state_job(state, job);
     job_set_status(&state->store.jobs, placed, status);
@@ -27,7 +27,6 @@ static void link_job_as(struct state *state, job_handle job, const struct job_st
                                                                                 : STATE_WAITING);
     if (state->last_sweep < status->progress.sweep)
         state->last_sweep = status->progress.sweep;
-    link_job(state, job);
 }
 
 void shift_job(struct state *state, job_handle job, enum job_state job_state)
@@ -91,6 +90,23 @@ static void note_url(struct lane *lane, struct text url)
     lane->url_hash = hash;
 }
 
+/* Those that RAM has to know. */
+static void take_options(struct state *state, job_handle job, const struct record *record)
+{
+    struct store *store = &state->store;
+    const struct job_options *options = record->job.options;
+    if (options->group.size)
+        store_label_job(store, job, digest_of_group(state, options->group));
+    if (options->expires_us)
+        job_need_detail(&store->jobs, state_job(state, job))->expires_us = options->expires_us;
+    if (options_repeat(options)) {
+        struct series *series = memory_resize(&store->memory, NULL, sizeof *series);
+        *series = series_of(state, record);
+        job_need_detail(&store->jobs, state_job(state, job))->series = series;
+        store->series_count++;
+    }
+}
+
 job_handle apply_job(struct state *state, const struct record *record, record_ref ref,
                      bool has_progress, job_handle old)
 {
@@ -109,14 +125,12 @@ job_handle apply_job(struct state *state, const struct record *record, record_re
     if (has_progress)
         state_job(state, job)->body_has_progress = true;
     journal_hold(state->journal, records_of_job(state, job));
-    if (options && (options->expires_us || options->every_us || options->cron.size)) {
-        struct detail *detail = job_need_detail(&store->jobs, state_job(state, job));
-        detail->expires_us = options->expires_us;
-        detail->series = series_create(state, options, status_due(&record->status));
-    }
     if (state->checkpoint.sequence < record->status.sequence)
         state->checkpoint.sequence = record->status.sequence;
-    link_job_as(state, job, &record->status);
+    set_status(state, job, &record->status);
+    if (options)
+        take_options(state, job, record);
+    link_job(state, job);
     return job;
 }
 
@@ -130,7 +144,8 @@ void apply_status(struct state *state, const struct record *record, record_ref r
         detail->last_error = change == LAST_ERROR_SET ? ref : 0;
         journal_hold(state->journal, records_of_job(state, job));
     }
-    link_job_as(state, job, &record->status);
+    set_status(state, job, &record->status);
+    link_job(state, job);
 }
 
 struct queue *apply_queue(struct state *state, const struct record *record, record_ref ref)

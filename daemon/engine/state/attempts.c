@@ -6,7 +6,6 @@
 #include "daemon/engine/state/sweep.h"
 
 #include <stdlib.h>
-#include <xxhash.h>
 
 struct ending_lease {
     struct lease lease;
@@ -14,7 +13,7 @@ struct ending_lease {
 };
 static_assert(sizeof(struct ending_lease) <= LEASE_BYTES, "it is made in a lease's place");
 
-struct lease *lease_begin(struct state *state, job_handle job, uint32_t attempts_max)
+struct lease *lease_begin(struct state *state, job_handle job, const struct job_options *options)
 {
     const struct job *ready = state_job(state, job);
     assert(ready->state == STATE_READY && ready->time <= state->now[ready->clock]);
@@ -26,23 +25,26 @@ struct lease *lease_begin(struct state *state, job_handle job, uint32_t attempts
         .handle = handle,
         .job = job,
         .attempt = (detail ? detail->progress.attempts : 0) + 1,
-        .attempts_max = attempts_max,
+        .queue = state_lane_of(state, job)->queue,
     };
+    lease->queue->lease_count++;
+    lease_take_options(state, lease, options);
+    lease_join_group(state, lease);
     shift_job(state, job, STATE_LEASED);
     state_job(state, job)->late = true;
     *job_lease(&state->store.jobs, state_job(state, job)) = handle;
     return lease;
 }
 
-static struct queue *lease_queue(const struct state *state, const struct lease *lease)
+uint32_t lease_attempts_max(const struct lease *lease)
 {
-    return state_lane_of(state, lease->job)->queue;
+    return (uint32_t)setting_or(lease->attempts_max,
+                                setting_or(lease->queue->settings.attempts, ATTEMPTS_DEFAULT));
 }
 
-static bool is_last_attempt(const struct state *state, const struct lease *lease)
+static bool is_last_attempt(const struct lease *lease)
 {
-    int64_t of_queue = setting_or(lease_queue(state, lease)->settings.attempts, ATTEMPTS_DEFAULT);
-    return lease->attempt >= setting_or(lease->attempts_max, of_queue);
+    return lease->attempt >= lease_attempts_max(lease);
 }
 
 static struct instant retry_time(struct state *state, const struct lease *lease,
@@ -50,11 +52,10 @@ static struct instant retry_time(struct state *state, const struct lease *lease,
 {
     if (ending->kind == ENDING_DEFERRED)
         return ending->retry;
-    state->random++;
-    struct wait_range range =
-        backoff_range(&lease_queue(state, lease)->settings, TEXT(""), lease->attempt);
-    int64_t wait = range.low + (int64_t)(XXH3_64bits(&state->random, sizeof state->random) %
-                                         (uint64_t)later(1, range.high - range.low));
+    int64_t wait =
+        lease->backoff_us
+            ? lease->backoff_us
+            : draw_wait_us(state, backoff_range(&lease->queue->settings, TEXT(""), lease->attempt));
     return (struct instant){steady_now(state) + later(wait, ending->retry.us), STEADY_CLOCK};
 }
 
@@ -62,10 +63,11 @@ static bool comes_after_next_firing(const struct state *state, job_handle job,
                                     const struct job_status *status, struct instant retry)
 {
     const struct detail *detail = state_detail(state, job);
-    if (!detail || !detail->series)
+    if (!detail || !detail->series || detail->series->missed == MISSED_ALL)
         return false;
-    struct instant next = series_next(state, detail->series, status_due(status));
-    return next.us != NEVER && as_steady(state, retry) >= as_steady(state, next);
+    struct instant next = series_next(state, detail->series, status_due(status), false);
+    return series_includes(state, detail->series, next, status->progress.fired + 1) &&
+           as_steady(state, retry) >= as_steady(state, next);
 }
 
 static void fail(struct state *state, const struct lease *lease, struct job_status *status,
@@ -74,7 +76,7 @@ static void fail(struct state *state, const struct lease *lease, struct job_stat
     struct progress *progress = &status->progress;
     enum ending_kind kind = ending->kind;
     bool is_unanswered = kind >= ENDING_LAPSED && kind <= ENDING_ABANDONED;
-    bool is_last = kind == ENDING_FATAL || is_last_attempt(state, lease);
+    bool is_last = kind == ENDING_FATAL || is_last_attempt(lease);
     if (is_last && is_unanswered && kind != ENDING_LAPSED) {
         progress->attempts--;
         is_last = false;
@@ -91,7 +93,7 @@ static void fail(struct state *state, const struct lease *lease, struct job_stat
     progress->is_suspect =
         kind == ENDING_ABANDONED ? progress->lapsed : is_unanswered && progress->is_suspect;
     progress->lapsed |= is_unanswered;
-    store_count(&state->store, lease_queue(state, lease), COUNTER_RETRIED);
+    store_count(&state->store, lease->queue, COUNTER_RETRIED);
     log_step(state, lease->job, TEXT(""), "failed, and will be retried");
     change_job(state, lease->job, status, LAST_ERROR_SET, ending->error);
 }
@@ -100,14 +102,18 @@ static void settle(struct state *state, const struct lease *lease, const struct 
 {
     struct job_status status = status_of(state, lease->job);
     status.state = STATE_WAITING;
+    /* Only where it matters, as it costs the job a detail. */
+    status.progress.has_started |= state_job(state, lease->job)->has_label;
     if (ending->kind == ENDING_RELEASED) {
+        if (ending->retry.us)
+            status_set_retry(&status, ending->retry);
         log_step(state, lease->job, TEXT(""), "released");
         change_job(state, lease->job, &status, LAST_ERROR_KEEP, TEXT(""));
         return;
     }
     status.progress.attempts = lease->attempt;
     if (ending->kind == ENDING_DONE) {
-        store_count(&state->store, lease_queue(state, lease), COUNTER_ACKED);
+        store_count(&state->store, lease->queue, COUNTER_ACKED);
         end_firing(state, lease->job, &status, STATE_DONE, TEXT(""));
     } else {
         fail(state, lease, &status, ending);
@@ -127,7 +133,7 @@ enum journal_answer lease_prepare_end(struct state *state, struct lease *lease,
     /* The log names a job that fails for good, so have its id at hand. */
     const struct detail *detail = state_detail(state, lease->job);
     bool may_be_last =
-        ending->kind == ENDING_FATAL || is_last_attempt(state, lease) || (detail && detail->series);
+        ending->kind == ENDING_FATAL || is_last_attempt(lease) || (detail && detail->series);
     struct decoded body;
     struct error err;
     return may_be_last && journal_read(state->journal, state_job(state, lease->job)->body,
@@ -146,6 +152,9 @@ void lease_end(struct state *state, struct lease *lease, const struct ending *en
     } else if (lease->job) {
         unblock_job(state, lease->job);
     }
+    lease_leave_group(state, lease);
+    lease->queue->lease_count--;
+    touch_lane(state, lease->queue->main);
     list_remove(&lease->in_list);
     pool_give(&state->leases, lease->handle);
 }

@@ -8,7 +8,7 @@
 struct ending {
     enum ending_kind {
         ENDING_DONE,
-        ENDING_RELEASED, /* costs no attempt */
+        ENDING_RELEASED, /* costs no attempt; it is ready again at `retry`, if that is set */
         ENDING_LAPSED,   /* no answer came */
         /* Likewise, but that may be another job's fault, so it is never the last attempt. */
         ENDING_HELD_UP,   /* it may have waited behind a job whose lease ran out */
@@ -21,8 +21,9 @@ struct ending {
     struct text error;
 };
 
-/* `attempts_max` is the job's own setting, or 0. */
-struct lease *lease_begin(struct state *state, job_handle job, uint32_t attempts_max);
+/* `options` are the job's, or NULL. */
+struct lease *lease_begin(struct state *state, job_handle job, const struct job_options *options);
+uint32_t lease_attempts_max(const struct lease *lease);
 
 /* Do what must come before the lease can end, and add the room that this takes to `*size`. */
 enum journal_answer lease_prepare_end(struct state *state, struct lease *lease,

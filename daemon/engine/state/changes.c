@@ -11,6 +11,33 @@ static void hold_place(struct state *state, struct queue *queue, struct job left
         hold_until_durable(state, queue, steady_key(&left, state->checkpoint.offset).time);
 }
 
+void mark_as_started(struct state *state, job_handle job)
+{
+    struct record record = {.type = RECORD_STATUS,
+                            .digest = state_job(state, job)->digest,
+                            .status = status_of(state, job)};
+    if (firing_has_started(&record.status.progress))
+        return;
+    record.status.progress.has_started = true;
+    enum activity before = begin_activity(state, ACTIVITY_START);
+    apply_status(state, &record, state_append(state, &record), job);
+    state->activity = before;
+}
+
+/* After a crash, a strictly ordered group goes on with its earliest job. If this job has come ahead
+ * of the one that is leased, the journal must say that that one holds the group. */
+static job_handle keep_holder(struct state *state, job_handle job)
+{
+    const struct group *group = state_group_of(state, job);
+    if (!group || !group->last_lease || !settings_order_groups(&group->queue->settings))
+        return job;
+    const struct lease *lease = pool_at(&state->leases, group->last_lease);
+    if (!lease->is_stale && lease_of(state, lease->job) &&
+        key_before(key_of(state, job), key_of(state, lease->job)))
+        mark_as_started(state, lease->job);
+    return job;
+}
+
 job_handle put_job(struct state *state, const struct record *record, job_handle old)
 {
     record_ref ref = state_append(state, record);
@@ -21,7 +48,8 @@ job_handle put_job(struct state *state, const struct record *record, job_handle 
     }
     if (old)
         hold_place(state, state_lane_of(state, old)->queue, *state_job(state, old));
-    return apply_job(state, record, ref, !progress_is_blank(&record->status.progress), old);
+    return keep_holder(
+        state, apply_job(state, record, ref, !progress_is_blank(&record->status.progress), old));
 }
 
 job_handle rewrite_job(struct state *state, job_handle job, const struct record *record)
@@ -29,11 +57,12 @@ job_handle rewrite_job(struct state *state, job_handle job, const struct record 
     record_ref ref = state_append(state, record);
     struct lease *lease = lease_of(state, job);
     if (lease)
-        lease->attempts_max = record->job.options ? (uint32_t)record->job.options->attempts : 0;
+        lease_take_options(state, lease, record->job.options);
     if (state_job(state, job)->state <= STATE_LEASED)
         hold_until_durable(state, state_lane_of(state, job)->queue,
                            steady_key(state_job(state, job), state->checkpoint.offset).time);
-    return apply_job(state, record, ref, !progress_is_blank(&record->status.progress), job);
+    return keep_holder(
+        state, apply_job(state, record, ref, !progress_is_blank(&record->status.progress), job));
 }
 
 void change_job(struct state *state, job_handle job, const struct job_status *status,
@@ -58,6 +87,7 @@ void change_job(struct state *state, job_handle job, const struct job_status *st
         progress->sweep = 0;
     }
     apply_status(state, &record, state_append(state, &record), job);
+    keep_holder(state, job);
 }
 
 void hold_until_durable(struct state *state, struct queue *queue, int64_t steady)
@@ -80,7 +110,7 @@ void forget_job(struct state *state, job_handle job)
 static void status_stop(struct job_status *status, enum job_state job_state, int64_t at)
 {
     status->time = status_due(status);
-    status->progress.retrying = false;
+    status->progress.retrying = status->progress.has_started = false;
     status->state = job_state;
     if (state_has_ended(job_state))
         status->progress.since = at;
@@ -130,6 +160,7 @@ void refire_job(struct state *state, job_handle job, struct job_status *status, 
     status->progress = (struct progress){
         .firing = status->progress.firing + status->late,
         .failed_firings = status->progress.failed_firings,
+        .fired = status->progress.fired,
         .sweep = status->progress.sweep,
         .was_leased = status->progress.was_leased,
         .error_is_lost = status->progress.error_is_lost,
@@ -154,6 +185,10 @@ void revive_job(struct state *state, job_handle job, int64_t at)
     log_step(state, job, TEXT(""), "revived");
     status.progress.since = at;
     status.state = STATE_WAITING;
+    /* It joins the back of its group. */
+    if (state_job(state, job)->has_label &&
+        settings_order_groups(&state_lane_of(state, job)->queue->settings))
+        status_set_retry(&status, (struct instant){at, STEADY_CLOCK});
     change_job(state, job, &status, LAST_ERROR_KEEP, TEXT(""));
     hold_until_durable(state, state_lane_of(state, job)->queue, as_steady(state, status.time));
 }

@@ -4,7 +4,8 @@
 
 #include "daemon/engine/state/job.h"
 
-/* The most that a change to one job appends, beside an error that the caller gives. */
+/* The most that a change to one job appends, beside an error that the caller gives. That is
+ * room for two statuses, as it may mark another job of its group as started. */
 enum { JOB_CHANGE_BYTES_MAX = RECORD_PLAIN_BYTES_MAX + 64 };
 
 /* `old` is the job that has the record's digest now, or 0. */
@@ -18,6 +19,8 @@ job_handle rewrite_job(struct state *state, job_handle job, const struct record 
 void change_job(struct state *state, job_handle job, const struct job_status *status,
                 enum last_error_change change, struct text error);
 
+/* Store that a leased job's firing has started, which a lease alone does not. */
+void mark_as_started(struct state *state, job_handle job);
 /* For a change that gives the job a time that a user asked for: hold its delivery until that is
  * durable. */
 void hold_until_durable(struct state *state, struct queue *queue, int64_t steady);

@@ -18,23 +18,46 @@ static void report_failure(struct state *state, job_handle job, enum counter cou
                      TEXT_ARGS(without_answers_body(error)));
 }
 
+static void end_last_firing(struct state *state, job_handle job, struct job_status *status,
+                            enum job_state job_state, struct text error)
+{
+    if (job_state == STATE_DEAD) {
+        report_failure(state, job, COUNTER_DIED, "is dead", error);
+        stop_job(state, job, status, job_state, error);
+    } else if (is_retained(state, job)) {
+        stop_job(state, job, status, job_state, TEXT(""));
+    } else {
+        forget_job(state, job);
+    }
+}
+
 static void end_firing_of_series(struct state *state, job_handle job, const struct series *series,
                                  struct job_status *status, enum job_state job_state,
                                  struct text error)
 {
-    if (job_state != STATE_DONE) {
+    bool was_skipped = job_state == STATE_EXPIRED && !error.size;
+    struct instant due = status_due(status), next = series_next(state, series, due, was_skipped);
+    uint32_t fired = (uint32_t)earlier(status->progress.fired + !was_skipped, FIRINGS_MAX);
+    if (next.us == NEVER) {
+        end_last_firing(state, job, status, STATE_DEAD,
+                        TEXT("the series has no next firing; is its time zone still installed?"));
+        return;
+    }
+    bool goes_on = series_includes(state, series, next, fired);
+    if (!series->firings_max || fired < series->firings_max)
+        store_count_many(&state->store, state_lane_of(state, job)->queue, COUNTER_SKIPPED_FIRINGS,
+                         was_skipped + series_count_between(state, series, due, next));
+    /* A last firing that is dead can be revived, so it is not over. */
+    if (goes_on || job_state != STATE_DEAD)
+        status->progress.fired = fired;
+    if (!goes_on) {
+        end_last_firing(state, job, status, job_state, error);
+        return;
+    }
+    if (job_state != STATE_DONE && !was_skipped) {
         status->progress.failed_firings++;
         report_failure(state, job, COUNTER_FAILED_FIRINGS, "has lost a firing", error);
     }
-    struct instant next = series_next(state, series, status_due(status));
-    if (next.us == NEVER) {
-        error = TEXT("the series has no next firing; is its time zone still installed?");
-        report_failure(state, job, COUNTER_DIED, "is dead", error);
-        stop_job(state, job, status, STATE_DEAD, error);
-        return;
-    }
-    store_count_many(&state->store, state_lane_of(state, job)->queue, COUNTER_SKIPPED_FIRINGS,
-                     series_count_between(state, series, status_due(status), next));
     refire_job(state, job, status, next, error.size ? LAST_ERROR_SET : LAST_ERROR_KEEP, error);
 }
 
@@ -43,14 +66,8 @@ void end_firing(struct state *state, job_handle job, struct job_status *status,
 {
     log_step(state, job, TEXT(""), state_name(job_state));
     const struct detail *detail = state_detail(state, job);
-    if (detail && detail->series) {
+    if (detail && detail->series)
         end_firing_of_series(state, job, detail->series, status, job_state, error);
-    } else if (job_state == STATE_DEAD) {
-        report_failure(state, job, COUNTER_DIED, "is dead", error);
-        stop_job(state, job, status, job_state, error);
-    } else if (is_retained(state, job)) {
-        stop_job(state, job, status, job_state, TEXT(""));
-    } else {
-        forget_job(state, job);
-    }
+    else
+        end_last_firing(state, job, status, job_state, error);
 }

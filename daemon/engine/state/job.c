@@ -1,6 +1,7 @@
 #include "daemon/engine/state/job.h"
 
 #include "daemon/engine/state/clock.h"
+#include "daemon/engine/state/series.h"
 #include "daemon/journal/digest.h"
 #include "protocol/names.h"
 
@@ -57,15 +58,27 @@ int64_t ready_since(const struct state *state, job_handle job)
     return not_before_put(state, job, (struct instant){ready->time, ready->clock});
 }
 
+int64_t skip_time_of(const struct state *state, job_handle job)
+{
+    const struct detail *detail = state_detail(state, job);
+    if (!detail || !detail->series || detail->series->missed != MISSED_SKIP ||
+        firing_has_started(&detail->progress))
+        return 0;
+    struct job_status status = job_status(&state->store.jobs, state_job(state, job));
+    return later(1, as_steady(state, status_due(&status)) + MISSED_AFTER_US);
+}
+
 int64_t expiry_of(const struct state *state, job_handle job)
 {
     const struct detail *detail = state_detail(state, job);
     int64_t expires_us = setting_or(detail ? detail->expires_us : 0,
                                     state_lane_of(state, job)->queue->settings.expires_us);
+    int64_t skip_time = detail ? skip_time_of(state, job) : 0;
     if (!expires_us)
-        return 0;
+        return skip_time;
     struct job_status status = job_status(&state->store.jobs, state_job(state, job));
-    return not_before_put(state, job, status_due(&status)) + expires_us;
+    return earlier(setting_or(skip_time, NEVER),
+                   not_before_put(state, job, status_due(&status)) + expires_us);
 }
 
 enum retrieval read_record(struct state *state, record_ref ref, enum record_check check,

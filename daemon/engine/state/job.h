@@ -6,9 +6,28 @@
 
 struct digest digest_of(const struct state *state, struct text queue, struct text id);
 
+static inline struct digest digest_of_group(const struct state *state, struct text name)
+{
+    return digest_of(state, TEXT(""), name);
+}
+
+static inline struct key key_of(const struct state *state, job_handle job)
+{
+    return steady_key(state_job(state, job), state->checkpoint.offset);
+}
+
+/* Only its time tells a waiting job from a ready one. */
+static inline enum job_state present_state(const struct state *state, job_handle job)
+{
+    const struct job *held = state_job(state, job);
+    return held->state > STATE_READY               ? held->state
+           : held->time <= state->now[held->clock] ? STATE_READY
+                                                   : STATE_WAITING;
+}
+
 static inline job_handle find_job(const struct state *state, struct digest digest)
 {
-    return index_find(&state->store.index, &state->store.jobs, digest);
+    return index_find(&state->store.index, &state->store.jobs.records, digest);
 }
 
 /* Start loading the jobs with these digests. */
@@ -20,7 +39,9 @@ void prefetch_endings(const struct state *state, const job_handle *jobs, size_t 
 struct job_status status_of(const struct state *state, job_handle job);
 struct live_records records_of_job(const struct state *state, job_handle job);
 
-/* Steady times: when the job expires, or 0; and from when a ready one could have been delivered. */
+/* Steady times: when missed=skip drops the firing, or 0; when that happens or it expires, or 0; and
+ * from when a ready one could have been delivered. */
+int64_t skip_time_of(const struct state *state, job_handle job);
 int64_t expiry_of(const struct state *state, job_handle job);
 int64_t ready_since(const struct state *state, job_handle job);
 

@@ -1,14 +1,19 @@
 #include "daemon/engine/state/limits.h"
 
+#include "daemon/engine/state/lease.h"
+#include "daemon/engine/state/series.h"
+
 /* Memory is reckoned from counts, not measured, so that room comes back as soon as jobs end. These
  * are upper bounds, with each thing's share of the indexes. */
 enum {
     /* With room for a detail, which any job gains by failing or by a new `expires`. */
     BYTES_PER_JOB = 72 + 80,
-    BYTES_PER_DETAIL = 48, /* more, as it may be a series */
+    BYTES_PER_SERIES = sizeof(struct series) + 16,
+    BYTES_PER_LABEL = 40,
+    BYTES_PER_GROUP = sizeof(struct group) + 64,
     BYTES_PER_LANE = 2800,
     BYTES_PER_SUBSCRIPTION = 700,
-    BYTES_PER_LEASE = 128,
+    BYTES_PER_LEASE = LEASE_BYTES + 8,
     DRAINED_QUEUES_MAX = 10000,
     MIB = 1024 * 1024,
     /* Of address space: libraries, the threads' stacks and the journal's buffers. */
@@ -35,16 +40,19 @@ bool limits_allow_lease(const struct state *state)
 uint64_t limits_memory_bytes(const struct state *state)
 {
     const struct store *store = &state->store;
-    return store->jobs.records.count * BYTES_PER_JOB +
-           store->jobs.details.count * BYTES_PER_DETAIL + lanes_in_use(state) * BYTES_PER_LANE +
+    return store->jobs.records.count * BYTES_PER_JOB + store->series_count * BYTES_PER_SERIES +
+           store->jobs.labels.count * BYTES_PER_LABEL +
+           /* Any such job may come to need a group, and a group may outlast its jobs. */
+           (store->groups.limited_labels + store->groups.pool.count) * BYTES_PER_GROUP +
+           lanes_in_use(state) * BYTES_PER_LANE +
            state->subscription_count * BYTES_PER_SUBSCRIPTION;
 }
 
-static bool has_memory(struct state *state)
+static bool has_memory(struct state *state, uint64_t more)
 {
     /* Input and output can each take twice their bytes, leases and drained queues once each, and
      * the program the rest. */
-    uint64_t used = limits_memory_bytes(state) + state->memory_elsewhere +
+    uint64_t used = limits_memory_bytes(state) + more + state->memory_elsewhere +
                     8 * memory_share(state->setup.memory_bytes_max);
     return used < state->setup.memory_bytes_max && memory_is_ample(&state->store.memory);
 }
@@ -58,7 +66,7 @@ static bool has_lane(struct state *state, struct text name, struct text destinat
 bool limits_allow(struct state *state, struct text queue, struct text destination,
                   struct error *err)
 {
-    if (!has_memory(state))
+    if (!has_memory(state, 0))
         return error_set(err, ERROR_FULL,
                          "the daemon's memory is full; let jobs finish, or raise --max-memory");
     if (state->store.jobs.records.count >= JOBS_MAX)
@@ -68,6 +76,15 @@ bool limits_allow(struct state *state, struct text queue, struct text destinatio
            error_set(err, ERROR_FULL,
                      "there can be no more than %d queues and destinations; use one that exists",
                      LANES_MAX);
+}
+
+bool limits_allow_groups(struct state *state, const struct queue *queue, struct error *err)
+{
+    return has_memory(state, (uint64_t)queue->label_count * BYTES_PER_GROUP) ||
+           error_set(err, ERROR_FULL,
+                     "limits on groups take up to %d bytes of memory for each job that has one, "
+                     "and the daemon lacks that; let jobs finish, or raise --max-memory",
+                     BYTES_PER_GROUP);
 }
 
 bool limits_allow_replay(struct state *state, uint64_t round)

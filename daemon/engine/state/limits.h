@@ -16,6 +16,8 @@ uint64_t limits_memory_bytes(const struct state *state);
 bool limits_allow(struct state *state, struct text queue, struct text destination,
                   struct error *err);
 
+/* Whether there is memory to limit the groups of the jobs that it has. */
+bool limits_allow_groups(struct state *state, const struct queue *queue, struct error *err);
 /* Whether there is memory for one more lease. */
 bool limits_allow_lease(const struct state *state);
 

@@ -9,6 +9,7 @@ void retry_disk_now(struct state *state)
         touch_lane(state, OWNER(node, struct lane, parked));
     for (struct list *node; (node = list_pop(&state->on_disk.queues));)
         touch_lane(state, OWNER(node, struct queue, parked)->main);
+    list_splice(&state->store.groups.changed, &state->on_disk.groups);
     list_splice(&state->on_disk.leases, &state->ending_leases);
     list_splice(&state->ending_leases, &state->on_disk.leases);
     list_splice(&state->woken_commands, &state->on_disk.commands);

@@ -40,7 +40,7 @@ struct state {
     struct list changed_lanes[RANK_COUNT], ending_leases, woken_commands;
     /* What waits for room in the journal, for a sync or for a read. */
     struct {
-        struct list lanes, queues, leases, commands;
+        struct list lanes, queues, groups, leases, commands;
         struct timer retry;
     } on_disk;
 
@@ -93,6 +93,13 @@ static inline struct lane *state_lane_of(const struct state *state, job_handle j
     return store_lane_of(&state->store, state_job(state, job));
 }
 
+/* NULL unless the job is linked to one. */
+static inline struct group *state_group_of(const struct state *state, job_handle job)
+{
+    const struct label *label = job_label(&state->store.jobs, state_job(state, job));
+    return label && label->group ? group_at(&state->store.groups, label->group) : NULL;
+}
+
 static inline int64_t steady_now(const struct state *state)
 {
     return state->now[STEADY_CLOCK];
@@ -106,6 +113,13 @@ static inline int64_t as_steady(const struct state *state, struct instant instan
 static inline int64_t as_wall(const struct state *state, struct instant instant)
 {
     return instant.clock == WALL_CLOCK ? instant.us : instant.us + state->checkpoint.offset;
+}
+
+static inline struct instant as_on(const struct state *state, enum clock_kind clock,
+                                   struct instant instant)
+{
+    return (struct instant){
+        clock == WALL_CLOCK ? as_wall(state, instant) : as_steady(state, instant), clock};
 }
 
 /* Rounded down, so that no delivery looks early beside its own due time. */

@@ -1,5 +1,6 @@
 #include "daemon/engine/state/sweep.h"
 
+#include "daemon/engine/state/apply.h"
 #include "daemon/engine/state/changes.h"
 
 #include <stdlib.h>
@@ -26,15 +27,26 @@ struct sweep {
     int64_t count;
     bool is_out_of_space;
     struct sweep_watcher *watcher;
-    char prefix[];
+    struct digest group; /* in this queue, if the plan has one */
+    char texts[];
 };
 
-static struct sweep *create(struct state *state, const struct sweep_plan *plan)
+static bool is_stored(const struct sweep_plan *plan)
 {
-    struct sweep *sweep = memory_zeroed(&state->store.memory, sizeof *sweep + plan->prefix.size);
+    return plan->kind < SWEEP_REFILE;
+}
+
+static struct sweep *create(struct state *state, const struct queue *queue,
+                            const struct sweep_plan *plan)
+{
+    struct sweep *sweep =
+        memory_zeroed(&state->store.memory, sizeof *sweep + plan->prefix.size + plan->group.size);
     sweep->plan = *plan;
-    sweep->plan.prefix.data = sweep->prefix;
-    text_put(sweep->prefix, plan->prefix);
+    sweep->plan.prefix.data = sweep->texts;
+    sweep->plan.group.data = sweep->texts + plan->prefix.size;
+    text_put(text_put(sweep->texts, plan->prefix), plan->group);
+    if (plan->group.size)
+        sweep->group = group_in_queue(digest_of_group(state, plan->group), queue);
     sweep->stage = STAGE_CHANGE_JOBS;
     sweep->states = plan->states;
     sweep->after = KEY_FIRST;
@@ -42,18 +54,15 @@ static struct sweep *create(struct state *state, const struct sweep_plan *plan)
     return sweep;
 }
 
-void sweep_start(struct state *state, struct queue *queue, enum sweep_kind kind, uint32_t states,
-                 struct text prefix, struct sweep_watcher *watcher)
+void sweep_start(struct state *state, struct queue *queue, struct sweep_plan plan,
+                 struct sweep_watcher *watcher)
 {
     assert(!queue->sweep);
-    struct sweep_plan plan = {kind,
-                              states,
-                              {steady_now(state), state->now[WALL_CLOCK]},
-                              prefix,
-                              .number = ++state->last_sweep};
-    struct sweep *sweep = queue->sweep = create(state, &plan);
-    bool minds_leases = states & STATES_UNSTORED && ~states & STATES_UNSTORED;
-    if (kind != SWEEP_REFILE)
+    memcpy(plan.at, state->now, sizeof plan.at);
+    plan.number = ++state->last_sweep;
+    struct sweep *sweep = queue->sweep = create(state, queue, &plan);
+    bool minds_leases = plan.states & STATES_UNSTORED && ~plan.states & STATES_UNSTORED;
+    if (is_stored(&plan))
         sweep->stage = minds_leases ? STAGE_RECORD_LEASES : STAGE_STORE_PLAN;
     sweep->watcher = watcher;
     if (watcher)
@@ -69,7 +78,8 @@ void sweep_unwatch(struct sweep_watcher *watcher)
 
 bool sweep_holds_deliveries(const struct queue *queue)
 {
-    return queue->sweep && queue->sweep->stage < STAGE_CHANGE_JOBS;
+    return queue->sweep &&
+           (queue->sweep->stage < STAGE_CHANGE_JOBS || queue->sweep->plan.kind == SWEEP_REGROUP);
 }
 
 bool sweep_is_out_of_space(const struct queue *queue)
@@ -80,9 +90,8 @@ bool sweep_is_out_of_space(const struct queue *queue)
 const struct sweep_plan *sweep_stored_plan(const struct queue *queue)
 {
     const struct sweep *sweep = queue->sweep;
-    return sweep && sweep->plan.kind != SWEEP_REFILE && sweep->stage == STAGE_CHANGE_JOBS
-               ? &sweep->plan
-               : NULL;
+    return sweep && is_stored(&sweep->plan) && sweep->stage == STAGE_CHANGE_JOBS ? &sweep->plan
+                                                                                 : NULL;
 }
 
 enum journal_answer save_queue(struct state *state, struct queue *queue)
@@ -104,7 +113,7 @@ enum journal_answer save_queue(struct state *state, struct queue *queue)
 void sweep_restore(struct state *state, struct queue *queue, const struct sweep_plan *plan)
 {
     free(queue->sweep);
-    queue->sweep = plan ? create(state, plan) : NULL;
+    queue->sweep = plan ? create(state, queue, plan) : NULL;
     if (!plan)
         return;
     if (plan->states & STATE_BIT(STATE_LEASED))
@@ -167,7 +176,8 @@ static enum journal_answer apply_plan(struct state *state, struct queue *queue, 
 {
     const struct sweep_plan *plan = &queue->sweep->plan;
     enum job_state job_state = state_then(state, plan, job);
-    if (!(plan->states & STATE_BIT(job_state)))
+    if (!(plan->states & STATE_BIT(job_state)) ||
+        (plan->group.size && !job_is_in_group(&state->store.jobs, job, queue->sweep->group)))
         return JOURNAL_YES;
     bool keeps_id =
         plan->kind == SWEEP_PURGE && queue->settings.retain_us && !state_has_ended(job_state);
@@ -228,11 +238,13 @@ static enum journal_answer record_lease(struct state *state, const struct sweep_
 static enum journal_answer visit(struct state *state, struct queue *queue, job_handle job)
 {
     const struct sweep_plan *plan = &queue->sweep->plan;
+    enum job_state job_state = state_job(state, job)->state;
     if (queue->sweep->stage == STAGE_RECORD_LEASES)
-        return record_lease(state, plan, job);
-    if (plan->kind == SWEEP_REFILE) {
-        if (state_job(state, job)->state == STATE_READY)
-            store_set_deadline(&state->store, job, expiry_of(state, job));
+        return job_state == STATE_LEASED ? record_lease(state, plan, job) : JOURNAL_YES;
+    if (!is_stored(plan)) {
+        shift_job(state, job, job_state);
+        if (job_state == STATE_LEASED)
+            lease_join_group(state, lease_of(state, job));
         budget_spend(&state->budget, 1);
         return JOURNAL_YES;
     }
@@ -240,17 +252,36 @@ static enum journal_answer visit(struct state *state, struct queue *queue, job_h
                                         : JOURNAL_YES;
 }
 
-static enum journal_answer walk_on(struct state *state, struct queue *queue, bool *is_over)
+/* A group's jobs come by sequence number, and all others by time. `*end` is the place after them.
+ */
+static size_t peek(struct state *state, struct queue *queue, job_handle jobs[WALK_STEP_MAX],
+                   struct key *end, bool *is_over)
 {
-    struct sweep *sweep = queue->sweep;
+    const struct sweep *sweep = queue->sweep;
+    *end = sweep->after;
+    if (sweep->plan.group.size)
+        return group_peek(&state->store.groups, &state->store.jobs, sweep->group, &end->sequence,
+                          jobs, is_over);
     struct walk walk = {
         .states = sweep->stage == STAGE_RECORD_LEASES ? STATE_BIT(STATE_LEASED) : sweep->states,
         .now = {sweep->plan.at[STEADY_CLOCK], sweep->plan.at[WALL_CLOCK]},
         .offset = sweep->offset,
         .after = sweep->after,
+        .is_by_filing = !is_stored(&sweep->plan),
     };
-    job_handle jobs[WALK_STEP_MAX];
     size_t count = walk_peek(&walk, queue, &state->store.jobs, jobs);
+    if (count)
+        *end = steady_key(state_job(state, jobs[count - 1]), sweep->offset);
+    *is_over = count < WALK_STEP_MAX;
+    return count;
+}
+
+static enum journal_answer walk_on(struct state *state, struct queue *queue, bool *is_over)
+{
+    struct sweep *sweep = queue->sweep;
+    job_handle jobs[WALK_STEP_MAX];
+    struct key end;
+    size_t count = peek(state, queue, jobs, &end, is_over);
     budget_spend(&state->budget, STEPS_PER_PEEK);
     if (sweep->plan.kind == SWEEP_PURGE)
         prefetch_endings(state, jobs, count);
@@ -264,7 +295,7 @@ static enum journal_answer walk_on(struct state *state, struct queue *queue, boo
         }
         sweep->after = key;
     }
-    *is_over = count < WALK_STEP_MAX;
+    sweep->after = end;
     return JOURNAL_YES;
 }
 
@@ -283,7 +314,7 @@ static void finish(struct queue *queue)
 {
     struct sweep *sweep = queue->sweep;
     if (sweep->watcher)
-        *sweep->watcher = (struct sweep_watcher){.count = sweep->count};
+        *sweep->watcher = (struct sweep_watcher){.count = sweep->watcher->count + sweep->count};
     free(sweep);
     queue->sweep = NULL;
 }
@@ -300,7 +331,7 @@ void sweep_run(struct state *state, struct queue *queue)
             answer = store_plan(state, queue);
         else if (sweep->stage != STAGE_DROP_PLAN)
             answer = walk_on(state, queue, &is_over);
-        else if (sweep->plan.kind != SWEEP_REFILE)
+        else if (is_stored(&sweep->plan))
             answer = save_queue(state, queue);
         sweep->is_out_of_space = answer == JOURNAL_NO;
         if (answer != JOURNAL_YES)

@@ -6,15 +6,15 @@
 
 #include "daemon/engine/state/state.h"
 
-/* Told how many jobs were changed. */
+/* Adds up how many jobs were changed. */
 struct sweep_watcher {
     struct sweep *sweep; /* NULL once it is over */
     int64_t count;
 };
 
-/* The queue must have no sweep. `watcher` may be NULL. */
-void sweep_start(struct state *state, struct queue *queue, enum sweep_kind kind, uint32_t states,
-                 struct text prefix, struct sweep_watcher *watcher);
+/* The queue must have no sweep. The plan gives its kind and its filters. `watcher` may be NULL. */
+void sweep_start(struct state *state, struct queue *queue, struct sweep_plan plan,
+                 struct sweep_watcher *watcher);
 void sweep_unwatch(struct sweep_watcher *watcher);
 
 /* A slice of the work of a queue's sweep. */
@@ -24,7 +24,7 @@ void sweep_run(struct state *state, struct queue *queue);
  * as the sweep leaves it, and may be gone. `id` may be empty. */
 enum journal_answer sweep_job(struct state *state, job_handle job, struct text id);
 
-/* For the moment in which it records which jobs are leased. */
+/* While it records which jobs are leased, or links jobs to their groups. */
 bool sweep_holds_deliveries(const struct queue *queue);
 bool sweep_is_out_of_space(const struct queue *queue);
 

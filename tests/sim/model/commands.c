@@ -52,6 +52,18 @@ static void set_up_queue(struct model_client *client, const struct request *requ
     take(request, OPTION_EXPIRES, &settings->expires_us);
     take(request, OPTION_RETAIN, &settings->retain_us);
     take(request, OPTION_RESTART_GRACE, &settings->grace_us);
+    take(request, OPTION_CONCURRENCY, &settings->concurrency);
+    take(request, OPTION_PRIORITY, &settings->priority);
+    if (settings->group_concurrency != 1)
+        settings->strict_since = ++model.puts;
+    take(request, OPTION_GROUP_CONCURRENCY, &settings->group_concurrency);
+    if (request_has(request, OPTION_GROUP_RATE)) {
+        bool is_cleared = request->cleared >> OPTION_GROUP_RATE & 1;
+        settings->group_rate =
+            is_cleared ? (struct rate){0} : request->options[OPTION_GROUP_RATE].rate;
+        queue->rate_set_at = model.now[STEADY_CLOCK];
+        memset(queue->group_delivered_at, 0, sizeof queue->group_delivered_at);
+    }
     if (request_has(request, OPTION_RATE)) {
         bool is_cleared = request->cleared >> OPTION_RATE & 1;
         settings->rate = is_cleared ? (struct rate){0} : request->options[OPTION_RATE].rate;
@@ -77,9 +89,11 @@ void model_sweep(struct model_queue *queue, const struct sweep_plan *plan)
     if (!client)
         return;
     queue->sweeper = NULL;
-    client->swept = 0;
+    client->swept = MAX(client->swept, 0);
+    queue->reordered_in = model.run;
     EACH (struct model_job, job, queue->jobs) {
-        if (!job->exists || !text_starts_with(text_of(job->id), plan->prefix) ||
+        if (!job->exists || (plan->group.size && job->group != model_intern(plan->group)) ||
+            !text_starts_with(text_of(job->id), plan->prefix) ||
             !(plan->states & STATE_BIT(model_state(job))))
             continue;
         client->swept++;
@@ -97,7 +111,8 @@ void model_sweep(struct model_queue *queue, const struct sweep_plan *plan)
         job->payload_size = 0;
         job->route = (struct model_route){0};
         job->attempts_max = job->expires_us = job->every_us = 0;
-        job->cron = job->zone = job->error = NULL;
+        job->jitter_us = job->until_us = job->firings_max = job->missed = 0;
+        job->cron = job->zone = job->error = job->group = job->backoff = NULL;
     }
 }
 
@@ -110,8 +125,13 @@ static void sweep(struct model_client *client, const struct request *request,
         if (client->swept)
             model_revive(job);
     } else if (client->swept < 0) {
-        EACH (struct model_job, job, model_queue(request->queue)->jobs)
-            insist(!job->exists, "a sweep leaves %s out", job->id);
+        const char *group = model_intern(request_text(request, OPTION_GROUP));
+        EACH (struct model_queue, queue, model.queues)
+            EACH (struct model_job, job, queue->jobs)
+                insist(queue->name != model_intern(request->queue) || !job->exists ||
+                           (group && job->group != group) ||
+                           queue->version != client->began_version,
+                       "a sweep leaves %s out", job->id);
         client->swept = 0;
     }
     model_expect(outcome, "OK %lld", (long long)client->swept);
@@ -128,12 +148,13 @@ void model_command_begins(struct model_client *client, const struct request *req
 static void check_refusal(const struct request *request, const struct outcome *outcome)
 {
     /* Whatever ends, fails or moves a job must work on a full disk. */
-    bool takes_disk = request->verb == VERB_PUT || request->verb == VERB_RESTORE ||
-                      request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
-    bool takes_memory = request->verb == VERB_GET || request->verb == VERB_LIST ||
-                        request->verb == VERB_DUMP || request->verb == VERB_PUT ||
-                        request->verb == VERB_RESTORE || request->verb == VERB_SUB ||
-                        request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
+    bool takes_disk = request->verb == VERB_PUT || request->verb == VERB_UPDATE ||
+                      request->verb == VERB_RESTORE || request->verb == VERB_QUEUE ||
+                      request->verb == VERB_PAUSE;
+    bool takes_memory =
+        request->verb == VERB_GET || request->verb == VERB_UPDATE || request->verb == VERB_LIST ||
+        request->verb == VERB_DUMP || request->verb == VERB_PUT || request->verb == VERB_RESTORE ||
+        request->verb == VERB_SUB || request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
     const char *reply = outcome->reply;
     insist(!outcome->was_stored, "\"%s\", yet something is stored", reply);
     if (g_str_has_prefix(reply, "ERR full"))
@@ -144,6 +165,8 @@ static void check_refusal(const struct request *request, const struct outcome *o
         insist(fake_kernel.read_failed, "\"%s\", though no read has failed", reply);
     else
         insist(text_equal(request_text(request, OPTION_ENDPOINT), TEXT("unknown")) ||
+                   (strstr(reply, "would end before") &&
+                    (request_has(request, OPTION_UNTIL) || request_has(request, OPTION_AMOUNT))) ||
                    text_starts_with(request_text(request, OPTION_URL), TEXT("ftp:")) ||
                    request->when.us - model.now[WALL_CLOCK] > DURATION_US_MAX,
                "a good command is refused: %s", reply);
@@ -163,7 +186,7 @@ void model_command(struct model_client *client, const struct request *request,
         [VERB_TOUCH] = model_tags,    [VERB_RELEASE] = model_tags,
         [VERB_QUEUE] = set_up_queue,  [VERB_PAUSE] = set_up_queue,
         [VERB_RESUME] = set_up_queue, [VERB_REVIVE] = sweep,
-        [VERB_PURGE] = sweep,
+        [VERB_PURGE] = sweep,         [VERB_UPDATE] = model_update,
     };
     bool is_about_queue = request->queue.size && request->verb != VERB_SUB &&
                           request->verb != VERB_UNSUB && !request->queue_is_prefix;
@@ -172,6 +195,8 @@ void model_command(struct model_client *client, const struct request *request,
         check_refusal(request, outcome);
     } else if (outcome->reply || outcome->was_stored || request->verb == VERB_SUB) {
         rules[request->verb](client, request, outcome);
+        if (is_about_queue && request->id.size && outcome->was_stored)
+            model_queue(request->queue)->reordered_in = model.run;
         if (is_about_queue)
             batch = model_queue(request->queue)->batch;
     }

@@ -57,10 +57,11 @@ static struct model_lease *deliver(const struct job_frame *frame, const char *de
     check_queue_is_open(job->queue);
 
     job->queue->version++;
-    job->was_leased = job->firing->went_out = true;
-    job->stale_lease = NULL;
     job->lease = model_allocate(sizeof *job->lease);
     job->lease->job = job;
+    model_admit(job->lease);
+    job->was_leased = job->firing->went_out = true;
+    job->stale_lease = NULL;
     return job->lease;
 }
 
@@ -130,7 +131,8 @@ struct model_lease *model_call(const struct webhook_call *call)
 {
     const char *destination = model_intern(call->url.size ? call->origin : call->endpoint);
     trace("engine: %.*s %.*s goes to %s", TEXT_ARGS(call->queue), TEXT_ARGS(call->id), destination);
-    struct job_frame frame = {0, call->queue, call->id, call->due_ms, call->attempt, call->payload};
+    struct job_frame frame = {
+        0, call->queue, call->id, call->due_ms, call->attempt, .payload = call->payload};
     struct model_lease *lease = deliver(&frame, destination);
     struct model_job *job = lease->job;
     const struct model_route *route =

@@ -97,6 +97,10 @@ void model_tag_ends(struct model_client *client, uint64_t tag, bool has_left)
 
 static struct ending ending_of(const struct model_client *client, const struct request *request)
 {
+    if (request_has(request, OPTION_DELAY))
+        return (struct ending){ENDING_RELEASED,
+                               .retry.us =
+                                   client->read_at + request_number(request, OPTION_DELAY, 0) + 1};
     if (request->verb != VERB_NACK)
         return (struct ending){.kind = request->verb == VERB_ACK ? ENDING_DONE : ENDING_RELEASED};
     struct ending ending = {.kind = ENDING_FAILED, .error = request_text(request, OPTION_REASON)};

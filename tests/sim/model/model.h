@@ -18,6 +18,9 @@ struct lineage {
 struct firing {
     bool went_out;
     const char *webhook_id;
+    /* If it went out in strict order: in which group, under which settings, and in which run. */
+    const char *held_group;
+    uint64_t strict_since, run;
 };
 
 /* Texts in the model are interned, so they compare as pointers. NULL is none. */
@@ -39,7 +42,10 @@ struct model_job {
     struct model_route route;
     int64_t attempts_max, expires_us, every_us;
     struct instant anchor;
-    const char *cron, *zone;
+    const char *cron, *zone, *group, *backoff;
+    int64_t jitter_us, offset_us; /* the option, and the job's part of it */
+    int64_t until_us, firings_max, fired, missed;
+    bool is_stored_as_started;
 
     struct instant due, time; /* they differ while it is retrying */
     bool is_retrying, has_lapsed, is_suspect;
@@ -59,15 +65,22 @@ struct model_job {
 
 struct model_settings {
     int64_t attempts, backoff_us, max_backoff_us, expires_us, retain_us, grace_us;
-    struct rate rate;
+    int64_t concurrency, group_concurrency, priority;
+    uint64_t strict_since; /* tells apart each time that group-concurrency became 1 */
+    struct rate rate, group_rate;
     struct model_route route;
     bool paused;
     uint64_t batch;
 };
 
+enum { MODEL_GROUPS = 3 }; /* g0, g1 and so on */
+
 struct model_queue {
     const char *name;
     GPtrArray *jobs;
+    GPtrArray *leases; /* of this run */
+    int64_t group_delivered_at[MODEL_GROUPS];
+    uint64_t reordered_in; /* the last run in which a command changed a job */
     struct model_settings settings;
     uint64_t batch;   /* holds its last change */
     uint64_t version; /* counts its changes, stored or not */
@@ -89,6 +102,8 @@ struct model_lease {
     uint64_t tag;
     int64_t deadline;
     const char *destination;
+    const char *group;
+    bool was_limited; /* groups had limits when it began */
     bool has_ending, is_over, is_alone;
     struct ending ending; /* its error is interned */
 };
@@ -127,7 +142,7 @@ struct model {
     int64_t now[CLOCK_COUNT]; /* the engine's, which clocks.c holds against the true time */
     int64_t started_at;
     uint64_t batch; /* holds the last record */
-    uint64_t puts;
+    uint64_t puts, run;
     bool is_stopping, is_cut_off;
     bool is_listening; /* a test with more jobs than plain arrays can hold turns this off */
     GPtrArray *queues, *clients, *calls;
@@ -158,6 +173,8 @@ void model_disconnect(struct model_client *client);
 
 /* Call these before a change, so that a crash can undo it. */
 void model_touch_job(struct model_job *job);
+/* The same, for a change that leaves its lease as it is. */
+void model_touch_firing(struct model_job *job);
 void model_touch_settings(struct model_queue *queue);
 /* The last batch that takes away a job which `job` would otherwise overtake; else 0. */
 uint64_t model_batch_that_clears_way(const struct model_job *job);
@@ -197,7 +214,6 @@ bool model_overtakes(const struct model_job *job, const struct model_job *other)
 bool model_is_before(const struct model_job *a, const struct model_job *b);
 /* Check that the daemon may call the job late, or not late. */
 void model_check_late(const struct model_job *job, bool is_late);
-int64_t model_cron_after(const struct model_job *job, int64_t wall);
 void model_refire(struct model_job *job, struct instant time);
 void model_revive(struct model_job *job);
 void model_end_job(struct model_job *job, enum job_state state);
@@ -207,6 +223,25 @@ void model_settle(struct model_job *job, const struct ending *ending,
 bool model_is_blocked(const struct model_job *job);
 /* The engine has changed a job unasked. `status` is NULL if it has dropped it. */
 void model_job_changes(struct model_job *job, const struct job_status *status);
+
+/* series.c */
+int64_t model_cron_after(const struct model_job *job, int64_t wall);
+/* The first firing after this time, on the series' clock. */
+int64_t model_time_after(const struct model_job *job, int64_t after);
+struct instant model_next_firing(const struct model_job *job, bool was_skipped);
+bool model_series_includes(const struct model_job *job, struct instant time, int64_t fired);
+/* NEVER for a firing that cannot be skipped. */
+int64_t model_skip_time(const struct model_job *job);
+
+/* groups.c */
+bool model_limits_groups(const struct model_queue *queue);
+/* Whether `holder`, which may be how a job was before a change, keeps `job` from starting. */
+bool model_holds_back(const struct model_job *holder, const struct model_job *job);
+/* Check a delivery against the limits, and count it. */
+void model_admit(struct model_lease *lease);
+/* Whether the limits surely allow the job to go. */
+bool model_is_admitted(const struct model_job *job);
+void model_mark_as_started(struct model_job *job);
 
 /* commands.c */
 
@@ -221,7 +256,7 @@ void model_expect(const struct outcome *outcome, const char *format, ...)
 
 typedef void model_rule(struct model_client *client, const struct request *request,
                         const struct outcome *outcome);
-model_rule model_put, model_cancel, model_move;                              /* jobs.c */
+model_rule model_put, model_cancel, model_move, model_update;                /* jobs.c */
 model_rule model_get, model_list, model_stats, model_queues, model_timeline; /* views.c */
 model_rule model_sub, model_unsub, model_tags;                               /* leases.c */
 void model_check_settings(const struct model_settings *settings, const char *reply);

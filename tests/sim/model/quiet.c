@@ -56,7 +56,7 @@ static const char *neglect_of(const struct model_job *job)
     if (model_expiry(job) <= now)
         return job->was_in_step ? NULL : "dropped as expired";
     const char *destination = model_destination(job);
-    return queue_is_open(job->queue) && !model_is_blocked(job) &&
+    return queue_is_open(job->queue) && !model_is_blocked(job) && model_is_admitted(job) &&
                    (destination ? endpoint_is_free(destination) : has_free_subscriber(job->queue))
                ? "delivered"
                : NULL;

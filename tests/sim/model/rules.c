@@ -1,6 +1,5 @@
 /* The life of a job, as docs/protocol.md tells it. */
 
-#include "daemon/calendar/calendar.h"
 #include "protocol/names.h"
 #include "tests/sim/model/model.h"
 
@@ -21,8 +20,8 @@ const char *model_destination(const struct model_job *job)
 int64_t model_expiry(const struct model_job *job)
 {
     int64_t expires_us = job->expires_us ? job->expires_us : job->queue->settings.expires_us;
-    return expires_us ? later(model_steady(job->due), later(job->put_at, job->since)) + expires_us
-                      : NEVER;
+    int64_t from = later(model_steady(job->due), later(job->put_at, job->since));
+    return earlier(model_skip_time(job), expires_us ? from + expires_us : NEVER);
 }
 
 bool model_is_before(const struct model_job *a, const struct model_job *b)
@@ -39,14 +38,16 @@ bool model_is_blocked(const struct model_job *job)
 static bool awaits_first_delivery(const struct model_job *job)
 {
     return job->exists && model_state(job) == STATE_READY && !job->firing->went_out &&
-           !job->attempts && !job->is_retrying && !job->stale_lease;
+           !job->attempts && !job->is_retrying && !job->stale_lease && !job->is_stored_as_started;
 }
 
 bool model_overtakes(const struct model_job *job, const struct model_job *other)
 {
-    return other->queue == job->queue && other->id != job->id && awaits_first_delivery(job) &&
-           awaits_first_delivery(other) && model_is_before(other, job) &&
-           model_destination(other) == model_destination(job) &&
+    bool is_limited = model_limits_groups(job->queue);
+    return (!is_limited || other->group == job->group) && other->queue == job->queue &&
+           other->id != job->id && awaits_first_delivery(job) && awaits_first_delivery(other) &&
+           model_is_before(other, job) &&
+           (model_destination(other) == model_destination(job) || (is_limited && job->group)) &&
            model_expiry(other) > model.now[STEADY_CLOCK];
 }
 
@@ -60,23 +61,12 @@ void model_check_late(const struct model_job *job, bool is_late)
                "promise 5: %s %s has gone out, but is not called late", job->queue->name, job->id);
 }
 
-/* The calendar has its own tests. */
-int64_t model_cron_after(const struct model_job *job, int64_t wall)
-{
-    const struct zone *zone = NULL;
-    struct cron cron;
-    struct error err;
-    insist(cron_parse(text_of(job->cron), &cron, &err) &&
-               (!job->zone || zones_find(zones_create(), text_of(job->zone), &zone, &err)),
-           "%s", err.message);
-    return cron_next(&cron, zone, wall);
-}
-
 static void start_over(struct model_job *job)
 {
     job->state = STATE_WAITING;
     job->attempts = 0;
     job->has_lapsed = job->is_suspect = job->is_retrying = job->was_in_step = false;
+    job->is_stored_as_started = false;
     job->timed_batch = model.batch;
 }
 
@@ -94,7 +84,11 @@ void model_revive(struct model_job *job)
     model_touch_job(job);
     start_over(job);
     job->firing->went_out = true;
+    job->firing->held_group = NULL;
     job->since = model.now[STEADY_CLOCK];
+    job->is_retrying = job->group && job->queue->settings.group_concurrency == 1;
+    if (job->is_retrying)
+        job->time = (struct instant){job->since, STEADY_CLOCK};
 }
 
 void model_end_job(struct model_job *job, enum job_state state)
@@ -108,26 +102,23 @@ void model_end_job(struct model_job *job, enum job_state state)
     job->exists = job->queue->settings.retain_us != 0;
 }
 
-/* Firings that were missed are skipped. */
-static struct instant next_firing(const struct model_job *job)
-{
-    enum clock_kind clock = job->cron ? WALL_CLOCK : job->anchor.clock;
-    int64_t after = later(model.now[clock], job->due.clock == clock ? job->due.us : LONG_AGO);
-    if (job->cron)
-        return (struct instant){model_cron_after(job, later(after, job->anchor.us - 1)), clock};
-    int64_t count = after < job->anchor.us ? 0 : (after - job->anchor.us) / job->every_us + 1;
-    return (struct instant){job->anchor.us + count * job->every_us, clock};
-}
-
 static void end_firing_as(struct model_job *job, enum job_state state)
 {
     if (!job->every_us && !job->cron) {
         model_end_job(job, state);
         return;
     }
-    if (state == STATE_EXPIRED)
+    bool was_skipped = state == STATE_EXPIRED && model_expiry(job) == model_skip_time(job);
+    struct instant next = model_next_firing(job, was_skipped);
+    bool goes_on = model_series_includes(job, next, job->fired + !was_skipped);
+    job->fired += !was_skipped && (goes_on || state != STATE_DEAD);
+    if (!goes_on) {
+        model_end_job(job, state);
+        return;
+    }
+    if (state == STATE_EXPIRED && !was_skipped)
         job->error = model_some_error;
-    model_refire(job, next_firing(job));
+    model_refire(job, next);
 }
 
 struct waits {
@@ -137,6 +128,10 @@ struct waits {
 static struct waits backoff_of(const struct model_job *job, int64_t attempts, int64_t asked_us)
 {
     const struct model_settings *settings = &job->queue->settings;
+    if (job->backoff) {
+        int64_t wait = later(asked_us, durations_at(text_of(job->backoff), (size_t)attempts - 1));
+        return (struct waits){wait, wait};
+    }
     int64_t first = setting_or(settings->backoff_us, BACKOFF_US_DEFAULT);
     int64_t most = setting_or(settings->max_backoff_us, later(first, MAX_BACKOFF_US_DEFAULT));
     int64_t usual = first;
@@ -154,7 +149,10 @@ static void retry(struct model_job *job, int64_t attempt, const struct ending *e
     struct waits waits = ending->kind == ENDING_DEFERRED
                              ? (struct waits){asked_us, asked_us}
                              : backoff_of(job, attempt, ending->retry.us);
-    int64_t next_us = job->every_us || job->cron ? model_steady(next_firing(job)) - now : NEVER;
+    int64_t next_us = NEVER;
+    if ((job->every_us || job->cron) && job->missed != MISSED_ALL &&
+        model_series_includes(job, model_next_firing(job, false), job->fired + 1))
+        next_us = model_steady(model_next_firing(job, false)) - now;
     if (!stored->progress.retrying) {
         insist(waits.high >= next_us, "%s %s is not retried", job->queue->name, job->id);
         end_firing_as(job, STATE_DEAD);
@@ -176,8 +174,12 @@ void model_settle(struct model_job *job, const struct ending *ending,
     model_touch_job(job);
     job->stale_lease = NULL;
     enum ending_kind kind = ending->kind;
-    if (kind == ENDING_RELEASED)
+    job->is_stored_as_started |= job->group != NULL;
+    if (kind == ENDING_RELEASED) {
+        job->is_retrying |= ending->retry.us != 0;
+        job->time = ending->retry.us ? ending->retry : job->time;
         return;
+    }
     int64_t attempt = ++job->attempts;
     if (kind == ENDING_DONE) {
         end_firing_as(job, STATE_DONE);

@@ -25,6 +25,7 @@ static GHashTable *texts;
 static void free_queue(void *queue)
 {
     g_ptr_array_unref(((struct model_queue *)queue)->jobs);
+    g_ptr_array_unref(((struct model_queue *)queue)->leases);
 }
 
 static guint hash_text(const void *text)
@@ -97,6 +98,7 @@ struct model_queue *model_queue(struct text name)
     struct model_queue *queue = model_allocate(sizeof *queue);
     queue->name = interned;
     queue->jobs = g_ptr_array_new();
+    queue->leases = g_ptr_array_new();
     g_ptr_array_add(model.queues, queue);
     return queue;
 }
@@ -145,9 +147,14 @@ static void remember(struct undo *undo)
     g_array_append_vals(undos, undo, 1);
 }
 
-void model_touch_job(struct model_job *job)
+void model_touch_firing(struct model_job *job)
 {
     remember(&(struct undo){.queue = job->queue, .job = job, .old_job = *job});
+}
+
+void model_touch_job(struct model_job *job)
+{
+    model_touch_firing(job);
     if (job->lease)
         job->stale_lease = job->lease;
     job->lease = NULL;
@@ -164,7 +171,8 @@ uint64_t model_batch_that_clears_way(const struct model_job *job)
     uint64_t batch = 0;
     for (guint at = 0; at < undos->len; at++) {
         const struct undo *undo = &g_array_index(undos, struct undo, at);
-        if (undo->job && model_overtakes(job, &undo->old_job))
+        if (undo->job &&
+            (model_overtakes(job, &undo->old_job) || model_holds_back(&undo->old_job, job)))
             batch = MAX(batch, undo->batch);
     }
     return batch;
@@ -186,6 +194,8 @@ static void restart_queue(struct model_queue *queue, bool stopped_cleanly)
     queue->sweeper = NULL;
     queue->version++;
     queue->delivered_at = queue->rate_set_at = 0;
+    memset(queue->group_delivered_at, 0, sizeof queue->group_delivered_at);
+    g_ptr_array_set_size(queue->leases, 0);
     EACH (struct model_job, job, queue->jobs) {
         job->lease = job->stale_lease = NULL;
         job->was_in_crash = job->was_in_crash || !stopped_cleanly;
@@ -211,6 +221,7 @@ void model_restart(uint64_t batch, bool stopped_cleanly)
     EACH (struct model_queue, queue, model.queues)
         restart_queue(queue, stopped_cleanly);
     model.batch = batch;
+    model.run++;
     model.is_stopping = model.is_cut_off = false;
     g_ptr_array_set_size(model.calls, 0);
     g_hash_table_remove_all(model.failing_destinations);

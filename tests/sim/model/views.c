@@ -71,6 +71,9 @@ static void check_settings(const json_t *object, const struct model_settings *se
     check_duration(object, "retain", settings->retain_us);
     check_duration(object, "restart-grace", settings->grace_us);
     check_route(object, settings->route);
+    check_number(object, "concurrency", settings->concurrency);
+    check_number(object, "group-concurrency", settings->group_concurrency);
+    check_number(object, "priority", settings->priority);
     insist(json_is_true(json_object_get(object, "paused")) == settings->paused, "paused is wrong");
 }
 
@@ -95,6 +98,12 @@ static void check_job(const json_t *object, const struct model_job *job, enum ve
     check_duration(object, "every", job->every_us);
     check_string(object, "cron", job->cron);
     check_route(object, job->route);
+    check_string(object, "group", job->group);
+    check_string(object, "backoff", job->backoff);
+    check_duration(object, "jitter", job->jitter_us);
+    check_instant(object, "until", job->until_us, (struct instant){job->until_us, WALL_CLOCK});
+    check_number(object, "count", job->firings_max);
+    check_number(object, "fired", job->fired);
     const char *error = string_at(object, "last_error");
     bool is_held = error && strstr(error, "paused: ") && model_state(job) == STATE_READY &&
                    g_hash_table_contains(model.failing_destinations, model_destination(job));
@@ -140,6 +149,12 @@ static GPtrArray *listed_jobs(const struct model_queue *queue, const struct requ
     GPtrArray *jobs = g_ptr_array_new();
     EACH (struct model_job, job, queue->jobs)
         if (job->exists &&
+            (!request_has(request, OPTION_GROUP) ||
+             job->group == model_intern(request_text(request, OPTION_GROUP))) &&
+            (!request_has(request, OPTION_FROM) ||
+             model_wall(job->time) >= request_when(request, OPTION_FROM).us) &&
+            (!request_has(request, OPTION_TO) ||
+             model_wall(job->time) <= request_when(request, OPTION_TO).us) &&
             text_starts_with(text_of(job->id), request_text(request, OPTION_PREFIX)) &&
             model_state(job) == request_number(request, OPTION_STATE, model_state(job)))
             g_ptr_array_add(jobs, job);
