@@ -19,7 +19,10 @@ static const struct {
     {"PUT ~ endpoint=named 1h x", "p", 0},
     {"CANCEL ~ a", "p", 0},
     {"MOVE ~ a 1h", "p", 0},
+    {"UPDATE ~ a attempts=2", "p", 0},
+    {"UPDATE ~ a url=http://127.0.0.1:9/", "pw", 0},
     {"GET ~ a", "r", 0},
+    {"LIST * group=g", "r", SHARED},
     {"LIST ~", "r", 0},
     {"QUEUES prefix=~", "r", 0},
     {"STATS ~", "r", 0},
@@ -188,6 +191,57 @@ START_TEST(only_the_whole_token_admits)
 }
 END_TEST
 
+START_TEST(a_group_is_listed_and_purged_only_where_the_token_reaches)
+{
+    struct wire *all = rig_open_with(server.port, token_for("pcraw")),
+                *own = rig_open_with(server.port, TOKEN_B);
+    wire_ask(all, "OK *", "PUT own.q id=mine group=u 1h x");
+    wire_ask(all, "OK *", "PUT other.q id=a group=u 1h x");
+    wire_ask(all, "OK *", "PUT other.q id=b group=u 1h x");
+    wire_ask(all, "OK *", "PUT other.q id=c 1h x");
+    g_autofree char *cursor =
+        g_strdup(member_string(wire_json(all, "LIST * group=u limit=1"), "next"));
+    wire_ask(own, "OK {\"jobs\":[{\"id\":\"mine\"*", "LIST * group=u after=%s", cursor);
+    wire_ask(own, "ERR denied *", "PURGE other.* group=u");
+    wire_ask(own, "OK 1", "PURGE o* group=u");
+    wire_close(own);
+    struct wire *putter = rig_open_with(server.port, token_for("p"));
+    wire_ask(putter, "ERR denied *", "PURGE other.q");
+    wire_ask(putter, "ERR denied *", "REVIVE other.q group=u");
+    wire_ask(putter, "OK 2", "PURGE * group=u");
+    wire_close(putter);
+    wire_close(all);
+}
+END_TEST
+
+START_TEST(a_webhooks_headers_are_for_those_with_the_webhook_right)
+{
+    struct wire *all = rig_open_with(server.port, token_for("pcraw")),
+                *limited = rig_open_with(server.port, token_for("p"));
+    wire_ask(all, "OK *", "QUEUE hooks url=http://127.0.0.1:9/");
+    wire_ask(all, "OK *", "PUT hooks id=a header=\"X-Key: secret\" 1h x");
+    wire_ask(all, "OK *", "PUT plain id=a header=\"X-Key: open\" 1h x");
+    wire_ask(all, "OK *", "PUT plain id=u url=http://127.0.0.1:9/ 1h x");
+    wire_ask(all, "OK *", "PUT named id=a endpoint=named header=\"X-Key: secret\" 1h x");
+    wire_ask(limited, "ERR denied *webhook right*", "PUT hooks header=\"X-Key: mine\" 1h x");
+    wire_ask(limited, "OK *", "PUT hooks header=\"traceparent: 00-1-2-01\" 1h x");
+    wire_ask(limited, "ERR denied *webhook right*", "UPDATE hooks a payload=forged");
+    wire_ask(limited, "ERR denied *webhook right*", "UPDATE plain u payload=forged");
+    wire_ask(limited, "ERR denied *webhook right*", "UPDATE plain u url=");
+    wire_close(limited);
+    limited = rig_open_with(server.port, token_for("r"));
+    wire_ask(limited, "OK {*\"headers\":{\"X-Key\":null}*", "GET hooks a");
+    wire_ask(limited, "OK {*\"headers\":{\"X-Key\":null}*", "LIST named");
+    wire_ask(limited, "OK {*\"headers\":{\"X-Key\":\"open\"}*", "GET plain a");
+    wire_close(limited);
+    limited = rig_open_with(server.port, token_for("a"));
+    wire_ask(limited, "ERR denied *webhook right*", "DUMP named");
+    wire_ask(all, "OK {*\"X-Key\":\"secret\"*", "DUMP named");
+    wire_close(limited);
+    wire_close(all);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -195,4 +249,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_prefix_bounds_every_command);
     tcase_add_test(tests, the_table_leaves_out_no_command);
     tcase_add_test(tests, only_the_whole_token_admits);
+    tcase_add_test(tests, a_group_is_listed_and_purged_only_where_the_token_reaches);
+    tcase_add_test(tests, a_webhooks_headers_are_for_those_with_the_webhook_right);
 }

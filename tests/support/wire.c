@@ -60,14 +60,17 @@ static long number_of(const char *word)
 /* Returns how many bytes of `rest` the frame took, or 0 if they have not all come. */
 static size_t take_job(struct wire *wire, const char *line, struct text rest)
 {
-    g_auto(GStrv) words = g_strsplit(line, " ", 0);
-    require(g_strv_length(words) == JOB_WORDS, "a malformed frame: %.600s", line);
+    g_auto(GStrv) words = g_strsplit(line, " ", JOB_WORDS + 1);
+    require(g_strv_length(words) >= JOB_WORDS && (!words[JOB_WORDS] || *words[JOB_WORDS] == '{'),
+            "a malformed frame: %.600s", line);
     size_t size = (size_t)number_of(words[6]);
     if (rest.size < size + 2)
         return 0;
     require(memcmp(rest.data + size, "\r\n", 2) == 0, "no CRLF after the payload of %s", line);
 
-    struct wire_job *job = g_malloc0(sizeof *job + size + 1);
+    const char *meta = words[JOB_WORDS] ? words[JOB_WORDS] : "";
+    struct wire_job *job = g_malloc0(sizeof *job + size + 1 + strlen(meta) + 1);
+    job->meta = memcpy(job->payload + size + 1, meta, strlen(meta));
     job->tag = number_of(words[1]);
     g_strlcpy(job->queue, words[2], sizeof job->queue);
     g_strlcpy(job->id, words[3], sizeof job->id);

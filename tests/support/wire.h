@@ -26,6 +26,7 @@ struct wire_job {
     char queue[QUEUE_NAME_BYTES_MAX + 1], id[JOB_ID_BYTES_MAX + 1];
     int64_t received_us; /* on the steady clock */
     long replies_before; /* how many replies had come on this connection */
+    const char *meta;    /* the JSON at the end of its line, or "" */
     size_t size;
     char payload[]; /* with a terminator added */
 };

@@ -185,10 +185,10 @@ void revive_job(struct state *state, job_handle job, int64_t at)
     log_step(state, job, TEXT(""), "revived");
     status.progress.since = at;
     status.state = STATE_WAITING;
-    /* It joins the back of its group. */
+    /* It joins its group behind all that are due by then. */
     if (state_job(state, job)->has_label &&
         settings_order_groups(&state_lane_of(state, job)->queue->settings))
-        status_set_retry(&status, (struct instant){at, STEADY_CLOCK});
+        status_set_retry(&status, (struct instant){at + 1, STEADY_CLOCK});
     change_job(state, job, &status, LAST_ERROR_KEEP, TEXT(""));
     hold_until_durable(state, state_lane_of(state, job)->queue, as_steady(state, status.time));
 }

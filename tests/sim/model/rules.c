@@ -88,7 +88,7 @@ void model_revive(struct model_job *job)
     job->since = model.now[STEADY_CLOCK];
     job->is_retrying = job->group && job->queue->settings.group_concurrency == 1;
     if (job->is_retrying)
-        job->time = (struct instant){job->since, STEADY_CLOCK};
+        job->time = (struct instant){job->since + 1, STEADY_CLOCK};
 }
 
 void model_end_job(struct model_job *job, enum job_state state)
