@@ -18,14 +18,14 @@ SANITIZED_LD = $(CC) $(SANITIZE) -fuse-ld=gold -no-pie
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
 # Clusters need libpq; `make POSTGRES_LIBRARY=` builds without it.
 POSTGRES_LIBRARY ?= $(shell pkg-config --exists libpq 2>/dev/null && echo libpq)
-LIBRARIES := libevent_core jansson libsodium libxxhash libcurl libssl libcrypto inih glib-2.0 \
+LIBRARIES := libevent_core jansson libsodium libxxhash libcurl libssl libcrypto glib-2.0 \
 	libsystemd $(POSTGRES_LIBRARY)
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 LANGUAGE := -std=c17 -D_GNU_SOURCE -DDELAYQ_VERSION='"$(VERSION)"' -I. -pthread $(LIBRARY_CFLAGS)
 LINK = -pthread -Wl,--as-needed $(LDFLAGS) $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config libevent-dev libjansson-dev libsodium-dev \
-	libxxhash-dev libcurl4-openssl-dev libssl-dev libinih-dev libglib2.0-dev libsystemd-dev \
+	libxxhash-dev libcurl4-openssl-dev libssl-dev libglib2.0-dev libsystemd-dev \
 	libhttp-parser-dev libpq-dev tzdata ca-certificates
 JOBS := -j$(shell nproc)
 

@@ -1,6 +1,7 @@
 #pragma once
 
-/* The syntax of the config file: lines to sections and keys, through inih. */
+/* The syntax of the config file: lines to sections and keys. An INI library would not do: inih
+ * splits long lines, cuts a value at " ;", joins indented lines and hides empty sections. */
 
 #include "protocol/reply.h"
 
@@ -14,6 +15,6 @@ struct ini_entry {
 
 typedef bool ini_visitor(void *context, const struct ini_entry *entry, struct error *err);
 
-/* Stops at the first failure, whose line is then in `line`: 0 if it concerns the whole file. */
-bool ini_file_read(const char *path, ini_visitor *visit, void *context, int *line,
+/* Stops at the first failure, whose line is then in `line_number`; 0 for the whole file. */
+bool ini_file_read(const char *path, ini_visitor *visit, void *context, int *line_number,
                    struct error *err);
