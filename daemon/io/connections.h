@@ -2,6 +2,7 @@
 
 /* Carries bytes between sockets and front ends, within the limits on connections. */
 
+#include "daemon/io/ports.h"
 #include "daemon/io/timeouts.h"
 #include "daemon/net/listener.h"
 #include "daemon/service/front_end.h"
@@ -18,8 +19,6 @@ enum {
     /* Beyond max-connections, so that a full daemon can still be probed and scraped. */
     HTTP_CONNECTIONS_RESERVED = 32,
 };
-
-enum port_kind { PORT_PROTOCOL, PORT_HTTP, PORT_KINDS };
 
 /* The connections of one kind of port. */
 struct connection_group {

@@ -16,8 +16,8 @@ struct descriptor_budget descriptors_divide(const struct options *options,
                                             const struct ports *ports, bool has_tls)
 {
     size_t limit = machine_raise_file_limit();
-    size_t fixed = PROCESS_DESCRIPTORS + ports->protocol.count + ports->http.count +
-                   (ports->http.count ? HTTP_CONNECTIONS_RESERVED : 0) +
+    size_t fixed = PROCESS_DESCRIPTORS + ports->count +
+                   (ports->count_of_kind[PORT_HTTP] ? HTTP_CONNECTIONS_RESERVED : 0) +
                    (has_tls ? HANDSHAKES_MAX : 0);
     size_t journal_files = MAX(limit / 16, JOURNAL_FILES_MIN);
     size_t left = limit - MIN(fixed + journal_files, limit - limit / 4);

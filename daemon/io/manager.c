@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
-#define PLEA_INTERVAL_US US_PER_S
+#define EXTEND_EVERY_US US_PER_S
 #define EXTENSION_US (30 * US_PER_S)
 #define SERVING "STATUS=Serving"
 
 /* A start that hangs, as on a dead disk, uses no processor time, and is left to time out. */
-static void *plead(void *context)
+static void *extend_timeout(void *context)
 {
     struct manager *manager = context;
     struct timespec before = {0}, now = {0};
@@ -22,7 +22,7 @@ static void *plead(void *context)
             sd_notifyf(false, "STATUS=Reading the journal\nEXTEND_TIMEOUT_USEC=%jd",
                        (intmax_t)EXTENSION_US);
         before = now;
-    } while (!g_async_queue_timeout_pop(manager->started, PLEA_INTERVAL_US));
+    } while (!g_async_queue_timeout_pop(manager->started, EXTEND_EVERY_US));
     return NULL;
 }
 
@@ -33,22 +33,22 @@ void manager_init(struct manager *manager)
         return;
     pthread_getcpuclockid(pthread_self(), &manager->starter_clock);
     manager->started = g_async_queue_new();
-    manager->pleader = g_thread_new("starting", plead, manager);
+    manager->extender = g_thread_new("starting", extend_timeout, manager);
 }
 
-static void stop_pleading(struct manager *manager)
+static void stop_extending(struct manager *manager)
 {
-    if (!manager->pleader)
+    if (!manager->extender)
         return;
     g_async_queue_push(manager->started, manager);
-    g_thread_join(manager->pleader);
+    g_thread_join(manager->extender);
     g_async_queue_unref(manager->started);
-    manager->pleader = NULL;
+    manager->extender = NULL;
 }
 
 void manager_deinit(struct manager *manager)
 {
-    stop_pleading(manager);
+    stop_extending(manager);
     if (manager->watchdog)
         event_free(manager->watchdog);
 }
@@ -63,7 +63,7 @@ static void feed_watchdog(evutil_socket_t fd, short what, void *context)
 
 bool manager_ready(struct manager *manager, struct event_base *base)
 {
-    stop_pleading(manager);
+    stop_extending(manager);
     uint64_t limit_us = 0;
     if (sd_watchdog_enabled(false, &limit_us) > 0) {
         int64_t interval_us = (int64_t)(limit_us / 2);

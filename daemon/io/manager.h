@@ -9,7 +9,7 @@
 
 struct manager {
     /* The thread that asks for time while the loop's own is busy starting. */
-    GThread *pleader;
+    GThread *extender;
     GAsyncQueue *started;
     clockid_t starter_clock;
 

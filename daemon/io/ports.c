@@ -1,13 +1,15 @@
 #include "daemon/io/ports.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
-static void add(struct port_list *list, const struct port *port)
+static void add(struct ports *ports, enum port_kind kind, const struct port *port)
 {
-    list->items = g_renew(struct port, list->items, list->count + 1);
-    list->items[list->count++] = *port;
+    ports->items = g_renew(struct client_port, ports->items, ports->count + 1);
+    ports->items[ports->count++] = (struct client_port){kind, *port};
+    ports->count_of_kind[kind]++;
 }
 
 /* A socket's name says what is spoken on it. Any other name, such as its unit's, is the protocol.
@@ -20,7 +22,7 @@ static bool adopt(struct ports *ports, int fd, const char *name, struct error *e
     if (!port_adopt(&port, fd, is_https || strcmp(name, "tls") == 0, &cause))
         return error_set(err, cause.code, "cannot use systemd's socket %s: %s", name,
                          cause.message);
-    add(is_https || strcmp(name, "http") == 0 ? &ports->http : &ports->protocol, &port);
+    add(ports, is_https || strcmp(name, "http") == 0 ? PORT_HTTP : PORT_PROTOCOL, &port);
     return true;
 }
 
@@ -38,44 +40,37 @@ static bool adopt_all(struct ports *ports, struct error *err)
     return is_valid;
 }
 
-/* Among the first `count`. */
-static struct port *find(const struct port_list *list, size_t count,
-                         const struct socket_address *address)
-{
-    for (size_t i = 0; i < count; i++)
-        if (list->items[i].bound.size == address->size &&
-            memcmp(&list->items[i].bound.storage, &address->storage, address->size) == 0)
-            return &list->items[i];
-    return NULL;
-}
-
-static bool bind_one(struct port_list *list, size_t adopted_count,
+/* A socket that systemd has passed serves for the address that it is bound to. */
+static bool bind_one(struct ports *ports, size_t adopted_count, enum port_kind kind,
                      const struct net_address *address, struct error *err)
 {
     struct socket_address resolved;
-    struct port *adopted = adopted_count && net_address_resolve(address, &resolved, err)
-                               ? find(list, adopted_count, &resolved)
-                               : NULL;
-    if (adopted) {
-        adopted->is_tls |= address->is_tls;
-        return true;
+    if (adopted_count && !net_address_resolve(address, &resolved, err))
+        return false;
+    for (size_t i = 0; i < adopted_count; i++) {
+        struct port *adopted = &ports->items[i].port;
+        if (ports->items[i].kind == kind && adopted->bound.size == resolved.size &&
+            memcmp(&adopted->bound.storage, &resolved.storage, resolved.size) == 0) {
+            adopted->is_tls |= address->is_tls;
+            return true;
+        }
     }
     struct port port;
     if (!port_bind(&port, address, err))
         return false;
-    add(list, &port);
+    add(ports, kind, &port);
     return true;
 }
 
-static bool bind_all(struct port_list *list, struct string_list addresses,
-                     const struct schemes *schemes, struct error *err)
+static bool bind_all(struct ports *ports, size_t adopted_count, enum port_kind kind,
+                     struct string_list addresses, struct error *err)
 {
-    size_t adopted_count = list->count;
     for (size_t i = 0; i < addresses.count; i++) {
         struct net_address address;
         struct error cause;
-        net_address_parse(&address, text_of(addresses.items[i]), schemes);
-        if (!bind_one(list, adopted_count, &address, &cause))
+        net_address_parse(&address, text_of(addresses.items[i]),
+                          kind == PORT_HTTP ? &http_schemes : &protocol_schemes);
+        if (!bind_one(ports, adopted_count, kind, &address, &cause))
             return error_set(err, cause.code, "cannot listen on %s: %s", addresses.items[i],
                              cause.message);
     }
@@ -86,59 +81,51 @@ bool ports_init(struct ports *ports, const struct options *options,
                 const struct credentials *credentials, struct error *err)
 {
     *ports = (struct ports){0};
-    return adopt_all(ports, err) &&
-           ((ports->protocol.count && options->listen_is_default) ||
-            bind_all(&ports->protocol, options->listen, &protocol_schemes, err)) &&
-           bind_all(&ports->http, options->http, &http_schemes, err) &&
+    if (!adopt_all(ports, err))
+        return false;
+    size_t adopted_count = ports->count;
+    return ((ports->count_of_kind[PORT_PROTOCOL] && options->listen_is_default) ||
+            bind_all(ports, adopted_count, PORT_PROTOCOL, options->listen, err)) &&
+           bind_all(ports, adopted_count, PORT_HTTP, options->http, err) &&
            ports_check(ports, credentials, err);
-}
-
-static void close_all(struct port_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        port_close(&list->items[i]);
-    g_free(list->items);
-    *list = (struct port_list){0};
 }
 
 void ports_deinit(struct ports *ports)
 {
-    close_all(&ports->protocol);
-    close_all(&ports->http);
+    for (size_t i = 0; i < ports->count; i++)
+        port_close(&ports->items[i].port);
+    g_free(ports->items);
+    *ports = (struct ports){0};
 }
 
-static bool check_all(const struct port_list *list, const struct credentials *credentials,
-                      struct error *err)
+bool ports_check(const struct ports *ports, const struct credentials *credentials,
+                 struct error *err)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        const struct port *port = &list->items[i];
+    for (size_t i = 0; i < ports->count; i++) {
+        const struct port *port = &ports->items[i].port;
         if (!credentials_suffice(credentials, port->name, port->is_local, port->is_tls, err))
             return false;
     }
     return true;
 }
 
-bool ports_check(const struct ports *ports, const struct credentials *credentials,
-                 struct error *err)
-{
-    return check_all(&ports->protocol, credentials, err) &&
-           check_all(&ports->http, credentials, err);
-}
-
-static void announce(const struct port *port, const char *plain_words, const char *tls_words)
-{
-    if (!port->is_local && !port->is_tls)
-        log_write(LOG_LEVEL_WARNING, "%s has no TLS, so the network can read tokens and payloads",
-                  port->name);
-    log_write(LOG_LEVEL_INFO, "%s%s", port->is_tls ? tls_words : plain_words, port->name);
-}
-
 void ports_announce(const struct ports *ports)
 {
-    for (size_t i = 0; i < ports->http.count; i++)
-        announce(&ports->http.items[i], "serving HTTP on ", "serving HTTPS on ");
-    for (size_t i = 1; i < ports->protocol.count; i++)
-        announce(&ports->protocol.items[i], "taking commands on ", "taking commands on tls://");
-    announce(&ports->protocol.items[0], "delayqd " DELAYQ_VERSION " is listening on ",
-             "delayqd " DELAYQ_VERSION " is listening on tls://");
+    const struct port *first = NULL;
+    for (size_t i = 0; i < ports->count; i++) {
+        const struct port *port = &ports->items[i].port;
+        if (!port->is_local && !port->is_tls)
+            log_write(LOG_LEVEL_WARNING,
+                      "%s has no TLS, so the network can read tokens and payloads", port->name);
+        if (ports->items[i].kind == PORT_HTTP)
+            log_write(LOG_LEVEL_INFO, "serving HTTP%s on %s", port->is_tls ? "S" : "", port->name);
+        else if (first)
+            log_write(LOG_LEVEL_INFO, "taking commands on %s%s", port->is_tls ? "tls://" : "",
+                      port->name);
+        else
+            first = port;
+    }
+    assert(first);
+    log_write(LOG_LEVEL_INFO, "delayqd " DELAYQ_VERSION " is listening on %s%s",
+              first->is_tls ? "tls://" : "", first->name);
 }

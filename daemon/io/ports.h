@@ -5,13 +5,14 @@
 #include "daemon/net/port.h"
 #include "daemon/options/credentials.h"
 
-struct port_list {
-    struct port *items;
-    size_t count;
-};
+enum port_kind { PORT_PROTOCOL, PORT_HTTP, PORT_KINDS };
 
 struct ports {
-    struct port_list protocol, http; /* the first is never empty */
+    struct client_port {
+        enum port_kind kind;
+        struct port port;
+    } * items;
+    size_t count, count_of_kind[PORT_KINDS]; /* there is always one for the protocol */
 };
 
 /* Deinit either way. */

@@ -162,12 +162,11 @@ static bool serve_ports(struct server *server)
                                      [PORT_HTTP] = http_front_end(&server->http)};
     connections_init(&server->connections, &server->network, front_ends,
                      server->descriptors.clients);
-    const struct port_list *lists[] = {
-        [PORT_PROTOCOL] = &server->ports.protocol, [PORT_HTTP] = &server->ports.http};
-    for (enum port_kind kind = 0; kind < PORT_KINDS; kind++)
-        for (size_t i = 0; i < lists[kind]->count; i++)
-            if (!connections_listen(&server->connections, kind, &lists[kind]->items[i]))
-                return false;
+    for (size_t i = 0; i < server->ports.count; i++) {
+        const struct client_port *each = &server->ports.items[i];
+        if (!connections_listen(&server->connections, each->kind, &each->port))
+            return false;
+    }
     return true;
 }
 
