@@ -50,22 +50,23 @@ bool folder_find_range(const struct folder *folder, struct segment_range *range,
     return true;
 }
 
-bool reader_init(struct reader *reader, struct folder *folder, const struct replay *replay,
+bool reader_init(struct folder_reader *reader, struct folder *folder, const struct replay *replay,
                  int open_flags, struct error *err)
 {
-    *reader = (struct reader){.folder = folder, .replay = replay, .open_flags = open_flags};
+    *reader = (struct folder_reader){.folder = folder, .replay = replay, .open_flags = open_flags};
     reader->room = malloc(SEGMENT_BYTES_MAX);
     reader->second_room = reader->room ? malloc(SEGMENT_BYTES_MAX) : NULL;
     return reader->second_room || error_set(err, ERROR_FULL, "out of memory");
 }
 
-void reader_deinit(struct reader *reader)
+void reader_deinit(struct folder_reader *reader)
 {
     free(reader->room);
     free(reader->second_room);
 }
 
-static bool take_batches(struct reader *reader, const struct loader *loaded, struct error *err)
+static bool take_batches(struct folder_reader *reader, const struct loader *loaded,
+                         struct error *err)
 {
     struct reading_place *place = &reader->place;
     for (size_t offset = SEGMENT_HEADER_BYTES; offset < loaded->whole_end;) {
@@ -88,7 +89,8 @@ static bool take_batches(struct reader *reader, const struct loader *loaded, str
            refuse_unreadable(err, loaded->number, loaded->whole_end, EBADMSG);
 }
 
-static bool take_loaded(struct reader *reader, const struct loader *loaded, struct error *err)
+static bool take_loaded(struct folder_reader *reader, const struct loader *loaded,
+                        struct error *err)
 {
     if (!loaded->file) {
         *err = loaded->err;
@@ -113,7 +115,7 @@ static bool take_loaded(struct reader *reader, const struct loader *loaded, stru
                          : take_batches(reader, loaded, err);
 }
 
-static struct loader loader_for(const struct reader *reader, uint32_t number)
+static struct loader loader_for(const struct folder_reader *reader, uint32_t number)
 {
     return (struct loader){.folder = reader->folder,
                            .number = number,
@@ -121,14 +123,14 @@ static struct loader loader_for(const struct reader *reader, uint32_t number)
                            .room = reader->room};
 }
 
-bool reader_take(struct reader *reader, uint32_t number, struct error *err)
+bool reader_take(struct folder_reader *reader, uint32_t number, struct error *err)
 {
     struct loader loader = loader_for(reader, number);
     loader_run(&loader);
     return take_loaded(reader, &loader, err);
 }
 
-bool reader_has_enough(const struct reader *reader, struct error *err)
+bool reader_has_enough(const struct folder_reader *reader, struct error *err)
 {
     return reader->place.floor >= reader->place.first ||
            error_set(err, ERROR_IO, SEGMENT_NAME_FORMAT " is missing", reader->place.floor);
@@ -140,7 +142,7 @@ static void *load_aside(void *loader)
     return NULL;
 }
 
-bool reader_take_all(struct reader *reader, struct segment_range range, struct error *err)
+bool reader_take_all(struct folder_reader *reader, struct segment_range range, struct error *err)
 {
     struct loader next = loader_for(reader, range.first);
     loader_run(&next);

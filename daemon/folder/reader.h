@@ -31,7 +31,7 @@ struct reading_place {
     } tail;
 };
 
-struct reader {
+struct folder_reader {
     struct folder *folder; /* gets its digest key from the first segment */
     const struct replay *replay;
     int open_flags;
@@ -42,18 +42,18 @@ struct reader {
 };
 
 /* Deinit it either way. */
-bool reader_init(struct reader *reader, struct folder *folder, const struct replay *replay,
+bool reader_init(struct folder_reader *reader, struct folder *folder, const struct replay *replay,
                  int open_flags, struct error *err);
-void reader_deinit(struct reader *reader);
+void reader_deinit(struct folder_reader *reader);
 
 /* Show the next segment, and its batches, to the replay. */
-bool reader_take(struct reader *reader, uint32_t number, struct error *err);
+bool reader_take(struct folder_reader *reader, uint32_t number, struct error *err);
 
 /* Whether the segments taken reach back as far as the last batch needs. */
-bool reader_has_enough(const struct reader *reader, struct error *err);
+bool reader_has_enough(const struct folder_reader *reader, struct error *err);
 
 /* Take them all. An error for damage also says what to do about it. */
-bool reader_take_all(struct reader *reader, struct segment_range range, struct error *err);
+bool reader_take_all(struct folder_reader *reader, struct segment_range range, struct error *err);
 
 /* Add the salvage command to an error, if that is for damage. Always false. */
 bool error_add_remedy(struct error *err, const struct folder *folder);

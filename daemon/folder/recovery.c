@@ -36,7 +36,7 @@ static bool start_afresh(struct folder *folder, struct error *err)
 }
 
 /* The last batch may be only in the page cache, and even marked clean there by a failed sync. */
-static bool secure_tail(const struct reader *reader, uint32_t last, struct error *err)
+static bool secure_tail(const struct folder_reader *reader, uint32_t last, struct error *err)
 {
     struct segment_file *file = reader->place.tail.file;
     int error = segment_allocate(file);
@@ -68,7 +68,7 @@ bool folder_replay(struct folder *folder, const struct replay *replay, struct er
             return false;
         range = (struct segment_range){1, 1};
     }
-    struct reader reader;
+    struct folder_reader reader;
     bool is_whole = reader_init(&reader, folder, replay, O_RDWR, err) &&
                     reader_take_all(&reader, range, err) && secure_tail(&reader, range.last, err);
     reader_deinit(&reader);

@@ -1,11 +1,10 @@
 #include "daemon/folder/workers.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Each kind of work has its own threads, so that none waits behind another. */
@@ -27,16 +26,9 @@ struct workers {
     workers_perform *perform;
     void *context;
     int fd;
-    _Atomic(struct storage_task *) finished;
+    finished_tasks finished;
     struct thread_group groups[GROUP_COUNT];
 };
-
-static int64_t uptime_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * US_PER_S + now.tv_nsec / 1000;
-}
 
 static struct storage_task *next_task(struct thread_group *group)
 {
@@ -52,14 +44,11 @@ static struct storage_task *next_task(struct thread_group *group)
 
 void workers_perform_here(struct workers *workers, struct storage_task *task)
 {
-    int64_t started = uptime_us();
+    int64_t started = g_get_monotonic_time();
     workers->perform(workers->context, task);
-    task->took_us = uptime_us() - started;
+    task->took_us = g_get_monotonic_time() - started;
 
-    struct storage_task *others = atomic_load(&workers->finished);
-    do
-        task->next = others;
-    while (!atomic_compare_exchange_weak(&workers->finished, &others, task));
+    finished_tasks_add(&workers->finished, task);
 }
 
 static void *work(void *argument)
@@ -150,7 +139,7 @@ void workers_start(struct workers *workers, struct storage_task *task)
 
 struct storage_task *workers_finished(struct workers *workers)
 {
-    return atomic_load(&workers->finished) ? atomic_exchange(&workers->finished, NULL) : NULL;
+    return finished_tasks_take(&workers->finished);
 }
 
 int workers_fd(const struct workers *workers)

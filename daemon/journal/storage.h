@@ -71,6 +71,11 @@ struct storage {
     void (*close)(struct storage *storage, struct segment_file *file);
 };
 
+/* For a storage whose threads finish its tasks. Any thread may add; the loop takes them all. */
+typedef _Atomic(struct storage_task *) finished_tasks;
+void finished_tasks_add(finished_tasks *finished, struct storage_task *task);
+struct storage_task *finished_tasks_take(finished_tasks *finished);
+
 /* Name the file and the offset of what cannot be read. Always false. */
 bool refuse_unreadable(struct error *err, uint32_t segment, size_t offset, int error);
 

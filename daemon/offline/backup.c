@@ -14,7 +14,7 @@
 enum { STARTS_MAX = 1000 };
 
 struct backup {
-    struct reader reader;
+    struct folder_reader reader;
     struct copy copy;
     struct segment_file *file; /* the one last taken */
     uint32_t goal;             /* it holds the last batch from before the backup began */
@@ -77,7 +77,7 @@ enum run { RUN_WHOLE, RUN_OVERTAKEN, RUN_FAILED };
 
 static enum run copy_run(struct backup *backup, struct error *err)
 {
-    struct reader *reader = &backup->reader;
+    struct folder_reader *reader = &backup->reader;
     struct segment_range range;
     if (!folder_find_range(reader->folder, &range, err))
         return RUN_FAILED;
@@ -125,7 +125,7 @@ static bool copy_journal(struct backup *backup, struct error *err)
 
 static bool finish(struct backup *backup, struct error *err)
 {
-    const struct reader *reader = &backup->reader;
+    const struct folder_reader *reader = &backup->reader;
     struct copy *copy = &backup->copy;
     memcpy(copy->folder.digest_key, reader->folder->digest_key, DIGEST_KEY_BYTES);
     /* A journal with no batch yet gets its first one in its first segment. */

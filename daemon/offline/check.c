@@ -13,7 +13,7 @@
 
 struct check {
     struct storage storage;
-    struct reader reader;
+    struct folder_reader reader;
     struct folder *folder;
     struct segment_range range;
 };

@@ -134,7 +134,7 @@ struct reading_back read_back(const char *path)
     struct folder folder;
     struct error err = {0};
     struct segment_range range = {0};
-    struct reader reader;
+    struct folder_reader reader;
     require(folder_open(&folder, path, SEGMENT_BYTES_MAX, &err) &&
                 folder_find_range(&folder, &range, &err) &&
                 reader_init(&reader, &folder, &replay, O_RDONLY, &err),

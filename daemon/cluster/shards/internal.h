@@ -20,7 +20,7 @@ struct replica {
     bool releases_shard;
     GQueue tasks;
 
-    _Atomic(struct storage_task *) finished;
+    finished_tasks finished;
     atomic_bool found_loss;
 
     /* The thread's own, but that the writer adds to the cache and the loop reads the claim. */

@@ -10,17 +10,9 @@ static struct replica *replica_of(struct storage *storage)
     return OWNER(storage, struct replica, storage);
 }
 
-static void add_finished(struct replica *replica, struct storage_task *task)
-{
-    struct storage_task *others = atomic_load(&replica->finished);
-    do
-        task->next = others;
-    while (!atomic_compare_exchange_weak(&replica->finished, &others, task));
-}
-
 static void finish_append(struct append *append)
 {
-    add_finished(OWNER(append, struct replica, append), append->task);
+    finished_tasks_add(&OWNER(append, struct replica, append)->finished, append->task);
 }
 
 static void start(struct storage *storage, struct storage_task *task)
@@ -51,14 +43,13 @@ void storage_perform(struct replica *replica, struct storage_task *task)
             cache_add_segment(&replica->cache, task->segment, &task->file) != 0)
             task->error = ENOSPC;
     }
-    add_finished(replica, task);
+    finished_tasks_add(&replica->finished, task);
     eventfd_write(replica->setup.notify_fd, 1);
 }
 
 static struct storage_task *finished(struct storage *storage)
 {
-    struct replica *replica = replica_of(storage);
-    return atomic_load(&replica->finished) ? atomic_exchange(&replica->finished, NULL) : NULL;
+    return finished_tasks_take(&replica_of(storage)->finished);
 }
 
 /* Engines are destroyed on the replica's thread, so none of its tasks is under way. */
