@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 enum { RECONNECT_MS_MIN = 50, RECONNECT_MS_MAX = 2000, LEASE_MS_DEFAULT = 30000 };
+/* A subscriber with other servers to turn to leaves one that is silent for so long. */
+enum { SILENCE_MS_MAX = 3000 };
 
 /* A program built against an older header passes fewer fields, and against a newer one more. */
 static bool read_options(struct delayq_options *known, const void *given, size_t size)
@@ -130,6 +132,11 @@ enum delayq_status delayq_subscribe(struct delayq *client,
     if (!subscriptions_add(&client->subscriptions, &settings))
         return fail(client, DELAYQ_NO_MEMORY);
     leases_expect(&client->leases, settings.lease_ms);
+    if (client->exchange.connector.count > 1) {
+        leases_expect(&client->leases, SILENCE_MS_MAX);
+        if (client->exchange.timeout_ms > SILENCE_MS_MAX)
+            client->exchange.timeout_ms = SILENCE_MS_MAX;
+    }
     client->has_leased = true;
     return DELAYQ_OK;
 }
