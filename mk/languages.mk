@@ -4,7 +4,7 @@
 # A tool that is on the PATH may have come from elsewhere than Debian, so it is left alone.
 package_unless = $(if $(shell command -v $(1)),,$(2))
 files_named = $(sort $(patsubst ./%,%,$(shell find . \( -name node_modules -o -name '.?*' \
-	-o -path ./build -o -path './$(BUILD)' \) -prune -o -type f -name '$(1)' -print)))
+	-o -path ./client/node -o -path ./build -o -path './$(BUILD)' \) -prune -o -type f -name '$(1)' -print)))
 
 JAVA_PACKAGES := $(call package_unless,javac,default-jdk-headless)
 NODE_PACKAGES := $(call package_unless,node,nodejs)
@@ -52,7 +52,7 @@ lint-python:
 	flake8 --max-line-length 100 $(call files_named,*.py)
 
 lint-python-types:
-	mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy \
+	mypy --strict --enable-incomplete-feature=Unpack --no-error-summary --cache-dir $(BUILD)/lint/mypy \
 		$(filter-out tests/%,$(call files_named,*.py))
 
 # Files that are sourced have no #! line, by which mk/lint.mk knows a script.
