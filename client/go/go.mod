@@ -1,0 +1,3 @@
+module delayq
+
+go 1.19

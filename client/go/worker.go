@@ -1,0 +1,238 @@
+package delayq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+)
+
+const (
+	leaseDefault     = 30 * time.Second
+	renewalsPerLease = 3
+	renewEveryMax    = time.Second
+)
+
+// Handler does a job's work. Return nil to finish the job, an error to have it retried, or the
+// result of RetryAfter, Snooze or GiveUp. A panic counts as an error.
+type Handler func(ctx context.Context, job *Job) error
+
+// WorkOptions may be left empty.
+type WorkOptions struct {
+	// Concurrency is the most jobs to run at once: 1 by default.
+	Concurrency int
+	// Lease is how long this process may freeze before its jobs go to another: 30 s by default.
+	Lease time.Duration
+	// Timeout, if set, fails an attempt after so long, and ends its handler's context.
+	Timeout time.Duration
+}
+
+// Work runs the handler for each job until the context ends. It then waits for running handlers,
+// whose own contexts go on, and returns nil. It connects again after each break, and returns an
+// error only if the daemon refuses it.
+func (c *Client) Work(ctx context.Context, queue string, options WorkOptions, handler Handler) error {
+	if options.Concurrency == 0 {
+		options.Concurrency = 1
+	}
+	if options.Lease == 0 {
+		options.Lease = leaseDefault
+	}
+	if options.Concurrency < 0 || options.Lease < time.Millisecond || options.Timeout < 0 {
+		return invalid("the concurrency, the lease or the timeout is too small")
+	}
+	sub := command("SUB", nothing, []Option{
+		numberOption("prefetch", options.Concurrency), durationOption("lease", options.Lease), flagOption("meta", true),
+	}, queue)
+	subscribe, err := sub.encode(nil, nil)
+	if err != nil {
+		return err
+	}
+	w := &worker{
+		Client: c, WorkOptions: options, queue: queue, subscribe: subscribe, handler: handler,
+		values: valuesOf{ctx}, wake: make(chan struct{}, 1), leases: newLeases(c.config.Logger),
+	}
+	return w.run(ctx)
+}
+
+// valuesOf has a context's values, and never ends.
+type valuesOf struct{ context.Context }
+
+func (valuesOf) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (valuesOf) Done() <-chan struct{}       { return nil }
+func (valuesOf) Err() error                  { return nil }
+
+type worker struct {
+	*Client
+	WorkOptions
+	queue     string
+	subscribe []byte
+	handler   Handler
+	values    context.Context
+	wake      chan struct{}
+
+	mu         sync.Mutex
+	leases     *leases
+	connection *connection
+	refusal    error
+}
+
+// locked changes the worker's state, and has run look at it.
+func (w *worker) locked(change func()) {
+	w.mu.Lock()
+	change()
+	for next := w.leases.start(w.Concurrency); next != nil; next = w.leases.start(w.Concurrency) {
+		go w.handle(next)
+	}
+	hasNews := len(w.leases.unsent) > 0 || w.leases.isStopping
+	w.mu.Unlock()
+	if hasNews {
+		notify(w.wake)
+	}
+}
+
+func (w *worker) run(ctx context.Context) error {
+	connecting, disconnect := context.WithCancel(context.Background())
+	defer disconnect()
+	go w.stayConnected(connecting)
+	renewals := time.NewTicker(shorter(w.Lease/renewalsPerLease, renewEveryMax))
+	defer renewals.Stop()
+	var patience <-chan time.Time
+	for stop, isOver := ctx.Done(), false; !isOver; {
+		isRenewalDue := false
+		select {
+		case <-w.wake:
+		case <-renewals.C:
+			isRenewalDue = true
+		case <-stop:
+			stop = nil
+			w.locked(w.stop)
+		case <-patience:
+			w.config.Logger.Print("delayq: some answers did not reach the daemon, so their jobs will come again")
+			isOver = true
+		}
+		w.mu.Lock()
+		if w.connection != nil && isRenewalDue {
+			w.leases.renew(w.send)
+			w.send("PING", func(outcome) {})
+		} else if w.connection != nil {
+			w.leases.flush(w.send)
+		}
+		isIdle := w.leases.isStopping && w.leases.running == 0
+		isOver = isOver || isIdle && w.leases.unconfirmed == 0
+		w.mu.Unlock()
+		if isIdle && patience == nil {
+			patience = time.After(w.servers.timeout)
+		}
+	}
+	w.mu.Lock()
+	last, refusal := w.connection, w.refusal
+	w.mu.Unlock()
+	if last != nil {
+		last.ask(connecting, []byte("QUIT\r\n"), 1, w.servers.silence)
+	}
+	return refusal
+}
+
+func (w *worker) stop() {
+	if w.connection != nil && !w.leases.isStopping {
+		w.send("UNSUB "+w.queue, func(outcome) {})
+	}
+	w.leases.isStopping = true
+	w.leases.releaseWaiting()
+}
+
+func (w *worker) send(line string, onReply func(outcome)) {
+	w.connection.send([]byte(line+"\r\n"), 1, w.servers.silence, func(outcomes []outcome) {
+		w.locked(func() { onReply(outcomes[0]) })
+	})
+}
+
+func (w *worker) stayConnected(ctx context.Context) {
+	for failures := 0; ctx.Err() == nil; failures++ {
+		c, err := w.servers.dial(ctx)
+		if err == nil {
+			if err = w.attach(c); err == nil {
+				failures = 0
+				select {
+				case <-c.broken:
+				case <-ctx.Done():
+				}
+				err = errors.New("the worker has ended")
+			}
+			if c.abort(err); codeOf(err) == "" {
+				err = c.why
+			}
+		}
+		w.locked(func() {
+			w.connection = nil
+			w.leases.disconnect()
+			if !isPassing(err) {
+				w.refusal = err
+				w.stop()
+			} else if failures == 0 && !w.leases.isStopping {
+				w.config.Logger.Printf("delayq: the worker for %s has no connection: %v", w.queue, err)
+			}
+		})
+		select {
+		case <-time.After(pause(failures)):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (w *worker) attach(c *connection) error {
+	c.mu.Lock()
+	c.onJob = func(tag string, job *Job) {
+		w.locked(func() {
+			if w.connection == c {
+				w.leases.add(tag, job)
+			}
+		})
+	}
+	c.mu.Unlock()
+	subscribed := make(chan error, 1)
+	w.locked(func() {
+		w.connection = c
+		// Answers go first, so that the jobs which they end are not delivered again.
+		w.leases.renew(w.send)
+		if w.leases.isStopping {
+			subscribed <- nil
+			return
+		}
+		c.send(w.subscribe, 1, w.servers.silence, func(outcomes []outcome) { subscribed <- outcomes[0].err })
+	})
+	return <-subscribed
+}
+
+func (w *worker) handle(each *lease) {
+	finish := func(err error) {
+		with, isChosen := answerTo(err)
+		counts := false
+		w.locked(func() { counts = w.leases.answer(each, with) })
+		if counts && !isChosen {
+			w.config.Logger.Printf("delayq: job %s of queue %s failed: %v", each.firing.id, each.firing.queue, err)
+		}
+	}
+	ctx, err := w.values, errors.New("the handler ended its goroutine")
+	if w.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, w.Timeout)
+		defer cancel()
+		defer time.AfterFunc(w.Timeout, func() { finish(fmt.Errorf("timed out after %v", w.Timeout)) }).Stop()
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+		} else if err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("timed out after %v: %w", w.Timeout, err)
+		}
+		finish(err)
+	}()
+	if w.config.OnHandle != nil {
+		err = w.config.OnHandle(ctx, each.job, w.handler)
+	} else {
+		err = w.handler(ctx, each.job)
+	}
+}
