@@ -3,63 +3,19 @@
 #include "bench/groups/groups.h"
 #include "bench/harness/bystander.h"
 #include "bench/harness/tunnel.h"
+#include "bench/servers/doorway.h"
 #include "bench/servers/http_dialect.h"
-#include "bench/servers/servers.h"
 
 #include <inttypes.h>
 
 enum { SMALL_JOBS = 1000, OTHER_QUEUES = 1000, WATCH_PER_TIMED_SECOND = 10 };
 
-/* A delayqd with a second port, through which the work goes. */
-struct doorway {
-    struct contender contender; /* first, so that a server can find its doorway */
-    const char *name, *option, *scheme;
-    bool is_tls, is_http;
-    char port[sizeof "65535"];
-};
-
-static struct doorway plain = {.name = "delayqd", "--listen", ""};
-static struct doorway tls = {.name = "TLS", "--listen", "tls://", .is_tls = true};
-static struct doorway http = {.name = "HTTP", "--http", "", .is_http = true};
-static struct doorway https = {.name = "HTTPS", "--http", "https://", true, true};
-static struct doorway small = {.name = "small", "--http", "", .is_http = true};
-static struct doorway large = {.name = "large", "--http", "", .is_http = true};
-
-static void command(struct server *server, GStrvBuilder *words)
-{
-    struct doorway *doorway = (struct doorway *)server->contender;
-    delayqd_server.command(server, words);
-    do
-        g_snprintf(doorway->port, sizeof doorway->port, "%d", free_port());
-    while (strcmp(doorway->port, server->port) == 0 && strcmp(server->port, "0") != 0);
-    g_strv_builder_add(words, doorway->option);
-    words_printf(words, "%s%s:%s", doorway->scheme, server->target.host, doorway->port);
-    if (!doorway->is_tls)
-        return;
-    /* If this fails, the daemon names the file that it misses. */
-    g_autofree char *cert = g_build_filename(server->folder, "cert.pem", NULL);
-    g_autofree char *key = g_build_filename(server->folder, "key.pem", NULL);
-    g_free(server_run_beside(server, LIST("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes",
-                                          "-subj", "/CN=bench", "-keyout", key, "-out", cert)));
-    g_strv_builder_add_many(words, "--tls-cert", cert, "--tls-key", key, NULL);
-}
-
-static const struct contender *contender_of(struct doorway *doorway)
-{
-    doorway->contender = delayqd_server;
-    doorway->contender.name = doorway->name;
-    doorway->contender.command = command;
-    return &doorway->contender;
-}
-
-static struct load_target second_port(const struct server *server)
-{
-    const struct doorway *doorway = (const struct doorway *)server->contender;
-    struct load_target target = server->target;
-    target.port = doorway->port;
-    target.dialect = doorway->is_http ? &http_dialect : &load_delayq;
-    return target;
-}
+static struct doorway plain = {.name = "delayqd", "--listen", "", &load_delayq};
+static struct doorway tls = {.name = "TLS", "--listen", "tls://", &load_delayq, .is_tls = true};
+static struct doorway http = {.name = "HTTP", "--http", "", &http_dialect};
+static struct doorway https = {.name = "HTTPS", "--http", "https://", &http_dialect, .is_tls = true};
+static struct doorway small = {.name = "small", "--http", "", &http_dialect};
+static struct doorway large = {.name = "large", "--http", "", &http_dialect};
 
 static const struct shape {
     size_t connections, depth;
@@ -76,7 +32,7 @@ static bool measure_puts(struct server *server, const void *detail, double *figu
     struct load_plan plan = work_timed_plan(server);
     plan.connections = shape->connections;
     plan.depth = shape->depth;
-    struct load_target target = second_port(server);
+    struct load_target target = doorway_target(server);
     struct load_rate rate;
     if (!(((const struct doorway *)server->contender)->is_tls
               ? tunnel_put(&target, &plan, &rate)
@@ -127,7 +83,7 @@ static bool look(struct talk *talk, uint64_t pending_jobs, GArray *scrape_times)
 static bool watch(struct server *server, int64_t duration_us, uint64_t pending_jobs,
                   double *scrape_us)
 {
-    struct load_target target = second_port(server);
+    struct load_target target = doorway_target(server);
     g_autoptr(talk_t) talk = talk_open(&target);
     g_autoptr(GArray) scrape_times = g_array_new(false, false, sizeof(double));
     int64_t end_us = load_steady_us() + duration_us;
@@ -174,11 +130,11 @@ void group_ports(struct bench *bench)
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         trial_run(bench,
                   &(struct trial){"Through TLS and `POST /command`", shapes[i].rows,
-                                  CONTENDERS(contender_of(&plain), contender_of(&tls),
-                                             contender_of(&http), contender_of(&https)),
+                                  CONTENDERS(doorway_contender(&plain), doorway_contender(&tls),
+                                             doorway_contender(&http), doorway_contender(&https)),
                                   .once = true, .measure = measure_puts, .detail = &shapes[i]});
     trial_run(bench,
               &(struct trial){"Being watched, with 1,000 jobs and with `--large`", watch_rows,
-                              CONTENDERS(contender_of(&small), contender_of(&large)), .once = true,
+                              CONTENDERS(doorway_contender(&small), doorway_contender(&large)), .once = true,
                               .measure = measure_watching});
 }

@@ -14,8 +14,8 @@ bool http_take_answer(struct load_link *link, struct text *body)
     struct text rest = buffer_text(&link->input), line;
     if (!scan_line(&rest, &line))
         return false;
-    if (!text_starts_with(line, TEXT("HTTP/1.1 200 ")))
-        return load_unexpected(link, "a 200", line);
+    if (!text_starts_with(line, TEXT("HTTP/1.1 20")))
+        return load_unexpected(link, "a success", line);
     uint64_t size = 0;
     while (line.size) {
         if (scan_prefix(&line, TEXT("Content-Length: ")))

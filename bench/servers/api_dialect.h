@@ -1,0 +1,8 @@
+#pragma once
+
+/* delayqd's JSON API. */
+
+#include "client/load/dialect.h"
+
+/* With a depth of 1, a job is a request. With more, all the jobs in flight are one batch. */
+extern const struct load_dialect api_dialect;
