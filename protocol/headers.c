@@ -26,6 +26,14 @@ bool header_take(struct text *headers, struct header *header)
     return true;
 }
 
+bool header_find(struct text headers, struct text name, struct header *header)
+{
+    while (header_take(&headers, header))
+        if (text_equal_nocase(header->name, name))
+            return true;
+    return false;
+}
+
 static bool is_name_byte(char byte)
 {
     return ascii_is_digit(byte) || (ascii_lower(byte) >= 'a' && ascii_lower(byte) <= 'z') ||
@@ -44,18 +52,32 @@ static bool is_reserved(struct text name)
     return false;
 }
 
+static bool refuse_form(struct error *err)
+{
+    return error_set(err, ERROR_SYNTAX,
+                     "a header is written Name: value, with no quotes and no space in the name");
+}
+
+bool header_name_check(struct text name, struct error *err)
+{
+    size_t size = 0;
+    while (size < name.size && is_name_byte(name.data[size]))
+        size++;
+    if (!size || size < name.size)
+        return refuse_form(err);
+    return !is_reserved(name) ||
+           error_set(err, ERROR_DENIED, "the header %s is delayqd's to set; remove it",
+                     EXCERPT(name));
+}
+
 bool header_check(struct text line, struct error *err)
 {
-    struct text name = {line.data, 0};
-    while (name.size < line.size && is_name_byte(line.data[name.size]))
-        name.size++;
-    if (!name.size || name.size == line.size || line.data[name.size] != ':')
-        return error_set(
-            err, ERROR_SYNTAX,
-            "a header is written Name: value, with no quotes and no space in the name");
-    if (is_reserved(name))
-        return error_set(err, ERROR_DENIED, "the header %s is delayqd's to set; remove it",
-                         EXCERPT(name));
+    const char *colon = line.size ? memchr(line.data, ':', line.size) : NULL;
+    if (!colon)
+        return refuse_form(err);
+    struct text name = {line.data, (size_t)(colon - line.data)};
+    if (!header_name_check(name, err))
+        return false;
     for (size_t at = name.size; at < line.size; at++)
         if (((unsigned char)line.data[at] < ' ' && line.data[at] != '\t') ||
             line.data[at] == '\x7f')
@@ -85,11 +107,16 @@ bool headers_check(struct text headers, struct error *err)
                      HEADERS_BYTES_MAX, size - count);
 }
 
+bool header_is_trace(struct text name)
+{
+    return text_equal_nocase(name, TEXT("traceparent")) ||
+           text_equal_nocase(name, TEXT("tracestate"));
+}
+
 bool headers_only_trace(struct text headers)
 {
     for (struct header header; header_take(&headers, &header);)
-        if (!text_equal_nocase(header.name, TEXT("traceparent")) &&
-            !text_equal_nocase(header.name, TEXT("tracestate")))
+        if (!header_is_trace(header.name))
             return false;
     return true;
 }

@@ -84,14 +84,20 @@ static bool measure_by_wrk(struct server *server, const void *detail, double *fi
            ((double)server->jobs >= jobs || load_fail(&server->target, "jobs are missing"));
 }
 
-#define AS_FAST_WITH_MANY {"JSON", .times = 1, .column = "JSON 1,000"}
-#define BATCH_GOAL {.bound = 500000, .column = "JSON"}
+#define AS_FAST_WITH_MANY                                                                          \
+    {                                                                                              \
+        "JSON", .times = 1, .column = "JSON 1,000"                                                 \
+    }
+#define BATCH_GOAL                                                                                 \
+    {                                                                                              \
+        .bound = 500000, .column = "JSON"                                                          \
+    }
 
-static const struct shape singles = {
-    1, ROWS({"JSON, one job a request", "/s",
-             .goals = {{"delayqd", .times = 0.8, .column = "JSON"},
-                       {"redis-sync", .times = 1, .column = "JSON"},
-                       AS_FAST_WITH_MANY}})};
+static const struct shape singles = {1,
+                                     ROWS({"JSON, one job a request", "/s",
+                                           .goals = {{"delayqd", .times = 0.8, .column = "JSON"},
+                                                     {"redis-sync", .times = 1, .column = "JSON"},
+                                                     AS_FAST_WITH_MANY}})};
 static const struct shape batches = {
     BATCH_JOBS, ROWS({"JSON, 4 batches of 1,000 in flight", "/s", .goals = {BATCH_GOAL}})};
 static const struct shape singles_by_wrk = {

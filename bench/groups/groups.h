@@ -20,7 +20,7 @@
     GROUP(commands, "LIST, PURGE and the rest, and how late another queue is meanwhile")           \
     GROUP(clients, "the delayq command and libdelayq")                                             \
     GROUP(ports, "PUT through TLS and HTTP; lateness under a dashboard and scrapes")               \
-    GROUP(api, "the JSON API: single jobs, batches and TAKE, by the generator and by wrk") \
+    GROUP(api, "the JSON API: single jobs, batches and TAKE, by the generator and by wrk")         \
     GROUP(cluster, "nodes on PostgreSQL, beside Graphile Worker; the loss of an owner")            \
     GROUP(queues, "putting and firing across 100,000 queues")
 

@@ -13,7 +13,8 @@ enum { SMALL_JOBS = 1000, OTHER_QUEUES = 1000, WATCH_PER_TIMED_SECOND = 10 };
 static struct doorway plain = {.name = "delayqd", "--listen", "", &load_delayq};
 static struct doorway tls = {.name = "TLS", "--listen", "tls://", &load_delayq, .is_tls = true};
 static struct doorway http = {.name = "HTTP", "--http", "", &http_dialect};
-static struct doorway https = {.name = "HTTPS", "--http", "https://", &http_dialect, .is_tls = true};
+static struct doorway https = {
+    .name = "HTTPS", "--http", "https://", &http_dialect, .is_tls = true};
 static struct doorway small = {.name = "small", "--http", "", &http_dialect};
 static struct doorway large = {.name = "large", "--http", "", &http_dialect};
 
@@ -135,6 +136,6 @@ void group_ports(struct bench *bench)
                                   .once = true, .measure = measure_puts, .detail = &shapes[i]});
     trial_run(bench,
               &(struct trial){"Being watched, with 1,000 jobs and with `--large`", watch_rows,
-                              CONTENDERS(doorway_contender(&small), doorway_contender(&large)), .once = true,
-                              .measure = measure_watching});
+                              CONTENDERS(doorway_contender(&small), doorway_contender(&large)),
+                              .once = true, .measure = measure_watching});
 }

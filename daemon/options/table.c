@@ -121,6 +121,10 @@ const struct option_row endpoint_rows[] = {
     {"header", "HEADER", VALUE_LINES, ENDPOINT(headers),
      .example = "X-Team: billing",
      .help = "Add this header to each call."},
+    {"allow-header", "NAME", VALUE_LIST, ENDPOINT(allowed_headers),
+     .example = "X-Request-Id, X-Tenant",
+     .help = "Send a job's own header of this name. Of the others, only traceparent and "
+             "tracestate are sent."},
     {"secret", "SECRET", VALUE_LINES, ENDPOINT(secrets),
      .example = "whsec_...",
      .help = "Sign with this secret, in place of the daemon's."},

@@ -1,6 +1,7 @@
 #include "daemon/webhook/answer.h"
 
 #include "daemon/webhook/url.h"
+#include "protocol/headers.h"
 #include "protocol/limits.h"
 
 #include <glib.h>
@@ -15,7 +16,7 @@ enum {
     EXCERPT_BYTES_MAX = 256,
     RETRY_AFTER_S_MAX = 24 * 60 * 60,
     HIDDEN_BYTES_MIN = 4, /* hiding anything shorter would only garble the text */
-    URL_TOKEN_BYTES_MIN = 8,
+    PIECE_BYTES_MIN = 8,
 };
 
 void answer_reset(struct answer *answer)
@@ -87,27 +88,36 @@ static void hide_credentials(struct answer *answer, struct text url)
     buffer_deinit(&credentials);
 }
 
-/* Piece by piece, since a page may escape what stands between them. */
-static void hide_path_and_query(struct answer *answer, const char *url)
+/* Piece by piece, since a page may escape or leave out what stands between them. */
+static void hide_pieces(struct answer *answer, struct text text, const char *separators)
 {
-    const char *piece = url + strcspn(url, "/");
-    piece += strspn(piece, "/");
-    for (piece += strcspn(piece, "/?"); *piece;) {
-        size_t size = strcspn(++piece, "/?&=");
-        if (size >= URL_TOKEN_BYTES_MIN)
-            hide(answer, (struct text){piece, size});
-        piece += size;
+    for (size_t start = 0, end = 0; end <= text.size; end++) {
+        if (end < text.size && !strchr(separators, text.data[end]))
+            continue;
+        if (end - start >= PIECE_BYTES_MIN)
+            hide(answer, (struct text){text.data + start, end - start});
+        start = end + 1;
     }
 }
 
-/* The last word of each, which in "Bearer abc" is the token. */
-static void hide_header_values(struct answer *answer, const struct curl_slist *header)
+static void hide_path_and_query(struct answer *answer, const char *url)
 {
-    for (; header; header = header->next) {
-        const char *colon = strchr(header->data, ':');
-        const char *space = strrchr(header->data, ' ');
-        if (colon)
-            hide(answer, text_of(1 + (space ? space : colon)));
+    const char *host = url + strcspn(url, "/");
+    host += strspn(host, "/");
+    hide_pieces(answer, text_of(host + strcspn(host, "/?")), "/?&=");
+}
+
+/* The scheme of "Bearer abc" and a media type are no secrets, and help to understand an error. */
+static void hide_header_values(struct answer *answer, struct text headers)
+{
+    for (struct header header; header_take(&headers, &header);) {
+        if (text_equal_nocase(header.name, TEXT("Content-Type")))
+            continue;
+        const char *space = memrchr(header.value.data, ' ', header.value.size);
+        if (!text_equal_nocase(header.name, TEXT("Authorization")))
+            hide(answer, header.value);
+        hide(answer, text_after(header.value, space ? (size_t)(space + 1 - header.value.data) : 0));
+        hide_pieces(answer, header.value, " \t,;=\"\\/&<>");
     }
 }
 
@@ -152,6 +162,7 @@ static void describe_status(struct answer *answer, struct transfer *transfer)
     hide_credentials(answer, transfer->call.url);
     hide_path_and_query(answer, transfer->call.url.data);
     hide_header_values(answer, transfer->target->headers);
+    hide_header_values(answer, transfer->call.headers);
     hide_signing_secrets(answer);
 
     buffer_printf(&transfer->error, "HTTP %ld%s%s", answer->status,

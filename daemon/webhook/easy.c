@@ -1,6 +1,6 @@
 #include "daemon/webhook/easy.h"
 
-#include "protocol/limits.h"
+#include "protocol/commands.h"
 
 #include <openssl/ssl.h>
 #include <stdlib.h>
@@ -139,6 +139,17 @@ void easy_destroy(struct easy *easy)
     free(easy);
 }
 
+/* Giving a body makes it a POST again, whatever the handle sent before. */
+static bool set_method_and_body(CURL *curl, const struct webhook_call *call)
+{
+    const char *name = option_specs[OPTION_METHOD].keywords[call->method];
+    return !curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->payload.size) &&
+           !curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->payload.data) &&
+           !curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST,
+                             call->method == METHOD_POST ? NULL : name) &&
+           (call->method != METHOD_GET || !curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L));
+}
+
 bool easy_prepare(struct easy *easy, struct transfer *transfer, struct cache_entry *cached)
 {
     const struct webhook_call *call = &transfer->call;
@@ -153,8 +164,7 @@ bool easy_prepare(struct easy *easy, struct transfer *transfer, struct cache_ent
     return headers_write(&easy->headers, transfer, time(NULL)) &&
            !curl_easy_setopt(curl, CURLOPT_HTTPHEADER, easy->headers.list) &&
            !curl_easy_setopt(curl, CURLOPT_URL, call->url.data) &&
-           !curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->payload.size) &&
-           !curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->payload.data) &&
+           set_method_and_body(curl, call) &&
            !curl_easy_setopt(curl, CURLOPT_SHARE, cached->share) &&
            !curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_ms) &&
            !curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, timeout_ms) &&

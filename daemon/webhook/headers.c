@@ -1,8 +1,11 @@
 #include "daemon/webhook/headers.h"
 
+#include "protocol/headers.h"
 #include "protocol/names.h"
 
 #include <glib.h>
+
+#define CONTENT_TYPE TEXT("Content-Type")
 
 static bool looks_like_json(struct text payload)
 {
@@ -20,8 +23,13 @@ static struct text media_type(const struct transfer *transfer)
     struct text payload = transfer->call.payload;
     if (transfer->call.type.size > 0)
         return transfer->call.type;
-    if (transfer->target->type)
-        return text_of(transfer->target->type);
+    struct header given;
+    if ((header_find(transfer->call.headers, CONTENT_TYPE, &given) && given.value.size &&
+         target_allows_header(transfer->target, CONTENT_TYPE)) ||
+        (header_find(transfer->target->headers, CONTENT_TYPE, &given) && given.value.size))
+        return given.value;
+    if (transfer->call.method == METHOD_GET)
+        return TEXT(""); /* libcurl then sends none */
     if (!text_is_utf8(payload))
         return TEXT("application/octet-stream");
     return looks_like_json(payload) ? TEXT("application/json") : TEXT("text/plain; charset=utf-8");
@@ -65,6 +73,36 @@ static bool add_signatures(struct buffer *lines, const struct transfer *transfer
     return true;
 }
 
+/* `target` may be NULL, and otherwise says which of them go. */
+static void add_given(struct buffer *lines, struct text given, const struct target *target)
+{
+    for (struct header header; header_take(&given, &header);) {
+        if (text_equal_nocase(header.name, CONTENT_TYPE) ||
+            (target && !target_allows_header(target, header.name)))
+            continue;
+        buffer_add(lines, TEXT("\0"));
+        buffer_add(lines, header.name);
+        /* libcurl drops "Name:", and sends "Name;" as an empty header. */
+        buffer_add(lines, header.value.size ? TEXT(": ") : TEXT(";"));
+        buffer_add(lines, header.value);
+    }
+}
+
+static bool link_lines(struct headers *headers)
+{
+    struct buffer *nodes = &headers->nodes;
+    buffer_take(nodes, buffer_size(nodes));
+    const char *end = headers->lines.memory + headers->lines.end;
+    for (char *line = headers->lines.memory; line < end; line += strlen(line) + 1) {
+        struct curl_slist node = {line, NULL};
+        buffer_add(nodes, BYTES_OF(node));
+    }
+    headers->list = (struct curl_slist *)nodes->memory;
+    for (size_t i = 1; i < buffer_size(nodes) / sizeof *headers->list; i++)
+        headers->list[i - 1].next = &headers->list[i];
+    return !nodes->failed;
+}
+
 bool headers_write(struct headers *headers, const struct transfer *transfer, int64_t now_s)
 {
     const struct webhook_call *call = &transfer->call;
@@ -85,24 +123,18 @@ bool headers_write(struct headers *headers, const struct transfer *transfer, int
     buffer_add_number(lines, call->due_ms);
     buffer_add(lines, TEXT("\0delayq-attempt: "));
     buffer_add_number(lines, call->attempt);
+    add_given(lines, transfer->target->headers, NULL);
+    add_given(lines, call->headers, transfer->target);
     /* This stops libcurl from waiting for a 100 Continue before a large body. */
     buffer_add(lines, TEXT("\0Expect:\0"));
-    if (!is_signed || lines->failed) {
-        buffer_deinit(lines);
-        return false;
-    }
-
-    char *line = lines->memory;
-    for (size_t i = 0; i < OWN_HEADER_COUNT; i++) {
-        headers->list[i].data = line;
-        headers->list[i].next =
-            i + 1 < OWN_HEADER_COUNT ? &headers->list[i + 1] : transfer->target->headers;
-        line += strlen(line) + 1;
-    }
-    return true;
+    if (is_signed && !lines->failed && link_lines(headers))
+        return true;
+    headers_deinit(headers);
+    return false;
 }
 
 void headers_deinit(struct headers *headers)
 {
     buffer_deinit(&headers->lines);
+    buffer_deinit(&headers->nodes);
 }

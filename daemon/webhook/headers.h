@@ -4,11 +4,9 @@
 
 #include "daemon/webhook/transfer.h"
 
-enum { OWN_HEADER_COUNT = 9 };
-
 struct headers {
-    struct buffer lines;
-    struct curl_slist list[OWN_HEADER_COUNT]; /* leads on to the target's headers */
+    struct buffer lines, nodes;
+    struct curl_slist *list; /* in those two */
 };
 
 /* Signs the call with the time given. False when memory has run out. */

@@ -12,8 +12,9 @@ struct string_list {
 struct endpoint_settings {
     char *name;
     char *url;
-    struct string_list headers; /* each "Name: value" */
-    struct string_list secrets; /* each "whsec_..." */
+    struct string_list headers;         /* each "Name: value" */
+    struct string_list allowed_headers; /* names of those that a job may add */
+    struct string_list secrets;         /* each "whsec_..." */
     struct string_list queues;
     char *secret_file;
     char *ca_file;

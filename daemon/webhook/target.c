@@ -2,65 +2,45 @@
 
 #include "daemon/webhook/secret_file.h"
 #include "daemon/webhook/url.h"
+#include "protocol/headers.h"
 #include "protocol/limits.h"
 
 #include <stdlib.h>
-
-static const char *const reserved_headers[] = {
-    "Host:",    "Content-Length:", "Transfer-Encoding:", "Connection:",
-    "Upgrade:", "Expect:",         "webhook-",           "delayq-",
-};
 
 static bool refuse_for_memory(struct error *err)
 {
     return error_set(err, ERROR_FULL, "out of memory");
 }
 
-static bool has_name(const char *header, const char *name)
+/* As a list that ends with NULL. */
+static GStrv copy_of(const struct string_list *list)
 {
-    return g_ascii_strncasecmp(header, name, strlen(name)) == 0;
+    GStrv copy = g_new0(char *, list->count + 1);
+    for (size_t i = 0; i < list->count; i++)
+        copy[i] = g_strdup(list->items[i]);
+    return copy;
 }
 
-static bool append_header(struct target *target, const char *header, struct error *err)
+static bool init_headers(struct target *target, const struct endpoint_settings *settings,
+                         struct error *err)
 {
-    struct curl_slist *headers = curl_slist_append(target->headers, header);
-    if (!headers)
-        return refuse_for_memory(err);
-    target->headers = headers;
-    return true;
-}
-
-/* An error shows no value, which may be a token. */
-static bool add_header(struct target *target, const char *header, struct error *err)
-{
-    int name_size = (int)strspn(header, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "!#$%&'*+-.^_`|~");
-    if (name_size == 0 || header[name_size] != ':')
-        return error_set(
-            err, ERROR_SYNTAX,
-            "a header is written Name: value, with no quotes and no space in the name");
-    for (size_t i = 0; i < G_N_ELEMENTS(reserved_headers); i++)
-        if (has_name(header, reserved_headers[i]))
-            return error_set(err, ERROR_DENIED, "the header %.*s is delayqd's to set; remove it",
-                             name_size, header);
-    const char *value = header + name_size + 1;
-    value += strspn(value, " \t");
-    for (const char *byte = value; *byte; byte++)
-        if (g_ascii_iscntrl(*byte) && *byte != '\t')
-            return error_set(err, ERROR_SYNTAX, "the header %.*s holds a control character",
-                             name_size, header);
-
-    if (has_name(header, "Content-Type:")) {
-        g_free(target->type);
-        target->type = *value ? g_strdup(value) : NULL;
-        return true;
+    g_auto(GStrv) lines = copy_of(&settings->headers);
+    target->headers = text_of(g_strjoinv("\n", lines));
+    target->allowed_headers = copy_of(&settings->allowed_headers);
+    for (GStrv line = lines; *line; line++)
+        if (!header_check(text_of(*line), err))
+            return false;
+    for (GStrv name = target->allowed_headers; *name; name++) {
+        struct header own;
+        if (strchr(*name, '*') || !header_name_check(text_of(*name), err))
+            return error_set(err, ERROR_SYNTAX,
+                             "allow-header takes the whole names of headers that a job may set, "
+                             "such as X-Request-Id, with no values");
+        if (header_find(target->headers, text_of(*name), &own))
+            return error_set(err, ERROR_SYNTAX,
+                             "%s is both a header and an allow-header; keep one of them", *name);
     }
-    if (*value)
-        return append_header(target, header, err);
-    /* libcurl drops "Name:", and sends "Name;" as an empty header. */
-    char *empty = g_strdup_printf("%.*s;", name_size, header);
-    bool added = append_header(target, empty, err);
-    g_free(empty);
-    return added;
+    return true;
 }
 
 static long rounded_up_to_ms(int64_t duration_us)
@@ -109,16 +89,12 @@ static bool init_endpoint(struct target *target, const struct endpoint_settings 
         settings->timeout_us ? rounded_up_to_ms(settings->timeout_us) : defaults->timeout_ms;
     target->concurrency =
         settings->concurrency ? (uint32_t)settings->concurrency : defaults->concurrency;
-    target->queues = g_new0(char *, settings->queues.count + 1);
-    for (size_t i = 0; i < settings->queues.count; i++)
-        target->queues[i] = g_strdup(settings->queues.items[i]);
+    target->queues = copy_of(&settings->queues);
 
     char origin[ORIGIN_BYTES_MAX];
-    if (!url_check(text_of(settings->url), NULL, origin, err))
+    if (!url_check(text_of(settings->url), NULL, origin, err) ||
+        !init_headers(target, settings, err))
         return false;
-    for (size_t i = 0; i < settings->headers.count; i++)
-        if (!add_header(target, settings->headers.items[i], err))
-            return false;
     for (size_t i = 0; i < settings->secrets.count; i++)
         if (!signer_add(&target->own_signer, text_of(settings->secrets.items[i]), "secret", err))
             return false;
@@ -134,8 +110,8 @@ static void clear(void *context)
     free(target->policy.allowed);
     g_clear_pointer(&target->defaults, target_release);
     signer_deinit(&target->own_signer);
-    curl_slist_free_all(target->headers);
-    g_free(target->type);
+    g_free((char *)target->headers.data);
+    g_strfreev(target->allowed_headers);
     g_strfreev(target->queues);
     g_clear_pointer(&target->trust, trust_release);
 }
@@ -158,6 +134,17 @@ bool target_lists_queue(const struct target *target, struct text queue)
             return true;
     }
     return false;
+}
+
+bool target_allows_header(const struct target *target, struct text name)
+{
+    if (!target->url)
+        return true;
+    for (GStrv allowed = target->allowed_headers; *allowed; allowed++)
+        if (text_equal_nocase(name, text_of(*allowed)))
+            return true;
+    struct header own;
+    return header_is_trace(name) && !header_find(target->headers, name, &own);
 }
 
 /* Adds a target that has nothing yet but its trust. NULL on failure. */

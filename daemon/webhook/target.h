@@ -20,8 +20,8 @@ struct target {
     size_t number;                /* its place among the targets */
     const struct signer *signer;  /* its own, or the default target's */
     struct signer own_signer;
-    struct curl_slist *headers;
-    char *type;   /* from a Content-Type among its headers, or NULL */
+    struct text headers; /* its own, as in protocol/headers.h */
+    GStrv allowed_headers;
     GStrv queues; /* names, and prefixes that end in `*` */
     struct trust *trust;
     long timeout_ms;
@@ -32,6 +32,8 @@ struct target *target_acquire(struct target *target);
 void target_release(void *target);
 
 bool target_lists_queue(const struct target *target, struct text queue);
+/* Whether a job's header of this name is sent. */
+bool target_allows_header(const struct target *target, struct text name);
 
 struct targets {
     GPtrArray *items; /* the default target first */

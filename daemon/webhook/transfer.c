@@ -7,8 +7,9 @@ struct transfer *transfer_create(const struct webhook_call *call, struct target 
     struct webhook_call copy = *call;
     if (target->url)
         copy.url = text_of(target->url);
-    struct text *texts[] = {&copy.endpoint,   &copy.url,   &copy.origin, &copy.type,
-                            &copy.webhook_id, &copy.queue, &copy.id,     &copy.payload};
+    struct text *texts[] = {&copy.endpoint, &copy.url,        &copy.origin,
+                            &copy.type,     &copy.webhook_id, &copy.queue,
+                            &copy.id,       &copy.payload,    &copy.headers};
     enum { TEXT_COUNT = sizeof texts / sizeof(struct text *) };
 
     size_t size = sizeof(struct transfer);

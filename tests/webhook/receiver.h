@@ -17,6 +17,7 @@
  *     /holdreset                  a reset connection, but only after receiver_release
  *     /headers-200                that status and 5,000 headers, but no end to them
  *     /endless-200                that status, and a body with no end
+ *     /cookies                    400, with the cookie "a" and the X-Phrase header
  *     /echo                       400, with the Authorization header and the first secret
  */
 struct receiver {

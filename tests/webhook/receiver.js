@@ -38,6 +38,10 @@ function answer(step, query, request, response) {
     response.writeHead(Number(status)).on("drain", pour);
     return pour();
   }
+  if (kind === "cookies") {
+    const { cookie, "x-phrase": phrase } = request.headers;
+    return response.writeHead(400).end(JSON.stringify([new URLSearchParams(cookie.replaceAll("; ", "&")).get("a"), phrase]));
+  }
   if (kind === "echo") {
     const authorization = request.headers.authorization;
     const decoded = authorization.startsWith("Basic") ? atob(authorization.slice(6)) : "";

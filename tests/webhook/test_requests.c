@@ -176,6 +176,68 @@ START_TEST(an_endpoint_has_its_own_headers_secrets_and_certificates)
     ck_assert_ptr_null(json_object_get(request, "x-team"));
 }
 
+START_TEST(a_url_gets_the_jobs_method_and_headers_and_the_next_job_none_of_them)
+{
+    stage_start(ALLOW_LOOPBACK "webhook-ca-file = %s\n", receiver.ca_file);
+    for (int is_http2 = 0; is_http2 < 2; is_http2++) {
+        g_autofree char *url = is_http2 ? g_strdup_printf(HTTPS "/204", receiver.http2)
+                                        : g_strdup_printf(HTTP "/204", receiver.http);
+        for (const char *const *method = STRINGS("PUT", "GET", "DELETE", "PATCH"); *method;
+             method++) {
+            bool is_get = g_str_equal(*method, "GET");
+            wire_ask(wire, "OK *",
+                     "PUT q id=a url=%s method=%s header=\"X-Team:  a, b \" header=Empty: "
+                     "header=User-Agent:mine %s",
+                     url, *method, is_get ? "now" : "header=content-type:a/b now x");
+            const json_t *request = receiver_next(&receiver);
+            require_member(request, "method", *method);
+            require_member(request, "x-team", "a, b");
+            require_member(request, "empty", "");
+            require_member(request, "user-agent", "mine");
+            ck_assert_pstr_eq(json_string_value(json_object_get(request, "content-type")),
+                              is_get ? NULL : "a/b");
+            require_body(request, is_get ? TEXT("") : TEXT("x"));
+            stage_await_end("a");
+
+            wire_ask(wire, "OK *", "PUT q id=a url=%s now y", url);
+            request = receiver_next(&receiver);
+            require_member(request, "method", "POST");
+            ck_assert_ptr_null(json_object_get(request, "x-team"));
+            require_body(request, TEXT("y"));
+            stage_await_end("a");
+        }
+    }
+}
+
+START_TEST(an_endpoint_gets_only_the_headers_that_it_allows)
+{
+    stage_start("[endpoint e]\nurl = " HTTP "/204\nheader = X-Role: own\nheader = tracestate: own\n"
+                "allow-header = x-tenant\n",
+                receiver.http);
+    wire_ask(wire, "OK *",
+             "PUT q endpoint=e header=X-Tenant:7 header=X-Role:admin header=X-Other:1 "
+             "header=Content-Type:a/b header=TraceParent:00-1 header=tracestate:job now x");
+    const json_t *request = receiver_next(&receiver);
+    require_member(request, "x-tenant", "7");
+    require_member(request, "traceparent", "00-1");
+    require_member(request, "tracestate", "own");
+    require_member(request, "x-role", "own");
+    require_member(request, "content-type", "text/plain*");
+    ck_assert_ptr_null(json_object_get(request, "x-other"));
+}
+
+START_TEST(an_error_shows_no_value_of_a_jobs_headers)
+{
+    stage_start(ALLOW_LOOPBACK);
+    wire_ask(wire, "OK *",
+             "PUT q id=a url=" HTTP "/cookies header=\"Cookie: a=0123456789; b=2\" "
+             "header=\"X-Phrase: let me in\" attempts=1 now x",
+             receiver.http);
+    receiver_next(&receiver);
+    ck_assert_str_eq(member_string(stage_await_failure("a"), "last_error"),
+                     "HTTP 400: [\"**********\",\"*********\"]");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, stage_set_up, stage_tear_down);
@@ -186,4 +248,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, names_are_percent_encoded_and_each_firing_has_its_own_webhook_id);
     tcase_add_test(tests, each_firing_of_a_repeating_job_has_its_own_webhook_id);
     tcase_add_test(tests, an_endpoint_has_its_own_headers_secrets_and_certificates);
+    tcase_add_test(tests, a_url_gets_the_jobs_method_and_headers_and_the_next_job_none_of_them);
+    tcase_add_test(tests, an_endpoint_gets_only_the_headers_that_it_allows);
+    tcase_add_test(tests, an_error_shows_no_value_of_a_jobs_headers);
 }
