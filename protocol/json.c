@@ -7,14 +7,16 @@
 
 void json_add_opening(struct buffer *out, const char *key, const char *opening)
 {
-    if (buffer_size(out) && !strchr("{[: \n", out->memory[out->end - 1]))
-        buffer_add(out, TEXT(","));
-    if (key) {
-        buffer_add(out, TEXT("\""));
-        buffer_add(out, text_of(key));
-        buffer_add(out, TEXT("\":"));
-    }
-    buffer_add(out, text_of(opening));
+    struct text name = text_of(key ? key : ""), start = text_of(opening);
+    char *to = buffer_reserve(out, sizeof ",\"\":" + name.size + start.size);
+    if (!to)
+        return;
+    char last = (char)(buffer_size(out) ? to[-1] : ' ');
+    if (last != '{' && last != '[' && last != ':' && last != ' ' && last != '\n')
+        *to++ = ',';
+    if (key)
+        to = text_put(text_put(text_put(to, TEXT("\"")), name), TEXT("\":"));
+    buffer_fill_to(out, text_put(to, start));
 }
 
 void json_add_number(struct buffer *out, const char *key, int64_t number)
@@ -31,7 +33,7 @@ void json_add_flag(struct buffer *out, const char *key, bool flag)
 static bool needs_escapes(struct text text)
 {
     bool needs = false;
-    for (size_t at = 0; at < text.size; at++)
+    for (size_t at = json_plain_span(text); at < text.size; at++)
         needs |=
             (unsigned char)text.data[at] < ' ' || text.data[at] == '"' || text.data[at] == '\\';
     return needs;
@@ -53,11 +55,8 @@ size_t json_add_piece(struct buffer *out, struct text text)
     return piece.size;
 }
 
-void json_add_text(struct buffer *out, const char *key, struct text text)
+static void add_escaped(struct buffer *out, struct text text)
 {
-    json_add_opening(out, key, text.size ? "\"" : "null");
-    if (!text.size)
-        return;
     struct buffer printable = {0};
     if (!text_is_utf8(text)) {
         buffer_add_printable(&printable, text);
@@ -65,9 +64,22 @@ void json_add_text(struct buffer *out, const char *key, struct text text)
     }
     while (text.size)
         text = text_after(text, json_add_piece(out, text));
-    buffer_add(out, TEXT("\""));
     out->failed |= printable.failed;
     buffer_deinit(&printable);
+}
+
+void json_add_text(struct buffer *out, const char *key, struct text text)
+{
+    if (!text.size) {
+        json_add_opening(out, key, "null");
+        return;
+    }
+    json_add_opening(out, key, "\"");
+    if (json_plain_span(text) == text.size)
+        buffer_add(out, text);
+    else
+        add_escaped(out, text);
+    buffer_add(out, TEXT("\""));
 }
 
 void json_add_headers(struct buffer *out, const char *key, struct text headers, bool shows_values)

@@ -140,7 +140,8 @@ static struct text line_take(struct text *lines)
     return line;
 }
 
-static void add_job_time(struct buffer *out, const struct result *result)
+/* Inlined, the calls know the lengths of their keys. */
+__attribute__((flatten)) static void add_job_time(struct buffer *out, const struct result *result)
 {
     if (result->status == STATUS_EXISTS) {
         json_add_text(out, "error", TEXT("exists"));

@@ -152,8 +152,17 @@ void instant_format(char out[INSTANT_TEXT_MAX], int64_t unix_us)
     time_t seconds = us / US_PER_S + INSTANT_US_MIN / US_PER_S;
     struct tm parts;
     gmtime_r(&seconds, &parts);
-    char *end = out + sprintf(out, "%04d", parts.tm_year + 1900); /* %Y would not pad it */
-    end += strftime(end, sizeof "-mm-ddThh:mm:ss", "-%m-%dT%H:%M:%S", &parts);
+    /* Not strftime, which would be a tenth of the cost of a job in a batch over HTTP. */
+    int year = parts.tm_year + 1900;
+    const int pairs[] = {year / 100,    year % 100,   parts.tm_mon + 1, parts.tm_mday,
+                         parts.tm_hour, parts.tm_min, parts.tm_sec};
+    char *end = out;
+    for (size_t at = 0; at < sizeof pairs / sizeof *pairs; at++) {
+        if (at >= 2)
+            *end++ = "--T::"[at - 2];
+        *end++ = (char)('0' + pairs[at] / 10);
+        *end++ = (char)('0' + pairs[at] % 10);
+    }
     end = fraction_put(end, us % US_PER_S, US_PER_S);
     memcpy(end, "Z", sizeof "Z");
 }

@@ -1,5 +1,6 @@
 #include "daemon/api/json_check.h"
 
+#include "protocol/json.h"
 #include "protocol/names.h"
 #include "protocol/words.h"
 
@@ -20,25 +21,6 @@ static enum scan want(struct scanner *scanner, const char *what)
 {
     scanner->wanted = what;
     return SCAN_BAD;
-}
-
-/* The bytes at the front that are ASCII and stand for themselves in a string, eight at a time. */
-static size_t plain_span(struct text text)
-{
-    size_t at = 0;
-    for (uint64_t bytes; at + sizeof bytes <= text.size; at += sizeof bytes) {
-        memcpy(&bytes, text.data + at, sizeof bytes);
-        bytes = le64toh(bytes);
-        uint64_t found = bytes | (bytes - EACH_BYTE(' ')) |
-                         ((bytes ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
-                         ((bytes ^ EACH_BYTE('\\')) - EACH_BYTE(1));
-        if (found & EACH_BYTE(0x80))
-            return at + (size_t)__builtin_ctzll(found & EACH_BYTE(0x80)) / 8;
-    }
-    while (at < text.size && (signed char)text.data[at] >= ' ' && text.data[at] != '"' &&
-           text.data[at] != '\\')
-        at++;
-    return at;
 }
 
 static enum scan scan_escape(struct scanner *scanner)
@@ -76,7 +58,7 @@ static enum scan scan_string(struct scanner *scanner)
     enum scan scan = SCAN_DONE;
     scanner->check->is_in_string = true;
     while (scan == SCAN_DONE) {
-        scanner->rest = text_after(scanner->rest, plain_span(scanner->rest));
+        scanner->rest = text_after(scanner->rest, json_plain_span(scanner->rest));
         if (!scanner->rest.size)
             return SCAN_CUT;
         char next = scanner->rest.data[0];

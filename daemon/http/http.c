@@ -22,7 +22,7 @@ struct http_channel {
     struct session_owner *owner;
     struct gate first_gate;         /* as it was when the connection came */
     const struct http_route *route; /* NULL unless the request at hand is to be served */
-    bool is_in_body, has_passed_gate;
+    bool is_in_body, has_passed_gate, is_checked;
     struct buffer pipelined; /* what came behind a request whose response is not sent yet */
     struct buffer_usage usage;
     struct event stall_check;
@@ -39,14 +39,17 @@ static void count_bytes(struct http_channel *channel)
     const struct exchange *exchange = &channel->exchange;
     size_t input = buffer_size(&exchange->request.head) + buffer_size(&exchange->request.body) +
                    buffer_size(&channel->pipelined);
-    channel->usage.moved_at = g_get_monotonic_time();
-    backpressure_count(&exchange->setup->sessions->backpressure, &channel->usage, input,
-                       buffer_size(&exchange->body) + buffer_size(&exchange->output),
-                       channel->usage.moved_at);
-    if (!exchange->call && input + buffer_size(&exchange->output) > CHECKED_BYTES_MIN)
+    size_t output = buffer_size(&exchange->body) + buffer_size(&exchange->output);
+    bool is_checked = !exchange->call && input + output > CHECKED_BYTES_MIN;
+    if (is_checked) {
+        channel->usage.moved_at = g_get_monotonic_time();
         check_soon(channel);
-    else
+    } else if (channel->is_checked) {
         event_del(&channel->stall_check);
+    }
+    channel->is_checked = is_checked;
+    backpressure_count(&exchange->setup->sessions->backpressure, &channel->usage, input, output,
+                       channel->usage.moved_at);
 }
 
 static void stop_reading(struct http_channel *channel)

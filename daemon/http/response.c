@@ -9,12 +9,17 @@
 
 #define FIXED_HEADERS                                                                              \
     "Cache-Control: no-store\r\n"                                                                  \
+    "Cross-Origin-Resource-Policy: same-origin\r\n"                                                \
+    "X-Content-Type-Options: nosniff\r\n"
+/* JSON is never run or drawn as a page, and these would double the size of a small answer. */
+#define PAGE_HEADERS                                                                               \
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "           \
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "                    \
     "frame-ancestors 'none'; require-trusted-types-for 'script'\r\n"                               \
-    "Cross-Origin-Resource-Policy: same-origin\r\n"                                                \
-    "Referrer-Policy: same-origin\r\n"                                                             \
-    "X-Content-Type-Options: nosniff\r\n"
+    "Referrer-Policy: same-origin\r\n"
+#define JSON_HEADERS "X-Frame-Options: DENY\r\n"
+
+enum { HEAD_BYTES_USUAL = 384 };
 
 static const enum http_status error_statuses[ERROR_COUNT] = {
     [ERROR_SYNTAX] = HTTP_STATUS_BAD_REQUEST,
@@ -45,22 +50,23 @@ void respond(struct exchange *exchange, enum http_status status, const char *typ
     const struct http_request *request = &exchange->request;
     struct buffer *out = &exchange->output;
     exchange->closes |= !request->keeps_alive || exchange->setup->is_stopping;
-    buffer_reserve(out, 2 * sizeof FIXED_HEADERS + body.size);
+    buffer_reserve(out, HEAD_BYTES_USUAL + body.size);
     buffer_add(out, TEXT("HTTP/1.1 "));
     buffer_add_number(out, status);
-    const char *pieces[] = {
-        " ",
-        http_status_str(status),
-        "\r\n" FIXED_HEADERS,
-        date_header(),
-        exchange->closes ? "Connection: close\r\n" : "Connection: keep-alive\r\n",
-        status == HTTP_STATUS_UNAUTHORIZED ? "WWW-Authenticate: Bearer realm=\"delayq\"\r\n" : "",
-        exchange->header ? exchange->header : "",
-        "Content-Type: ",
-        type,
-        "\r\nContent-Length: "};
-    for (size_t at = 0; at < sizeof pieces / sizeof *pieces; at++)
-        buffer_add(out, text_of(pieces[at]));
+    buffer_add(out, TEXT(" "));
+    buffer_add(out, text_of(http_status_str(status)));
+    buffer_add(out, TEXT("\r\n" FIXED_HEADERS));
+    buffer_add(out, strcmp(type, JSON_TYPE) == 0 ? TEXT(JSON_HEADERS) : TEXT(PAGE_HEADERS));
+    buffer_add(out, text_of(date_header()));
+    buffer_add(out, exchange->closes ? TEXT("Connection: close\r\n")
+                                     : TEXT("Connection: keep-alive\r\n"));
+    if (status == HTTP_STATUS_UNAUTHORIZED)
+        buffer_add(out, TEXT("WWW-Authenticate: Bearer realm=\"delayq\"\r\n"));
+    if (exchange->header)
+        buffer_add(out, text_of(exchange->header));
+    buffer_add(out, TEXT("Content-Type: "));
+    buffer_add(out, text_of(type));
+    buffer_add(out, TEXT("\r\nContent-Length: "));
     buffer_add_number(out, (int64_t)body.size);
     buffer_add(out, TEXT("\r\n\r\n"));
     if (request->method != HTTP_HEAD)

@@ -24,11 +24,12 @@ static GStrv copy_of(const struct string_list *list)
 static bool init_headers(struct target *target, const struct endpoint_settings *settings,
                          struct error *err)
 {
-    g_auto(GStrv) lines = copy_of(&settings->headers);
+    GStrv lines = copy_of(&settings->headers);
     target->headers = text_of(g_strjoinv("\n", lines));
+    g_strfreev(lines);
     target->allowed_headers = copy_of(&settings->allowed_headers);
-    for (GStrv line = lines; *line; line++)
-        if (!header_check(text_of(*line), err))
+    for (size_t i = 0; i < settings->headers.count; i++)
+        if (!header_check(text_of(settings->headers.items[i]), err))
             return false;
     for (GStrv name = target->allowed_headers; *name; name++) {
         struct header own;

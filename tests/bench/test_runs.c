@@ -40,6 +40,7 @@ static const struct {
     {"--only=commands", "--peers=none", 0, "*| small | large |*| expiry of all | us | *"},
     {"--only=ports", "--peers=none", 0,
      "*| TLS | HTTP | HTTPS |*| a scrape of 100 queues | us | *"},
+    {"--rows=JSON, ", "--peers=none", 0, "*| delayqd | JSON | JSON 1,000 |*4 batches*"},
     {"--only=width", "--peers=none", 0, "*| PUT, generated ids | /s | *1,000 subscribers*"},
     {"--only=scale", NULL, 0, "*| jobs | large |*| CPU while idle*The group scale took *"},
     {"--only=huge", NULL, 0, "*| pending | jobs | 15,000 |*"},

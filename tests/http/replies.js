@@ -36,11 +36,13 @@ async function call(method, path, body, { query = "", id = "A17" } = {}) {
 
 const JOBS = "/v1/queues/{queue}/jobs";
 const JOB = `${JOBS}/{id}`;
-const full = { when: "1h", every: "1h", attempts: 2, expires: "1d", payload_base64: "/w==" };
+const full = {
+  when: "1h", every: "1h", until: "9d", count: 3, missed: "all", jitter: "1s", group: "g", attempts: 2,
+  backoff: "1s,2s", expires: "1d", type: "text/plain", headers: { A: "b" }, payload_base64: "/w==",
+};
 
 for (const [path, item] of Object.entries(description.paths)) {
   for (const [method, operation] of Object.entries(item)) {
-    if (operation.operationId === "updateJob") continue;
     assert((await call("put", JOB, full)).status < 300);
     const body = operation.requestBody?.content["application/json"].example;
     assert(body || !operation.requestBody, `${operation.operationId} has no example`);

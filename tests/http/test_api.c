@@ -57,6 +57,29 @@ START_TEST(a_job_is_put_shown_moved_and_cancelled)
 }
 END_TEST
 
+START_TEST(a_patch_changes_what_it_names_in_one_step)
+{
+    web_call(web, "PUT " JOBS "/a",
+             "{\"due_ms\":4000000000000,\"payload\":\"x\",\"group\":\"g\",\"attempts\":3,"
+             "\"headers\":{\"A\":\"\\u0062 \\\"c\",\"D\":\"\"}}",
+             201, "*");
+    web_call(web, "PATCH " JOBS "/a", "{\"attempts\":null,\"expires\":\"1h\"}", 200,
+             "{\"id\":\"a\"," DUE ",\"late\":false}");
+    web_call(web, "GET " JOBS "/a", "", 200,
+             "*\"group\":\"g\",\"expires\":\"1h\",\"headers\":{\"A\":\"b \\\"c\",\"D\":\"\"},"
+             "\"payload\":\"x\"}");
+    web_call(web, "PATCH " JOBS "/a", "{\"when\":\"now\",\"endpoint\":\"none\"}", 400, "*");
+    web_call(web, "PATCH " JOBS "/a", "{\"payload\":\"\",\"headers\":{}}", 200, "*" DUE "*");
+    web_call(web, "GET /v1/queues/*/jobs?group=g&payloads=yes", "", 200,
+             "*\"expires\":\"1h\",\"payload\":\"\"}]*");
+    wire_ask(site.wire, "OK", "SUB q");
+    web_call(web, "PATCH " JOBS "/a", "{\"when\":\"now\",\"payload\":[1]}", 200, "*");
+    ck_assert_str_eq(wire_job(site.wire)->payload, "[1]");
+    web_call(web, "PATCH " JOBS "/b", "{}", 404, ERROR("not_found", "*"));
+    web_call(web, "DELETE /v1/queues/%2A/jobs?group=g", "", 200, "{\"count\":1}");
+}
+END_TEST
+
 START_TEST(a_payload_is_stored_as_it_was_meant)
 {
     const struct {
@@ -289,6 +312,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_job_is_put_shown_moved_and_cancelled);
+    tcase_add_test(tests, a_patch_changes_what_it_names_in_one_step);
     tcase_add_test(tests, a_payload_is_stored_as_it_was_meant);
     tcase_add_test(tests, any_name_can_be_given_in_a_path);
     tcase_add_test(tests, a_mistake_is_named_and_changes_nothing);

@@ -62,7 +62,9 @@ START_TEST(no_other_site_gets_in_with_or_without_a_token)
     ck_assert_int_eq(web_get(web, "/", "Host: other.example\r\n"), 421);
     require_match(web->body, "*other.example*--http-host*");
     ck_assert_int_eq(web_get(web, "/", "Sec-Fetch-Site: cross-site\r\n"), 200);
-    require_match(web->head->str, "*Policy: default-src 'none';*frame-ancestors 'none'*nosniff*");
+    require_match(web->head->str, "*nosniff*Policy: default-src 'none';*frame-ancestors 'none'*");
+    ck_assert_int_eq(web_get(web, "/v1/openapi.json", ""), 200);
+    require_match(web->head->str, "*nosniff*X-Frame-Options: DENY*");
     web_close(web);
     site_stop(&site);
 }

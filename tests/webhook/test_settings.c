@@ -118,6 +118,9 @@ START_TEST(a_bad_setting_stops_the_start_and_shows_no_secret)
         {ENDPOINT "header = Bearer hunter2\n", "*endpoint e*Name: value*"},
         {ENDPOINT "header = content-length: hunter2\n", "*endpoint e*content-length*"},
         {ENDPOINT "header = Webhook-Id: hunter2\n", "*endpoint e*Webhook-Id*"},
+        {ENDPOINT "allow-header = X-Key: hunter2\n", "*endpoint e*allow-header*no values*"},
+        {ENDPOINT "allow-header = X-*\n", "*endpoint e*whole names*"},
+        {ENDPOINT "header = X-Key: hunter2\nallow-header = x-key\n", "*endpoint e*x-key is both*"},
         {ENDPOINT "ca-file = /dev/null\n", "*endpoint e*PEM*"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(configs); i++) {
