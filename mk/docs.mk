@@ -1,11 +1,11 @@
-# `make docs` rewrites the generated parts of docs/protocol.md from the tables in protocol/.
+# `make docs` rewrites the generated parts of docs/ from the tables in protocol/.
 
 REFERENCE_SOURCES := docs/generate/protocol_reference.c $(CLIENT_PROTOCOL_SOURCES)
 
 .PHONY: docs
 docs: $(BUILD)/protocol-reference
-	$< < docs/protocol.md > $(BUILD)/protocol.md
-	cp $(BUILD)/protocol.md docs/protocol.md
+	for page in protocol times; do \
+		$< < docs/$$page.md > $(BUILD)/$$page.md && cp $(BUILD)/$$page.md docs/ || exit; done
 
 $(BUILD)/protocol-reference: $(call objects,$(REFERENCE_SOURCES))
 	$(CC) $(CFLAGS) $^ $(LINK) -o $@

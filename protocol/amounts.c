@@ -61,6 +61,25 @@ int64_t amount_us(struct amount amount, int64_t unit_us)
     return us;
 }
 
+bool amount_in_unit(struct amount amount, struct text unit, int64_t *us)
+{
+    static const char *const nanoseconds[] = {"ns", "nsec", "nsecs", "nanosecond", "nanoseconds"};
+    int64_t unit_us = unit_find(unit);
+    /* The micro sign, and the Greek letter that looks the same. */
+    if (unit_us || is_named(unit, "\u00b5s") || is_named(unit, "\u03bcs")) {
+        *us = amount_us(amount, unit_us ? unit_us : 1);
+        return true;
+    }
+    for (size_t i = 0; i < sizeof nanoseconds / sizeof *nanoseconds; i++) {
+        if (is_named(unit, nanoseconds[i])) {
+            int64_t ns = amount_us(amount, 1);
+            *us = ns == INT64_MAX ? ns : ns / 1000 + (ns % 1000 > 0);
+            return true;
+        }
+    }
+    return false;
+}
+
 char *fraction_put(char *to, int64_t us, int64_t unit_us)
 {
     if (us)

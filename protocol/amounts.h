@@ -25,5 +25,8 @@ int64_t amount_us(struct amount amount, int64_t unit_us);
 /* The microseconds in a unit; 0 for an unknown one, and for "M", which could be months. */
 int64_t unit_find(struct text name);
 
+/* As amount_us, for the name of a unit, which may also be one of µs or ns. False if it is none. */
+bool amount_in_unit(struct amount amount, struct text unit, int64_t *us);
+
 /* Write a fraction of a unit, a power of ten, as ".25", or nothing for 0. Gives the new end. */
 char *fraction_put(char *to, int64_t us, int64_t unit_us);

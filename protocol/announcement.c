@@ -17,11 +17,12 @@ static void note(struct announcement *announcement, const struct term *term, boo
     announcement->bytes = bytes;
 }
 
-static bool is_time(const struct term *term)
+static bool payload_is_sure(struct text when, struct text rest, uint64_t options)
 {
-    struct when when;
-    struct error ignored;
-    return when_parse(term->whole, &when, &ignored);
+    struct text time = when_word_finish(&when, &rest);
+    return blanks_skip(rest).size &&
+           when_parse_with_zone(time, &(struct when){0}, &(struct text){0}, &(struct error){0}) &&
+           !payload_is_misplaced(rest, options);
 }
 
 struct announcement announcement_of(struct text line)
@@ -48,8 +49,7 @@ struct announcement announcement_of(struct text line)
         in_order &= term.kind != TERM_BAD_QUOTES;
         if (in_order && term.kind == TERM_WORD) {
             in_order = false;
-            found.settled = blanks_skip(rest).size && is_time(&term) &&
-                            !payload_is_misplaced(rest, spec->options);
+            found.settled = payload_is_sure(term.whole, rest, spec->options);
         }
     }
     if (found.kind == ANNOUNCED_NOTHING) {

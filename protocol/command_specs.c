@@ -19,11 +19,14 @@
 const char *const right_names[] = {"put", "consume", "read", "admin", "webhook", NULL};
 
 const struct time_form time_forms[] = {
-    {"a delay, in us ms s m h d w or their long forms", "500ms 1.5s 90min 1h30m 2days +10s"},
+    {"a delay, in ns us ms s m h d w or their long forms",
+     "500ms 1.5s 90min 1h30m 2days +10s \"1.5 hours\""},
+    {"a delay in ISO 8601", "PT30M P1DT2H P2W"},
     {"at once", "now 0"},
-    {"RFC 3339, with its offset; seconds are optional",
-     "2027-03-01T09:00:00+08:00 2027-03-01t01:00z"},
-    {"local time, where PUT has tz=", "2027-03-01T09:00"},
+    {"a date with its offset; seconds are optional",
+     "2027-03-01T09:00:00+08:00 2027-03-01t01:00z \"2027-03-01 01:00:00+00\" "
+     "\"Mon, 01 Mar 2027 01:00:00 GMT\""},
+    {"a local time, where the command has tz=", "2027-03-01T09:00 09:00 \"tomorrow 9pm\""},
     {"Unix time", "@1803862800 @1803862800.25 @1803862800000ms"},
     {0},
 };

@@ -1,4 +1,5 @@
 #include "protocol/amounts.h"
+#include "protocol/misplaced.h"
 #include "protocol/names.h"
 #include "protocol/time_advice.h"
 #include "protocol/times.h"
@@ -11,39 +12,110 @@
 static struct text unit_take(struct text *rest)
 {
     struct text unit = {rest->data, 0};
-    while (unit.size < rest->size && !ascii_is_digit(rest->data[unit.size]) &&
-           rest->data[unit.size] != '.')
+    /* Blanks, commas, signs, points and digits all come before this one. */
+    while (unit.size < rest->size && (unsigned char)rest->data[unit.size] > '9')
         unit.size++;
     *rest = text_after(*rest, unit.size);
     return unit;
 }
 
-enum delay_form { DELAY_GOOD, DELAY_NO_NUMBER, DELAY_BAD_UNIT };
+static void add_us(int64_t *sum, int64_t us)
+{
+    if (__builtin_add_overflow(*sum, us, sum))
+        *sum = INT64_MAX;
+}
 
-/* Add up amounts with units. `unit` is left as the last one read. */
-static enum delay_form delay_read(struct text rest, int64_t *us, struct text *unit)
+bool plain_delay_read(struct text rest, int64_t *us)
 {
     *us = 0;
     char_take(&rest, '+');
     do {
         struct amount amount;
-        if (!amount_take(&rest, &amount))
-            return DELAY_NO_NUMBER;
-        *unit = unit_take(&rest);
-        int64_t unit_us = unit_find(*unit);
+        int64_t unit_us = amount_take(&rest, &amount) ? unit_find(unit_take(&rest)) : 0;
         if (!unit_us)
-            return DELAY_BAD_UNIT;
-        if (__builtin_add_overflow(*us, amount_us(amount, unit_us), us))
-            *us = INT64_MAX;
+            return false;
+        add_us(us, amount_us(amount, unit_us));
+    } while (rest.size);
+    return true;
+}
+
+enum delay_form { DELAY_GOOD, DELAY_MALFORMED, DELAY_BAD_UNIT, DELAY_NEGATIVE, DELAY_IN_MONTHS };
+
+/* "1h30m", "1.5 hours", or "1 day, 2:30:00" as Python and PostgreSQL print. `unit` is left as the
+ * last one read. */
+static enum delay_form words_read(struct text rest, int64_t *us, struct text *unit)
+{
+    do {
+        struct amount amount;
+        int64_t part_us;
+        if (char_take(&rest, '-') || text_equal_nocase(rest, TEXT("ago")))
+            return DELAY_NEGATIVE;
+        /* Without seconds, as in "2d 09:00", it may be a time of day. */
+        if (unit_find(*unit) == US_PER_DAY && rest.size >= strlen("0:00:00") &&
+            clock_reading_parse(rest, &part_us)) {
+            add_us(us, part_us);
+            break;
+        }
+        if (!amount_take(&rest, &amount))
+            return DELAY_MALFORMED;
+        rest = blanks_skip(rest);
+        *unit = unit_take(&rest);
+        if (!amount_in_unit(amount, *unit, &part_us))
+            return word_is_among(*unit, TEXT("mo mon mons month months y yr yrs year years"))
+                       ? DELAY_IN_MONTHS
+                       : DELAY_BAD_UNIT;
+        add_us(us, part_us);
+        bool has_comma = text_starts_with(rest, TEXT(", ")) && word_peek(text_after(rest, 1)).size;
+        rest = blanks_skip(text_after(rest, has_comma));
     } while (rest.size);
     return DELAY_GOOD;
 }
 
-bool is_delay_with_units(struct text text)
+/* What follows the P of ISO 8601. Each letter may come once, in this order. */
+static enum delay_form iso_read(struct text rest, int64_t *us)
 {
-    int64_t us;
-    struct text unit;
-    return delay_read(text, &us, &unit) == DELAY_GOOD;
+    static const char letters[] = "ymwdthms";
+    static const int64_t letters_us[] = {0, 0,           7 * US_PER_DAY, US_PER_DAY,
+                                         0, US_PER_HOUR, US_PER_MINUTE,  US_PER_S};
+    enum { TIME_AT = 4 };
+    for (size_t next = 0;; next++) {
+        if (next <= TIME_AT && char_take(&rest, 't'))
+            next = TIME_AT + 1;
+        if (char_take(&rest, '-'))
+            return DELAY_NEGATIVE;
+        struct amount amount;
+        if (!amount_take(&rest, &amount))
+            return DELAY_MALFORMED;
+        if (!amount.fraction.size && char_take(&rest, ','))
+            amount.fraction = digits_take(&rest);
+        size_t end = next <= TIME_AT ? TIME_AT : sizeof letters - 1;
+        while (next < end && !char_take(&rest, letters[next]))
+            next++;
+        if (next == end)
+            return DELAY_MALFORMED;
+        if (!letters_us[next] && amount_us(amount, 1))
+            return DELAY_IN_MONTHS;
+        add_us(us, amount_us(amount, letters_us[next]));
+        if (!rest.size)
+            return DELAY_GOOD;
+    }
+}
+
+static enum delay_form delay_read(struct text text, int64_t *us, struct text *unit)
+{
+    *us = 0;
+    *unit = TEXT("");
+    if (text_starts_with(text, TEXT("@ ")))
+        text = text_after(text, 2);
+    char_take(&text, '+');
+    return char_take(&text, 'p') ? iso_read(text, us) : words_read(text, us, unit);
+}
+
+bool duration_may_start(struct text text)
+{
+    if (char_take(&text, 'p'))
+        char_take(&text, 't');
+    return text.size && (delay_may_start(text.data[0]) || strchr("-@", text.data[0]));
 }
 
 static bool is_bare_number(struct text text, struct amount *amount)
@@ -57,7 +129,7 @@ static bool refuse_unit(struct error *err, struct text text, struct text unit)
     struct excerpt typed = excerpt_of(text);
     if (!unit.size)
         return error_set(err, ERROR_SYNTAX,
-                         "the last number of '%s' has no unit; write it like 1h30m or 1m30s",
+                         "a number in '%s' has no unit; write it like 1h30m or 1m30s",
                          typed.string);
     if (text_equal(unit, TEXT("M")))
         return error_set(
@@ -76,8 +148,11 @@ static bool refuse_unit(struct error *err, struct text text, struct text unit)
 static bool is_counted_like_unix_time(struct text text)
 {
     struct amount amount;
+    int64_t unit_us;
     char_take(&text, '+');
-    return amount_take(&text, &amount) && unit_find(text) && unit_find(text) <= US_PER_S;
+    return amount_take(&text, &amount) &&
+           amount_in_unit((struct amount){.whole = 1}, blanks_skip(text), &unit_us) &&
+           unit_us <= US_PER_S;
 }
 
 static bool refuse_in_other_words(struct error *err, struct text text, const char *what, int64_t us)
@@ -109,11 +184,15 @@ bool duration_parse_for(struct text text, int64_t min_us, int64_t max_us, int64_
         return amount_us(amount, 1) == 0 || refuse_bare_number(err, text, amount, min_us, max_us);
     if (clock_reading_parse(text, us))
         return refuse_in_other_words(err, text, "a time of day", *us);
+    if (form == DELAY_IN_MONTHS)
+        return error_set(err, ERROR_SYNTAX,
+                         "'%s' counts months or years, which have no fixed length; count days, as "
+                         "in 30d, or give a date. Minutes are 5m or PT5M",
+                         EXCERPT(text));
     if (form == DELAY_BAD_UNIT)
         return refuse_unit(err, text, unit);
     return error_set(err, ERROR_SYNTAX, "'%s' is %s; write it like 500ms, 1.5s, 90min or 1h30m",
-                     EXCERPT(text),
-                     text_starts_with(text, TEXT("-")) ? "negative" : "not a length of time");
+                     EXCERPT(text), form == DELAY_NEGATIVE ? "negative" : "not a length of time");
 }
 
 void duration_format(char out[DURATION_TEXT_MAX], int64_t us)
@@ -142,7 +221,8 @@ bool rate_parse(struct text text, struct rate *rate, struct error *err)
     struct text per = text;
     bool counted = number_read(digits_take(&per), &rate->count) && char_take(&per, '/');
     rate->per_us = unit_find(per);
-    if (!counted || (!rate->per_us && !is_delay_with_units(per)))
+    if (!counted ||
+        (!rate->per_us && delay_read(per, &(int64_t){0}, &(struct text){0}) != DELAY_GOOD))
         return error_set(err, ERROR_SYNTAX,
                          "'%s' is not a rate; write a whole number per time, such as 100/s, 5/m or "
                          "1/10s",

@@ -1,8 +1,10 @@
 #include "protocol/misplaced.h"
 
+#include "protocol/dates.h"
 #include "protocol/names.h"
 #include "protocol/times.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 
 /* More than a message can show. */
@@ -32,14 +34,6 @@ bool word_is_among(struct text word, struct text words)
         if (text_equal(word, word_take(&words)))
             return true;
     return false;
-}
-
-bool word_is_meridiem(struct text word)
-{
-    if (!char_take(&word, 'a') && !char_take(&word, 'p'))
-        return false;
-    return text_equal_nocase(word, TEXT("m")) || text_equal_nocase(word, TEXT(".m")) ||
-           text_equal_nocase(word, TEXT(".m."));
 }
 
 /* "+8", "-05", "+0530" or "+05:30". A telephone number is longer. */
@@ -72,23 +66,31 @@ bool word_is_zone(struct text word)
                            "MSK IST SGT HKT JST KST AEST AEDT NZST NZDT")));
 }
 
-bool date_end_check(struct text date, enum when_kind kind, struct text next, struct error *err)
+bool word_goes_on_with(struct when when, struct text word)
 {
-    enum { HOUR_AT = sizeof "2027-03-01T" - 1 };
-    bool meridiem = word_is_meridiem(next);
-    if (!meridiem && (kind != WHEN_LOCAL || !word_is_zone(next)))
+    if (when_needs_zone(when) && word_is_zone(word))
+        return true;
+    return when.kind == WHEN_TIME_OF_DAY &&
+           (word_is_relative_day(word) || weekday_named(word) >= 0 ||
+            (word.size == strlen("2027-03-01") && word.data[4] == '-' && date_may_start(word)) ||
+            word_is_among(word, TEXT("tonight yesterday morning afternoon evening")));
+}
+
+bool date_end_check(struct text date, struct when when, struct text next, struct error *err)
+{
+    if (!word_is_meridiem(next) && !word_goes_on_with(when, next))
         return true;
     error_set(err, ERROR_SYNTAX,
               "'%s' would be taken as the payload, but it goes on with the time. If it is the "
               "payload, send it with bytes=; otherwise ",
               EXCERPT(next));
-    if (!meridiem)
-        return error_add(err, "name the zone in tz=, or end the time with Z or its offset");
-    int64_t hour;
-    number_read((struct text){date.data + HOUR_AT, 2}, &hour);
-    return error_add(err, "write: %.*s%02d%s", HOUR_AT, date.data,
-                     (int)hour % 12 + (char_take(&next, 'p') ? 12 : 0),
-                     EXCERPT(text_after(date, HOUR_AT + 2)));
+    struct text inside = when_word_finish(&date, &TEXT(""));
+    char joined[ERROR_BYTES_MAX];
+    snprintf(joined, sizeof joined, "%.*s %.*s", TEXT_ARGS(inside), TEXT_ARGS(next));
+    if (when_parse_with_zone(text_of(joined), &when, &inside, &(struct error){0}))
+        return error_add(err, "write: \"%s\"", joined);
+    return error_add(err, "write the time like 2027-03-01T21:00, with its zone in tz= or ended by "
+                          "Z or its offset");
 }
 
 struct misplaced {
@@ -128,11 +130,11 @@ bool refuse_misplaced(struct error *err, struct text line, struct text when, uin
         if (misplaced.terms[i].kind != TERM_WORD)
             error_add(err, "%.*s ", TEXT_ARGS(misplaced.terms[i].whole));
     /* Delays add up, and "now" adds nothing; a delay cannot be added to a date. */
-    struct when time;
-    bool is_date = when_parse(when, &time, &(struct error){0}) && time.kind != WHEN_DELAY;
-    if (!misplaced.delays || is_date || is_delay_with_units(when))
+    bool adds_up = is_delay_with_units(when) || text_equal_nocase(when, TEXT("now")) ||
+                   text_equal(when, TEXT("0"));
+    if (!misplaced.delays || !adds_up || is_delay_with_units(when))
         error_add(err, "%.*s", TEXT_ARGS(when));
-    for (size_t i = 0; i < misplaced.count && !is_date; i++) {
+    for (size_t i = 0; i < misplaced.count && adds_up; i++) {
         struct text delay = misplaced.terms[i].whole;
         char_take(&delay, '+');
         if (misplaced.terms[i].kind == TERM_WORD)

@@ -13,14 +13,14 @@ bool payload_is_misplaced(struct text payload, uint64_t options);
 /* Whether it is exactly one of `words`, which are parted by spaces. */
 bool word_is_among(struct text word, struct text words);
 
-/* "am" or "p.m.", in any letter case. */
-bool word_is_meridiem(struct text word);
-
 /* An offset, "UTC", a common abbreviation such as "CET", or a name such as "Europe/Berlin". */
 bool word_is_zone(struct text word);
 
+/* Whether a word after a local time may have been meant as part of it: a zone, or a day. */
+bool word_goes_on_with(struct when when, struct text word);
+
 /* Refuse a payload whose first word, `next`, goes on with the date before it. */
-bool date_end_check(struct text date, enum when_kind kind, struct text next, struct error *err);
+bool date_end_check(struct text date, struct when when, struct text next, struct error *err);
 
 /* Refuse a line whose payload is misplaced, with the corrected line. `when` points into `line`. */
 bool refuse_misplaced(struct error *err, struct text line, struct text when, uint64_t options);

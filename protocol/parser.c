@@ -162,13 +162,14 @@ static bool parse_id(struct parser *parser)
     return id.size ? job_id_check(id, parser->err) : refuse_missing(parser, "an id");
 }
 
-static bool parse_when(struct parser *parser, struct text word)
+/* `word` is left as it stands on the line, with any quotes. */
+static bool parse_when(struct parser *parser, struct text *word)
 {
-    if (!word.size)
+    if (!word->size)
         return refuse_missing(parser, "a time, such as now or 30m");
-    return when_parse(word, &parser->request->when, parser->err) ||
-           advise_on_split_when(parser->err, word, word_peek(parser->rest),
-                                request_has(parser->request, OPTION_TZ));
+    return request_set_when(parser->request, when_word_finish(word, &parser->rest), parser->err) ||
+           advise_on_unquoted_when(parser->err,
+                                   (struct text){word->data, word->size + parser->rest.size});
 }
 
 /* Inlining all that it calls takes a sixth off the cost of a PUT. */
@@ -185,14 +186,14 @@ __attribute__((flatten)) static bool parse_job(struct parser *parser)
         return error_add(parser->err, " (a queue really named '%s' needs bytes= after it)",
                          EXCERPT(request->queue));
     }
-    if (!parse_when(parser, when))
+    if (!parse_when(parser, &when))
         return when.size && request_has(request, OPTION_CRON) &&
                error_add(parser->err, " (a cron expression goes in double quotes)");
     request->payload = payload_in(parser->rest);
     if (payload_is_misplaced(request->payload, parser->spec->options))
         return refuse_misplaced(parser->err, parser->line, when, parser->spec->options);
     if (request->when.kind != WHEN_DELAY && *when.data != '@' &&
-        !date_end_check(when, request->when.kind, word_peek(request->payload), parser->err))
+        !date_end_check(when, request->when, word_peek(request->payload), parser->err))
         return false;
     if (counted && blanks_skip(parser->rest).size)
         return error_set(parser->err, ERROR_SYNTAX,
@@ -239,7 +240,7 @@ static bool parse_retry(struct parser *parser)
         return false;
     if (text_equal_nocase(word, TEXT("dead")))
         parser->request->when.kind = WHEN_DEAD;
-    else if (word.size && !parse_when(parser, word))
+    else if (word.size && !parse_when(parser, &word))
         return request_has(parser->request, OPTION_REASON) ? refuse_extra(parser, word)
                                                            : add_usage(parser);
     return true;
@@ -276,7 +277,7 @@ static bool parse_arguments(struct parser *parser)
                (is_at_end(parser) || is_at_option(parser) || parse_id(parser));
     case SHAPE_QUEUE_ID_WHEN:
         return parse_queue(parser) && parse_id(parser) && parse_options(parser, &word) &&
-               parse_when(parser, word);
+               parse_when(parser, &word);
     case SHAPE_JOB:
         return parse_job(parser);
     case SHAPE_TAGS:

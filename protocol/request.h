@@ -121,13 +121,20 @@ enum job_state {
 struct when {
     enum when_kind {
         WHEN_ABSENT,
-        WHEN_DELAY,   /* us from now */
-        WHEN_INSTANT, /* us of Unix time */
-        WHEN_LOCAL,   /* us of Unix time, were the zone UTC */
-        WHEN_DEAD,    /* NACK's "dead" */
+        WHEN_DELAY,       /* us from now */
+        WHEN_INSTANT,     /* us of Unix time */
+        WHEN_LOCAL,       /* us of Unix time, were the zone UTC */
+        WHEN_TIME_OF_DAY, /* us after a midnight: the next time that the clocks show it */
+        WHEN_FROM_TODAY,  /* us on the clocks after today's midnight */
+        WHEN_DEAD,        /* NACK's "dead" */
     } kind;
     int64_t us;
 };
+
+static inline bool when_needs_zone(struct when when)
+{
+    return when.kind >= WHEN_LOCAL && when.kind <= WHEN_FROM_TODAY;
+}
 
 struct rate {
     int64_t count;

@@ -59,6 +59,7 @@ bool line_has_payload(struct text line, struct text *payload)
     do
         term_take(&rest, &term);
     while (term.kind != TERM_WORD);
+    when_word_finish(&term.whole, &rest);
     *payload = payload_in(rest);
     return rest.size > 0;
 }
@@ -85,16 +86,59 @@ bool line_size_check(struct text line, size_t payload_bytes_max, struct error *e
 
 static bool refuse_local_time(const struct request *request, struct when when, struct error *err)
 {
-    char time[INSTANT_TEXT_MAX];
-    instant_format(time, when.us);
-    int size = (int)strlen(time) - 1;
-    error_set(err, ERROR_SYNTAX,
-              "the time has neither an offset nor a zone; write %s for UTC, or an offset as in "
-              "%.*s+08:00",
-              time, size, time);
+    char time[DURATION_TEXT_MAX];
+    if (when.kind == WHEN_LOCAL) {
+        instant_format(time, when.us);
+        error_set(err, ERROR_SYNTAX,
+                  "the time has neither an offset nor a zone; write %s for UTC, or an offset as in "
+                  "%.*s+08:00",
+                  time, (int)strlen(time) - 1, time);
+    } else {
+        duration_format(time, when.us);
+        error_set(err, ERROR_SYNTAX,
+                  "a time of day needs a zone; give the date and offset too, as in "
+                  "2027-03-01T09:00+08:00");
+        if (when.kind == WHEN_TIME_OF_DAY)
+            error_add(err, ", or write %s if it is a delay", time);
+    }
     return command_specs[request->verb].options & OPTION_BIT(OPTION_TZ) &&
            !request_has(request, OPTION_EVERY) &&
            error_add(err, ", or put a zone such as tz=Europe/Berlin before it");
+}
+
+/* Take a zone that was named in a time or in a cron expression as the request's tz=. */
+static bool adopt_zone(struct request *request, struct text zone, struct error *err)
+{
+    struct text given = request_text(request, OPTION_TZ);
+    if (request_has(request, OPTION_TZ) && !text_equal(given, zone))
+        return error_set(err, ERROR_SYNTAX, "two zones are named, '%s' and '%s'; give one",
+                         EXCERPT(given), EXCERPT(zone));
+    request->given |= OPTION_BIT(OPTION_TZ);
+    return option_parse(OPTION_TZ, zone, &request->options[OPTION_TZ], err);
+}
+
+bool request_set_when(struct request *request, struct text text, struct error *err)
+{
+    struct text zone;
+    if (!when_parse_with_zone(text, &request->when, &zone, err))
+        return false;
+    if (!zone.size)
+        return true;
+    return command_specs[request->verb].options & OPTION_BIT(OPTION_TZ)
+               ? adopt_zone(request, zone, err)
+               : refuse_local_time(request, request->when, err);
+}
+
+static bool adopt_cron_zone(struct request *request, struct error *err)
+{
+    struct text rest = request_text(request, OPTION_CRON), word = word_take(&rest);
+    size_t name_size = text_starts_with(word, TEXT("CRON_TZ=")) ? strlen("CRON_TZ=")
+                       : text_starts_with(word, TEXT("TZ="))    ? strlen("TZ=")
+                                                                : 0;
+    if (!name_size)
+        return true;
+    return adopt_zone(request, text_after(word, name_size), err) &&
+           option_parse(OPTION_CRON, blanks_skip(rest), &request->options[OPTION_CRON], err);
 }
 
 static bool check_options(const struct request *request, struct error *err)
@@ -111,22 +155,22 @@ static bool check_options(const struct request *request, struct error *err)
         return refuse_useless_option(useless, err);
     static const enum option_name times[] = {OPTION_UNTIL, OPTION_FROM, OPTION_TO};
     for (size_t i = 0; i < sizeof times / sizeof *times; i++)
-        if (request_when(request, times[i]).kind == WHEN_LOCAL &&
+        if (when_needs_zone(request_when(request, times[i])) &&
             !request_text(request, OPTION_TZ).size)
             return refuse_local_time(request, request_when(request, times[i]), err);
     return true;
 }
 
-bool request_check(const struct request *request, size_t payload_bytes_max, struct error *err)
+bool request_check(struct request *request, size_t payload_bytes_max, struct error *err)
 {
     size_t payload_size = request->payload.size + request_text(request, OPTION_PAYLOAD).size;
     if ((uint64_t)request_number(request, OPTION_BYTES, (int64_t)payload_size) > payload_bytes_max)
         return refuse_payload(err, payload_bytes_max);
     /* Most commands have no other options. */
     if (request->given & ~(OPTION_BIT(OPTION_ID) | OPTION_BIT(OPTION_BYTES)) &&
-        !check_options(request, err))
+        (!adopt_cron_zone(request, err) || !check_options(request, err)))
         return false;
-    if (request->when.kind == WHEN_LOCAL && !request_has(request, OPTION_TZ))
+    if (when_needs_zone(request->when) && !request_text(request, OPTION_TZ).size)
         return refuse_local_time(request, request->when, err);
     if (request->queue_is_prefix && command_specs[request->verb].spans_queues &&
         (!request_has(request, OPTION_GROUP) || request->id.size ||

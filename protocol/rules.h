@@ -11,7 +11,10 @@ bool line_has_payload(struct text line, struct text *payload);
 /* Whether a line, or the start of one, keeps to both limits on size. */
 bool line_size_check(struct text line, size_t payload_bytes_max, struct error *err);
 
-bool request_check(const struct request *request, size_t payload_bytes_max, struct error *err);
+bool request_check(struct request *request, size_t payload_bytes_max, struct error *err);
+
+/* Parse its <when>, after its options: a zone that the time names becomes its tz=. */
+bool request_set_when(struct request *request, struct text text, struct error *err);
 
 /* Whether a line is an HTTP request or Host header. `cut` says that this is only its start. */
 bool line_is_http(struct text line, bool cut);

@@ -70,51 +70,53 @@ bool clock_reading_parse(struct text text, int64_t *us)
     return !text.size;
 }
 
-static bool advise_on_clock_reading(struct error *err, struct text text, int64_t us)
+bool clock_reading_check(struct text text, struct error *err)
 {
+    int64_t us;
+    /* PostgreSQL, Python and .NET print delays as 00:30:00. */
+    if (!clock_reading_parse(text, &us) || (text.size <= strlen("09:00") && us < US_PER_DAY))
+        return true;
     char delay[DURATION_TEXT_MAX];
     duration_format(delay, us);
     if (us >= US_PER_DAY)
-        return error_set(err, ERROR_SYNTAX, "'%s' is not a time; write that delay as %s",
+        return error_set(err, ERROR_SYNTAX, "'%s' is not a time of day; write that delay as %s",
                          EXCERPT(text), delay);
-    return error_set(
-        err, ERROR_SYNTAX,
-        "'%s' could be a delay or a time of day; write %s for the delay, or give the date "
-        "and offset too, as in 2027-03-01T09:00+08:00",
-        EXCERPT(text), delay);
+    return error_set(err, ERROR_SYNTAX,
+                     "'%s' could be a delay or a time of day; write %s for the delay, or put its "
+                     "day before it: today, tomorrow or a date",
+                     EXCERPT(text), delay);
 }
 
-/* 20270301. */
+/* 20270301 or 20270301T090000Z. */
 static bool advise_on_packed_date(struct error *err, struct text text)
 {
-    if (text.size != strlen("20270301") || !text_starts_with(text, TEXT("20")))
+    struct text rest = text;
+    if (digits_take(&rest).size != strlen("20270301") || !text_starts_with(text, TEXT("20")))
         return false;
-    char date[INSTANT_TEXT_MAX];
-    snprintf(date, sizeof date, "%.4s-%.2s-%.2sT00:00Z", text.data, text.data + 4, text.data + 6);
-    struct when when;
-    struct error unused;
-    return when_parse(text_of(date), &when, &unused) &&
-           error_set(err, ERROR_SYNTAX,
-                     "'%s' reads as a date; write %s for the start of that day in UTC",
-                     EXCERPT(text), date);
+    struct text clock = char_take(&rest, 't') ? digits_take(&rest) : TEXT("000000");
+    if (clock.size != strlen("090000"))
+        return false;
+    char date[2 * INSTANT_TEXT_MAX];
+    snprintf(date, sizeof date, "%.4s-%.2s-%.2sT%.2s:%.2s:%.2s%.*s", text.data, text.data + 4,
+             text.data + 6, clock.data, clock.data + 2, clock.data + 4,
+             TEXT_ARGS(rest.size ? rest : TEXT("Z")));
+    return when_parse(text_of(date), &(struct when){0}, &(struct error){0}) &&
+           error_set(err, ERROR_SYNTAX, "'%s' reads as a date; write %s%s", EXCERPT(text), date,
+                     rest.size ? "" : " if it is in UTC");
 }
 
 bool advise_on_when(struct error *err, struct text text)
 {
-    int64_t us;
-    if (clock_reading_parse(text, &us))
-        return advise_on_clock_reading(err, text, us);
-
     struct text unit = text;
     struct amount number;
     struct unix_guess guess;
+    int64_t us = 0;
     char_take(&unit, '+');
-    if (!amount_take(&unit, &number) || (unit.size && !unit_find(unit)))
-        return false;
-    if (!unix_time_guess(number, &guess))
-        return !unit.size && advise_on_packed_date(err, text);
+    if (!amount_take(&unit, &number) ||
+        (unit.size && !amount_in_unit(number, blanks_skip(unit), &us)) ||
+        !unix_time_guess(number, &guess))
+        return advise_on_packed_date(err, text);
     error_set(err, err->code, "'%s' reads as a Unix time; write %s", EXCERPT(text), guess.text);
-    us = amount_us(number, unit_find(unit));
     if (!may_be_unix_time(us))
         return false;
     char delay[DURATION_TEXT_MAX];
@@ -122,19 +124,16 @@ bool advise_on_when(struct error *err, struct text text)
     return error_add(err, " (a delay of so many years is written %s)", delay);
 }
 
-bool advise_on_split_when(struct error *err, struct text first, struct text second, bool has_zone)
+bool advise_on_unquoted_when(struct error *err, struct text rest)
 {
-    char joined[2 * INSTANT_TEXT_MAX];
-    if (!first.size || !ascii_is_digit(first.data[first.size - 1]) || !second.size ||
-        first.size + 1 + second.size >= sizeof joined)
-        return false;
-    snprintf(joined, sizeof joined, "%.*s%s%.*s", TEXT_ARGS(first), unit_find(second) ? "" : "T",
-             TEXT_ARGS(second));
-    struct when when;
-    struct error unused;
-    if (!when_parse(text_of(joined), &when, &unused))
-        return false;
-    error_set(err, ERROR_SYNTAX, "a time is one word; write %s", joined);
-    return when.kind == WHEN_LOCAL && !has_zone &&
-           error_add(err, "Z for UTC, or end it with your offset, such as +08:00");
+    struct text run = {rest.data, 0}, longest = {0};
+    for (int words = 0; words < WHEN_WORDS_MAX && word_take(&rest).size; words++) {
+        run.size = (size_t)(rest.data - run.data);
+        if (words &&
+            when_parse_with_zone(run, &(struct when){0}, &(struct text){0}, &(struct error){0}))
+            longest = run;
+    }
+    return longest.size && error_set(err, ERROR_SYNTAX,
+                                     "a time with a space stands in double quotes; write \"%.*s\"",
+                                     TEXT_ARGS(longest));
 }

@@ -29,10 +29,13 @@ RARELY_CALLED bool refuse_bare_number(struct error *err, struct text text, struc
 /* "H:MM" or "H:MM:SS.F", as a length of time. */
 RARELY_CALLED bool clock_reading_parse(struct text text, int64_t *us);
 
-/* Improve the error of a <when>, where it is a Unix time, a date or a clock reading in the wrong
- * form. Always false. */
+/* Refuse such a reading where it cannot be, or need not be, a time of day. */
+RARELY_CALLED bool clock_reading_check(struct text text, struct error *err);
+
+/* Improve the error of a <when>, where it is a Unix time or a date in the wrong form. Always false.
+ */
 RARELY_CALLED bool advise_on_when(struct error *err, struct text text);
 
-/* The same, where a space has cut the time in two, as in "30 minutes" or "2027-03-01 17:30". */
-RARELY_CALLED bool advise_on_split_when(struct error *err, struct text first, struct text second,
-                                        bool has_zone);
+/* The same, where a time has spaces but no quotes, as in 2027-03-01 17:30Z. `rest` starts with it.
+ */
+RARELY_CALLED bool advise_on_unquoted_when(struct error *err, struct text rest);

@@ -1,6 +1,7 @@
 #include "protocol/times.h"
 
 #include "protocol/amounts.h"
+#include "protocol/dates.h"
 #include "protocol/names.h"
 #include "protocol/time_advice.h"
 #include "protocol/words.h"
@@ -14,19 +15,21 @@ static bool unix_parse(struct text text, struct when *when, struct error *err)
     struct text rest = text_after(text, 1);
     struct amount amount;
     bool counted = amount_take(&rest, &amount);
-    int64_t unit_us = rest.size ? unit_find(rest) : US_PER_S;
-    if (!counted || !unit_us || unit_us > US_PER_S)
+    struct text unit = rest.size ? rest : TEXT("s");
+    int64_t unit_us;
+    if (!counted || !amount_in_unit((struct amount){.whole = 1}, unit, &unit_us) ||
+        unit_us > US_PER_S)
         return error_set(err, ERROR_SYNTAX,
                          "'%s' is not a Unix time; write @1803862800, @1803862800.25 or "
                          "@1803862800000ms",
                          EXCERPT(text));
-    *when = (struct when){WHEN_INSTANT, amount_us(amount, unit_us)};
+    when->kind = WHEN_INSTANT;
+    amount_in_unit(amount, unit, &when->us);
     struct unix_guess guess;
-    if (!may_be_unix_time(when->us) && unix_time_guess(amount, &guess) &&
-        (guess.unit_us != unit_us || when->us > INSTANT_US_MAX))
+    if (!may_be_unix_time(when->us) && unix_time_guess(amount, &guess) && guess.us != when->us)
         return error_set(err, ERROR_RANGE, "'%s' is %s, so its unit must be wrong; write %s",
-                         EXCERPT(text),
-                         guess.unit_us > unit_us ? "in 1970" : "over 100 years ahead", guess.text);
+                         EXCERPT(text), guess.us > when->us ? "in 1970" : "over 100 years ahead",
+                         guess.text);
     return when->us <= INSTANT_US_MAX ||
            error_set(err, ERROR_RANGE,
                      "'%s' is over 100 years ahead; Unix time is in seconds, as in @1803862800, "
@@ -34,115 +37,48 @@ static bool unix_parse(struct text text, struct when *when, struct error *err)
                      EXCERPT(text));
 }
 
-/* Take a number of exactly `size` digits, at most `most`. */
-static bool field_take(struct text *rest, size_t size, int most, int *field)
+/* Apart, so that the parser of PUT inlines only what a plain delay needs. */
+__attribute__((noinline)) static bool other_parse(struct text text, struct when *when,
+                                                  struct text *zone, struct error *err)
 {
-    int64_t number;
-    if (rest->size < size || !number_read((struct text){rest->data, size}, &number) ||
-        number > most)
-        return false;
-    *field = (int)number;
-    *rest = text_after(*rest, size);
-    return true;
-}
-
-static bool date_take(struct text *rest, int64_t *us)
-{
-    static const int month_days[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    enum { DAYS_BEFORE_1970 = 719528 };
-    int year, month, day;
-    if (!field_take(rest, 4, 9999, &year) || !char_take(rest, '-') ||
-        !field_take(rest, 2, 12, &month) || !char_take(rest, '-') || !field_take(rest, 2, 31, &day))
-        return false;
-    bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    if (day < 1 || day > month_days[month] + (leap && month == 2))
-        return false;
-    /* Not timegm, which takes a lock and may read the zone file. */
-    int days = year * 365 + (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
-    for (int earlier = 1; earlier < month; earlier++)
-        days += month_days[earlier] + (leap && earlier == 2);
-    *us = (days + day - 1 - DAYS_BEFORE_1970) * US_PER_DAY;
-    return true;
-}
-
-static bool time_of_day_take(struct text *rest, int64_t *us)
-{
-    enum { LEAP_SECOND = 60 };
-    int hour, minute, second;
-    if (!field_take(rest, 2, 23, &hour) || !char_take(rest, ':') ||
-        !field_take(rest, 2, 59, &minute))
-        return false;
-    *us = hour * US_PER_HOUR + minute * US_PER_MINUTE;
-    if (!char_take(rest, ':'))
+    while (text.size && is_blank(text.data[text.size - 1]))
+        text.size--;
+    text = blanks_skip(text);
+    if (text_equal_nocase(text, TEXT("now")))
         return true;
-    if (!field_take(rest, 2, LEAP_SECOND, &second))
-        return false;
-    struct amount part = {0};
-    if (text_starts_with(*rest, TEXT(".")) && !amount_take(rest, &part))
-        return false;
-    *us += second * US_PER_S + amount_us(part, US_PER_S);
-    return true;
+    /* PostgreSQL's verbose intervals start with "@ ". */
+    if (text_starts_with(text, TEXT("@")) && !text_starts_with(text, TEXT("@ ")))
+        return unix_parse(text, when, err);
+    if (!date_may_start(text) && duration_may_start(text))
+        return duration_parse(text, &when->us, err) || advise_on_when(err, text);
+    return clock_reading_check(text, err) && date_parse(text, when, zone, err);
 }
 
-/* "Z", "+08:00", or the "+0800" that strftime writes. */
-static bool offset_read(struct text rest, int64_t *us)
+bool when_parse_with_zone(struct text text, struct when *when, struct text *zone, struct error *err)
 {
-    *us = 0;
-    if (char_take(&rest, 'z'))
-        return !rest.size;
-    bool behind = char_take(&rest, '-');
-    int hours, minutes;
-    if ((!behind && !char_take(&rest, '+')) || !field_take(&rest, 2, 23, &hours))
-        return false;
-    char_take(&rest, ':');
-    if (!field_take(&rest, 2, 59, &minutes))
-        return false;
-    *us = (behind ? -1 : 1) * (hours * US_PER_HOUR + minutes * US_PER_MINUTE);
-    return !rest.size;
-}
-
-static bool date_parse(struct text text, struct when *when, struct error *err)
-{
-    struct text rest = text;
-    int64_t day_us, time_us, offset_us = 0;
-    if (!date_take(&rest, &day_us))
-        return error_set(
-            err, ERROR_SYNTAX,
-            "'%s' does not start with a day of the calendar; write year, month and day "
-            "like 2027-03-01T09:00:00+08:00",
-            EXCERPT(text));
-    if (!char_take(&rest, 't') || !time_of_day_take(&rest, &time_us) ||
-        (rest.size && !offset_read(rest, &offset_us)))
-        return error_set(
-            err, ERROR_SYNTAX,
-            "'%s' needs a time of day and an offset, with no space; write it like "
-            "%.10sT09:00Z or %.10sT09:00:00+08:00, or as %.10sT09:00 where PUT has tz=",
-            EXCERPT(text), text.data, text.data, text.data);
-    *when = (struct when){rest.size ? WHEN_INSTANT : WHEN_LOCAL, day_us + time_us - offset_us};
-    if (when->us < INSTANT_US_MIN || when->us > INSTANT_US_MAX)
-        return error_set(
-            err, ERROR_RANGE,
-            "'%s' is outside the years 0000 to 9999; give a time up to 100 years ahead",
-            EXCERPT(text));
-    return true;
+    *zone = TEXT("");
+    int64_t us;
+    bool is_plain = plain_delay_read(text, &us) && us <= DURATION_US_MAX && !may_be_unix_time(us);
+    *when = (struct when){WHEN_DELAY, is_plain ? us : 0};
+    return is_plain || other_parse(text, when, zone, err);
 }
 
 bool when_parse(struct text text, struct when *when, struct error *err)
 {
-    *when = (struct when){WHEN_DELAY, 0};
-    char first = (char)(text.size ? text.data[0] : ' ');
-    if (first == '@')
-        return unix_parse(text, when, err);
-    if (!delay_may_start(first) && first != '-')
-        return text_equal_nocase(text, TEXT("now")) ||
-               error_set(err, ERROR_SYNTAX,
-                         "'%s' is not a time; write a delay (500ms, 1.5s, 1h30m), now, a date "
-                         "(2027-03-01T09:00:00+08:00) or Unix time (@1803862800)",
-                         EXCERPT(text));
-    struct text rest = text;
-    if (digits_take(&rest).size && char_take(&rest, '-'))
-        return date_parse(text, when, err);
-    return duration_parse(text, &when->us, err) || advise_on_when(err, text);
+    struct text zone;
+    return when_parse_with_zone(text, when, &zone, err) &&
+           (!zone.size ||
+            error_set(err, ERROR_SYNTAX,
+                      "'%s' needs an offset here; its zone can only be given as tz=%s",
+                      EXCERPT(text), EXCERPT(zone)));
+}
+
+int64_t when_local_us(struct when when, int64_t now_local_us)
+{
+    if (when.kind == WHEN_LOCAL)
+        return when.us;
+    int64_t us = now_local_us - now_local_us % US_PER_DAY + when.us;
+    return when.kind == WHEN_TIME_OF_DAY && us < now_local_us ? us + US_PER_DAY : us;
 }
 
 void instant_format(char out[INSTANT_TEXT_MAX], int64_t unix_us)

@@ -36,6 +36,20 @@ void term_take(struct text *rest, struct term *term)
     *rest = text_after(line, term->whole.size);
 }
 
+struct text quoted_word_finish(struct text *word, struct text *rest)
+{
+    struct text inside = {word->data + 1, word->size - 1 + rest->size};
+    const char *end = memchr(inside.data, '"', inside.size);
+    if (!end)
+        return *word;
+    struct text after = text_after(inside, (size_t)(end + 1 - inside.data));
+    if (after.size && !is_blank(after.data[0]))
+        return *word;
+    *rest = after;
+    word->size = (size_t)(after.data - word->data);
+    return (struct text){inside.data, word->size - 2};
+}
+
 struct text value_unescape(char *to, struct text value)
 {
     size_t size = 0;

@@ -60,6 +60,15 @@ static inline struct text word_peek(struct text rest)
     return word_take(&rest);
 }
 
+/* A time with spaces stands in double quotes. Where `word`, which was just taken, opens them, it
+ * grows up to the closing one, and `rest` follows. Gives the time without its quotes. */
+struct text quoted_word_finish(struct text *word, struct text *rest);
+
+static inline struct text when_word_finish(struct text *word, struct text *rest)
+{
+    return word->size && word->data[0] == '"' ? quoted_word_finish(word, rest) : *word;
+}
+
 /* What follows the one blank after a word. */
 static inline struct text payload_in(struct text rest)
 {

@@ -58,11 +58,12 @@ static bool add_option(struct buffer *out, const char *option, struct error *err
 static bool add_time_text(struct buffer *out, const char *when, struct error *err)
 {
     struct text text = text_of(when);
-    if (!text.size || strpbrk(when, " =\"") || !text_is_printable(text))
-        return error_set(err, ERROR_SYNTAX,
-                         "the time '%s' is not one word, such as 30m or 2027-03-01T09:00Z",
+    if (!text.size || strpbrk(when, "\"\\") || when[strcspn(when, " =")] == '=' ||
+        !text_is_printable(text))
+        return error_set(err, ERROR_SYNTAX, "'%s' is not a time, such as 30m or 2027-03-01T09:00Z",
                          EXCERPT(text));
-    add_word(out, text);
+    buffer_add(out, TEXT(" "));
+    add_value(out, when);
     return true;
 }
 

@@ -19,16 +19,22 @@ bool zones_find(struct zones *zones, struct text name, const struct zone **zone,
 /* The Unix time of a local one. A time that the clocks skip gives the end of the gap; one that
  * they repeat gives its first pass. */
 int64_t zone_resolve(const struct zone *zone, int64_t local_us);
+/* The same for any <when> that needs a zone. */
+int64_t zone_resolve_when(const struct zone *zone, struct when when, int64_t now_us);
 
 /* A parsed cron expression: a bit for each value that matches. */
 struct cron {
-    uint64_t minutes;
+    uint64_t seconds, minutes;
+    /* Seven bits, from Sunday on, for each of a month's first to fifth such days, and its last. */
+    uint64_t weekdays;
     uint32_t hours, days;
+    uint32_t last_days; /* L is bit 0, and L-3 bit 3 */
+    uint32_t workdays;  /* 15W is bit 15, and LW bit 0 */
     uint16_t months;
-    uint8_t weekdays;
-    bool either_day;    /* neither day field starts with `*` */
-    bool follows_clock; /* the minute or the hour starts with `*` */
+    bool either_day;    /* neither day field starts with `*` or is `?` */
+    bool follows_clock; /* the minute or the hour starts with `*`, or with a step such as 0/15 */
 };
+enum { CRON_LAST_WEEK = 5 };
 
 /* Also refuses an expression that can never fire. */
 bool cron_parse(struct text expression, struct cron *cron, struct error *err);
@@ -36,9 +42,10 @@ bool cron_parse(struct text expression, struct cron *cron, struct error *err);
 /* The first firing strictly after `after_us`, in Unix time; INT64_MAX if there is none. */
 int64_t cron_next(const struct cron *cron, const struct zone *zone, int64_t after_us);
 
+/* A bit for each day that the two day fields match, in a month that starts on this weekday. */
+uint64_t cron_days_of_month(const struct cron *cron, int first_weekday, int length);
+
 static inline bool cron_equal(const struct cron *a, const struct cron *b)
 {
-    return a->minutes == b->minutes && a->hours == b->hours && a->days == b->days &&
-           a->months == b->months && a->weekdays == b->weekdays && a->either_day == b->either_day &&
-           a->follows_clock == b->follows_clock;
+    return memcmp(a, b, offsetof(struct cron, follows_clock) + sizeof a->follows_clock) == 0;
 }

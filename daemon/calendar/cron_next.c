@@ -1,6 +1,7 @@
 /* When a cron expression next matches: first on a clock that never changes, then in a zone. */
 
 #include "daemon/calendar/span.h"
+#include "protocol/dates.h"
 
 #include <time.h>
 
@@ -29,20 +30,43 @@ static int minute_from(const struct cron *cron, int from)
     return hour < 0 ? -1 : hour * 60 + bit_from(cron->minutes, 0);
 }
 
-static int month_length(int year, int month)
+/* The same for a second. */
+static int second_from(const struct cron *cron, int from)
 {
-    static const int lengths[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return lengths[month] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+    int second = bit_from(cron->seconds, from % 60);
+    int minute = minute_from(cron, from / 60 + (second < 0));
+    if (minute < 0)
+        return -1;
+    return minute * 60 + (minute == from / 60 ? second : bit_from(cron->seconds, 0));
 }
 
-/* A bit for each matching day of a month whose 1st is `first_day`, counted from 1970. */
-static uint64_t days_of_month(const struct cron *cron, int64_t first_day, int length)
+/* The nearest of Monday to Friday, within the month. */
+static int workday_near(int day, int first_weekday, int length)
 {
-    const int thursday = 4; /* 1 January 1970 */
-    int first_weekday = (int)((first_day % 7 + 7 + thursday) % 7);
-    uint64_t six_weeks = cron->weekdays * UINT64_C(0x810204081); /* a copy every 7 bits */
-    uint64_t by_weekday = six_weeks >> first_weekday << 1;
-    uint64_t days = cron->either_day ? cron->days | by_weekday : cron->days & by_weekday;
+    enum { SUNDAY = 0, SATURDAY = 6 };
+    int weekday = (first_weekday + day - 1) % 7;
+    if (weekday == SATURDAY)
+        return day == 1 ? 3 : day - 1;
+    if (weekday == SUNDAY)
+        return day == length ? day - 2 : day + 1;
+    return day;
+}
+
+uint64_t cron_days_of_month(const struct cron *cron, int first_weekday, int length)
+{
+    uint64_t by_day = cron->days, by_weekday = 0;
+    for (uint32_t rest = cron->last_days; rest && __builtin_ctz(rest) < length; rest &= rest - 1)
+        by_day |= UINT64_C(1) << (length - __builtin_ctz(rest));
+    for (uint32_t rest = cron->workdays; rest && __builtin_ctz(rest) <= length; rest &= rest - 1)
+        by_day |= UINT64_C(1) << workday_near(rest & 1 ? length : __builtin_ctz(rest),
+                                              first_weekday, length);
+    for (int week = 0; week <= CRON_LAST_WEEK; week++) {
+        int days_before = week == CRON_LAST_WEEK ? length - 7 : week * 7;
+        uint64_t weekdays = cron->weekdays >> week * 7 & 0x7f;
+        uint64_t days = (weekdays | weekdays << 7) >> (first_weekday + days_before) % 7 & 0x7f;
+        by_weekday |= days << (days_before + 1);
+    }
+    uint64_t days = cron->either_day ? by_day | by_weekday : by_day & by_weekday;
     return days & ((UINT64_C(2) << length) - 1);
 }
 
@@ -57,7 +81,7 @@ static int64_t day_from(const struct cron *cron, int64_t from_day)
     for (int searched = 0; searched < SEARCH_MONTHS_MAX; searched++) {
         int length = month_length(year, month);
         if (cron->months >> month & 1) {
-            int day = bit_from(days_of_month(cron, first_day, length), from);
+            int day = bit_from(cron_days_of_month(cron, weekday_of(first_day), length), from);
             if (day >= 0)
                 return first_day + day - 1;
         }
@@ -74,13 +98,12 @@ static int64_t day_from(const struct cron *cron, int64_t from_day)
 /* The first matching local time at or after `from_s`. */
 static int64_t local_from(const struct cron *cron, int64_t from_s)
 {
-    int64_t from_minute = divide_down(from_s + 59, 60);
-    int64_t today = divide_down(from_minute, DAY_S / 60);
-    int minute = minute_from(cron, (int)(from_minute - today * (DAY_S / 60)));
-    int64_t day = day_from(cron, minute < 0 ? today + 1 : today);
+    int64_t today = divide_down(from_s, DAY_S);
+    int second = second_from(cron, (int)(from_s - today * DAY_S));
+    int64_t day = day_from(cron, second < 0 ? today + 1 : today);
     if (day == NEVER)
         return NEVER;
-    return day * DAY_S + (day == today ? minute : minute_from(cron, 0)) * 60;
+    return day * DAY_S + (day == today ? second : second_from(cron, 0));
 }
 
 /* Fires whenever the clock shows a match: never in a gap, and in both passes of a repeat. */

@@ -1,29 +1,26 @@
-/* Vixie cron's five fields, from text to bits. */
+/* A cron expression, from text to bits: Vixie's five fields, with Quartz's additions. */
 
-#include "daemon/calendar/calendar.h"
+#include "daemon/calendar/cron_dialects.h"
+#include "protocol/dates.h"
 #include "protocol/names.h"
+#include "protocol/words.h"
 
-enum { MINUTE, HOUR, DAY, MONTH, WEEKDAY, FIELD_COUNT };
-enum { SUNDAY_AS_LAST = 7, NUMBER_MAX = 99999 };
+enum { SUNDAY_AS_LAST = 7, NUMBER_MAX = 99999, DAYS_BEFORE_LAST_MAX = 30 };
 
-#define FIVE_FIELDS "minute hour day month weekday, as in cron=\"30 9 * * mon-fri\""
-
-static const char *const month_names[] = {"january",  "february", "march",  "april",     "may",
-                                          "june",     "july",     "august", "september", "october",
-                                          "november", "december", NULL};
-static const char *const weekday_names[] = {"sunday",   "monday", "tuesday",  "wednesday",
-                                            "thursday", "friday", "saturday", NULL};
+/* A copy of seven bits for each of a month's five weeks. */
+#define EVERY_WEEK UINT64_C(0x10204081)
 
 static const struct field {
     const char *name, *values;
     int low, high;
-    const char *const *names; /* from `low` up */
+    int (*named)(struct text); /* from `low` up */
 } fields[FIELD_COUNT] = {
+    [SECOND] = {"second", "0-59", 0, 59, NULL},
     [MINUTE] = {"minute", "0-59", 0, 59, NULL},
     [HOUR] = {"hour", "0-23", 0, 23, NULL},
-    [DAY] = {"day", "1-31", 1, 31, NULL},
-    [MONTH] = {"month", "1-12 or jan-dec", 1, 12, month_names},
-    [WEEKDAY] = {"weekday", "0-7 or sun-sat", 0, SUNDAY_AS_LAST, weekday_names},
+    [DAY] = {"day", "1-31, L, L-3, LW or 15W", 1, 31, NULL},
+    [MONTH] = {"month", "1-12 or jan-dec", 1, 12, month_named},
+    [WEEKDAY] = {"weekday", "0-7, sun-sat, friL or fri#2", 0, SUNDAY_AS_LAST, weekday_named},
 };
 
 static const struct {
@@ -46,46 +43,19 @@ static bool cut(struct text *text, char mark, struct text *rest)
     return true;
 }
 
+/* Take `letter`, given in lower case, off the end of a text that has more. */
+static bool last_take(struct text *text, char letter)
+{
+    bool found = text->size > 1 && ascii_lower(text->data[text->size - 1]) == letter;
+    text->size -= found;
+    return found;
+}
+
 /* -1 if it is not one. */
 static int number_of(struct text text)
 {
-    int number = text.size ? 0 : -1;
-    for (size_t i = 0; i < text.size; i++) {
-        if (!ascii_is_digit(text.data[i]))
-            return -1;
-        if (number < NUMBER_MAX)
-            number = number * 10 + (text.data[i] - '0');
-    }
-    return number;
-}
-
-/* Any start of a name will do, from three letters on. */
-static int named_value(const struct field *field, struct text text)
-{
-    for (int i = 0; field->names && field->names[i]; i++) {
-        if (text.size >= 3 && text.size <= strlen(field->names[i]) &&
-            text_equal_nocase(text, (struct text){field->names[i], text.size}))
-            return field->low + i;
-    }
-    return -1;
-}
-
-/* What to do about a value in another cron's dialect; NULL if it is not one. */
-static const char *dialect_advice(struct text text)
-{
-    if (text_equal(text, TEXT("?")))
-        return "Quartz's ? is not supported; write *";
-    if (memchr(text.data, '#', text.size))
-        return "Quartz's # (nth weekday) is not supported; fire weekly, and skip the other weeks";
-    char last = ascii_lower(text.data[text.size - 1]);
-    if (text.size > 1 && number_of((struct text){text.data, text.size - 1}) < 0 &&
-        !text_equal_nocase(text, TEXT("LW")))
-        return NULL;
-    if (last == 'l')
-        return "Quartz's L (last) is not supported; name the days, such as 28-31";
-    if (last == 'w')
-        return "Quartz's W (nearest weekday) is not supported; name the days or the weekdays";
-    return last == 'h' ? "Jenkins's H is not supported; choose a number" : NULL;
+    int64_t number;
+    return !number_read(text, &number) ? -1 : number < NUMBER_MAX ? (int)number : NUMBER_MAX;
 }
 
 static bool parse_value(const struct field *field, struct text text, int *value, struct error *err)
@@ -94,49 +64,48 @@ static bool parse_value(const struct field *field, struct text text, int *value,
         return error_set(err, ERROR_SYNTAX,
                          "cron's %s lacks a value beside a comma, dash or slash; it takes %s",
                          field->name, field->values);
-    *value = ascii_is_digit(text.data[0]) ? number_of(text) : named_value(field, text);
+    int named = field->named ? field->named(text) : -1;
+    *value = named >= 0 ? field->low + named : number_of(text);
     if (*value >= field->low && *value <= field->high)
         return true;
-    const char *advice = dialect_advice(text);
-    if (advice)
-        return error_set(err, ERROR_SYNTAX, "cron's %s is \"%s\": %s", field->name, EXCERPT(text),
-                         advice);
+    if (text_equal(text, TEXT("H")) || text_starts_with(text, TEXT("H(")))
+        return error_set(
+            err, ERROR_SYNTAX,
+            "cron's %s is Jenkins's H; choose a number, and spread jobs with jitter=", field->name);
     return error_set(err, *value < 0 ? ERROR_SYNTAX : ERROR_RANGE,
                      "cron's %s cannot be \"%s\"; it takes %s, with * , - and /", field->name,
                      EXCERPT(text), field->values);
 }
 
+static int period_of(const struct field *field)
+{
+    return field == &fields[WEEKDAY] ? 7 : field->high - field->low + 1;
+}
+
+/* Where it wraps round, `high` goes on counting past the field's end. */
 static bool parse_range(const struct field *field, struct text text, bool stepped, int *low,
                         int *high, struct error *err)
 {
-    if (text_equal(text, TEXT("*"))) {
-        *low = field->low;
-        *high = field->high;
+    *low = field->low;
+    *high = field->high;
+    if (text_equal(text, TEXT("*")))
         return true;
-    }
     struct text end = text;
     bool has_end = cut(&text, '-', &end);
-    if (!parse_value(field, text, low, err) || !parse_value(field, end, high, err))
+    if (!parse_value(field, text, low, err) ||
+        ((has_end || !stepped) && !parse_value(field, end, high, err)))
         return false;
-    if (stepped && !has_end)
-        return error_set(err, ERROR_SYNTAX,
-                         "a step in cron's %s needs * or a range before it, such as %d-%d/...",
-                         field->name, *low, field->high);
-    if (field == &fields[WEEKDAY] && *high == 0 && *low > 0)
-        *high = SUNDAY_AS_LAST;
     if (*low > *high)
-        return error_set(err, ERROR_RANGE,
-                         "cron's %s range %d-%d runs backwards; to wrap round, write %d-%d,%d-%d",
-                         field->name, *low, *high, *low, field->high, field->low, *high);
+        *high += period_of(field);
     return true;
 }
 
-static bool parse_item(const struct field *field, struct text item, uint64_t *bits,
-                       struct error *err)
+static bool parse_values(const struct field *field, struct text item, uint64_t *bits,
+                         struct error *err)
 {
     struct text step_text = TEXT("1");
     bool stepped = cut(&item, '/', &step_text);
-    int low = 0, high = 0;
+    int low, high;
     if (!parse_range(field, item, stepped, &low, &high, err))
         return false;
     int step = number_of(step_text), step_max = field->high - field->low + 1;
@@ -147,75 +116,114 @@ static bool parse_item(const struct field *field, struct text item, uint64_t *bi
             "every=, such as every=90m",
             field->name, EXCERPT(step_text), step_max);
     for (int value = low; value <= high; value += step)
-        *bits |= UINT64_C(1) << value;
+        *bits |= UINT64_C(1) << (field->low + (value - field->low) % period_of(field));
     return true;
 }
 
-static bool parse_field(const struct field *field, struct text list, uint64_t *bits,
-                        struct error *err)
+/* What has been read so far. */
+struct bits {
+    uint64_t fields[FIELD_COUNT];
+    uint32_t last_days, workdays;
+};
+
+static bool parse_day(struct text item, struct bits *bits, struct error *err)
 {
+    struct text rest = item;
+    int day = 0;
+    if (text_equal_nocase(item, TEXT("LW")) || (!char_take(&rest, 'l') && last_take(&rest, 'w'))) {
+        if (rest.size < item.size && !parse_value(&fields[DAY], rest, &day, err))
+            return false;
+        bits->workdays |= UINT32_C(1) << day;
+        return true;
+    }
+    if (rest.size == item.size)
+        return parse_values(&fields[DAY], item, &bits->fields[DAY], err);
+    int before = !rest.size ? 0 : char_take(&rest, '-') ? number_of(rest) : -1;
+    if (before < 0 || before > DAYS_BEFORE_LAST_MAX)
+        return error_set(err, before < 0 ? ERROR_SYNTAX : ERROR_RANGE,
+                         "cron's day cannot be \"%s\"; L is a month's last day, L-1 to L-%d are "
+                         "those before it, and LW is its last of Monday to Friday",
+                         EXCERPT(item), DAYS_BEFORE_LAST_MAX);
+    bits->last_days |= UINT32_C(1) << before;
+    return true;
+}
+
+static bool parse_weekday(struct text item, uint64_t *bits, struct error *err)
+{
+    struct text week_text;
+    int week = CRON_LAST_WEEK, weekday = 0;
+    if (cut(&item, '#', &week_text)) {
+        week = number_of(week_text) - 1;
+        if (week < 0 || week >= CRON_LAST_WEEK)
+            return error_set(err, ERROR_RANGE,
+                             "cron's # takes 1-5, not \"%s\": fri#2 is a month's second Friday, "
+                             "and friL its last",
+                             EXCERPT(week_text));
+    } else if (month_named(item) >= 0 || !last_take(&item, 'l')) { /* jul is not ju's last */
+        uint64_t weekdays = 0;
+        bool parsed = parse_values(&fields[WEEKDAY], item, &weekdays, err);
+        *bits |= weekdays * EVERY_WEEK;
+        return parsed;
+    }
+    if (!parse_value(&fields[WEEKDAY], item, &weekday, err))
+        return false;
+    *bits |= UINT64_C(1) << (week * 7 + weekday % 7);
+    return true;
+}
+
+static bool parse_field(int field, struct text list, struct bits *bits, struct error *err)
+{
+    if ((field == DAY || field == WEEKDAY) && text_equal(list, TEXT("?")))
+        list = TEXT("*");
     for (bool more = true; more;) {
         struct text item = list;
         more = cut(&item, ',', &list);
-        if (!parse_item(field, item, bits, err))
+        if (!(field == DAY       ? parse_day(item, bits, err)
+              : field == WEEKDAY ? parse_weekday(item, &bits->fields[WEEKDAY], err)
+                                 : parse_values(&fields[field], item, &bits->fields[field], err)))
             return false;
     }
     return true;
 }
 
-/* Keeps the first words, and counts them all. */
-static size_t split_words(struct text text, struct text words[FIELD_COUNT])
+static bool expand_shorthand(struct text *expression, struct error *err)
 {
-    size_t count = 0, start = 0;
-    for (size_t i = 0; i <= text.size; i++) {
-        if (i < text.size && text.data[i] != ' ' && text.data[i] != '\t')
-            continue;
-        if (i > start && count++ < FIELD_COUNT)
-            words[count - 1] = (struct text){text.data + start, i - start};
-        start = i + 1;
-    }
-    return count;
-}
-
-static bool expand_shorthand(struct text words[FIELD_COUNT], size_t count, struct error *err)
-{
-    if (text_equal_nocase(words[0], TEXT("@every")))
-        return error_set(err, ERROR_SYNTAX, "in place of cron's @every, write every=90m");
-    for (size_t i = 0; count == 1 && i < sizeof shorthands / sizeof *shorthands; i++) {
-        if (text_equal_nocase(words[0], text_of(shorthands[i].name)))
-            return split_words(text_of(shorthands[i].expression), words) == FIELD_COUNT;
+    struct text rest = *expression, word = word_take(&rest);
+    if (text_equal_nocase(word, TEXT("@every")) || text_starts_with(word, TEXT("rate(")))
+        return error_set(err, ERROR_SYNTAX, "a fixed interval is no cron; write every=90m");
+    if (!text_starts_with(word, TEXT("@")))
+        return true;
+    for (size_t i = 0; !word_peek(rest).size && i < sizeof shorthands / sizeof *shorthands; i++) {
+        if (text_equal_nocase(word, text_of(shorthands[i].name))) {
+            *expression = text_of(shorthands[i].expression);
+            return true;
+        }
     }
     return error_set(err, ERROR_SYNTAX,
                      "cron's shorthands are @hourly, @daily, @midnight, @weekly, @monthly, @yearly "
                      "and @annually, with nothing after them");
 }
 
-static bool find_fields(struct text expression, struct text words[FIELD_COUNT], struct error *err)
-{
-    size_t count = split_words(expression, words);
-    if (count > 0 && words[0].data[0] == '@')
-        return expand_shorthand(words, count, err);
-    if (count > 0 && memmem(words[0].data, words[0].size, "TZ=", 3))
-        return error_set(
-            err, ERROR_SYNTAX,
-            "the zone is an option of its own, as in cron=\"0 9 * * *\" tz=Asia/Tokyo");
-    if (count == FIELD_COUNT)
-        return true;
-    return error_set(err, ERROR_SYNTAX, "cron takes five fields, not %zu: " FIVE_FIELDS "%s", count,
-                     count > FIELD_COUNT ? ". There is none for seconds or years; for a period "
-                                           "under a minute use every=, such as every=10s"
-                                         : "");
-}
-
-/* Every date that exists falls on each weekday sooner or later. */
+/* Each month starts on each weekday sooner or later, in leap years and in others. */
 static bool can_fire(const struct cron *cron)
 {
-    static const int lengths_max[] = {0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    int first_day = __builtin_ctz(cron->days);
+    enum { A_LEAP_YEAR = 2028 };
     for (int month = 1; month <= 12; month++)
-        if ((cron->months >> month & 1) && first_day <= lengths_max[month])
-            return true;
-    return cron->either_day;
+        for (int kind = 0; kind < 2 * 7 && cron->months >> month & 1; kind++)
+            if (cron_days_of_month(cron, kind % 7, month_length(A_LEAP_YEAR + kind / 7, month)))
+                return true;
+    return false;
+}
+
+static bool starts_wild(struct text word)
+{
+    return word.data[0] == '*' || word.data[0] == '?';
+}
+
+/* 0/15 is how Quartz writes a star with a step. */
+static bool is_periodic(struct text word)
+{
+    return starts_wild(word) || (digits_take(&word).size && char_take(&word, '/'));
 }
 
 bool cron_parse(struct text expression, struct cron *cron, struct error *err)
@@ -224,24 +232,31 @@ bool cron_parse(struct text expression, struct cron *cron, struct error *err)
         return error_set(err, ERROR_TOO_BIG, "a cron expression is at most %d bytes, not %zu",
                          CRON_BYTES_MAX, expression.size);
     struct text words[FIELD_COUNT] = {0};
-    if (!find_fields(expression, words, err))
+    bool has_seconds;
+    if (!expand_shorthand(&expression, err) || !cron_split(expression, words, &has_seconds, err))
         return false;
-    uint64_t bits[FIELD_COUNT] = {0};
-    for (int i = 0; i < FIELD_COUNT; i++)
-        if (!parse_field(&fields[i], words[i], &bits[i], err))
-            return false;
+    struct bits bits = {0};
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (!parse_field(field, words[field], &bits, err))
+            return has_seconds && error_add(err, ". Six fields start with the second");
+    if (has_seconds && !cron_check_six_fields(words, bits.fields[WEEKDAY], err))
+        return false;
 
     *cron = (struct cron){
-        .minutes = bits[MINUTE],
-        .hours = (uint32_t)bits[HOUR],
-        .days = (uint32_t)bits[DAY],
-        .months = (uint16_t)bits[MONTH],
-        .weekdays = (uint8_t)((bits[WEEKDAY] | bits[WEEKDAY] >> SUNDAY_AS_LAST) & 0x7f),
-        .either_day = words[DAY].data[0] != '*' && words[WEEKDAY].data[0] != '*',
-        .follows_clock = words[MINUTE].data[0] == '*' || words[HOUR].data[0] == '*',
+        .seconds = bits.fields[SECOND],
+        .minutes = bits.fields[MINUTE],
+        .hours = (uint32_t)bits.fields[HOUR],
+        .days = (uint32_t)bits.fields[DAY],
+        .last_days = bits.last_days,
+        .workdays = bits.workdays,
+        .months = (uint16_t)bits.fields[MONTH],
+        .weekdays = bits.fields[WEEKDAY],
+        .either_day = !starts_wild(words[DAY]) && !starts_wild(words[WEEKDAY]),
+        .follows_clock = is_periodic(words[MINUTE]) || is_periodic(words[HOUR]),
     };
     return can_fire(cron) ||
            error_set(err, ERROR_RANGE,
-                     "cron would never fire: month %s has no day %s; the fields are " FIVE_FIELDS,
-                     EXCERPT(words[MONTH]), EXCERPT(words[DAY]));
+                     "cron would never fire: month %s has no day %s on weekday %s; the fields "
+                     "are " CRON_FIELDS,
+                     EXCERPT(words[MONTH]), EXCERPT(words[DAY]), EXCERPT(words[WEEKDAY]));
 }

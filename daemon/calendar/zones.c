@@ -1,7 +1,9 @@
 /* Zones by name, and their offsets from UTC. */
 
 #include "daemon/calendar/span.h"
+#include "protocol/amounts.h"
 #include "protocol/names.h"
+#include "protocol/times.h"
 
 #include <glib.h>
 #include <stdatomic.h>
@@ -256,4 +258,13 @@ int64_t zone_resolve(const struct zone *zone, int64_t local_us)
             return change_s * US_PER_S;
     }
     return local_us - span.offset_s * US_PER_S;
+}
+
+int64_t zone_resolve_when(const struct zone *zone, struct when when, int64_t now_us)
+{
+    int64_t offset_us = zone_span(zone, divide_down(now_us, US_PER_S)).offset_s * US_PER_S;
+    int64_t local_us = when_local_us(when, now_us + offset_us), us = zone_resolve(zone, local_us);
+    /* In the second pass of a repeated hour, the first is over. */
+    return when.kind == WHEN_TIME_OF_DAY && us < now_us ? zone_resolve(zone, local_us + US_PER_DAY)
+                                                        : us;
 }

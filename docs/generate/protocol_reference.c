@@ -76,6 +76,7 @@ static void print_times(void)
         printf("| %s |", form->name);
         for (struct text rest = text_of(form->examples); rest.size;) {
             struct text example = word_take(&rest);
+            when_word_finish(&example, &rest);
             printf(" `%.*s`", TEXT_ARGS(example));
         }
         puts(" |");
@@ -131,8 +132,8 @@ int main(void)
         }
     }
     free(line);
-    if (replacing || printed != count) {
-        fputs("the page must have each generated part once, with its end\n", stderr);
+    if (replacing || !printed) {
+        fputs("the page must have a generated part, and each must have its end\n", stderr);
         return EXIT_FAILURE;
     }
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

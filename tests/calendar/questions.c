@@ -74,7 +74,60 @@ static void add_field(GString *out, struct dice *dice, const struct field *field
         add_list(out, dice, field);
 }
 
-struct question question_make(struct dice *dice, const char *zone, int64_t from_s)
+enum { SECOND, MINUTE, HOUR, DAY, MONTH, WEEKDAY };
+
+/* One of the forms that Vixie's cron lacks. */
+static void add_addition(GString *out, struct dice *dice, const struct field *field, int place,
+                         enum syntax syntax)
+{
+    long roll = dice_below(dice, syntax == SYNTAX_ALL ? 6 : 3), size = field->high - field->low + 1;
+    if (place == DAY && roll && roll < 5) {
+        if (roll <= 2)
+            g_string_append(out, roll == 1 ? "L" : syntax == SYNTAX_ALL ? "LW,2" : "1,L");
+        else
+            g_string_append_printf(out, roll == 3 ? "L-%ld" : "%ldW",
+                                   1 + dice_below(dice, 30 + (roll == 4)));
+        return;
+    }
+    add_value(out, dice, field, field->likely);
+    if (place == WEEKDAY && roll == 1) {
+        g_string_append_c(out, 'L');
+    } else if (place == WEEKDAY && roll == 2) {
+        g_string_append_printf(out, "#%ld", 1 + dice_below(dice, 5));
+    } else {
+        if (roll >= 3) { /* half of these wrap round */
+            g_string_append_c(out, '-');
+            add_value(out, dice, field, field->low + dice_below(dice, size));
+        }
+        g_string_append_printf(out, "/%ld", 1 + dice_below(dice, size / 2));
+    }
+}
+
+static GString *expression_make(struct dice *dice, const struct field *fields, enum syntax syntax)
+{
+    GString *out = g_string_new("");
+    bool has_seconds = syntax != SYNTAX_VIXIE && dice_below(dice, 2);
+    /* Six fields leave one day field open, and are refused where its ? makes the other unclear. */
+    int open = has_seconds || (syntax != SYNTAX_VIXIE && dice_below(dice, 3) == 0)
+                   ? (dice_below(dice, 2) ? DAY : WEEKDAY)
+                   : -1;
+    for (int place = has_seconds ? SECOND : MINUTE; place <= WEEKDAY; place++) {
+        if (place == open)
+            g_string_append_c(out, has_seconds && place == DAY ? '*' : '?');
+        else if (has_seconds && place == WEEKDAY)
+            add_list(out, dice, &fields[place]);
+        else if (syntax != SYNTAX_VIXIE &&
+                 dice_below(dice, place == DAY || place == WEEKDAY ? 2 : 4) == 0)
+            add_addition(out, dice, &fields[place], place, syntax);
+        else
+            add_field(out, dice, &fields[place]);
+        g_string_append_c(out, ' ');
+    }
+    return out;
+}
+
+struct question question_make(struct dice *dice, const char *zone, int64_t from_s,
+                              enum syntax syntax)
 {
     int64_t anchor_s = from_s + dice_below(dice, YEAR_S);
     int64_t change_s = local_change(anchor_s, anchor_s + YEAR_S);
@@ -86,17 +139,14 @@ struct question question_make(struct dice *dice, const char *zone, int64_t from_
     int64_t nearby_s = anchor_s + dice_below(dice, 3L * HOUR_S) - 3 * HOUR_S / 2;
     gmtime_r(&(time_t){nearby_s + local_offset(anchor_s - 1)}, &at);
     const struct field fields[] = {
+        {0, 59, at.tm_sec, 10, NULL},
         {0, 59, dice_below(dice, 2) ? at.tm_min : at.tm_min / 30 * 30, 10, NULL},
         {0, 23, at.tm_hour, 15, NULL},
         {1, 31, at.tm_mday, 60, NULL},
         {1, 12, at.tm_mon + 1, 70, "janFebMARaprmayjunjulaugsepoctnovdec"},
         {0, 6, at.tm_wday, 60, "sunMonTUEwedthufrisat"},
     };
-    GString *expression = g_string_new("");
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        add_field(expression, dice, &fields[i]);
-        g_string_append_c(expression, ' ');
-    }
+    GString *expression = expression_make(dice, fields, syntax);
     if (g_str_has_suffix(expression->str, " 0 ") && dice_below(dice, 2))
         expression->str[expression->len - 2] = '7';
 

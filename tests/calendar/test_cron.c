@@ -1,3 +1,4 @@
+#include "protocol/times.h"
 #include "tests/calendar/questions.h"
 #include "tests/support/require.h"
 #include "tests/support/scratch.h"
@@ -60,6 +61,19 @@ static const struct {
     {"*/60 0 29 2 */7", "Europe/Berlin", {"2088-03-01T00:00:00Z", "2128-02-29T00:00:00+01"}},
     {"59 23 31 * *", "UTC", {"2027-12-31T23:58:59.5Z", "2027-12-31T23:59:00Z",
         "2028-01-31T23:59:00Z", "2028-03-31T23:59:00Z"}},
+    {"0 0 9 * * ?", "UTC", {"2027-01-02T09:00:00Z", "2027-01-03T09:00:00Z"}},
+    {"*/20 30 2 * * *", "Europe/Berlin", {"2027-03-27T02:30:10+01", "2027-03-27T02:30:20+01",
+        "2027-03-27T02:30:40+01", "2027-03-28T03:00:00+02", "2027-03-29T02:30:00+02"}},
+    {"0 0 0/1 * * ?", "Europe/Berlin", {"2027-10-31T02:00:00+02", "2027-10-31T02:00:00+01"}},
+    {"0 0 L * *", "UTC", {"2028-01-02T00:00:00Z", "2028-01-31T00:00:00Z", "2028-02-29T00:00:00Z"}},
+    {"0 0 L-30 * *", "UTC", {"2027-01-02T00:00:00Z", "2027-03-01T00:00:00Z", "2027-05-01T00:00:00Z"}},
+    {"0 0 LW * *", "UTC", {"2027-01-02T00:00:00Z", "2027-01-29T00:00:00Z", "2027-02-26T00:00:00Z",
+        "2027-03-31T00:00:00Z"}},
+    {"0 0 1W,15w 5,8 *", "UTC", {"2027-01-02T00:00:00Z", "2027-05-03T00:00:00Z",
+        "2027-05-14T00:00:00Z", "2027-08-02T00:00:00Z", "2027-08-16T00:00:00Z"}},
+    {"0 0 * * fri#2", "UTC", {"2027-01-02T00:00:00Z", "2027-01-08T00:00:00Z", "2027-02-12T00:00:00Z"}},
+    {"0 0 * 2 sun#5", "UTC", {"2089-01-02T00:00:00Z", "2128-02-29T00:00:00Z"}},
+    {"0 0 * * 5L", "UTC", {"2027-01-02T00:00:00Z", "2027-01-29T00:00:00Z", "2027-02-26T00:00:00Z"}},
     {"* * * * *", "UTC", {"1969-12-31T23:58:59.5Z", "1969-12-31T23:59:00Z",
         "1970-01-01T00:00:00Z"}},
 };
@@ -70,6 +84,10 @@ static const char *const synonyms[][2] = {
     {"@hourly", "0 * * * *"},
     {"\t05  09 * JANUARY-Mar,sept Tues-thurs ", "5 9 * 1,2,3,9 2,3,4"},
     {"0 0 * * fri-sun", "0 0 * * 0,5,6"}, {"0 0 * * sun-sun", "0 0 * * 0"},
+    {"0/15 * * * *", "*/15 * * * *"}, {"0 22-6/2 * * *", "0 22,0,2,4,6 * * *"},
+    {"0 0 * nov-feb fri-mon", "0 0 * 1,2,11,12 0,1,5,6"}, {"0 9 ? * 2", "0 9 * * tue"},
+    {"0 0 9 ? * MON-FRI", "0 9 * * 1-5"}, {"0 0 9 * * 1-5", "0 9 * * 1-5"},
+    {"0 0 9 ? * fri#2,SUNL", "0 9 * * 5#2,7l"}, {"cron(0 9 ? * mon)", "0 9 * * 1"},
     {"5-50/20,5 1-5/24 * * *", "5,25,45 1 * * *"},
 };
 
@@ -78,17 +96,25 @@ static const struct {
     enum error_code code;
     const char *message;
 } refusals[] = {
-    {"", ERROR_SYNTAX, "*five fields, not 0*"},
-    {"0 9 * *", ERROR_SYNTAX, "*five fields, not 4: minute hour day month weekday*"},
-    {"0 0 9 * * ?", ERROR_SYNTAX, "*not 6*seconds*every=*"},
-    {"0 9 ? * mon", ERROR_SYNTAX, "*day*Quartz*write *"},
-    {"0 9 L * *", ERROR_SYNTAX, "*Quartz's L*"},
-    {"0 9 L-3 * *", ERROR_SYNTAX, "*Quartz's L*"},
-    {"0 9 * * 5L", ERROR_SYNTAX, "*weekday*Quartz's L*"},
-    {"0 9 15W * *", ERROR_SYNTAX, "*Quartz's W*"},
-    {"0 9 * * fri#2", ERROR_SYNTAX, "*Quartz's #*"},
+    {"", ERROR_SYNTAX, "*five or six fields, not 0*"},
+    {"0 9 * *", ERROR_SYNTAX, "*not 4: *minute hour day month weekday*"},
+    {"0 9 * * ? *", ERROR_SYNTAX, "*year*write cron=\"0 9 * * ?\""},
+    {"cron(15 10 ? * 6L 2027-2030)", ERROR_SYNTAX, "*write cron=\"15 10 ? * FriL\", *until="},
+    {"0 15 10 ? * 2-6 *", ERROR_SYNTAX, "*year*write cron=\"0 15 10 ? * Mon-Fri\""},
+    {"0 0 9 ? * 2", ERROR_SYNTAX, "*\"0 0 9 ? * Mon\" for Quartz*else cron=\"0 0 9 ? * Tue\""},
+    {"0 0 9 ? * 6#3,1-5/2", ERROR_SYNTAX, "* Fri#3,Sun-Thu/2\" for Quartz* Sat#3,Mon-Fri/2\""},
+    {"0 0 9 ? * 0", ERROR_SYNTAX, "*; write cron=\"0 0 9 ? * Sun\""},
+    {"0 0 9 13 * 5", ERROR_SYNTAX, "*either day field*For either, write cron=\"0 9 13 * Fri\""},
+    {"0 0 9 * * */2", ERROR_SYNTAX, "*step of weekdays*cron=\"0 0 9 * * Sun,Tue,Thu,Sat\""},
+    {"0 9 * * * 2027", ERROR_RANGE, "*weekday cannot be \"2027\"*Six fields start with the second"},
+    {"? 9 * * *", ERROR_SYNTAX, "*minute cannot be \"?\"*"},
+    {"0 9 L-31 * *", ERROR_RANGE, "*L-1 to L-30*"},
+    {"0 9 L/2 * *", ERROR_SYNTAX, "*L-1 to L-30*"},
+    {"0 9 32W * *", ERROR_RANGE, "*day cannot be \"32\"*"},
+    {"0 9 * * L", ERROR_SYNTAX, "*weekday cannot be \"L\"*friL*"},
+    {"0 9 * * fri#6", ERROR_RANGE, "*# takes 1-5*"},
+    {"0 9 L-29 2 *", ERROR_RANGE, "*never fire*"},
     {"H 9 * * *", ERROR_SYNTAX, "*Jenkins*"},
-    {"CRON_TZ=Asia/Tokyo 0 9 * * *", ERROR_SYNTAX, "*tz=Asia/Tokyo"},
     {"@reboot", ERROR_SYNTAX, "*shorthands are @hourly*"},
     {"@daily 9", ERROR_SYNTAX, "*nothing after them"},
     {"@every 5m", ERROR_SYNTAX, "*write every=*"},
@@ -103,8 +129,6 @@ static const struct {
     {"1,,2 * * * *", ERROR_SYNTAX, "*minute lacks a value*"},
     {"-1 * * * *", ERROR_SYNTAX, "*minute lacks a value*"},
     {"1-2-3 * * * *", ERROR_SYNTAX, "*cannot be \"2-3\"*"},
-    {"0 22-2 * * *", ERROR_RANGE, "*backwards*22-23,0-2"},
-    {"5/10 * * * *", ERROR_SYNTAX, "*5-59/*"},
     {"*/0 * * * *", ERROR_RANGE, "*step*1-60*"},
     {"*/ * * * *", ERROR_SYNTAX, "*step*"},
     {"*/90 * * * *", ERROR_RANGE, "*every=90m"},
@@ -177,10 +201,7 @@ START_TEST(synonyms_parse_alike)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
         struct cron a = parsed(synonyms[i][0]), b = parsed(synonyms[i][1]);
-        require(a.minutes == b.minutes && a.hours == b.hours && a.days == b.days &&
-                    a.months == b.months && a.weekdays == b.weekdays &&
-                    a.either_day == b.either_day && a.follows_clock == b.follows_clock,
-                "%s differs from %s", synonyms[i][0], synonyms[i][1]);
+        require(cron_equal(&a, &b), "%s differs from %s", synonyms[i][0], synonyms[i][1]);
     }
 }
 END_TEST
@@ -204,7 +225,7 @@ END_TEST
 
 START_TEST(whatever_is_accepted_fires)
 {
-    static const char alphabet[] = "0123339*,-/ L@\xff";
+    static const char alphabet[] = "0123339*,-/ LW#?@\xff";
     struct dice dice = dice_seeded(3);
     const struct zone *zone = zone_named(zones, "America/Santiago");
     int accepted = 0;
@@ -275,6 +296,26 @@ START_TEST(local_times_resolve)
 }
 END_TEST
 
+START_TEST(a_time_of_day_follows_the_clocks_of_its_zone)
+{
+    static const char *const rows[][3] = {
+        {"2027-03-27T12:00:00+01", "13:00", "2027-03-27T13:00:00+01"},
+        {"2027-03-27T12:00:00+01", "9am", "2027-03-28T09:00:00+02"},
+        {"2027-03-27T12:00:00+01", "2:30", "2027-03-28T03:00:00+02"},
+        {"2027-03-27T12:00:00+01", "today 9:00", "2027-03-27T09:00:00+01"},
+        {"2027-03-27T00:30:00+01", "tomorrow 9pm", "2027-03-28T21:00:00+02"},
+        {"2027-10-31T02:10:00+01", "02:30", "2027-11-01T02:30:00+01"},
+    };
+    const struct zone *zone = zone_named(zones, "Europe/Berlin");
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        struct when when;
+        ck_assert(when_parse(text_of(rows[i][1]), &when, &err));
+        ck_assert_int_eq(zone_resolve_when(zone, when, instant_us(rows[i][0])),
+                         instant_us(rows[i][2]));
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -286,4 +327,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_listed_zones_are_found);
     tcase_add_test(tests, missing_zone_files_are_named);
     tcase_add_test(tests, local_times_resolve);
+    tcase_add_test(tests, a_time_of_day_follows_the_clocks_of_its_zone);
 }

@@ -1,4 +1,4 @@
-/* Agreement with npm's cron-parser. Each kind of difference is a row of docs/repeats.md. */
+/* Agreement with npm's cron-parser. Each kind of difference is a row of docs/times.md. */
 
 #include "tests/calendar/questions.h"
 #include "tests/support/child.h"
@@ -89,7 +89,8 @@ static enum verdict judge(const struct question *question, struct zones *zones, 
         return UNSETTLED_YEAR;
 
     char **fields = g_strsplit(question->expression, " ", 0);
-    bool they_take_either = strcmp(fields[2], "*") != 0 && strcmp(fields[4], "*") != 0;
+    char **day = fields + g_strv_length(fields) - 3;
+    bool they_take_either = !strstr("* ?", day[0]) && !strstr("* ?", day[2]);
     g_strfreev(fields);
     if (they_take_either && !cron.either_day) {
         cron.either_day = true;
@@ -117,7 +118,8 @@ START_TEST(agrees_but_for_the_documented_rules)
     for (int i = 0; i < TOTAL; i++) {
         const char *zone = zone_names[i / QUESTIONS_PER_ZONE];
         local_zone_set(zone);
-        questions[i] = question_make(&dice, zone, YEAR_2012_S + dice_below(&dice, 3650) * 86400);
+        questions[i] = question_make(&dice, zone, YEAR_2012_S + dice_below(&dice, 3650) * 86400,
+                                     i % 2 ? SYNTAX_VIXIE : SYNTAX_CRON_PARSER);
         g_string_append_printf(input, "%s\t%s\t%jd\n", questions[i].expression, zone,
                                (intmax_t)questions[i].after_s);
     }

@@ -21,33 +21,33 @@
 START_TEST(local_times_are_read_as_people_type_them)
 {
     static const char *const cases[][2] = {
-        {"13:00", "2027-03-27T13:00:00+01:00"},
-        {"9:00", "2027-03-28T09:00:00+02:00"},
-        {"5pm", "2027-03-27T17:00:00+01:00"},
-        {"12:30 AM", "2027-03-28T00:30:00+01:00"},
-        {"today 09:00:30", "2027-03-27T09:00:30+01:00"},
-        {"Tomorrow 13:00", "2027-03-28T13:00:00+02:00"},
-        {"2027-07-01 09:00", "2027-07-01T09:00:00+02:00"},
-        {"2027-12-01t09:00", "2027-12-01T09:00:00+01:00"},
-        {"2027-07-01 09:00+08:00", "2027-07-01T09:00+08:00"},
-        {"9 P.M. tomorrow", "2027-03-28T21:00:00+02:00"},
-        {"1:00:30 pm", "2027-03-27T13:00:30+01:00"},
-        {"00:30:00", "refused: *write 30m for the delay, or tomorrow 00:30:00"},
-        {"13:00:00", "refused: *write 13h for the delay, or today 13:00:00"},
+        {"13:00", "2027-03-27T12:00:00Z"},
+        {"9:00", "2027-03-28T07:00:00Z"},
+        {"5pm", "2027-03-27T16:00:00Z"},
+        {"12:30 AM", "2027-03-27T23:30:00Z"},
+        {"today 09:00:30.5", "2027-03-27T08:00:30.5Z"},
+        {"Tomorrow 13:00", "2027-03-28T11:00:00Z"},
+        {"2027-07-01 09:00", "2027-07-01T07:00:00Z"},
+        {"2027-12-01t09:00", "2027-12-01T08:00:00Z"},
+        {"2027-07-01 09:00+08:00", "2027-07-01 09:00+08:00"},
+        {"9pm Asia/Tokyo", "9pm Asia/Tokyo"},
+        {"9 P.M. tomorrow", "2027-03-28T19:00:00Z"},
+        {"1:00:30 pm", "2027-03-27T12:00:30Z"},
+        {"00:30:00", "refused: *write 30m for the delay*"},
         {"1h30m", "1h30m"},
-        {"9:5", "9:5"},
-        {"25:00", "25:00"},
+        {"9:5", "refused: *on no clock*"},
         {"2:30", "refused: the clocks here skip 2027-03-28T02:30:00*"},
         {"2027-10-31 02:30", "refused: *2027-10-31T02:30:00+02:00 or 2027-10-31T02:30:00+01:00"},
-        {"2027-02-30 09:00", "refused: there is no day 2027-02-30"},
+        {"2027-02-30 09:00", "refused: there is no day 2027-02-30*"},
     };
     setenv("TZ", "Europe/Berlin", true);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         char when[WHEN_TEXT_MAX];
         struct error err;
-        g_autofree char *result = local_time_translate(cases[i][0], NOW, false, when, &err)
-                                      ? g_strdup(when)
-                                      : g_strconcat("refused: ", err.message, NULL);
+        g_autofree char *result =
+            local_time_translate(text_of(cases[i][0]), NOW * US_PER_S, false, when, &err)
+                ? g_strdup(when)
+                : g_strconcat("refused: ", err.message, NULL);
         require_match(result, cases[i][1]);
     }
 }

@@ -86,6 +86,13 @@ START_TEST(cron_and_local_times_follow_their_zone)
 {
     ask("OK local 4102448400000", "PUT q id=local tz=Asia/Shanghai 2100-01-01T09:00 x");
     ask("OK utc 4102477200000", "PUT q id=utc cron=\"0 9 * * *\" 2100-01-01T00:00Z x");
+    ask("OK named 4102448400000", "PUT q id=named \"2100-01-01 09:00[Asia/Shanghai]\" PT5M x");
+    ask("OK {*\"payload\":\"PT5M x\"*", "GET q named");
+    ask("OK clock *", "PUT q id=clock tz=Asia/Shanghai \"tomorrow 9pm\" 5ns");
+    ask("OK {*T13:00:00Z*\"payload\":\"5ns\"*", "GET q clock");
+    ask("OK inside 4102502400000",
+        "PUT q id=inside cron=\"CRON_TZ=Asia/Shanghai 0 0 0 * * ?\" 2100-01-01T09:00 x");
+    ask("OK {*\"cron\":\"0 0 0 * * ?\",\"tz\":\"Asia/Shanghai\"*", "GET q inside");
     ask("OK daily 4102502400000", "PUT q id=daily cron=@daily tz=Asia/Shanghai 2100-01-01T09:00 x");
     /* 1 January 2100 is a Friday. */
     ask("OK a 4102707600000",

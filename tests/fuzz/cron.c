@@ -3,6 +3,7 @@
  * zone and the time. */
 
 #include "daemon/calendar/calendar.h"
+#include "protocol/dates.h"
 #include "tests/fuzz/targets.h"
 
 #include <time.h>
@@ -23,17 +24,19 @@ static const struct zone *zone_numbered(uint64_t number)
 
 static int64_t walk_to_firing(const struct cron *cron, time_t after)
 {
-    for (time_t at = after - after % 60 + 60;;) {
+    for (time_t at = after + 1;;) {
         struct tm parts;
         gmtime_r(&at, &parts);
-        bool day = cron->days >> parts.tm_mday & 1, weekday = cron->weekdays >> parts.tm_wday & 1;
-        if (!(cron->months >> (parts.tm_mon + 1) & 1) ||
-            !(cron->either_day ? day || weekday : day && weekday))
+        uint64_t days = cron_days_of_month(cron, (parts.tm_wday + 36 - parts.tm_mday) % 7,
+                                           month_length(parts.tm_year + 1900, parts.tm_mon + 1));
+        if (!(cron->months >> (parts.tm_mon + 1) & 1) || !(days >> parts.tm_mday & 1))
             at += 86400 - at % 86400;
         else if (!(cron->hours >> parts.tm_hour & 1))
             at += 3600 - at % 3600;
         else if (!(cron->minutes >> parts.tm_min & 1))
-            at += 60;
+            at += 60 - at % 60;
+        else if (!(cron->seconds >> parts.tm_sec & 1))
+            at++;
         else
             return at * US_PER_S;
     }

@@ -88,13 +88,20 @@ START_TEST(a_slip_gets_the_corrected_line)
         {"PUT q 2027-03-01T09:00 tz=UTC x", "ERR syntax *write: PUT q tz=UTC 2027-03-01T09:00 x"},
         {"PUT q 0 if-exists=keep", "ERR syntax *write: PUT q if-exists=keep 0"},
         {"PUT q @5 5s x", "ERR syntax *write: PUT q @5 x"},
-        {"PUT q 30 minutes x", "ERR syntax a time is one word; write 30minutes"},
-        {"MOVE q a 2027-03-01 17:30", "ERR syntax *write 2027-03-01T17:30Z for UTC*"},
-        {"PUT q tz=UTC 2027-03-01 17:30 x", "ERR syntax *write 2027-03-01T17:30"},
-        {"PUT q tz=UTC 2027-03-01T09:00 pm x", "ERR syntax 'pm' *write: 2027-03-01T21:00"},
-        {"PUT q 2027-03-01T12:30Z A.M.", "ERR syntax *write: 2027-03-01T00:30Z"},
-        {"PUT q tz=UTC 2027-03-01T09:00 +08:00 x", "ERR syntax '+08:00' *its offset"},
+        {"PUT q 30 minutes x", "ERR syntax *in double quotes; write \"30 minutes\""},
+        {"MOVE q a 2027-03-01 17:30 +01", "ERR syntax *write \"2027-03-01 17:30 +01\""},
+        {"PUT q 0 1h x", "ERR syntax *write: PUT q 1h x"},
+        {"PUT q PT1H 30m x", "ERR syntax *write: PUT q PT1H x"},
+        {"PUT q tz=UTC 2027-03-01T09:00 pm x", "ERR syntax 'pm' *write: \"2027-03-01T09:00 pm\""},
+        {"PUT q 2027-03-01T12:30Z A.M.", "ERR syntax *write the time like*"},
+        {"PUT q tz=UTC 2027-03-01T09:00 +08:00 x",
+         "ERR syntax '+08:00' *\"2027-03-01T09:00 +08:00\""},
         {"PUT q tz=UTC 2027-03-01T09:00 EST", "ERR syntax 'EST' *tz=*"},
+        {"PUT q tz=UTC \"9 pm\" tomorrow x", "ERR syntax 'tomorrow' *write: \"9 pm tomorrow\""},
+        {"PUT q 09:00 x", "ERR syntax *needs a zone*write 9h if it is a delay*tz=*"},
+        {"NACK 1 2027-03-01T09:00[Asia/Tokyo]", "ERR syntax *neither an offset nor a zone*"},
+        {"PUT q tz=UTC 09:00[Asia/Tokyo]", "ERR syntax two zones are named*"},
+        {"PUT q tz=UTC cron=\"CRON_TZ=Asia/Tokyo 0 9 * * *\" 0", "ERR syntax two zones are named*"},
         {"PUT q every=1d 2027-03-01T09:00 x", "ERR syntax *2027-03-01T09:00:00+08:00"},
         {"PUT q expires=1803936600 0", "ERR syntax *Unix time*like 30m or 7d"},
         {"PUT q expires=1803936600s 0", "ERR syntax *Unix time*20878d21h30m"},
@@ -157,7 +164,7 @@ START_TEST(a_refusal_says_what_would_be_right)
         {"PUT q every=1s cron=x 0", "ERR syntax every= and cron= *"},
         {"PUT q every=1s tz=UTC 0", "ERR syntax every= and tz= *"},
         {"PUT q 2027-03-01T09:00", "ERR syntax *2027-03-01T09:00:00Z*+08:00*tz=*"},
-        {"MOVE q a 2027-03-01T09:00", "ERR syntax *2027-03-01T09:00:00+08:00"},
+        {"NACK 1 2027-03-01T09:00", "ERR syntax *2027-03-01T09:00:00+08:00"},
         {"PUT q type=json 0", "ERR syntax 'json' is not a media type*"},
         {"PUT q type=\"a/b;\rX: y\" 0", "ERR syntax *not a media type*"},
         {"PUT q endpoint=http://h 0", "ERR syntax an endpoint name*"},
@@ -191,7 +198,7 @@ START_TEST(sizes_are_exact)
     expect_padded("NACK 1 reason=", REASON_BYTES_MAX - 3, "é!?", "NACK reason<0*0é!> #1");
     expect_padded("NACK 1 reason=", REASON_BYTES_MAX - 1, "é", "NACK reason<0*0> #1");
     expect_padded("ACK ", LINE_BYTES_MAX - 4, "", "ACK #0");
-    expect_padded("ACK ", LINE_BYTES_MAX - 3, "", "ERR too_big a line is at most 8192 bytes*");
+    expect_padded("ACK ", LINE_BYTES_MAX - 3, "", "ERR too_big a line is at most 32768 bytes*");
     expect_padded("PUT q ", LINE_BYTES_MAX - 7, " x", "PUT <q> delay=0 <x>");
     expect_padded("PUT q ", LINE_BYTES_MAX - 6, " x", "ERR too_big a line is*");
     expect_padded("PUT q cron=\"a b \\\\", 9000, "\" 0", "ERR too_big a line is*");

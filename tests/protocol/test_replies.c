@@ -97,7 +97,7 @@ END_TEST
 START_TEST(a_job_frame_carries_its_payload)
 {
     struct buffer out = {0};
-    reply_job(&out, &(struct job_frame){7, TEXT("q"), TEXT("A17"), -5, 2, TEXT("a\nb")});
+    reply_job(&out, &(struct job_frame){7, TEXT("q"), TEXT("A17"), -5, 2, TEXT("a\nb"), TEXT("")});
     expect_bytes(&out, "JOB 7 q A17 -5 2 3\r\na\nb\r\n");
 }
 END_TEST
@@ -160,16 +160,20 @@ START_TEST(the_times_in_help_are_right)
     struct when when;
     struct error err;
     for (const struct time_form *form = time_forms; form->name; form++)
-        for (struct text rest = text_of(form->examples); rest.size;)
-            ck_assert_msg(when_parse(word_take(&rest), &when, &err), "%s", form->name);
+        for (struct text rest = text_of(form->examples); rest.size;) {
+            struct text word = word_take(&rest);
+            ck_assert_msg(when_parse(when_word_finish(&word, &rest), &when, &err), "%s",
+                          form->name);
+        }
 }
 END_TEST
 
 START_TEST(the_reference_page_is_current)
 {
-    int status = system("\"$DELAYQ_TEST_BUILD/protocol-reference\" < docs/protocol.md"
-                        " | diff -u docs/protocol.md -");
-    ck_assert_msg(status == 0, "docs/protocol.md is stale: run make docs");
+    int status =
+        system("for page in docs/protocol.md docs/times.md; do "
+               "\"$DELAYQ_TEST_BUILD/protocol-reference\" <$page | diff -u $page - || exit; done");
+    ck_assert_msg(status == 0, "a page is stale: run make docs");
 }
 END_TEST
 

@@ -35,6 +35,17 @@ START_TEST(each_form_has_its_value)
             {"0", 0},
             {"0s", 0},
             {"36525d", DURATION_US_MAX},
+            {"PT30M", 1800000000},
+            {"P1DT2H", 93600000000},
+            {"p2w", 1209600000000},
+            {"P0Y0M0DT0H0M1,5S", 1500000},
+            {"1.5\u00b5s", 2},
+            {"3\u03bcs", 3},
+            {"2001ns", 3},
+            {"1.5 hours", 5400000000},
+            {" 1 hour, 30 minutes ", 5400000000},
+            {"@ 1 day 2 hours", 93600000000},
+            {"1 day, 2:00:00.5", 93600500000},
             /* Rounded up, however far down the last digit is. */
             {"0.1us", 1},
             {"1.000000000000000000000000000001s", 1000001},
@@ -47,6 +58,19 @@ START_TEST(each_form_has_its_value)
           {"2027-02-28T21:30-0330", MARCH_1_US},
           {"2027-03-01T00:59:60Z", MARCH_1_US},
           {"2027-03-01T01:00:00.0000001Z", MARCH_1_US + 1},
+          {"2027-03-01 01:00:00+00", MARCH_1_US},
+          {"2027-03-01 06:30 +0530", MARCH_1_US},
+          {"2027-03-01 01:00:00 UTC", MARCH_1_US},
+          {"2027-03-01T01:00Z[UTC]", MARCH_1_US},
+          {"2027-03-01T02:00+01:00[Europe/Paris]", MARCH_1_US},
+          {"2027-03-01T01:00:00,25Z", MARCH_1_US + 250000},
+          {"Mon, 01 Mar 2027 01:00:00 GMT", MARCH_1_US},
+          {"28 Feb 2027 20:00 -0500", MARCH_1_US},
+          {"Mon Mar  1 01:00:00 AM UTC 2027", MARCH_1_US},
+          {"Mon Mar 01 2027 02:00:00 GMT+0100 (Central European Standard Time)", MARCH_1_US},
+          {"2027-03-01 02:00:00 +0100 CET m=+0.000012", MARCH_1_US},
+          {"2027-03-01 06:45:00 +0545 +0545", MARCH_1_US},
+          {"@1803862800000000001ns", MARCH_1_US + 1},
           {"@1803862800", MARCH_1_US},
           {"@1803862800.25", MARCH_1_US + 250000},
           {"@1803862800000ms", MARCH_1_US},
@@ -61,6 +85,10 @@ START_TEST(each_form_has_its_value)
     for (int i = 0; i < COUNT_OF(instants); i++)
         expect_when(instants[i].text, WHEN_INSTANT, instants[i].us);
     expect_when("2027-03-01T01:00", WHEN_LOCAL, MARCH_1_US);
+    expect_when("March 1, 2027 1:00 am", WHEN_LOCAL, MARCH_1_US);
+    expect_when("09:00", WHEN_TIME_OF_DAY, 32400000000);
+    expect_when("12:30 A.M.", WHEN_TIME_OF_DAY, 1800000000);
+    expect_when("9pm tomorrow", WHEN_FROM_TODAY, 162000000000);
 }
 END_TEST
 
@@ -80,7 +108,29 @@ START_TEST(a_wrong_time_shows_the_forms_that_work)
         {"5M", "minutes or months"},
         {"1h5M", "minutes or months"},
         {"1h30", "has no unit"},
-        {"1y", "'y' in '1y' is not a unit"},
+        {"1x", "'x' in '1x' is not a unit"},
+        {"1y", "months or years"},
+        {"P1M", "months or years"},
+        {"1 mon 2 days", "months or years"},
+        {"PT-5M", "negative"},
+        {"5m ago", "negative"},
+        {"P1H", "not a length"},
+        {"PT1S1M", "not a length"},
+        {"1,500ms", "no unit"},
+        {"2d 09:00", "not a unit"},
+        {"3/1/2027 09:00", "order of day, month and year"},
+        {"Tue, 01 Mar 2027 09:00 GMT", "is a Monday, not a Tuesday"},
+        {"01 Mar 27 09:00 GMT", "four digits"},
+        {"2027-03-01 09:00 CST", "abbreviation"},
+        {"2027-03-01 09:00 GMT+3", "offset"},
+        {"2027-03-01 09:00+00 BC", "'BC' has no place"},
+        {"2027-03-01 09:00+01 +02", "'+02' has no place"},
+        {"2027-03-01T09:00[Europe/Paris]", "tz=Europe/Paris"},
+        {"tomorrow 2027-03-01 09:00", "one year, month and day"},
+        {"monday 09:00", "needs its date"},
+        {"09:00+01", "needs its date"},
+        {"17:00 pm", "on no clock"},
+        {"tomorrow", "time of day"},
         {"-5s", "negative"},
         {"", "not a time"},
         {"1.s", "1.5s"},
@@ -96,9 +146,9 @@ START_TEST(a_wrong_time_shows_the_forms_that_work)
         {"2027-13-01T00:00Z", "calendar"},
         {"2027-04-31T00:00Z", "calendar"},
         {"2027-03-01T24:00Z", "time of day"},
-        {"2027-03-01T09:00Zx", "offset"},
+        {"2027-03-01T09:00Zx", "'Zx' has no place"},
         {"2027-03-01T09:00+8", "offset"},
-        {"2027-03-01T09:00:00.Z", "offset"},
+        {"2027-03-01T09:00:00.Z", "time of day"},
     };
     for (int i = 0; i < COUNT_OF(rows); i++)
         expect_refused(rows[i][0], ERROR_SYNTAX, rows[i][1]);
@@ -112,7 +162,8 @@ START_TEST(a_likely_mistake_is_refused_with_what_was_meant)
         {"86400", "*; write 86400s, 86400ms or 86400m"},
         {"86400000", "*; write 86400000ms"},
         {"999999999999", "*; write it like 30s or 1h30m"},
-        {"20270301", "*; write 2027-03-01T00:00Z *"},
+        {"20270301", "*; write 2027-03-01T00:00:00Z *"},
+        {"20270301T090000+0100", "*; write 2027-03-01T09:00:00+0100"},
         {"1803936600", "*; write @1803936600"},
         {"1803936600.25", "*; write @1803936600.25"},
         {"1803936600000", "*; write @1803936600000ms"},

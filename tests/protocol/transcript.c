@@ -38,7 +38,7 @@ static void add_option(struct buffer *out, const struct request *request, enum o
 
 static void add_request(struct buffer *out, struct request *request)
 {
-    static const char *const kinds[] = {"", "delay", "instant", "local", "dead"};
+    static const char *const kinds[] = {"", "delay", "instant", "local", "clock", "today", "dead"};
     buffer_add(out, command_specs[request->verb].name);
     if (request->queue.size || request->queue_is_prefix)
         add_field(out, request->queue_is_prefix ? "starting" : "", request->queue);

@@ -1,101 +1,15 @@
 #include "client/cli/commands/local_time.h"
 
+#include "client/cli/output/output.h"
+#include "protocol/dates.h"
 #include "protocol/misplaced.h"
 #include "protocol/time_advice.h"
 #include "protocol/times.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
+#include <time.h>
 
 enum { DAY_S = 86400 };
-
-/* Set the date from the start of `typed`, and return the rest; NULL if it names no day. */
-static const char *read_day(const char *typed, struct tm *time)
-{
-    if (strncasecmp(typed, "today", strlen("today")) == 0)
-        return typed + strlen("today");
-    if (strncasecmp(typed, "tomorrow", strlen("tomorrow")) == 0) {
-        time->tm_mday++;
-        timegm(time);
-        return typed + strlen("tomorrow");
-    }
-    struct tm date = {0};
-    const char *rest = strspn(typed, "0123456789") == 4 ? strptime(typed, "%Y-%m-%d", &date) : NULL;
-    if (rest)
-        *time = date;
-    return rest;
-}
-
-static bool read_clock(const char *typed, struct tm *time)
-{
-    /* "p.m." */
-    char plain[WHEN_TEXT_MAX] = "";
-    for (size_t from = 0, to = 0; typed[from] && to + 1 < sizeof plain; from++)
-        if (typed[from] != '.' || !from || !isalpha((unsigned char)typed[from - 1]))
-            plain[to++] = typed[from];
-
-    static const char *const forms[] = {"%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p", "%I %p"};
-    const char *colon = strchr(typed, ':');
-    if (colon && strspn(colon + 1, "0123456789") != 2)
-        return false;
-    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
-        struct tm clock = {0};
-        const char *rest = strptime(plain, forms[i], &clock);
-        if (rest && !*rest) {
-            time->tm_hour = clock.tm_hour;
-            time->tm_min = clock.tm_min;
-            time->tm_sec = clock.tm_sec;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool is_day(const char *typed)
-{
-    const char *rest = read_day(typed, &(struct tm){0});
-    return rest && !*rest;
-}
-
-static bool is_relative_day(const char *word)
-{
-    return is_day(word) && isalpha((unsigned char)*word);
-}
-
-static bool is_clock(const char *typed)
-{
-    return read_clock(typed, &(struct tm){0});
-}
-
-bool local_time_goes_on(const char *typed, const char *word)
-{
-    if (is_day(typed))
-        return isdigit((unsigned char)*word);
-    struct when when;
-    if (word_is_meridiem(text_of(word)))
-        return strchr(typed, ':') || !when_parse(text_of(typed), &when, &(struct error){0});
-    return is_clock(typed) && is_relative_day(word);
-}
-
-static bool names_a_day(const char *word)
-{
-    const char *rest = strptime(word, "%A", &(struct tm){0});
-    return (rest && !*rest) || is_day(word) ||
-           word_is_among(text_of(word), TEXT("tonight yesterday morning afternoon evening"));
-}
-
-bool local_time_may_go_on(const char *typed, const char *word)
-{
-    struct when when;
-    int64_t unused_us;
-    if (!when_parse(text_of(typed), &when, &(struct error){0}) || when.kind == WHEN_LOCAL)
-        return word_is_zone(text_of(word)) || (is_clock(typed) && names_a_day(word));
-    /* "1day 00:30:00" and "2d 09:00" */
-    return when.kind == WHEN_DELAY && when.us &&
-           (strcasecmp(word, "ago") == 0 ||
-            (when.us % US_PER_DAY == 0 && clock_reading_parse(text_of(word), &unused_us)));
-}
 
 static long offset_at(time_t instant)
 {
@@ -122,77 +36,112 @@ static void format_with_offset(char when[WHEN_TEXT_MAX], time_t instant)
     when[size - 2] = ':';
 }
 
-static bool resolve(time_t shown, char when[WHEN_TEXT_MAX], struct error *err)
+static bool resolve(int64_t shown_us, char when[WHEN_TEXT_MAX], struct error *err)
 {
-    time_t found[2];
+    time_t found[2], shown = shown_us / US_PER_S;
     size_t count = instants_of(shown, found);
-    if (count == 0)
-        return error_set(err, ERROR_RANGE, "the clocks here skip %s: give another time", when);
-    format_with_offset(when, found[0]);
+    if (count == 0) {
+        instant_format(when, shown_us);
+        return error_set(err, ERROR_RANGE, "the clocks here skip %.*s: give another time",
+                         (int)strlen(when) - 1, when);
+    }
+    instant_format(when, shown_us + (found[0] - shown) * US_PER_S);
     if (count == 1)
         return true;
     char second[WHEN_TEXT_MAX];
+    format_with_offset(when, found[0]);
     format_with_offset(second, found[1]);
     return error_set(err, ERROR_RANGE, "the clocks here show that time twice: give %s or %s", when,
                      second);
 }
 
-/* "9pm tomorrow" becomes "tomorrow 9pm". */
-static const char *with_day_first(const char *typed, char room[WHEN_TEXT_MAX])
+bool local_time_translate(struct text typed, int64_t now_us, bool has_zone,
+                          char when[WHEN_TEXT_MAX], struct error *err)
 {
-    const char *space = strrchr(typed, ' ');
-    if (!space || !is_relative_day(space + 1))
-        return typed;
-    snprintf(room, WHEN_TEXT_MAX, "%s %.*s", space + 1, (int)(space - typed), typed);
-    return room;
-}
-
-/* PostgreSQL, Python and .NET print delays as 00:30:00. */
-static bool is_also_a_delay(const char *clock, int64_t *us)
-{
-    return strchr(clock, ':') != strrchr(clock, ':') && clock_reading_parse(text_of(clock), us);
-}
-
-static bool refuse_as_ambiguous(const char *clock, int64_t us, bool has_passed, struct error *err)
-{
-    char delay[DURATION_TEXT_MAX];
-    duration_format(delay, us);
-    return error_set(err, ERROR_SYNTAX,
-                     "'%s' could be a delay or a time of day; write %s for the delay, or %s %s",
-                     clock, delay, has_passed ? "tomorrow" : "today", clock);
-}
-
-bool local_time_translate(const char *typed, time_t now, bool keep_local, char when[WHEN_TEXT_MAX],
-                          struct error *err)
-{
-    if (snprintf(when, WHEN_TEXT_MAX, "%s", typed) >= WHEN_TEXT_MAX)
+    struct when parsed;
+    struct text zone;
+    if (snprintf(when, WHEN_TEXT_MAX, "%.*s", TEXT_ARGS(typed)) >= WHEN_TEXT_MAX)
         return error_set(err, ERROR_SYNTAX, "that is too long for a time, such as 30m or 09:00");
-    /* Most times are delays, which need no zone to be loaded. */
-    if (is_delay_with_units(text_of(typed)) || (!strchr(typed, ':') && !strpbrk(typed, "aApP")))
+    if (!when_parse_with_zone(typed, &parsed, &zone, err))
+        return false;
+    if (!when_needs_zone(parsed) || has_zone || zone.size)
         return true;
-
-    char reordered[WHEN_TEXT_MAX];
-    typed = with_day_first(typed, reordered);
-    struct tm time;
     tzset();
-    localtime_r(&now, &time);
-    time_t now_shown = now + time.tm_gmtoff;
-    const char *rest = read_day(typed, &time);
-    bool parted = rest && (*rest == ' ' || toupper((unsigned char)*rest) == 'T');
-    if (parted && isdigit((unsigned char)*typed))
-        when[rest - typed] = 'T';
-    if ((rest && !parted) || !read_clock(rest ? rest + 1 : typed, &time))
-        return true;
+    return resolve(when_local_us(parsed, now_us + offset_at(now_us / US_PER_S) * US_PER_S), when,
+                   err);
+}
 
-    int month = time.tm_mon;
-    time_t shown = timegm(&time);
-    if (rest && time.tm_mon != month)
-        return error_set(err, ERROR_RANGE, "there is no day %.*s", (int)(rest - typed), typed);
-    int64_t delay_us;
-    if (is_also_a_delay(typed, &delay_us))
-        return refuse_as_ambiguous(typed, delay_us, shown < now_shown, err);
-    if (!rest && shown < now_shown)
-        shown += DAY_S;
-    strftime(when, WHEN_TEXT_MAX, "%FT%T", gmtime_r(&shown, &time));
-    return keep_local || resolve(shown, when, err);
+static bool is_time(struct text typed, struct when *when)
+{
+    return when_parse_with_zone(typed, when, &(struct text){0}, &(struct error){0});
+}
+
+static bool is_surely_payload(const struct invocation *invocation, char **word)
+{
+    return is_after_dashes(invocation, word) && !word[1] && !ascii_is_digit(**word);
+}
+
+/* Whether `word` completes a time that could do without it, as "pm" does "9:00". */
+static bool completes(struct text typed, struct when when, struct text word)
+{
+    if (word_is_meridiem(word))
+        return when.kind != WHEN_DELAY && typed.data[0] != '@';
+    return when.kind == WHEN_TIME_OF_DAY && word_is_relative_day(word);
+}
+
+/* Join the fewest words that make a time, or else take the first alone. Returns their number. */
+static size_t join_words(const struct invocation *invocation, char **words, struct buffer *typed)
+{
+    bool was_time = false;
+    for (size_t count = 1;; count++) {
+        buffer_printf(typed, "%s%s", count > 1 ? " " : "", words[count - 1]);
+        struct when when;
+        bool is_whole = is_time(buffer_text(typed), &when);
+        bool has_more = words[count] && !is_surely_payload(invocation, words + count);
+        if (is_whole ? !has_more || !completes(buffer_text(typed), when, text_of(words[count]))
+                     : was_time)
+            return count;
+        was_time = is_whole;
+        if (!has_more || count == WHEN_WORDS_MAX)
+            break;
+    }
+    /* The error is then about "2027-02-30 09:00", or about "30" in "30 hello". */
+    size_t count = words[1] && ascii_is_digit(*words[1]) ? 2 : 1;
+    typed->end = typed->start;
+    buffer_printf(typed, "%s%s%s", words[0], count > 1 ? " " : "", count > 1 ? words[1] : "");
+    return count;
+}
+
+/* Whether `word` may have been meant as part of the time, and was not read so. */
+static bool may_go_on(struct text typed, struct text word)
+{
+    struct when when;
+    is_time(typed, &when);
+    /* "1day 00:30:00" and "2d 09:00" */
+    return word_goes_on_with(when, word) ||
+           (when.kind == WHEN_DELAY && when.us &&
+            (text_equal_nocase(word, TEXT("ago")) ||
+             (when.us % US_PER_DAY == 0 && clock_reading_parse(word, &(int64_t){0}))));
+}
+
+bool local_time_take(const struct invocation *invocation, char ***words, char when[WHEN_TEXT_MAX])
+{
+    struct buffer typed = {0};
+    *words += join_words(invocation, *words, &typed);
+    struct error err;
+    bool understood = local_time_translate(buffer_text(&typed), time(NULL) * US_PER_S,
+                                           invocation->options[OPTION_TZ], when, &err);
+    if (!understood) {
+        complain(EXIT_USAGE, "%s", err.message);
+        fputs("Times look like 1h30m, 09:00, 5pm, tomorrow 09:00 or 2027-03-01 09:00.\n", stderr);
+    } else if (**words && !is_after_dashes(invocation, *words) &&
+               may_go_on(buffer_text(&typed), text_of(**words))) {
+        understood = false;
+        complain(EXIT_USAGE,
+                 "'%s' is not read as part of the time. If it is, put the whole time in quotes; if "
+                 "it is the payload, put -- before it",
+                 **words);
+    }
+    buffer_deinit(&typed);
+    return understood;
 }

@@ -1,20 +1,21 @@
 #pragma once
 
+#include "client/cli/context/invocation.h"
 #include "protocol/reply.h"
-
-#include <time.h>
 
 enum { WHEN_TEXT_MAX = 128 };
 
-/* Whether `word` is the next part of a time that was typed without quotes, as "09:00" is after
- * "tomorrow", and "pm" after that. */
-bool local_time_goes_on(const char *typed, const char *word);
+/* Check a time, and make it ready for the server. A local one that names no zone is put in this
+ * machine's, unless `has_zone` says that the server will get a tz=. */
+bool local_time_translate(struct text typed, int64_t now_us, bool has_zone,
+                          char when[WHEN_TEXT_MAX], struct error *err);
 
-/* Whether `word` may have been meant as part of the time, and cannot be read so. */
-bool local_time_may_go_on(const char *typed, const char *word);
+/* Take a time, of one word or several, off the front of `words`, and translate it. False after a
+ * complaint. */
+bool local_time_take(const struct invocation *invocation, char ***words, char when[WHEN_TEXT_MAX]);
 
-/* Turn a time as people type it into one of the protocol's, by the zone in TZ. A clock time alone
- * is the next one after `now`. `keep_local` leaves the offset out, for the server to apply tz=.
- * What is not a local time is passed on for the server to judge. */
-bool local_time_translate(const char *typed, time_t now, bool keep_local, char when[WHEN_TEXT_MAX],
-                          struct error *err);
+/* Scripts put -- before a payload that could be anything. */
+static inline bool is_after_dashes(const struct invocation *invocation, char **word)
+{
+    return (size_t)(word - invocation->words) >= invocation->words_before_dashes;
+}

@@ -1,79 +1,14 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/local_time.h"
 #include "client/cli/output/human.h"
-#include "protocol/misplaced.h"
 #include "protocol/names.h"
-#include "protocol/time_advice.h"
 #include "protocol/times.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 64 * 1024 };
-
-/* Scripts put -- before a payload that could be anything. */
-static bool is_after_dashes(const struct invocation *invocation, char **word)
-{
-    return (size_t)(word - invocation->words) >= invocation->words_before_dashes;
-}
-
-static bool is_part_of_time(const struct invocation *invocation, const char *typed, char **word)
-{
-    bool is_payload =
-        is_after_dashes(invocation, word) && !word[1] && !isdigit((unsigned char)**word);
-    return !is_payload && local_time_goes_on(typed, *word);
-}
-
-static bool translate_when(const struct invocation *invocation, const char *typed, const char *next,
-                           char when[WHEN_TEXT_MAX])
-{
-    const char *zone = invocation->options[OPTION_TZ];
-    if (zone)
-        setenv("TZ", zone, true);
-    struct error err;
-    struct when parsed;
-    if (!local_time_translate(typed, time(NULL), zone, when, &err)) {
-        complain(EXIT_USAGE, "%s", err.message);
-        return false;
-    }
-    if (when_parse(text_of(when), &parsed, &err))
-        return true;
-    if (strchr(typed, ' '))
-        error_set(&err, ERROR_SYNTAX, "'%s' is not a time", EXCERPT(text_of(typed)));
-    /* "30 minutes", in quotes or not */
-    struct text rest = text_of(typed), first = word_take(&rest);
-    advise_on_split_when(&err, first, rest.size ? blanks_skip(rest) : text_of(next), true);
-    complain(EXIT_USAGE, "%s", err.message);
-    fputs("Times look like 1h30m, 09:00, 5pm, tomorrow 09:00 or 2027-03-01 09:00.\n", stderr);
-    return false;
-}
-
-/* Take the time, of one word or several, off the front of `words`. */
-static bool take_when(const struct invocation *invocation, char ***words, char when[WHEN_TEXT_MAX])
-{
-    struct buffer typed = {0};
-    buffer_add(&typed, text_of(*(*words)++));
-    while (**words && is_part_of_time(invocation, string_of(&typed), *words))
-        buffer_printf(&typed, " %s", *(*words)++);
-
-    const char *next = **words ? **words : "";
-    bool understood = translate_when(invocation, string_of(&typed), next, when);
-    if (understood && *next && !is_after_dashes(invocation, *words) &&
-        local_time_may_go_on(string_of(&typed), next)) {
-        understood = false;
-        complain(
-            EXIT_USAGE,
-            "'%s' is not read as part of the time. %s; or put -- before it if it is the payload",
-            next,
-            word_is_zone(text_of(next))
-                ? "Name a zone as in --tz Europe/Berlin, or write 2027-03-01T09:00+08:00"
-                : "Write a time as 1d30m, tomorrow 09:00 or 2027-03-01 09:00");
-    }
-    buffer_deinit(&typed);
-    return understood;
-}
 
 static enum exit_code read_file(const char *path, struct buffer *payload)
 {
@@ -179,7 +114,7 @@ enum exit_code run_put(struct invocation *invocation)
 {
     char when[WHEN_TEXT_MAX];
     char **words = invocation->words + 1;
-    if (!take_when(invocation, &words, when))
+    if (!local_time_take(invocation, &words, when))
         return EXIT_USAGE;
     struct buffer payload = {0};
     enum exit_code code = read_payload(invocation, words, &payload);
@@ -197,7 +132,7 @@ enum exit_code run_move(struct invocation *invocation)
 {
     char when[WHEN_TEXT_MAX];
     char **words = invocation->words + 2;
-    if (!take_when(invocation, &words, when))
+    if (!local_time_take(invocation, &words, when))
         return EXIT_USAGE;
     if (*words)
         return complain(EXIT_USAGE, "'%s' is one word too many: write a delay as 1h30m", *words);

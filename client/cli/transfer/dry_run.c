@@ -27,6 +27,8 @@ bool dry_run_check(const struct delayq_command *command, struct when *when, stru
 bool is_due_at_once(struct when when)
 {
     int64_t now_us = time(NULL) * US_PER_S;
+    if (when_needs_zone(when) && when.kind != WHEN_LOCAL)
+        return false;
     return when.us <= (when.kind == WHEN_DELAY   ? 0
                        : when.kind == WHEN_LOCAL ? now_us - US_PER_DAY
                                                  : now_us);

@@ -283,15 +283,6 @@ bool job_line_read(struct job_line *job, json_t *object, struct error *err)
     return true;
 }
 
-/* Databases write a space where RFC 3339 has its T. */
-static void join_date_and_time(struct job_line *job, size_t field)
-{
-    enum { DATE_BYTES = sizeof "2027-03-01" - 1 };
-    struct text value = value_of(job, field);
-    if (value.size > DATE_BYTES && value.data[4] == '-' && value.data[DATE_BYTES] == ' ')
-        job->texts.memory[job->fields[field].start + DATE_BYTES] = 'T';
-}
-
 /* An export has both. If someone has edited one of them, neither can be trusted to be the one. */
 static bool read_due(const struct job_line *job, struct delayq_command *command, struct error *err)
 {
@@ -382,7 +373,6 @@ bool job_line_command(struct job_line *job, struct delayq_command *command, stru
                                                                 : NULL;
     if (missing)
         return error_set(err, ERROR_SYNTAX, "the job has no \"%s\"", missing);
-    join_date_and_time(job, DUE);
     if (job_line_is_new(job))
         read_attempts_as_limit(job);
     size_t count = 0;

@@ -29,7 +29,9 @@ bool resolve_when(const struct client *client, struct when when, const struct zo
         *instant = (struct instant){client->read_at + delay, STEADY_CLOCK};
         return true;
     }
-    int64_t wall = when.kind == WHEN_LOCAL ? zone_resolve(zone, when.us) : when.us;
+    int64_t wall = when_needs_zone(when)
+                       ? zone_resolve_when(zone, when, client->state->now[WALL_CLOCK])
+                       : when.us;
     *instant = (struct instant){wall, WALL_CLOCK};
     return wall - client->state->now[WALL_CLOCK] <= DURATION_US_MAX ||
            error_set(
