@@ -15,13 +15,6 @@ void fields_take(const struct field *fields, void *values, const struct request 
     }
 }
 
-bool field_is_set(const struct field *field, const void *values)
-{
-    const void *value = field_in(field, values);
-    return field->type == FIELD_TEXT ? ((const struct text *)value)->size != 0
-                                     : memcmp(value, &(struct rate){0}, field->size) != 0;
-}
-
 bool fields_equal(const struct field *fields, const void *a, const void *b)
 {
     for (const struct field *field = fields; field->tag; field++) {

@@ -100,5 +100,21 @@ static inline void *field_in(const struct field *field, const void *values)
 void fields_take(const struct field *fields, void *values, const struct request *request);
 /* An OPTION_BIT for each field that is set. */
 uint64_t fields_options(const struct field *fields, const void *values);
-bool field_is_set(const struct field *field, const void *values);
 bool fields_equal(const struct field *fields, const void *a, const void *b);
+
+static inline bool field_is_set(const struct field *field, const void *values)
+{
+    const void *value = field_in(field, values);
+    switch (field->type) {
+    case FIELD_TEXT:
+        return ((const struct text *)value)->size != 0;
+    case FIELD_FLAG:
+        return *(const bool *)value;
+    case FIELD_RATE:
+        return ((const struct rate *)value)->count != 0;
+    case FIELD_INSTANT:
+        return ((const struct instant *)value)->us || ((const struct instant *)value)->clock;
+    default:
+        return *(const int64_t *)value != 0;
+    }
+}

@@ -28,6 +28,10 @@ static void add_put(struct buffer *out, enum load_action action, const struct lo
     }
     if (action == LOAD_REPLACE)
         buffer_add(out, TEXT(" if-exists=replace"));
+    if (job->plan->groups) {
+        buffer_add(out, TEXT(" group=g"));
+        buffer_add_number(out, (int64_t)(job->number % job->plan->groups));
+    }
     if (job->plan->options) {
         buffer_add(out, TEXT(" "));
         buffer_add(out, text_of(job->plan->options));

@@ -45,6 +45,7 @@ struct load_plan {
     const char *verb;    /* delayq only: in place of "PUT", or NULL */
     const char *options; /* delayq only: more options for PUT, or NULL */
 
+    uint64_t groups;       /* delayq only: if not 0, jobs go in turn to the groups g0, g1, ... */
     uint64_t first, count; /* the numbers */
     uint64_t shuffle;      /* if not 0, the series is a fixed shuffle of the numbers below this */
     size_t connections;

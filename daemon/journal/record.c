@@ -85,7 +85,7 @@ static size_t fields_bytes_max(const struct field *field, const void *values)
 {
     size_t size = 0;
     for (; values && field->tag; field++)
-        for (int part = 0; part < part_count(field); part++) {
+        for (int part = 0; field_is_set(field, values) && part < part_count(field); part++) {
             size_t part_size = part_bytes(field, values, part).size;
             size += part_size ? FIELD_HEADER_BYTES + part_size : 0;
         }
@@ -95,7 +95,7 @@ static size_t fields_bytes_max(const struct field *field, const void *values)
 static char *put_fields(char *out, const struct field *field, const void *values)
 {
     for (; values && field->tag; field++)
-        for (int part = 0; part < part_count(field); part++) {
+        for (int part = 0; field_is_set(field, values) && part < part_count(field); part++) {
             struct text bytes = part_bytes(field, values, part);
             if (bytes.size)
                 out = put_text(put_number(out, field->tag + (uint64_t)part, 1), bytes, 2);

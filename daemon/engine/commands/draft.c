@@ -63,8 +63,8 @@ bool draft_take_options(const struct client *client, const struct request *reque
             options->headers.size &&
             (request->rights & RIGHT_WEBHOOK || headers_only_trace(options->headers));
 
-    uint64_t useless =
-        options_without_use(fields_options(job_fields, options) | request_options_set(request));
+    uint64_t set = fields_options(job_fields, options);
+    uint64_t useless = options_without_use(set | request_options_set(request));
     if (useless & request->given)
         return refuse_useless_option(useless & request->given, err);
     for (const struct field *field = job_fields; useless && field->tag; field++)
@@ -72,8 +72,7 @@ bool draft_take_options(const struct client *client, const struct request *reque
             memset(field_in(field, options), 0, field->size);
     if (!options_repeat(options))
         options->start = (struct instant){0};
-    draft->record.job.options =
-        fields_equal(job_fields, options, &(struct job_options){0}) ? NULL : options;
+    draft->record.job.options = set & ~useless ? options : NULL;
     return true;
 }
 
