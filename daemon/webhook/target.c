@@ -24,9 +24,10 @@ static GStrv copy_of(const struct string_list *list)
 static bool init_headers(struct target *target, const struct endpoint_settings *settings,
                          struct error *err)
 {
-    GStrv lines = copy_of(&settings->headers);
-    target->headers = text_of(g_strjoinv("\n", lines));
-    g_strfreev(lines);
+    GString *lines = g_string_new("");
+    for (size_t i = 0; i < settings->headers.count; i++)
+        g_string_append_printf(lines, "%s%s", i ? "\n" : "", settings->headers.items[i]);
+    target->headers = text_of(g_string_free(lines, false));
     target->allowed_headers = copy_of(&settings->allowed_headers);
     for (size_t i = 0; i < settings->headers.count; i++)
         if (!header_check(text_of(settings->headers.items[i]), err))
