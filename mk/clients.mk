@@ -2,7 +2,8 @@
 #   make docs                          also rewrites what the clients take from protocol/
 #   make soak-clients                  every client, in a cluster that loses a node
 
-CLIENT_TABLES := client/python/delayq/options.py client/node/src/options.ts client/go/options.go
+CLIENT_TABLES := client/python/delayq/options.py client/node/src/options.ts client/go/options.go \
+	client/java/src/main/java/delayq/Option.java
 TABLE_PRINTER := $(SANITIZED)/client-tables
 
 $(TABLE_PRINTER): $(call sanitized_objects,$(call sources,client/generate) $(CLIENT_PROTOCOL_SOURCES))
@@ -17,7 +18,8 @@ client-tables: $(TABLE_PRINTER)
 # A driver is a small program on one client, which the scenarios steer through its stdin.
 C_DRIVER := $(SANITIZED)/c-driver
 NODE_CLIENT := client/node/dist/index.js
-DRIVERS := $(C_DRIVER) $(NODE_CLIENT) $(SANITIZED)/go-driver
+DRIVERS := $(C_DRIVER) $(NODE_CLIENT) $(SANITIZED)/go-driver $(SANITIZED)/delayq.jar \
+	$(SANITIZED)/java-tests/Scenario.class
 GO_PACKAGES = $(call package_unless,go,golang-go)
 GO_SOURCES := $(wildcard client/go/*.go client/go/*/*.go)
 GO := CGO_ENABLED=0 GOFLAGS=-buildvcs=false go

@@ -13,7 +13,7 @@ LINT_PACKAGES += $(JAVA_PACKAGES) $(NODE_PACKAGES) $(call package_unless,npm,npm
 	$(call package_unless,mypy,mypy) $(call package_unless,flake8,flake8)
 
 JAVAC := javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC --release 17 -encoding UTF-8
-JAVA_SOURCES := $(wildcard client/java/*.java client/java/delayq/*.java)
+JAVA_SOURCES := $(wildcard $(addprefix client/java/src/main/java/,*.java delayq/*.java))
 JAVA_TEST_SOURCES := $(wildcard tests/languages/java/*.java)
 JAR := $(BUILD)/delayq.jar
 

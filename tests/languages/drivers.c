@@ -18,6 +18,8 @@ void drivers_start(struct drivers *drivers, const char *server, int timeout_ms,
     *drivers = (struct drivers){.gate = scratch_path(scratch_folder(), "gate")};
     g_autofree char *timeout = g_strdup_printf("%d", timeout_ms);
     const char *gate = drivers->gate;
+    g_autofree char *classes =
+        g_strconcat(built_program("delayq.jar"), ":", built_program("java-tests"), NULL);
     const struct {
         const char *name, *const *command;
     } programs[] = {
@@ -26,6 +28,8 @@ void drivers_start(struct drivers *drivers, const char *server, int timeout_ms,
         {"asyncio", STRINGS("python3", "tests/languages/python/driver.py", timeout, gate, "async")},
         {"node", STRINGS("node", "tests/languages/node/driver.mjs", timeout, gate)},
         {"go", STRINGS(built_program("go-driver"), timeout, gate)},
+        {"java", STRINGS("java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classes,
+                         "Driver", timeout, gate)},
     };
     g_autofree char *address = g_strconcat("DELAYQ_SERVER=", server, NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

@@ -4,7 +4,8 @@
 #include "tests/support/suite.h"
 
 static const char *const generated_files[] = {"client/python/delayq/options.py",
-                                              "client/node/src/options.ts", "client/go/options.go"};
+                                              "client/node/src/options.ts", "client/go/options.go",
+                                              "client/java/src/main/java/delayq/Option.java"};
 
 START_TEST(what_is_generated_is_up_to_date)
 {

@@ -5,6 +5,7 @@ import static java.time.Duration.ofHours;
 import delayq.*;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.*;
 
@@ -23,7 +24,8 @@ final class Handlers extends Scenario {
             for (byte[] payload : new byte[][] {{}, "\r\nOK\r\n\0".getBytes("UTF-8"), big}) {
                 Scheduled put = client.put("whole.é", Duration.ofMillis(20), payload);
                 Job job = next(jobs);
-                equal(new Job("whole.é", put.id(), put.due(), 1, job.payload()), job);
+                equal(List.of("whole.é", put.id(), put.due(), 1),
+                        List.of(job.queue(), job.id(), job.due(), job.attempt()));
                 check(Arrays.equals(payload, job.payload()), "the payload changed");
                 askUntil("GET whole.é " + put.id(), "NOT_FOUND");
             }

@@ -40,9 +40,7 @@ final class Pipeline extends Scenario {
         try (Relay relay = new Relay();
                 DelayqClient client = DelayqClient.connect(relay.address())) {
             relay.holdReplies();
-            CompletableFuture<Scheduled> put =
-                    CompletableFuture.supplyAsync(
-                            () -> client.put("lost", ofHours(1), X), NEW_THREAD);
+            CompletableFuture<Scheduled> put = putAside(client, "lost", "a");
             askUntil("STATS lost", "\"waiting\":1,");
             relay.cut();
             relay.passReplies();
@@ -94,7 +92,7 @@ final class Pipeline extends Scenario {
             askUntil("GET owed a", "OK");
             Thread closer = new Thread(client::close);
             closer.start();
-            while (closer.isAlive() && closer.getState() != Thread.State.TIMED_WAITING) {
+            while (closer.isAlive() && closer.getState() != Thread.State.WAITING) {
                 TimeUnit.MILLISECONDS.sleep(1);
             }
             relay.passReplies();

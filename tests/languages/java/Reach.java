@@ -44,18 +44,20 @@ final class Reach extends Scenario {
         try (ServerSocket silent = listen();
                 DelayqClient client =
                         DelayqClient.connect(before(silent), Duration.ofMillis(500))) {
-            fails(OutcomeUnknownException.class, () -> client.cancel("reach", "none"));
             equal(Cancellation.NOT_FOUND, client.cancel("reach", "none"));
         }
     }
 
     static void movesOnFromAnUnavailableServer() throws Exception {
         try (ServerSocket node = listen();
-                DelayqClient client = connect(before(node), Credentials.NONE);
-                Socket peer = node.accept()) {
-            CompletableFuture<Scheduled> put =
-                    CompletableFuture.supplyAsync(() -> client.put("reach", ZERO, X, id("a")));
-            check(peer.getInputStream().read() == 'P', "no PUT came");
+                DelayqClient client = DelayqClient.builder().server(before(node)).build()) {
+            CompletableFuture<Scheduled> put = client.send(Command.put("reach", ZERO, X, id("a")));
+            Socket peer = node.accept();
+            BufferedReader lines =
+                    new BufferedReader(new InputStreamReader(peer.getInputStream(), UTF_8));
+            equal("PING", lines.readLine());
+            peer.getOutputStream().write("OK\r\n".getBytes(UTF_8));
+            contains(lines.readLine(), "PUT reach");
             peer.getOutputStream().write("ERR unavailable no owner\r\n".getBytes(UTF_8));
             equal(Scheduled.Outcome.CREATED, put.get().outcome());
             contains(ask("GET reach a"), "\"ready\"");

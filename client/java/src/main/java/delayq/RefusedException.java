@@ -8,12 +8,17 @@ public final class RefusedException extends DelayqException {
     private final String code;
 
     RefusedException(String code, String message) {
-        super(code + ": " + message, null);
+        super(code, message, null);
         this.code = code;
     }
 
     /** {@return the protocol's error code, such as {@code range} or {@code full}} */
     public String code() {
         return code;
+    }
+
+    /** Whether the cause may go away by itself. */
+    boolean isPassing() {
+        return code.equals("unavailable") || code.equals("full");
     }
 }

@@ -1,18 +1,23 @@
 package delayq;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
+import java.util.Map;
 import java.util.Objects;
 
 /** Turns a caller's values into words of a command, and refuses any that would not stay one. */
 final class Words {
+    /** An empty value in quotes, which no text that {@link #option} has quoted can hold. */
+    static final String NO_HEADERS = " header=\"\"";
+
     private static final int QUEUE_BYTES_MAX = 200;
     private static final int ID_BYTES_MAX = 255;
-    private static final int REASON_CHARACTERS_MAX = 1024;
     private static final int MICROSECOND_DIGITS = 6;
     private static final int NANOSECOND_DIGITS = 9;
 
@@ -21,7 +26,7 @@ final class Words {
     static String queue(String queue) {
         if (name("a queue name", queue, QUEUE_BYTES_MAX).contains("*")) {
             throw new IllegalArgumentException(
-                    "a queue name cannot hold *; only a subscription's pattern may end with one");
+                    "a queue name cannot hold *; only a pattern may end with one");
         }
         return queue;
     }
@@ -35,27 +40,70 @@ final class Words {
         return pattern;
     }
 
-    static String id(String id) {
-        return name("an id", id, ID_BYTES_MAX);
+    static String job(String queue, String id) {
+        return queue(queue) + " " + name("an id", id, ID_BYTES_MAX);
     }
 
+    static String receipt(String receipt) {
+        return name("a receipt", receipt, Option.LINE_BYTES_MAX);
+    }
+
+    /** Each option starts with its space. */
     static String option(String key, String value) {
+        if (key.equals("id") || key.equals("group")) {
+            name(key, value, ID_BYTES_MAX);
+        }
         refuseUnprintable(key, value);
-        return key + "=\"" + value.replace("\\", "\\\\").replace("\"", "\\\"") + "\"";
+        return " " + key + "=\"" + value.replace("\\", "\\\\").replace("\"", "\\\"") + "\"";
+    }
+
+    static String option(String key, int value) {
+        return " " + key + "=" + value;
+    }
+
+    static String option(String key, boolean value) {
+        return " " + key + (value ? "=yes" : "=no");
+    }
+
+    static String option(String key, Instant value) {
+        return " " + key + "=" + time(value);
+    }
+
+    static String option(String key, Duration... values) {
+        return Arrays.stream(values).map(Words::delay).collect(joining(",", " " + key + "=", ""));
+    }
+
+    static String option(String key, Map<String, String> headers) {
+        StringBuilder words = new StringBuilder(headers.isEmpty() ? NO_HEADERS : "");
+        headers.forEach(
+                (name, value) -> {
+                    if (name.contains(":")) {
+                        throw new IllegalArgumentException("a header's name has no colon: " + name);
+                    }
+                    words.append(option(key, name + ": " + value));
+                });
+        return words.toString();
+    }
+
+    static String cleared(String key) {
+        return " " + name("an option's name", key, ID_BYTES_MAX) + "=";
     }
 
     /** Any text at all, made fit to be the reason of a NACK. */
     static String reason(String text) {
         int[] kept =
                 text.codePoints()
-                        .limit(REASON_CHARACTERS_MAX)
+                        .limit(Option.REASON_BYTES_MAX)
                         .map(character -> isUnprintable(character) ? ' ' : character)
                         .toArray();
-        return option("reason", new String(kept, 0, kept.length));
+        return option("reason", new String(kept, 0, kept.length)).strip();
     }
 
     /** A delay that has already run out is due at once, as it is in a DelayQueue. */
     static String delay(Duration delay) {
+        if (delay.getNano() == 0 && !delay.isNegative()) {
+            return delay.getSeconds() + "s";
+        }
         return plain(seconds(delay.getSeconds(), delay.getNano())) + "s";
     }
 

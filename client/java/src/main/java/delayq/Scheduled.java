@@ -6,7 +6,7 @@ import java.util.Optional;
 /**
  * A job that is on the daemon's disk.
  *
- * @param id the caller's id, or the one that the daemon made
+ * @param id the caller's id, or the one that the client made
  * @param due when it falls due, rounded down to the millisecond
  * @param outcome what the call did
  * @param late whether a delivery of the firing that this one replaced had or may have started
@@ -26,7 +26,7 @@ public record Scheduled(
         PURGED
     }
 
-    /** What a put or a move did. */
+    /** What a put, a move or an update did. */
     public enum Outcome {
         /** The job is new. */
         CREATED,
@@ -35,6 +35,8 @@ public record Scheduled(
         /** The id was taken, and nothing changed. The due time is that of the job that has it. */
         EXISTS,
         /** The job has a new time. */
-        MOVED
+        MOVED,
+        /** The job has a new payload or new options. */
+        UPDATED
     }
 }

@@ -5,6 +5,6 @@ public final class NotSentException extends DelayqException {
     private static final long serialVersionUID = 1L;
 
     NotSentException(String reason, Throwable cause) {
-        super("nothing was sent: " + reason, cause);
+        super("nothing was sent", reason, cause);
     }
 }

@@ -9,6 +9,10 @@ final class Backoff {
 
     private long pauseMs = PAUSE_MS_MIN;
 
+    boolean isFresh() {
+        return pauseMs == PAUSE_MS_MIN;
+    }
+
     long nextMs() {
         long next = ThreadLocalRandom.current().nextLong(pauseMs / 2, pauseMs);
         pauseMs = Math.min(pauseMs * 2, PAUSE_MS_MAX);

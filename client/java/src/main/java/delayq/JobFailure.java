@@ -6,12 +6,16 @@ import java.time.Duration;
 public final class JobFailure extends Exception {
     private static final long serialVersionUID = 1L;
 
-    /** The word that NACK takes. */
-    private final String when;
+    /** What the daemon is told. */
+    final Answer answer;
 
-    private JobFailure(String when, String reason) {
+    private JobFailure(String reason, Answer answer) {
         super(reason);
-        this.when = when;
+        this.answer = answer;
+    }
+
+    private JobFailure(String reason, String when) {
+        this(reason, new Answer("NACK", when + " " + Words.reason(String.valueOf(reason))));
     }
 
     /**
@@ -21,7 +25,7 @@ public final class JobFailure extends Exception {
      * @param reason kept as the job's last error
      */
     public static JobFailure retryAfter(Duration delay, String reason) {
-        return new JobFailure(Words.delay(delay), reason);
+        return new JobFailure(reason, Words.delay(delay));
     }
 
     /**
@@ -30,10 +34,15 @@ public final class JobFailure extends Exception {
      * @param reason kept as the job's last error
      */
     public static JobFailure permanent(String reason) {
-        return new JobFailure("dead", reason);
+        return new JobFailure(reason, "dead");
     }
 
-    String when() {
-        return when;
+    /**
+     * {@return an end of the attempt that does not count as one}
+     *
+     * @param delay after which the job comes back
+     */
+    public static JobFailure snooze(Duration delay) {
+        return new JobFailure("snoozed", new Answer("RELEASE", "delay=" + Words.delay(delay)));
     }
 }
