@@ -115,6 +115,7 @@ static inline bool field_is_set(const struct field *field, const void *values)
     case FIELD_INSTANT:
         return ((const struct instant *)value)->us || ((const struct instant *)value)->clock;
     default:
-        return *(const int64_t *)value != 0;
+        return field->size == sizeof(uint32_t) ? *(const uint32_t *)value != 0
+                                               : *(const int64_t *)value != 0;
     }
 }
