@@ -4,9 +4,17 @@
 
 #include <errno.h>
 #include <event2/event_struct.h>
+#include <glib.h>
 #include <stdlib.h>
 
-enum { ACCEPTS_PER_TURN_MAX = 8, PAUSE_US = 20 * 1000 };
+enum {
+    /* Where busy connections make the loop's turns long, new ones get a like share of each turn.
+     * With a fixed number, a crowd of a thousand would wait for over a hundred such turns. */
+    ACCEPTS_PER_TURN_MIN = 8,
+    ACCEPTS_PER_TURN_MAX = 256,
+    TURN_US_PER_ACCEPT = 20,
+    PAUSE_US = 20 * 1000,
+};
 
 struct listener {
     const struct network *network;
@@ -15,6 +23,7 @@ struct listener {
     void *context;
     struct event readable, pause_ended;
     size_t handshake_count;
+    int64_t left_some_at_us; /* 0 if the last turn took all that it could */
 };
 
 void listener_pause(struct listener *listener)
@@ -64,12 +73,16 @@ static bool take_one(struct listener *listener)
     return event_pending(&listener->readable, EV_READ, NULL);
 }
 
-static void on_readable(evutil_socket_t fd, short what, void *listener)
+static void on_readable(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    for (int taken = 0; taken < ACCEPTS_PER_TURN_MAX && take_one(listener);)
-        taken++;
+    struct listener *listener = context;
+    int64_t turn_us = listener->left_some_at_us ? g_get_monotonic_time() - listener->left_some_at_us : 0;
+    int64_t left = CLAMP(turn_us / TURN_US_PER_ACCEPT, ACCEPTS_PER_TURN_MIN, ACCEPTS_PER_TURN_MAX);
+    while (left && take_one(listener))
+        left--;
+    listener->left_some_at_us = left ? 0 : g_get_monotonic_time();
 }
 
 struct listener *listener_create(const struct network *network, const struct port *port,
