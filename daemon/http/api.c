@@ -114,7 +114,10 @@ static bool make_batch_request(struct call *call, struct request *request, struc
         char *end = number_put(text_put(text_put(id, batch->key), TEXT(":")), (int64_t)place);
         call->exchange->api.default_id = (struct text){id, (size_t)(end - id)};
     }
-    return make_request(call, request, err);
+    const char *start = batch->api.reader.at;
+    bool is_valid = make_request(call, request, err);
+    call->decoded_bytes += (size_t)(batch->api.reader.at - start);
+    return is_valid;
 }
 
 static void end_batch(struct exchange *exchange)

@@ -6,12 +6,19 @@
 
 #include <glib.h>
 
+enum { DECODED_BYTES_PER_TURN = 32 * 1024 };
+
 static enum read_result pull(struct session_owner *owner, struct request *request,
                              struct buffer *replies)
 {
     struct call *call = OWNER(owner, struct call, owner);
     if (!call->unmade_count)
         return READ_MORE;
+    if (call->decoded_bytes > DECODED_BYTES_PER_TURN) {
+        call->decoded_bytes = 0;
+        budget_spend(call->exchange->setup->sessions->budget, SLICE_STEPS);
+        return READ_HANDLED;
+    }
     call->unmade_count--;
     struct error err;
     if (call->kind->make_request(call, request, &err))

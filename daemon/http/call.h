@@ -17,6 +17,7 @@ struct call_kind {
 struct call {
     struct exchange *exchange;
     const struct call_kind *kind;
+    size_t decoded_bytes; /* make_request may add to it, so that large ones get more turns */
 
     /* The rest is private. */
     size_t unmade_count;

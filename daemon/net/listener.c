@@ -78,7 +78,8 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct listener *listener = context;
-    int64_t turn_us = listener->left_some_at_us ? g_get_monotonic_time() - listener->left_some_at_us : 0;
+    int64_t turn_us =
+        listener->left_some_at_us ? g_get_monotonic_time() - listener->left_some_at_us : 0;
     int64_t left = CLAMP(turn_us / TURN_US_PER_ACCEPT, ACCEPTS_PER_TURN_MIN, ACCEPTS_PER_TURN_MAX);
     while (left && take_one(listener))
         left--;

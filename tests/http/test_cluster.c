@@ -24,6 +24,16 @@ START_TEST(a_node_serves_the_whole_cluster)
     require_match(webs[1]->body, "*\ndelayq_jobs{state=\"waiting\"} 30\n*"
                                  "\ndelayq_queue_jobs{queue=\"q9\",state=\"waiting\"} 1\n*");
     ck_assert_int_eq(web_get(webs[1], "/healthz", ""), 200);
+    g_autoptr(GString) batch = g_string_new("[{}");
+    for (int i = 0; i < 2000; i++)
+        g_string_append_printf(batch, ",{\"id\":\"%d\",\"when\":\"1h\"%s}", i,
+                               i % 500 ? "" : ",\"x\":1");
+    g_string_append(batch, "]");
+    for (int node = 0; node < 2; node++)
+        web_call(webs[node], "POST /v1/queues/q0/jobs", batch->str, 200,
+                 "[{\"error\":\"syntax\"*\"id\":\"1\",*\"id\":\"499\",*'x'*\"id\":\"501\",*"
+                 "\"id\":\"1999\",*}]");
+    web_call(webs[0], "GET /v1/queues/q0/stats", "", 200, "{\"waiting\":1997,*");
     /* What the dashboard's panel reads. */
     web_expect(webs[0], "CLUSTER", 200,
                "{\"nodes\":[{\"id\":*\"address\":*\"self\":*\"takes_shards\":*\"silent\":*"

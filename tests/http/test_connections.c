@@ -370,6 +370,27 @@ START_TEST(a_stop_answers_exactly_the_commands_that_it_took)
 }
 END_TEST
 
+START_TEST(a_stop_lets_a_batch_finish)
+{
+    enum { JOBS = 10000 };
+    site_start(&site, STRINGS("--stop-grace", "1h"));
+    g_autoptr(GString) batch = g_string_new("");
+    for (int i = 0; i < JOBS; i++)
+        g_string_append(batch, i ? ",{\"when\":\"1h\"}" : "[{\"when\":\"1h\"}");
+    struct web *web = web_open(site.port);
+    web_send(web, "POST /v1/queues/q/jobs", "", text_of(g_string_append(batch, "]")->str));
+    while (!member_number(wire_json(site.wire, "STATS"), "put"))
+        ;
+    kill(site.daemon.child.pid, SIGTERM);
+    ck_assert_int_eq(web_answer(web), 200);
+    json_auto_t *results = json_loads(web->body, 0, NULL);
+    ck_assert_int_eq(member_number(json_array_get(results, JOBS - 1), "status"), 201);
+    web_close(web);
+    wire_close(site.wire);
+    delayqd_finish(&site.daemon, 0, 0);
+}
+END_TEST
+
 START_TEST(an_unknown_outcome_gets_no_answer)
 {
     site_start(&site, NULL);
@@ -401,6 +422,8 @@ START_TEST(a_full_daemon_says_so)
         wire_expect(site.wire, "*");
     struct web *web = web_open(site.port);
     web_expect(web, "PUT q 1h x", 507, "{\"error\":\"full\",*--max-memory*");
+    web_call(web, "POST /v1/queues/q/jobs", "[{\"when\":\"1h\"},{\"when\":\"1h\"}]", 200,
+             "[{\"error\":\"full\",*507},{\"error\":\"full\",*507}]");
     ck_assert_int_eq(web_get(web, "/metrics", ""), 200);
     web_close(web);
     site_stop(&site);
@@ -422,6 +445,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_trickle_does_not_buy_time);
     tcase_add_test(tests, clients_that_vanish_leave_nothing_behind);
     tcase_add_test(tests, a_stop_answers_exactly_the_commands_that_it_took);
+    tcase_add_test(tests, a_stop_lets_a_batch_finish);
     tcase_add_test(tests, an_unknown_outcome_gets_no_answer);
     tcase_add_test(tests, a_full_daemon_says_so);
 }
