@@ -165,7 +165,9 @@ START_TEST(stats_tell_how_things_stand)
                       "cancelled=1 expired=0 next_due_ms=4000000000000");
     ck_assert_int_ge(member_number(producer->json, "oldest_ready_age_ms"), 49);
     ck_assert_int_lt(member_number(producer->json, "oldest_ready_age_ms"), PATIENCE_US / US_PER_MS);
-    expect_stats("", "waiting=2 put=7 queues=2 connections=2 next_due_ms=3900000000000");
+    /* In a cluster, another node's count is as old as its last heartbeat. */
+    wire_await(producer, "*\"connections\":2,*", "STATS");
+    expect_stats("", "waiting=2 put=7 queues=2 next_due_ms=3900000000000");
     for (const char *const *name = STRINGS("journal_bytes", "live_bytes", "memory_bytes", "syncs",
                                            "sync_p99_us", "lateness_p99_us", "lateness_max_us");
          *name; name++)
