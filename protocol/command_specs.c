@@ -72,8 +72,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_MOVE] = {
         NAME("MOVE"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID_WHEN,
         .result = RESULT_JOB_TIME,
-        .options = TAKES(TZ),
-        .usage = "MOVE <queue> <id> [tz=ZONE] <when>",
+        .options = TAKES(TZ) | TAKES(DRY_RUN),
+        .usage = "MOVE <queue> <id> [option=value ...] <when>",
         .summary = "Give a job a new time.",
         .details = "This is a new firing of the same payload, with fresh attempts.",
         .replies = {

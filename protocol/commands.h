@@ -4,7 +4,7 @@
 
 /* The tables of commands and options. They drive the parser, HELP and the reference pages. */
 
-enum { OPTION_NAME_BYTES_MAX = 15 };
+enum { OPTION_NAME_BYTES_MAX = 17 };
 
 enum option_kind {
     KIND_NUMBER,    /* from min to max */

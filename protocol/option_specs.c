@@ -214,7 +214,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     },
     [OPTION_DRY_RUN] = {
         NAME("dry-run"), YES_OR_NO,
-        .help = "With yes, only count the jobs.",
+        .help = "With yes, change nothing, and answer as if it had been done.",
     },
     [OPTION_META] = {
         NAME("meta"), YES_OR_NO,

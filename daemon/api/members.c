@@ -12,6 +12,7 @@ struct builder {
     uint64_t options_seen;
     uint32_t members_seen, members_set; /* one that is null is seen, and not set */
     bool means_all;
+    struct text when;
     struct error *err;
 };
 
@@ -97,6 +98,7 @@ static bool set_member(struct builder *builder, enum member member, struct api_v
     builder->members_set |= bit;
     switch (member) {
     case MEMBER_WHEN:
+        builder->when = value.text;
         return value_read_when(value, &request->when, err);
     case MEMBER_DELAY_MS:
     case MEMBER_DUE_MS:
@@ -191,6 +193,9 @@ static bool finish(const struct builder *builder)
         return error_set(err, ERROR_SYNTAX,
                          "when is missing; give a time as in \"when\":\"30m\" or \"when\":\"now\", "
                          "or a number as delay_ms or due_ms");
+    /* A zone that the time names must agree with tz, which may have come after it. */
+    if (when_needs_zone(request->when) && !request_set_when(request, builder->when, err))
+        return false;
     if (operation->members & MEMBER_BIT(ALL) && !builder->means_all &&
         !(request->given & ~OPTION_BIT(OPTION_DRY_RUN)))
         return error_set(

@@ -121,7 +121,8 @@ bool value_read_when(struct api_value value, struct when *when, struct error *er
         return refuse_type(value, "a string, such as \"30m\"", err);
     if (!value.text.size)
         return error_set(err, ERROR_SYNTAX, "this is empty; give a time such as \"30m\"");
-    return size_check(value.text, err) && when_parse(value.text, when, err);
+    return size_check(value.text, err) &&
+           when_parse_with_zone(value.text, when, &(struct text){0}, err);
 }
 
 /* By way of the protocol's own form, which rounds up and knows a number in the wrong unit. */

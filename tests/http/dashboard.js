@@ -147,7 +147,7 @@ const steps = {
       await sees(selector, outcome);
     };
     await reschedule("30", ".problem", "30s");
-    await reschedule("2099-02-30 09:00", ".problem", "there is no 2099-02-30");
+    await reschedule("2099-02-30 09:00", ".problem", "there is no day 2099-02-30");
     const { due_ms: dueMs } = await job("a=1");
     for (const past of ["2020-03-01 09:00", "2020-03-01t09:00z", "@1583053200000ms", "@5", "0s"]) {
       await reschedule(past, ".confirm", "a=1 would run at once");

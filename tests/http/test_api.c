@@ -39,6 +39,8 @@ START_TEST(a_job_is_put_shown_moved_and_cancelled)
     web_call(web, "PUT " JOBS "/a", "{" LATER ",\"id\":\"b\"}", 400, ERROR("syntax", "id is not*"));
     web_call(web, "PUT " JOBS "/a", "{" LATER ",\"id\":\"a\"}", 200, "*\"replaced\":true*");
     web_call(web, "PUT " JOBS "/b", "{\"delay_ms\":1500.5,\"cron\":null}", 201, "{\"id\":\"b\"*");
+    web_call(web, "POST " JOBS "/a/move", "{\"when\":\"2090-01-01 09:00[Asia/Tokyo]\"}", 200,
+             "*2090-01-01T00:00:00Z*");
     web_call(web, "POST " JOBS "/a/move", "{\"when\":\"@4000000000\"}", 200, "*" DUE "*");
     web_call(web, "GET " JOBS "?limit=1", "", 200, "{\"jobs\":[{\"id\":\"b\"*}],\"next\":\"*");
     web_call(web, "DELETE " JOBS "/a", "", 200, "{\"late\":false}");
@@ -128,6 +130,8 @@ static const struct {
     const char *answer;
 } mistakes[] = {
     {"POST " JOBS, "", 400, ERROR("syntax", "when is missing*")},
+    {"POST " JOBS, "{\"when\":\"9pm Asia/Tokyo\",\"tz\":\"UTC\"}", 400,
+     ERROR("syntax", "two zones*")},
     {"POST " JOBS, "{\"when\":30}", 400, ERROR("syntax", "when: a number*delay_ms*")},
     {"POST " JOBS, "{\"when\":\"30\"}", 400, ERROR("syntax", "when: *30s*")},
     {"POST " JOBS, "{\"when\":\"2027-03-01T09:00\"}", 400, ERROR("syntax", "*nor a zone*")},

@@ -1,4 +1,5 @@
 #include "protocol/commands.h"
+#include "protocol/words.h"
 #include "tests/protocol/transcript.h"
 #include "tests/support/suite.h"
 
@@ -201,7 +202,7 @@ START_TEST(sizes_are_exact)
     expect_padded("ACK ", LINE_BYTES_MAX - 3, "", "ERR too_big a line is at most 32768 bytes*");
     expect_padded("PUT q ", LINE_BYTES_MAX - 7, " x", "PUT <q> delay=0 <x>");
     expect_padded("PUT q ", LINE_BYTES_MAX - 6, " x", "ERR too_big a line is*");
-    expect_padded("PUT q cron=\"a b \\\\", 9000, "\" 0", "ERR too_big a line is*");
+    expect_padded("PUT q cron=\"a b \\\\", LINE_BYTES_MAX, "\" 0", "ERR too_big a line is*");
     expect_padded("PUT q 0 id=", 9000, "", "ERR syntax *000...");
 }
 END_TEST
@@ -226,8 +227,9 @@ START_TEST(every_example_in_the_tables_is_right)
         union value value;
         struct error err;
         ck_assert_uint_le(spec->name.size, OPTION_NAME_BYTES_MAX);
-        ck_assert_msg(option_parse(option, text_of(spec->example), &value, &err), "%s",
-                      spec->name.data);
+        struct text example = text_of(spec->example);
+        ck_assert_msg(option_parse(option, when_word_finish(&example, &TEXT("")), &value, &err),
+                      "%s", spec->name.data);
     }
 }
 END_TEST

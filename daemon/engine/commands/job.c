@@ -44,7 +44,8 @@ enum step run_move(struct client *client, const struct request *request)
     if (!job)
         return step;
     struct job_status status = status_of(state, job);
-    refire_job(state, job, &status, time, LAST_ERROR_CLEAR, TEXT(""));
+    if (!request_number(request, OPTION_DRY_RUN, 0))
+        refire_job(state, job, &status, time, LAST_ERROR_CLEAR, TEXT(""));
     return answer(client, (struct result){.is_late = status.late,
                                           .number = as_wall_ms(state, time),
                                           .data = request->id});

@@ -1,6 +1,6 @@
 // One job, and what can be done to it.
 
-import { ask, isRefusal, now, Refusal, STATES, word } from "../lib/daemon.js";
+import { ask, isRefusal, now, option, Refusal, STATES, word } from "../lib/daemon.js";
 import * as dom from "../lib/dom.js";
 import { bytes, localTime, relative } from "../lib/format.js";
 import { hrefOf } from "../lib/place.js";
@@ -9,6 +9,8 @@ import { poll } from "../lib/poll.js";
 /** @typedef {import("../lib/daemon.js").Job} Job */
 
 const SHOWN_CHARACTERS_MAX = 100_000;
+// The page knows the daemon's clock only to within this.
+const AT_ONCE_MS = 3000;
 /** @type {[keyof Job, string][]} */
 const PLAIN_DETAILS = [
   ["every", "Repeats every"],
@@ -63,26 +65,6 @@ function fill(dialog, job) {
   dom.find(dialog, '[data-action="revive"]').hidden = job.state !== "dead";
 }
 
-/** A date and time with no offset is in the browser's zone. @param {string} typed */
-function whenOf(typed) {
-  const local = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d(?::\d\d)?)$/i.exec(typed.trim());
-  if (!local) return typed.trim().replace(/(?<=[a-z]) +(?=\d)|(?<=\d) +(?=[a-z])/g, "");
-  const ms = Date.parse(`${local[1]}T${local[2]}`);
-  // Date would take 30 February for a day in March.
-  if (Number.isNaN(ms) || !localTime(ms).startsWith(`${local[1]} ${local[2]}`))
-    throw new Refusal("range", `there is no ${typed.trim()} in this browser's time zone`);
-  return new Date(ms).toISOString();
-}
-
-/** True too for a date that the browser cannot read. @param {string} when as for MOVE */
-function mayHavePassed(when) {
-  if (/^\d+-/.test(when)) return !(Date.parse(when.toUpperCase()) > now());
-  const unix = /^@([\d.]+)(m|u)?/i.exec(when);
-  if (!unix) return /^now$/i.test(when) || (when.includes("0") && !/[1-9]/.test(when));
-  const unitMs = /^@[\d.]+(u|mic)/i.test(when) ? 0.001 : unix[2] ? 1 : 1000;
-  return Number(unix[1]) * unitMs <= now();
-}
-
 /**
  * @param {AbortSignal} ended @param {string} queue @param {string} id
  * @param {(outcome: string) => void} onChange
@@ -123,11 +105,20 @@ export function showJob(ended, queue, id, onChange) {
     onChange(`${done} ${id}.${due}${reply.late ? " A delivery may already have started." : ""}`);
   }
 
-  /** @param {string} typed */
+  /** The daemon reads the time, and first only says what it comes to. @param {string} typed */
   async function reschedule(typed) {
-    const when = whenOf(typed);
-    const question = `${typed} is not in the future, so ${id} would run at once.`;
-    if (mayHavePassed(when) && !(await dom.confirm(question, "Yes, run it"))) return;
+    if (/["\p{Cc}]/u.test(typed)) throw new Refusal("syntax", "a time holds no quotes");
+    let when = `"${typed.trim()}"`;
+    /** @returns {Promise<{due_ms: number}>} */
+    const preview = () => ask(`MOVE ${word(queue)} ${word(id)} dry-run=yes ${when}`);
+    // Only a local time gets the browser's zone, which the daemon may not know.
+    const { due_ms: dueMs } = await preview().catch((error) => {
+      if (!isRefusal(error, "syntax")) throw error;
+      when = `${option("tz", Intl.DateTimeFormat().resolvedOptions().timeZone)} ${when}`;
+      return preview();
+    });
+    const question = `${typed} is past or only moments away, so ${id} would run at once.`;
+    if (dueMs <= now() + AT_ONCE_MS && !(await dom.confirm(question, "Yes, run it"))) return;
     await change("MOVE", "Rescheduled", when);
   }
 
