@@ -104,8 +104,8 @@ static char *next_job_line(struct conversation *talk)
         nudge(talk);
     }
     const struct wire_job *job = talk->wire->job;
-    return g_strdup_printf("JOB %ld %s %s %ld %ld %zu", job->tag, job->queue, job->id, job->due_ms,
-                           job->attempt, job->size);
+    return g_strdup_printf("JOB %ld %s %s %ld %ld %zu%s%s", job->tag, job->queue, job->id,
+                           job->due_ms, job->attempt, job->size, *job->meta ? " " : "", job->meta);
 }
 
 static void hear(struct conversation *talk, const char *shown)
