@@ -35,7 +35,8 @@ enum delayq_status {
     DELAYQ_NO_MEMORY,   /* not sent: out of memory, threads or file descriptors */
     DELAYQ_NO_JOB,      /* delayq_next: none came in time */
     DELAYQ_STOPPED,     /* delayq_next: the subscriber was stopped */
-    DELAYQ_UNAVAILABLE  /* a cluster cannot serve it now; nothing changed. Safe to try again */
+    DELAYQ_UNAVAILABLE, /* a cluster cannot serve it now; nothing changed. Safe to try again */
+    DELAYQ_PARTIAL /* PURGE or REVIVE over "name*" missed a shard; see `count`. Safe to try again */
 };
 
 /* A few words on a status. A reply's `message` says more. */
@@ -56,29 +57,29 @@ const char *delayq_ending_text(enum delayq_ending ending);
 struct delayq_reply {
     enum delayq_status status;
     bool replaced;  /* PUT took the place of another job */
-    bool late;      /* a delivery of the job removed, moved or replaced may have started */
+    bool late;      /* a delivery of the job removed or changed may have started */
     uint8_t ended;  /* with DELAYQ_EXISTS: an enum delayq_ending */
-    int64_t due_ms; /* PUT and MOVE: Unix time */
+    int64_t due_ms; /* PUT, MOVE and UPDATE: Unix time */
     uint64_t count; /* PURGE and REVIVE */
     /* A JSON answer, with a terminator, or NULL. It lasts until the handler returns or, from a
      * blocking call, until the next blocking call on that client. */
     const char *json;
     size_t json_size;
-    char id[256];      /* PUT and MOVE */
+    char id[256];      /* PUT, MOVE and UPDATE */
     char code[16];     /* with DELAYQ_REFUSED: "syntax", "range", "full", ... */
     char message[512]; /* with every status but DELAYQ_OK: what went wrong */
 };
 
 /* Any command of the protocol. It is copied when it is sent. */
 struct delayq_command {
-    const char *verb; /* "PUT", "CANCEL", "STATS", ... */
-    const char *queue;
+    const char *verb;  /* "PUT", "CANCEL", "STATS", ... */
+    const char *queue; /* with "group=", LIST, PURGE and REVIVE also take "name*" */
     const char *id;
     /* The time of a PUT or MOVE. Give one of these three, or none for "now". */
     const char *when; /* as the protocol spells it: "30m", "2027-03-01T09:00Z" */
     int64_t delay_ms;
     int64_t at_unix_ms;
-    const void *payload;
+    const void *payload; /* for UPDATE, NULL keeps the job's, and "" empties it */
     size_t payload_size;
     const char *const *options; /* "name=value", without quotes, and then NULL */
 };
@@ -91,6 +92,7 @@ struct delayq_options {
     int timeout_ms;      /* the longest wait for the next reply, connecting included */
     const char *token;   /* shown on each connection */
     const char *ca_file; /* PEM certificates that tls:// trusts, in place of the system's */
+    bool wants_meta;     /* have jobs come with their group, headers, firing and max_attempts */
 };
 
 struct delayq;
@@ -117,6 +119,9 @@ enum delayq_status delayq_call(struct delayq *client, const struct delayq_comman
 /* delayq_call with the verb PUT, whatever `job` names. */
 enum delayq_status delayq_put(struct delayq *client, const struct delayq_command *job,
                               struct delayq_reply *reply);
+/* The same with UPDATE: change a job's payload or the options that are named, and keep its time. */
+enum delayq_status delayq_update(struct delayq *client, const struct delayq_command *change,
+                                 struct delayq_reply *reply);
 enum delayq_status delayq_cancel(struct delayq *client, const char *queue, const char *id,
                                  struct delayq_reply *reply);
 enum delayq_status delayq_move(struct delayq *client, const char *queue, const char *id,
@@ -143,6 +148,10 @@ struct delayq_subscription {
     void *context;
 };
 
+struct delayq_header {
+    const char *name, *value;
+};
+
 /* The library owns it. It lasts until it is answered, or its client or subscriber is closed.
  * If the same firing is delivered again before then, as after a restart of the server, it is not
  * handed out a second time: this job's answer goes to the new delivery. */
@@ -152,6 +161,12 @@ struct delayq_job {
     uint32_t attempt;    /* from 1 */
     const char *payload; /* followed by a terminator that is not counted */
     size_t payload_size;
+    /* The rest are zero unless the client's options have wants_meta. */
+    const char *group; /* NULL if it has none */
+    const struct delayq_header *headers;
+    size_t header_count;
+    uint32_t firing; /* of a series, from 1 */
+    uint32_t max_attempts;
 };
 
 /* A client with a thread of its own, which renews leases while yours are at work, reconnects and
@@ -185,6 +200,10 @@ enum delayq_status delayq_nack(struct delayq_subscriber *subscriber, const struc
                                const char *when, const char *reason, struct delayq_reply *reply);
 enum delayq_status delayq_release(struct delayq_subscriber *subscriber,
                                   const struct delayq_job *job, struct delayq_reply *reply);
+/* The job comes back after `delay`, such as "10m", at no cost in attempts. */
+enum delayq_status delayq_release_after(struct delayq_subscriber *subscriber,
+                                        const struct delayq_job *job, const char *delay,
+                                        struct delayq_reply *reply);
 
 /* Take no more jobs, release those not started, and wake every delayq_next. Jobs that were started
  * are still renewed, and can be answered. Not for signal handlers. */
@@ -236,7 +255,7 @@ enum delayq_verdict { DELAYQ_ACK, DELAYQ_NACK, DELAYQ_RELEASE };
 
 struct delayq_answer {
     enum delayq_verdict verdict;
-    const char *when, *reason; /* as for delayq_nack */
+    const char *when, *reason; /* as for delayq_nack; a RELEASE may have a delay as `when` */
 };
 
 /* Queue a job's answer, as delayq_send does. This frees the job, unless the result is

@@ -1,7 +1,9 @@
+#include "client/cli/commands/local_time.h"
 #include "client/cli/context/connection.h"
 #include "client/cli/usage/arguments.h"
 #include "client/cli/usage/complete.h"
 #include "client/cli/usage/help.h"
+#include "client/cli/worker/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,7 +42,12 @@ static enum exit_code run(struct invocation *invocation, const struct subcommand
     if (!subcommand->run)
         return run_help(invocation->words[0]);
 
+    char times[OPTION_COUNT][WHEN_TEXT_MAX];
+    if (!local_time_translate_options(invocation, times))
+        return EXIT_USAGE;
     struct delayq_options *options = &invocation->connection;
+    /* On a pipe, sub prints only payloads. */
+    options->wants_meta = invocation->format != FORMAT_PLAIN || subcommand->run == run_work;
     options->timeout_ms = subcommand->takes_long && !invocation->flags[FLAG_TIMEOUT]
                               ? LONG_TIMEOUT_MS
                               : (int)(invocation->numbers[FLAG_TIMEOUT] / US_PER_MS);

@@ -123,6 +123,14 @@ enum delayq_status delayq_put(struct delayq *client, const struct delayq_command
     return delayq_call(client, &command, reply);
 }
 
+enum delayq_status delayq_update(struct delayq *client, const struct delayq_command *change,
+                                 struct delayq_reply *reply)
+{
+    struct delayq_command command = *change;
+    command.verb = "UPDATE";
+    return delayq_call(client, &command, reply);
+}
+
 static enum delayq_status call_on_job(struct delayq *client, const char *verb, const char *queue,
                                       const char *id, const char *when, struct delayq_reply *reply)
 {

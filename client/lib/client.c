@@ -50,6 +50,7 @@ struct delayq *delayq_create_sized(const struct delayq_options *options, size_t 
         return NULL;
     }
     client->subscriptions.exchange = &client->exchange;
+    client->subscriptions.wants_meta = known.wants_meta;
     leases_init(&client->leases, &client->exchange);
     reply_set(why, DELAYQ_OK, NULL);
     return client;

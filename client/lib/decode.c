@@ -24,6 +24,7 @@ const char *delayq_status_text(enum delayq_status status)
         [DELAYQ_NO_JOB] = "no job came in time",
         [DELAYQ_STOPPED] = "the subscriber was stopped",
         [DELAYQ_UNAVAILABLE] = "the server cannot serve it now",
+        [DELAYQ_PARTIAL] = "a shard was away, so only some queues were reached; try again",
     };
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "no such status";
 }
@@ -109,6 +110,12 @@ static bool decode_placement(struct text words, struct delayq_reply *reply)
     return true;
 }
 
+static void set_plain(struct delayq_reply *reply, enum delayq_status status)
+{
+    reply_set(reply, status, NULL);
+    copy_text(reply->message, sizeof reply->message, text_of(delayq_status_text(status)));
+}
+
 /* An id may start with a brace too, but then the line ends in a number or a flag. */
 static bool decode_success(struct text words, struct delayq_reply *reply)
 {
@@ -118,16 +125,15 @@ static bool decode_success(struct text words, struct delayq_reply *reply)
         reply->json_size = words.size;
         return true;
     }
-    if (memchr(words.data, ' ', words.size))
+    struct text rest = words, count = word_take(&rest);
+    if (text_equal(rest, TEXT(" partial"))) {
+        set_plain(reply, DELAYQ_PARTIAL);
+        return decode_number(&count, &reply->count);
+    }
+    if (rest.size)
         return decode_placement(words, reply);
     reply->late = text_equal(words, TEXT("late"));
     return reply->late || !words.size || decode_number(&words, &reply->count);
-}
-
-static void set_plain(struct delayq_reply *reply, enum delayq_status status)
-{
-    reply_set(reply, status, NULL);
-    copy_text(reply->message, sizeof reply->message, text_of(delayq_status_text(status)));
 }
 
 static bool decode_exists(struct text words, struct delayq_reply *reply)
@@ -178,5 +184,6 @@ bool decode_job_line(struct text line, struct job_frame *frame)
         return false;
     frame->attempt = (uint32_t)attempt;
     frame->payload.size = size;
+    frame->meta = blanks_skip(line);
     return true;
 }

@@ -55,14 +55,15 @@ static bool add_option(struct buffer *out, const char *option, struct error *err
     return true;
 }
 
-static bool add_time_text(struct buffer *out, const char *when, struct error *err)
+/* `lead` is the space before it, and any name of an option. */
+static bool add_time_text(struct buffer *out, struct text lead, const char *when, struct error *err)
 {
     struct text text = text_of(when);
     if (!text.size || strpbrk(when, "\"\\") || when[strcspn(when, " =")] == '=' ||
         !text_is_printable(text))
         return error_set(err, ERROR_SYNTAX, "'%s' is not a time, such as 30m or 2027-03-01T09:00Z",
                          EXCERPT(text));
-    buffer_add(out, TEXT(" "));
+    buffer_add(out, lead);
     add_value(out, when);
     return true;
 }
@@ -72,7 +73,7 @@ static bool add_time(struct buffer *out, const struct delayq_command *command, s
     if ((command->when != NULL) + (command->delay_ms != 0) + (command->at_unix_ms != 0) > 1)
         return error_set(err, ERROR_SYNTAX, "give only one of when, delay_ms and at_unix_ms");
     if (command->when)
-        return add_time_text(out, command->when, err);
+        return add_time_text(out, TEXT(" "), command->when, err);
     add_word(out, command->at_unix_ms ? TEXT("@") : TEXT(""));
     buffer_add_number(out, command->at_unix_ms ? command->at_unix_ms : command->delay_ms);
     buffer_add(out, TEXT("ms"));
@@ -103,7 +104,8 @@ static bool add_names(struct buffer *out, const struct delayq_command *command, 
     /* Without its queue, the words after it would each be taken for the one before. */
     if (command->queue || command->id || is_job) {
         struct text queue = text_of(command->queue ? command->queue : "");
-        if (!queue_name_check(queue, err))
+        if (is_job || command->id ? !queue_name_check(queue, err)
+                                  : !queue_pattern_check(command->queue, err))
             return false;
         add_word(out, queue);
     }
@@ -112,8 +114,11 @@ static bool add_names(struct buffer *out, const struct delayq_command *command, 
     struct text id = text_of(command->id);
     if (!job_id_check(id, err))
         return false;
-    add_word(out, is_job ? TEXT("id=") : id);
-    if (is_job)
+    /* REVIVE would take an id such as prefix=a for that option. */
+    bool as_option = is_job || (strchr(command->id, '=') &&
+                                text_equal_nocase(text_of(command->verb), TEXT("REVIVE")));
+    add_word(out, as_option ? TEXT("id=") : id);
+    if (as_option)
         add_value(out, command->id);
     return true;
 }
@@ -127,7 +132,8 @@ static bool end_line(struct buffer *out, size_t start, struct error *err)
 }
 
 static bool add_time_and_payload(struct buffer *out, size_t start,
-                                 const struct delayq_command *command, struct error *err)
+                                 const struct delayq_command *command, bool timed,
+                                 struct error *err)
 {
     if (command->payload_size > PAYLOAD_BYTES_MAX)
         return error_set(err, ERROR_TOO_BIG, "no server takes a payload of more than %d bytes",
@@ -136,7 +142,7 @@ static bool add_time_and_payload(struct buffer *out, size_t start,
         return error_set(err, ERROR_SYNTAX, "payload is NULL, but payload_size is not 0");
     buffer_add(out, TEXT(" bytes="));
     buffer_add_number(out, (int64_t)command->payload_size);
-    if (!add_time(out, command, err) || !end_line(out, start, err))
+    if ((timed && !add_time(out, command, err)) || !end_line(out, start, err))
         return false;
     buffer_add(out, (struct text){command->payload, command->payload_size});
     buffer_add(out, TEXT("\r\n"));
@@ -156,12 +162,18 @@ bool encode_command(struct buffer *out, const struct delayq_command *command, st
         if (!add_option(out, *option, err))
             return false;
     if (is_job)
-        return add_time_and_payload(out, start, command, err);
+        return add_time_and_payload(out, start, command, true, err);
 
-    if (command->payload_size)
-        return error_set(err, ERROR_SYNTAX, "only PUT and RESTORE take a payload");
     bool timed = command->when || command->delay_ms || command->at_unix_ms ||
                  text_equal_nocase(verb, TEXT("MOVE"));
+    if (text_equal_nocase(verb, TEXT("UPDATE"))) {
+        if (timed || !command->id)
+            return error_set(err, ERROR_SYNTAX, "UPDATE needs an id, and takes no time: MOVE does");
+        if (command->payload || command->payload_size)
+            return add_time_and_payload(out, start, command, false, err);
+    }
+    if (command->payload_size)
+        return error_set(err, ERROR_SYNTAX, "only PUT, UPDATE and RESTORE take a payload");
     if (timed && !command->id)
         return error_set(err, ERROR_SYNTAX, "a time needs the id of the job that it is for");
     return (!timed || add_time(out, command, err)) && end_line(out, start, err);
@@ -179,13 +191,17 @@ bool encode_answer(struct buffer *out, uint64_t tag, const struct delayq_answer 
     static const char *const verbs[] = {
         [DELAYQ_ACK] = "ACK", [DELAYQ_NACK] = "NACK", [DELAYQ_RELEASE] = "RELEASE"};
     if ((unsigned)answer->verdict > DELAYQ_RELEASE ||
-        (answer->verdict != DELAYQ_NACK && (answer->when || answer->reason)))
-        return error_set(err, ERROR_SYNTAX,
-                         "an answer is ACK, NACK or RELEASE, and only NACK has a time or a reason");
+        (answer->verdict == DELAYQ_ACK && answer->when) ||
+        (answer->verdict != DELAYQ_NACK && answer->reason))
+        return error_set(
+            err, ERROR_SYNTAX,
+            "an answer is ACK, NACK or RELEASE, but ACK has no time and only NACK a reason");
     size_t start = buffer_size(out);
     buffer_add(out, text_of(verbs[answer->verdict]));
     encode_tag(out, tag);
-    if (answer->when && !add_time_text(out, answer->when, err))
+    if (answer->when &&
+        !add_time_text(out, answer->verdict == DELAYQ_NACK ? TEXT(" ") : TEXT(" delay="),
+                       answer->when, err))
         return false;
     if (answer->reason && *answer->reason) {
         add_word(out, TEXT("reason="));
@@ -202,10 +218,11 @@ bool queue_pattern_check(const char *pattern, struct error *err)
     return queue_name_check(name, err);
 }
 
-void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription)
+void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription,
+                      bool wants_meta)
 {
-    buffer_printf(out, "SUB %s prefetch=%" PRIu32 " lease=%" PRId64 "ms\r\n", subscription->queue,
-                  subscription->prefetch, subscription->lease_ms);
+    buffer_printf(out, "SUB %s prefetch=%" PRIu32 " lease=%" PRId64 "ms%s\r\n", subscription->queue,
+                  subscription->prefetch, subscription->lease_ms, wants_meta ? " meta=yes" : "");
 }
 
 void encode_unsubscribe(struct buffer *out, const char *pattern)

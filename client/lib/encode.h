@@ -14,7 +14,8 @@ bool encode_answer(struct buffer *out, uint64_t tag, const struct delayq_answer 
 bool queue_pattern_check(const char *pattern, struct error *err);
 
 /* These are for a pattern that has been checked. */
-void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription);
+void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription,
+                      bool wants_meta);
 void encode_unsubscribe(struct buffer *out, const char *pattern);
 
 void encode_tag(struct buffer *out, uint64_t tag);

@@ -2,6 +2,7 @@
 
 #include "client/lib/decode.h"
 #include "client/lib/encode.h"
+#include "client/lib/meta.h"
 
 #include <stdlib.h>
 
@@ -107,11 +108,14 @@ bool leases_add(struct leases *leases, const struct job_frame *frame, struct lea
         }
     }
 
-    size_t bytes = frame->payload.size + frame->queue.size + frame->id.size + 3;
+    size_t meta_bytes = meta_bytes_max(frame->meta);
+    size_t bytes = meta_bytes + frame->payload.size + frame->queue.size + frame->id.size + 3;
     struct lease *lease = malloc(sizeof *lease + bytes);
     if (!lease)
         return false;
-    char *room = lease->bytes;
+    char *room = lease->bytes + meta_bytes;
+    lease->job = (struct delayq_job){0};
+    meta_read(&lease->job, frame->meta, lease->bytes);
     lease->job.payload = store(&room, frame->payload);
     lease->job.queue = store(&room, frame->queue);
     lease->job.id = store(&room, frame->id);

@@ -10,7 +10,7 @@ struct lease {
     LIST_ENTRY(lease) in_bucket;
     uint64_t tag;
     bool ended; /* it ran out, or its connection broke: the tag must not be used */
-    char bytes[];
+    _Alignas(void *) char bytes[];
 };
 
 TAILQ_HEAD(lease_list, lease);

@@ -189,7 +189,14 @@ enum delayq_status delayq_nack(struct delayq_subscriber *subscriber, const struc
 enum delayq_status delayq_release(struct delayq_subscriber *subscriber,
                                   const struct delayq_job *job, struct delayq_reply *reply)
 {
-    struct delayq_answer answer = {.verdict = DELAYQ_RELEASE};
+    return delayq_release_after(subscriber, job, NULL, reply);
+}
+
+enum delayq_status delayq_release_after(struct delayq_subscriber *subscriber,
+                                        const struct delayq_job *job, const char *delay,
+                                        struct delayq_reply *reply)
+{
+    struct delayq_answer answer = {.verdict = DELAYQ_RELEASE, .when = delay};
     return answer_and_wait(subscriber, job, answer, reply);
 }
 

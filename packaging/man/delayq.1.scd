@@ -40,7 +40,7 @@ between them.
 	The command was sent and no reply came, so the outcome is unknown.
 
 *5*
-	Another failure.
+	Another failure, or a *purge* or *revive* that missed a shard of a cluster.
 
 # FILES
 

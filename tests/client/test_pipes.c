@@ -200,8 +200,8 @@ START_TEST(sub_ends_only_the_jobs_that_it_printed)
     wire_ask(cli_wire, "OK *", "PUT q id=c @3 three");
     cli_prints("one\n", "sub", "q", "--peek", "-n", "1");
     cli_check(cli_shell("delayq sub q >/dev/full", NULL), 5, "", "*No space left*");
-    cli_prints("{\"id\":\"a\",*\"due_ms\":1000,\"attempt\":1,\"payload\":\"one\"}\n"
-               "{\"id\":\"b\",*\"payload_base64\":\"/w==\"}\n",
+    cli_prints("{\"id\":\"a\",*\"due_ms\":1000,\"attempt\":1,\"payload\":\"one\",*}\n"
+               "{\"id\":\"b\",*\"payload_base64\":\"/w==\",*}\n",
                "sub", "q", "--count", "2", "--json");
     cli_prints("cancelled\n", "cancel", "q", "c");
     cli_prints("", "list", "q");

@@ -44,7 +44,7 @@ START_TEST(queues_are_steered_in_words)
               "q        1,200      0       0     0            0  yes\n",
               "queues");
     pty_shows("Resumed q\n", "resume", "q");
-    pty_shows("attempts       3\nbackoff        1s\n*", "queue", "q", "attempts=3");
+    pty_shows("attempts           3\nbackoff            1s\n*", "queue", "q", "attempts=3");
     pty_shows("Revived 0 jobs in q\n", "revive", "q");
     pty_shows("ID *\n99 *-\nThere are more: --all shows them.\n", "list", "q");
     pty_shows("*\n1199 *-\n", "list", "q", "--all");

@@ -41,23 +41,29 @@ static void answer_new_job(const char *id, const char *verb, const char *rest)
 static void put_one_of_everything(void)
 {
     wire_ask(cli_wire, "OK *",
-             "QUEUE worked attempts=7 backoff=2s max-backoff=1h retain=1d expires=2d");
+             "QUEUE worked attempts=7 backoff=2s max-backoff=1h retain=1d expires=2d "
+             "concurrency=3 group-concurrency=1 group-rate=10/s priority=-5");
     wire_ask(cli_wire, "OK", "SUB worked");
     answer_new_job("dead", "NACK", "dead reason=\"a \\\"quoted\\\"\treason\"");
     answer_new_job("retrying", "NACK", "1h reason=later");
     answer_new_job("done", "ACK", "");
-    wire_ask(cli_wire, "OK *", "PUT worked id=series every=1h now x");
+    wire_ask(cli_wire, "OK *",
+             "PUT worked id=series every=1h count=9 missed=all until=2090-01-01T00:00Z now x");
     wire_ask(cli_wire, "OK", "NACK %ld dead", wire_job(cli_wire)->tag);
     wire_ask(cli_wire, "OK", "UNSUB worked");
     wire_ask(cli_wire, "OK *", "PUT worked id=cancelled 1h x");
     wire_ask(cli_wire, "OK", "CANCEL worked cancelled");
     wire_ask(cli_wire, "OK", "PAUSE hooked");
-    wire_ask(cli_wire, "OK *", "QUEUE hooked url=" HOOK " rate=5/m restart-grace=1m");
     wire_ask(cli_wire, "OK *",
-             "PUT hooked url=" HOOK "2 type=text/plain attempts=2 expires=1h 1h x");
+             "QUEUE hooked url=" HOOK " rate=5/m restart-grace=1m backoff=1s,15s");
+    wire_ask(
+        cli_wire, "OK *",
+        "PUT hooked url=" HOOK "2 type=text/plain attempts=2 expires=1h method=PATCH "
+        "group=u\\1 backoff=15s,3m header=\"Authorization: a \\\"é\\\"\" header=X-Empty: 1h x");
     wire_ask(cli_wire, "OK *",
              "PUT \"odd\\ id=\"\\\"}\" every=90m 3600.000001s {\"a\":[\"\\\\\"]}\t\033é");
-    wire_ask(cli_wire, "OK *", "PUT plain cron=\"0 9 * * mon\" tz=Asia/Tokyo 2090-01-01T00:00 x");
+    wire_ask(cli_wire, "OK *",
+             "PUT plain cron=\"0 9 * * mon\" tz=Asia/Tokyo jitter=10m 2090-01-01T00:00 x");
     for (const char *const *id = STRINGS("9", "10", "2"); *id; id++)
         wire_ask(cli_wire, "OK *", "PUT plain id=%s @1000.000001", *id);
     cli_check(cli_run(STRINGS("put", "plain", "1h"), cli_binary_payload()), 0, "*", "");
@@ -68,18 +74,17 @@ START_TEST(a_round_trip_keeps_everything_and_a_second_import_changes_nothing)
 {
     put_one_of_everything();
     g_autofree char *before = export_all();
-    require_match(before, HEADER "*" HOOK "*{\"end\":true,\"queues\":4,\"jobs\":13}\n");
+    require_match(before,
+                  HEADER "*" HOOK "*\"headers\":{*\"start\"*\"failed_firings\":1,\"fired\":1,*"
+                         "{\"end\":true,\"queues\":4,\"jobs\":13}\n");
     cli_teardown();
     cli_setup();
     import(text_of(before), 0, "Imported 13 jobs and the settings of 2 queues\n", "");
-    /* That statistic alone starts again. */
-    g_autoptr(GString) after = g_string_new(before);
-    ck_assert_uint_eq(g_string_replace(after, "\"failed_firings\":1,", "", 0), 1);
-    expect_export(after->str);
+    expect_export(before);
     import(text_of(before), 0,
            "Imported 0 jobs; 13 existed already (ended, and will not fire: 1 done, 1 cancelled)\n",
            "");
-    expect_export(after->str);
+    expect_export(before);
 }
 END_TEST
 

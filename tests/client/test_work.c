@@ -39,7 +39,7 @@ START_TEST(the_command_gets_the_payload_and_the_facts_as_data)
     wire_await(cli_wire, "*\"acked\":1,*", "STATS");
     cli_check(child_finish(&work, SIGTERM), 0,
               "$DELAYQ_ID -j ?\nDELAYQ_ATTEMPT=1\n*DELAYQ_DUE=1970-01-01T00:16:40.5Z\n*"
-              "DELAYQ_ID=$(exit);'\nDELAYQ_QUEUE=q\nDELAYQ_SERVER=127.0.0.1:*\n",
+              "DELAYQ_ID=$(exit);'\n*DELAYQ_QUEUE=q\nDELAYQ_SERVER=127.0.0.1:*\n",
               "");
 }
 END_TEST

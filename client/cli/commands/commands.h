@@ -4,6 +4,7 @@
 
 enum exit_code run_put(struct invocation *invocation);
 enum exit_code run_move(struct invocation *invocation);
+enum exit_code run_update(struct invocation *invocation);
 enum exit_code run_cancel(struct invocation *invocation);
 enum exit_code run_get(struct invocation *invocation);
 

@@ -2,37 +2,57 @@
 #include "client/cli/output/human.h"
 #include "client/cli/output/record.h"
 
+struct column {
+    const char *heading, *member;
+    char alignment;
+    bool is_hidden;
+    bool is_only_if_used; /* people get it if the first page has a value for it */
+};
+
 struct listing {
     struct table table;
-    const char *const *headings;
-    void (*add_row)(struct table *table, const json_t *item);
+    struct column *columns; /* up to the first with no heading */
+    char alignment[TABLE_COLUMNS_MAX + 1];
     int64_t count;
 };
 
-static void add_job(struct table *table, const json_t *job)
+static void add_cell(struct table *table, const json_t *item, const char *member)
 {
-    table_add_member(table, job, "id");
-    table_add_member(table, job, "state");
     int64_t at_us;
-    bool human = table->format == FORMAT_HUMAN;
-    if (human && json_instant(job, "due", &at_us))
+    bool is_time = strcmp(member, "due") == 0 || strcmp(member, "retry_at") == 0;
+    if (is_time && table->format == FORMAT_HUMAN && json_instant(item, member, &at_us)) {
         table_add_string(table, human_distance(at_us).string);
-    else
-        table_add_member(table, job, "due");
-    table_add_member(table, job, "attempts");
-    if (human && json_instant(job, "retry_at", &at_us))
-        table_add_string(table, human_distance(at_us).string);
-    else
-        table_add_member(table, job, "retry_at");
-    table_add_member(table, job, "last_error");
+    } else if (strcmp(member, "payload") == 0) {
+        struct buffer payload = {0};
+        add_payload_of(&payload, item);
+        table_add(table, STYLE_NONE, contents_of(&payload));
+        buffer_deinit(&payload);
+    } else {
+        table_add_member(table, item, member);
+    }
 }
 
-static void add_queue(struct table *table, const json_t *queue)
+static bool any_has(const json_t *items, const char *member)
 {
-    static const char *const members[] = {"name", "waiting",     "ready", "leased",
-                                          "dead", "subscribers", "paused"};
-    for (size_t i = 0; i < sizeof members / sizeof *members; i++)
-        table_add_member(table, queue, members[i]);
+    for (size_t i = 0; i < json_array_size(items); i++)
+        if (json_object_get(json_array_get(items, i), member))
+            return true;
+    return false;
+}
+
+static void start_table(struct listing *listing, const json_t *items)
+{
+    const char *headings[TABLE_COLUMNS_MAX] = {0};
+    size_t count = 0;
+    for (struct column *column = listing->columns; column->heading; column++) {
+        column->is_hidden |= column->is_only_if_used && (listing->table.format != FORMAT_HUMAN ||
+                                                         !any_has(items, column->member));
+        if (!column->is_hidden) {
+            listing->alignment[count] = column->alignment;
+            headings[count++] = column->heading;
+        }
+    }
+    table_add_headings(&listing->table, headings);
 }
 
 static enum exit_code print_page(void *context, json_t *items)
@@ -42,11 +62,14 @@ static enum exit_code print_page(void *context, json_t *items)
     json_t *item;
     json_array_foreach (items, index, item) {
         if (listing->count++ == 0)
-            table_add_headings(&listing->table, listing->headings);
-        if (listing->table.format == FORMAT_JSON)
+            start_table(listing, items);
+        if (listing->table.format == FORMAT_JSON) {
             print_json(json_incref(item));
-        else
-            listing->add_row(&listing->table, item);
+            continue;
+        }
+        for (const struct column *column = listing->columns; column->heading; column++)
+            if (!column->is_hidden)
+                add_cell(&listing->table, item, column->member);
     }
     table_print(&listing->table);
     return ferror(stdout) ? EXIT_FAILED : EXIT_DONE;
@@ -54,16 +77,16 @@ static enum exit_code print_page(void *context, json_t *items)
 
 /* A program gets all that there is. A person gets a page, and is told of the rest. */
 static enum exit_code list(struct invocation *invocation, const char *member,
-                           struct listing listing)
+                           struct column *columns)
 {
     bool human = invocation->format == FORMAT_HUMAN;
-    listing.table.format = invocation->format;
+    struct listing listing = {.columns = columns, .alignment = "l"};
+    listing.table = (struct table){.format = invocation->format, .alignment = listing.alignment};
     struct pager pager = {
         .verb = command_specs[invocation->verb].name.data,
         .queue = invocation->words[0],
         .member = member,
-        .prefix = invocation->options[OPTION_PREFIX],
-        .state = invocation->options[OPTION_STATE],
+        .options = invocation->options,
         .limit = human && !invocation->flags[FLAG_ALL] ? PAGE_SIZE_DEFAULT : INT64_MAX,
         .take = print_page,
         .context = &listing,
@@ -81,17 +104,28 @@ static enum exit_code list(struct invocation *invocation, const char *member,
 
 enum exit_code run_list(struct invocation *invocation)
 {
-    static const char *const headings[] = {"ID", "STATE", "DUE", "ATTEMPTS", "RETRY", "LAST ERROR"};
-    return list(
-        invocation, "jobs",
-        (struct listing){.table.alignment = "lllrll", .headings = headings, .add_row = add_job});
+    struct column columns[] = {
+        {"QUEUE", "queue", 'l', .is_hidden = !strchr(invocation->words[0], '*')},
+        {"ID", "id", .alignment = 'l'},
+        {"GROUP", "group", 'l', invocation->options[OPTION_GROUP], .is_only_if_used = true},
+        {"STATE", "state", .alignment = 'l'},
+        {"DUE", "due", .alignment = 'l'},
+        {"ATTEMPTS", "attempts", .alignment = 'r'},
+        {"RETRY", "retry_at", .alignment = 'l'},
+        {"LAST ERROR", "last_error", .alignment = 'l'},
+        {"PAYLOAD", "payload", 'l', .is_hidden = !is_switched_on(invocation, OPTION_PAYLOADS)},
+        {0},
+    };
+    return list(invocation, "jobs", columns);
 }
 
 enum exit_code run_queues(struct invocation *invocation)
 {
-    static const char *const headings[] = {"QUEUE", "WAITING",     "READY", "LEASED",
-                                           "DEAD",  "SUBSCRIBERS", "PAUSED"};
-    return list(
-        invocation, "queues",
-        (struct listing){.table.alignment = "lrrrrrl", .headings = headings, .add_row = add_queue});
+    struct column columns[] = {
+        {"QUEUE", "name", .alignment = 'l'},    {"WAITING", "waiting", .alignment = 'r'},
+        {"READY", "ready", .alignment = 'r'},   {"LEASED", "leased", .alignment = 'r'},
+        {"DEAD", "dead", .alignment = 'r'},     {"SUBSCRIBERS", "subscribers", .alignment = 'r'},
+        {"PAUSED", "paused", .alignment = 'l'}, {0},
+    };
+    return list(invocation, "queues", columns);
 }

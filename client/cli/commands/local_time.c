@@ -145,3 +145,22 @@ bool local_time_take(const struct invocation *invocation, char ***words, char wh
     buffer_deinit(&typed);
     return understood;
 }
+
+bool local_time_translate_options(struct invocation *invocation,
+                                  char times[OPTION_COUNT][WHEN_TEXT_MAX])
+{
+    const char *zone = invocation->options[OPTION_TZ];
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        const char *typed = invocation->options[i];
+        if (option_specs[i].kind != KIND_WHEN || !typed || !*typed)
+            continue;
+        struct error err;
+        if (!local_time_translate(text_of(typed), time(NULL) * US_PER_S, zone && *zone, times[i],
+                                  &err)) {
+            complain(EXIT_USAGE, "--%s: %s", option_specs[i].name.data, err.message);
+            return false;
+        }
+        invocation->options[i] = times[i];
+    }
+    return true;
+}

@@ -14,6 +14,11 @@ bool local_time_translate(struct text typed, int64_t now_us, bool has_zone,
  * complaint. */
 bool local_time_take(const struct invocation *invocation, char ***words, char when[WHEN_TEXT_MAX]);
 
+/* Translate each option that is a time, such as --until, which then points into `times`. False
+ * after a complaint. */
+bool local_time_translate_options(struct invocation *invocation,
+                                  char times[OPTION_COUNT][WHEN_TEXT_MAX]);
+
 /* Scripts put -- before a payload that could be anything. */
 static inline bool is_after_dashes(const struct invocation *invocation, char **word)
 {

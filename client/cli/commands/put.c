@@ -81,11 +81,13 @@ static void print_placement(const struct invocation *invocation, const struct de
                reply->replaced ? "\treplaced" : "", reply->late ? "\tlate" : "");
         return;
     }
-    const char *done = ended                           ? "Did not put"
-                       : exists                        ? "Kept the existing"
-                       : reply->replaced               ? "Replaced"
-                       : invocation->verb == VERB_MOVE ? "Moved"
-                                                       : "Put";
+    const char *done = ended                                        ? "Did not put"
+                       : exists                                     ? "Kept the existing"
+                       : reply->replaced                            ? "Replaced"
+                       : is_switched_on(invocation, OPTION_DRY_RUN) ? "Would move"
+                       : invocation->verb == VERB_MOVE              ? "Moved"
+                       : invocation->verb == VERB_UPDATE            ? "Updated"
+                                                                    : "Put";
     struct buffer out = {0};
     add_styled(&out, exists ? STYLE_NOTABLE : STYLE_GOOD, text_of(done));
     buffer_add(&out, TEXT(" "));
@@ -97,7 +99,8 @@ static void print_placement(const struct invocation *invocation, const struct de
     if (ended || (exists && !invocation->options[OPTION_IF_EXISTS]))
         buffer_add(&out, TEXT("To replace it, add --if-exists replace.\n"));
     if (reply->late)
-        buffer_add(&out, TEXT("A delivery for its earlier time may have started.\n"));
+        buffer_printf(&out, "A delivery %s may have started.\n",
+                      invocation->verb == VERB_UPDATE ? "of it as it was" : "for its earlier time");
     print_buffer(&out);
 }
 
@@ -139,4 +142,27 @@ enum exit_code run_move(struct invocation *invocation)
     return place(invocation, (struct delayq_command){.queue = invocation->words[0],
                                                      .id = invocation->words[1],
                                                      .when = when});
+}
+
+enum exit_code run_update(struct invocation *invocation)
+{
+    const char *path = invocation->flags[FLAG_FILE], *text = invocation->options[OPTION_PAYLOAD];
+    bool names_something = path;
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        names_something |= invocation->options[i] != NULL;
+    if (!names_something)
+        return complain(EXIT_USAGE, "name what to change, as in --payload TEXT or --file PATH");
+    if (path && text)
+        return complain(EXIT_USAGE, "give --payload or --file, not both");
+    struct buffer payload = {0};
+    buffer_add(&payload, text_of(text ? text : ""));
+    enum exit_code code = path ? read_file(path, &payload) : EXIT_DONE;
+    if (code == EXIT_DONE)
+        code = place(invocation,
+                     (struct delayq_command){.queue = invocation->words[0],
+                                             .id = invocation->words[1],
+                                             .payload = path || text ? string_of(&payload) : NULL,
+                                             .payload_size = buffer_size(&payload)});
+    buffer_deinit(&payload);
+    return code;
 }

@@ -1,7 +1,6 @@
 /* The subcommands that are one call and one answer. */
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/output/base64.h"
 #include "client/cli/output/human.h"
 #include "client/cli/output/record.h"
 #include "client/lib/system.h"
@@ -31,8 +30,7 @@ enum exit_code run_cancel(struct invocation *invocation)
 static void print_payload(const json_t *job)
 {
     struct buffer payload = {0};
-    buffer_add(&payload, json_text(json_object_get(job, "payload")));
-    base64_decode(&payload, json_text(json_object_get(job, "payload_base64")).data);
+    add_payload_of(&payload, job);
     if (isatty(STDOUT_FILENO)) {
         struct buffer escaped = {0};
         buffer_add_printable(&escaped, contents_of(&payload));
@@ -78,50 +76,65 @@ enum exit_code run_pause_or_resume(struct invocation *invocation)
     return code;
 }
 
-static enum exit_code call_for_count(struct invocation *invocation, const char *done,
+static enum exit_code call_for_count(struct invocation *invocation, const char *id,
+                                     const char *done, const char *would_do,
                                      struct delayq_reply *reply)
 {
     const char *queue = invocation->words[0];
-    enum exit_code code = call_on_words(invocation, reply);
-    if (code != EXIT_DONE)
+    enum exit_code code =
+        call_verb(invocation, (struct delayq_command){.queue = queue, .id = id}, reply);
+    if (code != EXIT_DONE && reply->status != DELAYQ_PARTIAL)
         return code;
     if (invocation->format == FORMAT_JSON)
-        print_json(json_pack("{ss sI}", "queue", queue, "count", (json_int_t)reply->count));
+        print_json(json_pack("{ss sI so*}", "queue", queue, "count", (json_int_t)reply->count,
+                             "partial", code == EXIT_DONE ? NULL : json_true()));
     else if (invocation->format == FORMAT_PLAIN)
         printf("%" PRIu64 "\n", reply->count);
     else
-        printf("%s %s in %s\n", done, human_amount((int64_t)reply->count, "job").string, queue);
+        printf("%s %s in %s\n", is_switched_on(invocation, OPTION_DRY_RUN) ? would_do : done,
+               human_amount((int64_t)reply->count, "job").string, queue);
     return code;
 }
 
 enum exit_code run_revive(struct invocation *invocation)
 {
+    const char *id = invocation->options[OPTION_ID];
+    if (id && invocation->words[1])
+        return complain(EXIT_USAGE, "the id is given twice; give it once");
+    id = id ? id : invocation->words[1];
     struct delayq_reply reply;
-    enum exit_code code = call_for_count(invocation, "Revived", &reply);
-    if (code == EXIT_DONE && invocation->words[1] && reply.count == 0)
-        return complain(EXIT_MISSED, "there is no dead job %s in %s", invocation->words[1],
-                        invocation->words[0]);
+    enum exit_code code = call_for_count(invocation, id, "Revived", "Would revive", &reply);
+    if (code == EXIT_DONE && id && reply.count == 0)
+        return complain(EXIT_MISSED, "there is no dead job %s in %s", id, invocation->words[0]);
     return code;
+}
+
+static void print_filter(const char *before, const char *value, const char *after)
+{
+    if (value)
+        fprintf(stderr, "%s%s%s", before, EXCERPT(text_of(value)), after);
 }
 
 static bool confirm_purge(const struct invocation *invocation)
 {
-    const char *state = invocation->options[OPTION_STATE];
-    const char *prefix = invocation->options[OPTION_PREFIX];
-    fprintf(stderr, "Remove every %s%sjob in %s%s%s? [y/N] ", EXCERPT(text_of(state ? state : "")),
-            state ? " " : "", EXCERPT(text_of(invocation->words[0])),
-            prefix ? " whose id starts with " : "", EXCERPT(text_of(prefix ? prefix : "")));
+    fputs("Remove every ", stderr);
+    print_filter("", invocation->options[OPTION_STATE], " ");
+    fputs("job", stderr);
+    print_filter(" of the group ", invocation->options[OPTION_GROUP], "");
+    print_filter(" in ", invocation->words[0], "");
+    print_filter(" whose id starts with ", invocation->options[OPTION_PREFIX], "");
+    fputs("? [y/N] ", stderr);
     char answer[64];
     return fgets(answer, sizeof answer, stdin) && rpmatch(answer) == 1;
 }
 
 enum exit_code run_purge(struct invocation *invocation)
 {
-    if (!invocation->flags[FLAG_YES] && isatty(STDIN_FILENO) && isatty(STDERR_FILENO) &&
-        !confirm_purge(invocation))
+    if (!invocation->flags[FLAG_YES] && !is_switched_on(invocation, OPTION_DRY_RUN) &&
+        isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && !confirm_purge(invocation))
         return complain(EXIT_FAILED, "nothing was removed");
     struct delayq_reply reply;
-    return call_for_count(invocation, "Purged", &reply);
+    return call_for_count(invocation, NULL, "Purged", "Would purge", &reply);
 }
 
 enum exit_code run_ping(struct invocation *invocation)

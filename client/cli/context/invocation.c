@@ -58,21 +58,25 @@ enum exit_code report_unsent(const struct invocation *invocation, enum delayq_st
                     delayq_error(invocation->client));
 }
 
-/* `values` has one entry, perhaps NULL, for each option of the protocol. */
+/* `values` has one entry, perhaps NULL, for each option of the protocol. `headers` ends with NULL.
+ */
 static void call_with(struct delayq *client, struct delayq_command command,
-                      const char *const *values, struct delayq_reply *reply)
+                      const char *const *values, const char *const *headers,
+                      struct delayq_reply *reply)
 {
-    struct buffer texts[OPTION_COUNT] = {0};
-    const char *options[OPTION_COUNT + 1] = {0};
-    for (size_t i = 0, count = 0; i < OPTION_COUNT; i++) {
-        if (values[i] && i != OPTION_ID) {
-            buffer_printf(&texts[i], "%s=%s", option_specs[i].name.data, values[i]);
-            options[count++] = string_of(&texts[i]);
-        }
-    }
+    struct buffer texts[OPTION_COUNT + HEADERS_MAX] = {0};
+    const char *options[OPTION_COUNT + HEADERS_MAX + 1] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (values[i] && i != OPTION_ID && i != OPTION_HEADER && i != OPTION_PAYLOAD)
+            buffer_printf(&texts[count++], "%s=%s", option_specs[i].name.data, values[i]);
+    for (; *headers; headers++)
+        buffer_printf(&texts[count++], "header=%s", *headers);
+    for (size_t i = 0; i < count; i++)
+        options[i] = string_of(&texts[i]);
     command.options = options;
     delayq_call(client, &command, reply);
-    for (size_t i = 0; i < OPTION_COUNT; i++)
+    for (size_t i = 0; i < count; i++)
         buffer_deinit(&texts[i]);
 }
 
@@ -80,7 +84,7 @@ enum exit_code call_verb(struct invocation *invocation, struct delayq_command co
                          struct delayq_reply *reply)
 {
     command.verb = command_specs[invocation->verb].name.data;
-    call_with(invocation->client, command, invocation->options, reply);
+    call_with(invocation->client, command, invocation->options, invocation->headers, reply);
     if (reply->status == DELAYQ_NOT_FOUND && command.id)
         return complain(EXIT_MISSED, "there is no job %s in %s", command.id, command.queue);
     return reply->status == DELAYQ_EXISTS ? EXIT_MISSED : report(reply);
@@ -118,14 +122,15 @@ enum exit_code page_through(struct delayq *client, struct pager *pager)
     enum exit_code code = EXIT_DONE;
     json_t *page = NULL;
     char size[24];
-    const char *values[OPTION_COUNT] = {
-        [OPTION_PREFIX] = pager->prefix, [OPTION_STATE] = pager->state, [OPTION_LIMIT] = size};
+    const char *values[OPTION_COUNT];
+    memcpy(values, pager->options, sizeof values);
+    values[OPTION_LIMIT] = size;
     int64_t left = pager->limit;
     do {
         struct delayq_reply reply;
         snprintf(size, sizeof size, "%" PRId64, left < PAGE_ITEMS ? left : PAGE_ITEMS);
         call_with(client, (struct delayq_command){.verb = pager->verb, .queue = pager->queue},
-                  values, &reply);
+                  values, &(const char *){NULL}, &reply);
         json_decref(page);
         page = reply_json(&reply, &code);
         if (!page)

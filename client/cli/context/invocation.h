@@ -20,6 +20,7 @@ enum flag {
     FLAG_PEEK,
     FLAG_TIMES,
     FLAG_PARALLEL,
+    FLAG_SNOOZE,
     FLAG_OUTPUT,
     FLAG_DRY_RUN,
     FLAG_INTERVAL,
@@ -37,11 +38,19 @@ struct invocation {
     const char *flags[FLAG_COUNT];     /* NULL if not given; "" if it takes no value */
     int64_t numbers[FLAG_COUNT];       /* of those that take one, or their defaults; times in us */
     const char *options[OPTION_COUNT]; /* NULL if not given */
+    const char *headers[HEADERS_MAX + 1]; /* each --header, then NULL */
     enum format format;
     const char *server;
     struct delayq_options connection;
     struct delayq *client;
 };
+
+/* Whether an option that takes yes or no was given as yes. */
+static inline bool is_switched_on(const struct invocation *invocation, enum option_name option)
+{
+    return invocation->options[option] &&
+           text_equal_nocase(text_of(invocation->options[option]), TEXT("yes"));
+}
 
 /* Whether an ERR is about what was asked, and not about the server's state or the user's rights. */
 bool is_users_mistake(const struct delayq_reply *err);
@@ -68,7 +77,7 @@ json_t *reply_json(const struct delayq_reply *reply, enum exit_code *code);
  * after `limit` items, or a failure. */
 struct pager {
     const char *verb, *queue, *member;
-    const char *prefix, *state;
+    const char *const *options; /* one entry, perhaps NULL, for each of the protocol */
     int64_t limit;
     enum exit_code (*take)(void *context, json_t *items);
     void *context;

@@ -1,6 +1,8 @@
 #include "client/cli/output/record.h"
 
+#include "client/cli/output/base64.h"
 #include "client/cli/output/human.h"
+#include "protocol/misplaced.h"
 #include "protocol/times.h"
 
 static bool ends_with(const char *name, const char *ending)
@@ -9,14 +11,30 @@ static bool ends_with(const char *name, const char *ending)
     return size >= ending_size && strcmp(name + size - ending_size, ending) == 0;
 }
 
-bool json_instant(const json_t *object, const char *name, int64_t *unix_us)
+static bool instant_of(const json_t *value, int64_t *unix_us)
 {
     struct when when;
     struct error unused;
-    if (!when_parse(json_text(json_object_get(object, name)), &when, &unused))
+    if (!when_parse(json_text(value), &when, &unused))
         return false;
     *unix_us = when.us;
     return when.kind == WHEN_INSTANT;
+}
+
+bool json_instant(const json_t *object, const char *name, int64_t *unix_us)
+{
+    return instant_of(json_object_get(object, name), unix_us);
+}
+
+void add_payload_of(struct buffer *out, const json_t *job)
+{
+    buffer_add(out, json_text(json_object_get(job, "payload")));
+    base64_decode(out, json_text(json_object_get(job, "payload_base64")).data);
+}
+
+static bool names_instant(const char *name)
+{
+    return ends_with(name, "_at") || word_is_among(text_of(name), TEXT("due until next_firings"));
 }
 
 static struct phrase human_number(const char *name, int64_t number)
@@ -38,9 +56,8 @@ static enum style style_of_state(struct text state)
                                                : STYLE_DIM;
 }
 
-void table_add_member(struct table *table, const json_t *object, const char *name)
+static void add_value(struct table *table, const char *name, const json_t *value)
 {
-    const json_t *value = json_object_get(object, name);
     bool human = table->format == FORMAT_HUMAN;
     int64_t number = json_integer_value(value);
     if (json_is_integer(value) && human && strchr(name, '_') && !ends_with(name, "_per_s")) {
@@ -52,13 +69,17 @@ void table_add_member(struct table *table, const json_t *object, const char *nam
                   json_is_true(value) ? TEXT("yes") : TEXT("no"));
     } else if (!json_is_string(value)) {
         table_add(table, STYLE_DIM, human ? TEXT("-") : TEXT(""));
-    } else if (human && (strcmp(name, "due") == 0 || ends_with(name, "_at")) &&
-               json_instant(object, name, &number)) {
+    } else if (human && names_instant(name) && instant_of(value, &number)) {
         table_add_string(table, human_instant(number).string);
     } else {
         struct text text = json_text(value);
         table_add(table, strcmp(name, "state") == 0 ? style_of_state(text) : STYLE_NONE, text);
     }
+}
+
+void table_add_member(struct table *table, const json_t *object, const char *name)
+{
+    add_value(table, name, json_object_get(object, name));
 }
 
 /* "lateness_p50_us" is shown as "lateness p50", since its value will name the unit. */
@@ -75,6 +96,30 @@ static void add_label(struct table *table, const char *name)
     table_add(table, STYLE_BOLD, text_of(table->format == FORMAT_HUMAN ? label.string : name));
 }
 
+/* An array has a row for each item, and an object one for each member, as "Name: value". */
+static void add_rows(struct table *table, const char *name, json_t *value)
+{
+    size_t index;
+    const char *key;
+    json_t *item;
+    json_array_foreach (value, index, item) {
+        add_label(table, index && table->format == FORMAT_HUMAN ? "" : name);
+        add_value(table, name, item);
+    }
+    index = 0;
+    json_object_foreach (value, key, item) {
+        struct buffer line = {0};
+        buffer_printf(&line, "%s%s%s", key, json_is_string(item) ? ": " : "", json_text(item).data);
+        add_label(table, index++ && table->format == FORMAT_HUMAN ? "" : name);
+        table_add(table, STYLE_NONE, contents_of(&line));
+        buffer_deinit(&line);
+    }
+    if (!json_is_array(value) && !json_is_object(value)) {
+        add_label(table, name);
+        add_value(table, name, value);
+    }
+}
+
 void print_record(enum format format, json_t *record)
 {
     if (format == FORMAT_JSON) {
@@ -85,10 +130,8 @@ void print_record(enum format format, json_t *record)
     const char *name;
     json_t *value;
     json_object_foreach (record, name, value) {
-        if (format == FORMAT_HUMAN && strcmp(name, "due_ms") == 0)
-            continue;
-        add_label(&table, name);
-        table_add_member(&table, record, name);
+        if (format != FORMAT_HUMAN || strcmp(name, "due_ms") != 0)
+            add_rows(&table, name, value);
     }
     table_print(&table);
     json_decref(record);

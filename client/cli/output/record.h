@@ -10,3 +10,6 @@ void table_add_member(struct table *table, const json_t *object, const char *nam
 
 /* A member that is an RFC 3339 time. False if there is none. */
 bool json_instant(const json_t *object, const char *name, int64_t *unix_us);
+
+/* The bytes of a job's payload, from either of its two members. */
+void add_payload_of(struct buffer *out, const json_t *job);

@@ -1,8 +1,8 @@
 #include "client/cli/output/human.h"
 #include "client/cli/output/progress.h"
 #include "client/cli/transfer/destination.h"
-#include "client/cli/transfer/json_tokens.h"
 #include "client/cli/transfer/transfer.h"
+#include "client/lib/json_tokens.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -167,9 +167,10 @@ static void export_pattern(struct exporter *exporter, const char *pattern)
     }
     struct buffer prefix = {0};
     buffer_add(&prefix, (struct text){pattern, size - 1});
+    const char *options[OPTION_COUNT] = {[OPTION_PREFIX] = size > 1 ? string_of(&prefix) : NULL};
     struct pager pager = {.verb = "QUEUES",
                           .member = "queues",
-                          .prefix = size > 1 ? string_of(&prefix) : NULL,
+                          .options = options,
                           .limit = INT64_MAX,
                           .take = export_each,
                           .context = exporter};

@@ -2,7 +2,9 @@
 
 #include "client/cli/output/base64.h"
 #include "client/cli/output/output.h"
-#include "client/cli/transfer/json_tokens.h"
+#include "client/lib/json_tokens.h"
+#include "protocol/commands.h"
+#include "protocol/fields.h"
 #include "protocol/names.h"
 #include "protocol/time_advice.h"
 #include "protocol/times.h"
@@ -13,7 +15,10 @@ enum { DIGITS_MAX = 18 };
 /* Up to here, a double holds every whole number. */
 #define EXACT_REAL_MAX 9007199254740992.0
 
-enum field {
+#define STORED_NAME(option, type, member, tag, name) STORED_##member,
+#define STORED_ROW(option, type, member, tag, name) {name, OPTION_##option, STORED_KIND},
+
+enum {
     ID,
     QUEUE,
     DUE,
@@ -21,9 +26,6 @@ enum field {
     PAYLOAD,
     PAYLOAD_BASE64,
     ATTEMPTS,
-    MAX_ATTEMPTS,
-    CRON,
-    ENDPOINT,
     /* From here to PAST_END, what only a job with a past has. */
     STATE,
     LAST_ERROR,
@@ -31,48 +33,56 @@ enum field {
     CLOCK,
     RETRY_AT,
     ENDED_AT,
+    START,
+    FIRED,
     FAILED_FIRINGS,
-    PAST_END
+    PAST_END,
+    /* The job's stored options, from the protocol's table. */
+    BEFORE_STORED = PAST_END - 1,
+    JOB_FIELDS(STORED_NAME) FIELD_COUNT
 };
-enum kind { STRING, INTEGER, BOOLEAN };
-
-#define FIELD(name, kind, option)                                                                  \
-    {                                                                                              \
-        {name, sizeof(name) - 1}, {option, sizeof(option) - 1}, kind                               \
-    }
+enum kind { STRING, INTEGER, BOOLEAN, OBJECT, STORED_KIND };
 
 static const struct field_spec {
-    struct text name;
-    struct text option; /* of RESTORE; empty if it is none */
+    const char *name;        /* NULL if no JSON shows it */
+    enum option_name option; /* of RESTORE */
     enum kind kind;
-} field_specs[] = {
-    [ID] = FIELD("id", STRING, ""),
-    [QUEUE] = FIELD("queue", STRING, ""),
-    [DUE] = FIELD("due", STRING, ""),
-    [DUE_MS] = FIELD("due_ms", INTEGER, ""),
-    [PAYLOAD] = FIELD("payload", STRING, ""),
-    [PAYLOAD_BASE64] = FIELD("payload_base64", STRING, ""),
-    [ATTEMPTS] = FIELD("attempts", INTEGER, "tried="),
-    [MAX_ATTEMPTS] = FIELD("max_attempts", INTEGER, "attempts="),
-    [CRON] = FIELD("cron", STRING, "cron="),
-    [ENDPOINT] = FIELD("endpoint", STRING, "endpoint="),
-    [STATE] = FIELD("state", STRING, "state="),
-    [LAST_ERROR] = FIELD("last_error", STRING, "reason="),
-    [LATE] = FIELD("late", BOOLEAN, "late="),
-    [CLOCK] = FIELD("clock", STRING, "clock="),
-    [RETRY_AT] = FIELD("retry_at", STRING, "retry-at="),
-    [ENDED_AT] = FIELD("ended_at", STRING, "ended-at="),
-    /* A statistic, which RESTORE does not take. */
-    [FAILED_FIRINGS] = FIELD("failed_firings", INTEGER, ""),
-    FIELD("expires", STRING, "expires="),
-    FIELD("every", STRING, "every="),
-    FIELD("tz", STRING, "tz="),
-    FIELD("url", STRING, "url="),
-    FIELD("type", STRING, "type="),
-};
+} field_specs[FIELD_COUNT] = {[ID] = {"id", OPTION_NONE, STRING},
+                              [QUEUE] = {"queue", OPTION_NONE, STRING},
+                              [DUE] = {"due", OPTION_NONE, STRING},
+                              [DUE_MS] = {"due_ms", OPTION_NONE, INTEGER},
+                              [PAYLOAD] = {"payload", OPTION_NONE, STRING},
+                              [PAYLOAD_BASE64] = {"payload_base64", OPTION_NONE, STRING},
+                              [ATTEMPTS] = {"attempts", OPTION_TRIED, INTEGER},
+                              [STATE] = {"state", OPTION_STATE, STRING},
+                              [LAST_ERROR] = {"last_error", OPTION_REASON, STRING},
+                              [LATE] = {"late", OPTION_LATE, BOOLEAN},
+                              [CLOCK] = {"clock", OPTION_CLOCK, STRING},
+                              [RETRY_AT] = {"retry_at", OPTION_RETRY_AT, STRING},
+                              [ENDED_AT] = {"ended_at", OPTION_ENDED_AT, STRING},
+                              [START] = {"start", OPTION_START, STRING},
+                              [FIRED] = {"fired", OPTION_FIRED, INTEGER},
+                              [FAILED_FIRINGS] = {"failed_firings", OPTION_FAILED_FIRINGS, INTEGER},
+                              JOB_FIELDS(STORED_ROW)};
 
-enum { FIELD_COUNT = sizeof field_specs / sizeof *field_specs };
-_Static_assert((int)FIELD_COUNT <= (int)JOB_FIELDS_MAX, "every field needs a place");
+_Static_assert((int)FIELD_COUNT <= (int)JOB_MEMBERS_MAX, "every field needs a place");
+
+static enum kind kind_of(size_t field)
+{
+    const struct field_spec *spec = &field_specs[field];
+    if (spec->kind != STORED_KIND)
+        return spec->kind;
+    return spec->option == OPTION_HEADER                    ? OBJECT
+           : option_specs[spec->option].kind == KIND_NUMBER ? INTEGER
+                                                            : STRING;
+}
+
+/* Of "name=", which is kept just before the value; 0 if it is no option. */
+static size_t lead_size(size_t field)
+{
+    enum option_name option = field_specs[field].option;
+    return option == OPTION_NONE ? 0 : option_specs[option].name.size + 1;
+}
 
 void job_line_deinit(struct job_line *job)
 {
@@ -83,9 +93,12 @@ void job_line_deinit(struct job_line *job)
 static size_t find_field(struct text name)
 {
     size_t field = 0;
-    while (field < FIELD_COUNT && !text_equal(field_specs[field].name, name))
-        field++;
-    return field;
+    for (; name.size && field < FIELD_COUNT; field++) {
+        const char *known = field_specs[field].name;
+        if (known && *known == *name.data && text_equal(text_of(known), name))
+            return field;
+    }
+    return FIELD_COUNT;
 }
 
 static bool has(const struct job_line *job, size_t field)
@@ -120,10 +133,12 @@ static void clear(struct job_line *job)
 /* Room for a value of up to `size` bytes. */
 static char *open_value(struct job_line *job, size_t field, size_t size)
 {
-    struct text option = field_specs[field].option;
-    char *room = reserve(&job->texts, option.size + size + 1);
-    job->fields[field].start = job->texts.end + option.size;
-    return text_put(room, option);
+    size_t lead = lead_size(field);
+    char *room = reserve(&job->texts, lead + size + 1);
+    job->fields[field].start = job->texts.end + lead;
+    if (lead)
+        *text_put(room, option_specs[field_specs[field].option].name) = '=';
+    return room + lead;
 }
 
 static void close_value(struct job_line *job, size_t field, char *end)
@@ -131,7 +146,7 @@ static void close_value(struct job_line *job, size_t field, char *end)
     *end = '\0';
     job->texts.end = (size_t)(end + 1 - job->texts.memory);
     job->fields[field].size = job->texts.end - 1 - job->fields[field].start;
-    job->present |= UINT32_C(1) << field;
+    job->present |= UINT64_C(1) << field;
 }
 
 static void set_value(struct job_line *job, size_t field, struct text value)
@@ -146,18 +161,10 @@ static void set_number(struct job_line *job, size_t field, int64_t number)
 
 static bool set_plain_string(struct job_line *job, size_t field, struct text escaped)
 {
-    static const char escapes[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    char *to = open_value(job, field, escaped.size);
-    const char *from = escaped.data, *end = escaped.data + escaped.size;
-    for (const char *slash; (slash = memchr(from, '\\', (size_t)(end - from))); from = slash + 2) {
-        const char *escape = memchr(escapes, slash[1], sizeof escapes - 1);
-        if (!escape)
-            return false;
-        to = text_put(to, (struct text){from, (size_t)(slash - from)});
-        *to++ = meanings[escape - escapes];
-    }
-    close_value(job, field, text_put(to, (struct text){from, (size_t)(end - from)}));
-    return true;
+    char *end = token_unescape(open_value(job, field, escaped.size), escaped);
+    if (end)
+        close_value(job, field, end);
+    return end;
 }
 
 static bool is_plain_integer(struct text value)
@@ -170,7 +177,7 @@ static bool is_plain_integer(struct text value)
 
 static bool set_plain(struct job_line *job, size_t field, jsmntype_t type, struct text value)
 {
-    enum kind kind = field_specs[field].kind;
+    enum kind kind = kind_of(field);
     if (type != JSMN_PRIMITIVE)
         return type == JSMN_STRING && kind == STRING && set_plain_string(job, field, value);
     if (kind == INTEGER && is_plain_integer(value))
@@ -192,14 +199,14 @@ bool job_line_read_plain(struct job_line *job, struct text line)
     if (count < 1 || tokens->type != JSMN_OBJECT || count != 1 + 2 * tokens->size ||
         (size_t)tokens->end != line.size)
         return false;
-    uint32_t seen = 0;
+    uint64_t seen = 0;
     for (int i = 1; i < count; i += 2) {
         const jsmntok_t *name = &tokens[i], *value = name + 1;
         size_t field = find_field(token_text(line, name));
         if (name->parent != 0 || value->parent != i || field == FIELD_COUNT || seen >> field & 1 ||
             !set_plain(job, field, value->type, token_text(line, value)))
             return false;
-        seen |= UINT32_C(1) << field;
+        seen |= UINT64_C(1) << field;
     }
     return true;
 }
@@ -208,7 +215,8 @@ static bool refuse_name(const char *name, struct error *err)
 {
     struct nearest nearest = {.typed = text_of(name)};
     for (size_t field = 0; field < FIELD_COUNT; field++)
-        nearest_offer(&nearest, field_specs[field].name.data);
+        if (field_specs[field].name)
+            nearest_offer(&nearest, field_specs[field].name);
     if (nearest.word)
         return error_set(err, ERROR_UNKNOWN, "a job has no \"%s\". Did you mean \"%s\"?",
                          EXCERPT(nearest.typed), nearest.word);
@@ -245,25 +253,52 @@ static bool read_integer(size_t field, const json_t *value, int64_t *number)
     return true;
 }
 
-static bool set_json(struct job_line *job, size_t field, const json_t *value, struct error *err)
+/* Each is an option of its own. They lie one after another, with their terminators. */
+static bool set_headers(struct job_line *job, json_t *headers, struct error *err)
 {
-    static const char *const kind_names[] = {"a string", "a whole number", "true or false"};
+    if (json_object_size(headers) > HEADERS_MAX)
+        return error_set(err, ERROR_TOO_BIG, "a job has at most %d headers", HEADERS_MAX);
+    size_t first = job->texts.end + lead_size(STORED_headers);
+    const char *name;
+    json_t *value;
+    json_object_foreach (headers, name, value) {
+        struct text text = json_text(value);
+        if (!json_is_string(value) || strlen(text.data) != text.size || strchr(name, ':'))
+            return error_set(
+                err, ERROR_SYNTAX,
+                "the header \"%s\" needs a name with no colon, and a string with no NUL",
+                EXCERPT(text_of(name)));
+        char *to = open_value(job, STORED_headers, strlen(name) + 1 + text.size);
+        close_value(job, STORED_headers,
+                    text_put(text_put(text_put(to, text_of(name)), TEXT(":")), text));
+    }
+    job->fields[STORED_headers].start = first;
+    job->fields[STORED_headers].size = job->texts.end - 1 - first;
+    return true;
+}
+
+static bool set_json(struct job_line *job, size_t field, json_t *value, struct error *err)
+{
+    static const char *const kind_names[] = {"a string", "a whole number", "true or false",
+                                             "an object of strings"};
     const struct field_spec *spec = &field_specs[field];
+    enum kind kind = kind_of(field);
     int64_t number;
-    if (spec->kind == STRING && json_is_string(value)) {
+    if (kind == STRING && json_is_string(value)) {
         struct text text = json_text(value);
         if (field != PAYLOAD && strlen(text.data) != text.size)
             return error_set(err, ERROR_SYNTAX, "only a payload may hold \\u0000, not \"%s\"",
-                             spec->name.data);
+                             spec->name);
         set_value(job, field, text);
-    } else if (spec->kind == BOOLEAN && json_is_boolean(value)) {
+    } else if (kind == BOOLEAN && json_is_boolean(value)) {
         set_value(job, field, json_is_true(value) ? TEXT("yes") : TEXT("no"));
-    } else if (spec->kind != BOOLEAN && (field != PAYLOAD || json_is_integer(value)) &&
+    } else if (kind == OBJECT && json_is_object(value)) {
+        return set_headers(job, value, err);
+    } else if (kind <= INTEGER && (field != PAYLOAD || json_is_integer(value)) &&
                read_integer(field, value, &number)) {
         set_number(job, field, number);
     } else if (!json_is_null(value)) {
-        return error_set(err, ERROR_SYNTAX, "\"%s\" must be %s", spec->name.data,
-                         kind_names[spec->kind]);
+        return error_set(err, ERROR_SYNTAX, "\"%s\" must be %s", spec->name, kind_names[kind]);
     }
     return true;
 }
@@ -275,6 +310,8 @@ bool job_line_read(struct job_line *job, json_t *object, struct error *err)
     json_t *value;
     json_object_foreach (object, name, value) {
         size_t field = find_field(text_of(name));
+        if (strcmp(name, "next_firings") == 0) /* GET works these out */
+            continue;
         if (field == FIELD_COUNT)
             return refuse_name(name, err);
         if (!set_json(job, field, value, err))
@@ -326,33 +363,39 @@ static bool read_payload(struct job_line *job, struct delayq_command *command, s
     return true;
 }
 
-/* Whether a job is waiting or ready follows from its time, and a lease is not carried over. */
+/* Whether a job is waiting or ready follows from its time. */
 static bool goes_without_saying(size_t field, struct text value)
 {
     if (field == STATE)
-        return text_equal(value, TEXT("waiting")) || text_equal(value, TEXT("ready")) ||
-               text_equal(value, TEXT("leased"));
+        return text_equal(value, TEXT("waiting")) || text_equal(value, TEXT("ready"));
     return field == ATTEMPTS && text_equal(value, TEXT("0"));
 }
 
 bool job_line_is_new(const struct job_line *job)
 {
-    uint32_t past = (UINT32_C(1) << PAST_END) - (UINT32_C(1) << STATE);
+    uint64_t past = (UINT64_C(1) << PAST_END) - (UINT64_C(1) << STATE);
     /* Beside a limit, "attempts" can only be those used. */
-    return !(job->present & past) && (!has(job, MAX_ATTEMPTS) || !number_of(job, ATTEMPTS));
+    return !(job->present & past) && (!has(job, STORED_attempts) || !number_of(job, ATTEMPTS));
 }
 
 bool job_line_fires_at_its_time(const struct job_line *job)
 {
     if (job_line_is_new(job))
-        return !has(job, CRON);
-    return !has(job, RETRY_AT) &&
-           (!has(job, STATE) || goes_without_saying(STATE, value_of(job, STATE)));
+        return !has(job, STORED_cron);
+    struct text state = value_of(job, STATE);
+    return !has(job, RETRY_AT) && (!has(job, STATE) || goes_without_saying(STATE, state) ||
+                                   text_equal(state, TEXT("leased")));
+}
+
+bool job_line_needs_put(const struct job_line *job)
+{
+    return job_line_is_new(job) &&
+           (has(job, STORED_cron) || has(job, STORED_jitter_us) || has(job, STORED_missed));
 }
 
 const char *job_line_endpoint(const struct job_line *job)
 {
-    return has(job, ENDPOINT) ? value_of(job, ENDPOINT).data : NULL;
+    return has(job, STORED_destination) ? value_of(job, STORED_destination).data : NULL;
 }
 
 /* DUMP's "attempts" are those used, and PUT's the limit. No limit is 0. */
@@ -361,8 +404,8 @@ static void read_attempts_as_limit(struct job_line *job)
     int64_t limit = number_of(job, ATTEMPTS);
     if (!limit)
         return;
-    job->present &= ~(UINT32_C(1) << ATTEMPTS);
-    set_number(job, MAX_ATTEMPTS, limit);
+    job->present &= ~(UINT64_C(1) << ATTEMPTS);
+    set_number(job, STORED_attempts, limit);
 }
 
 bool job_line_command(struct job_line *job, struct delayq_command *command, struct error *err)
@@ -376,10 +419,14 @@ bool job_line_command(struct job_line *job, struct delayq_command *command, stru
     if (job_line_is_new(job))
         read_attempts_as_limit(job);
     size_t count = 0;
-    for (size_t field = 0; field < FIELD_COUNT; field++) {
-        size_t name_size = field_specs[field].option.size;
-        if (name_size && has(job, field) && !goes_without_saying(field, value_of(job, field)))
-            job->options[count++] = value_of(job, field).data - name_size;
+    for (uint64_t rest = job->present; rest; rest &= rest - 1) {
+        size_t field = (size_t)__builtin_ctzll(rest);
+        struct text value = value_of(job, field);
+        if (!lead_size(field) || goes_without_saying(field, value))
+            continue;
+        for (const char *option = value.data - lead_size(field); option < value.data + value.size;
+             option += strlen(option) + 1)
+            job->options[count++] = option;
     }
     job->options[count] = NULL;
     *command = (struct delayq_command){.verb = "RESTORE",

@@ -5,23 +5,23 @@
 
 #include <jansson.h>
 
-enum { JOB_FIELDS_MAX = 24 };
+enum { JOB_MEMBERS_MAX = 48 };
 
 /* One job of an export, on its way to becoming a RESTORE. Zero it, and use it for line after line.
  */
 struct job_line {
-    uint32_t present; /* a bit for each field that is not null */
+    uint64_t present; /* a bit for each field that is not null */
     struct {
         size_t start, size; /* in `texts`, where its option's "name=" comes just before it */
-    } fields[JOB_FIELDS_MAX];
+    } fields[JOB_MEMBERS_MAX];
     struct buffer texts, decoded;
-    const char *options[JOB_FIELDS_MAX + 1];
+    const char *options[JOB_MEMBERS_MAX + HEADERS_MAX + 1];
 };
 
 void job_line_deinit(struct job_line *job);
 
 /* A shortcut for the lines that export writes. False, with no verdict, for a line that has anything
- * unusual in it, such as a \u escape or a mistake: that one is for jansson and job_line_read. */
+ * unusual in it, such as headers or a mistake: that one is for jansson and job_line_read. */
 bool job_line_read_plain(struct job_line *job, struct text line);
 
 bool job_line_read(struct job_line *job, json_t *object, struct error *err);
@@ -31,6 +31,9 @@ bool job_line_is_new(const struct job_line *job);
 
 /* False for a new cron job, a retry, and a job that is dead or has ended. */
 bool job_line_fires_at_its_time(const struct job_line *job);
+
+/* Whether it is new, and PUT would give it another time than RESTORE. */
+bool job_line_needs_put(const struct job_line *job);
 
 /* NULL if it names none. */
 const char *job_line_endpoint(const struct job_line *job);

@@ -98,8 +98,9 @@ static void look_up(struct job_sender *sender, const struct job_line *job,
             (struct in_flight){line, job_line_fires_at_its_time(job) && is_due_at_once(when)});
 }
 
-/* Only PUT starts a cron job at the expression's next time, and refuses an unknown endpoint. It
- * would also replace a dead job, so this is false, with nothing done, if the id is taken. */
+/* Only PUT starts a cron job at the expression's next time, adds jitter, and refuses an unknown
+ * endpoint. It would also replace a dead job, so this is false, with nothing done, if the id is
+ * taken. */
 static bool put_if_absent(struct job_sender *sender, const struct delayq_command *command,
                           const char *endpoint, uint64_t line)
 {
@@ -132,9 +133,8 @@ void job_sender_send(struct job_sender *sender, struct job_line *job, uint64_t l
         return;
     }
     const char *endpoint = job_line_endpoint(job);
-    bool needs_put =
-        job_line_is_new(job) && (!job_line_fires_at_its_time(job) ||
-                                 (endpoint && !json_object_get(sender->endpoints, endpoint)));
+    bool needs_put = job_line_needs_put(job) || (endpoint && job_line_is_new(job) &&
+                                                 !json_object_get(sender->endpoints, endpoint));
     if (!needs_put || !put_if_absent(sender, &command, endpoint, line))
         enqueue(sender, &command, on_restored, (struct in_flight){.line = line});
 }

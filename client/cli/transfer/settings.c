@@ -10,18 +10,18 @@
 static bool is_default(const char *name, const json_t *value)
 {
     enum option_name option = option_named(text_of(name), command_specs[VERB_QUEUE].options);
-    int64_t number = json_integer_value(value);
-    struct error unused;
     if (json_is_null(value) || json_is_false(value))
         return true;
     if (option == OPTION_COUNT)
         return false;
-    if (option_specs[option].fallback_is && json_is_string(value))
-        return text_equal(json_text(value), text_of(option_specs[option].fallback_is));
-    if (option_specs[option].kind == KIND_DURATION &&
-        !duration_parse(json_text(value), &number, &unused))
-        return false;
-    return number == option_specs[option].fallback;
+    const struct option_spec *spec = &option_specs[option];
+    if (spec->kind == KIND_NUMBER)
+        return json_is_integer(value) && json_integer_value(value) == spec->fallback;
+    int64_t us;
+    return (spec->kind == KIND_DURATION || spec->kind == KIND_DURATIONS) &&
+           duration_parse(json_text(value), &us, &(struct error){0}) &&
+           us == (spec->kind == KIND_DURATION ? spec->fallback
+                                              : durations_at(text_of(spec->fallback_is), 0));
 }
 
 /* A new object of the settings that differ from the defaults. */

@@ -16,22 +16,27 @@ struct getopt_tables {
     char letters[2 * FLAG_COUNT + 3];
 };
 
-static void fill_tables(struct getopt_tables *tables)
+/* `subcommand` is NULL until it has been read. */
+static void fill_tables(struct getopt_tables *tables, const struct subcommand *subcommand)
 {
     *tables = (struct getopt_tables){.letters = "-:"};
     char *letter = tables->letters + strlen(tables->letters);
+    struct option *name = tables->names;
     for (int i = 0; i < FLAG_COUNT; i++) {
         const struct flag_spec *flag = &flag_specs[i];
-        tables->names[i] =
-            (struct option){flag->name, flag->placeholder != NULL, NULL, GOT_FLAG + i};
+        if (subcommand_hides_flag(subcommand, (enum flag)i))
+            continue;
+        *name++ = (struct option){flag->name, flag->placeholder != NULL, NULL, GOT_FLAG + i};
         if (flag->letter)
             *letter++ = flag->letter;
         if (flag->letter && flag->placeholder)
             *letter++ = ':';
     }
     for (int i = 0; i < OPTION_COUNT; i++)
-        tables->names[FLAG_COUNT + i] =
-            (struct option){option_specs[i].name.data, required_argument, NULL, GOT_OPTION + i};
+        *name++ = (struct option){option_specs[i].name.data,
+                                  option_is_switch((enum option_name)i) ? optional_argument
+                                                                        : required_argument,
+                                  NULL, GOT_OPTION + i};
 }
 
 static bool complain_of_option(const struct subcommand *subcommand, const char *dashes,
@@ -76,17 +81,31 @@ void complain_of_subcommand(const char *name)
         complain(EXIT_USAGE, "there is no command '%s'. `delayq help` lists them", name);
 }
 
-/* "attempts=5" is taken for --attempts 5 in the places where the protocol has its options. */
-static bool take_as_option(struct invocation *invocation, const struct subcommand *subcommand,
-                           const char *word)
+static bool set_option(struct invocation *invocation, enum option_name option, const char *value)
 {
-    size_t place = subcommand->words_max == 0 ? 0 : 1;
+    invocation->options[option] = value;
+    if (option != OPTION_HEADER)
+        return true;
+    for (size_t i = 0; i < HEADERS_MAX; i++) {
+        if (!invocation->headers[i]) {
+            invocation->headers[i] = value;
+            return true;
+        }
+    }
+    complain(EXIT_USAGE, "a job has at most %d headers", HEADERS_MAX);
+    return false;
+}
+
+/* "attempts=5" is taken for --attempts 5 in the places where the protocol has its options. */
+static enum option_name option_in(const struct invocation *invocation,
+                                  const struct subcommand *subcommand, const char *word)
+{
+    size_t place = subcommand->words_max == 0 ? 0 : strstr(subcommand->arguments, " ID") ? 2 : 1;
     struct text name = {word, strcspn(word, "=")};
-    enum option_name option = option_named(name, subcommand_options(subcommand));
-    if (invocation->word_count != place || !word[name.size] || option == OPTION_COUNT)
-        return false;
-    invocation->options[option] = word + name.size + 1;
-    return true;
+    return invocation->word_count == place && word[name.size] &&
+                   invocation->words_before_dashes == SIZE_MAX
+               ? option_named(name, subcommand_options(subcommand))
+               : OPTION_COUNT;
 }
 
 static bool take_word(struct invocation *invocation, const struct subcommand **subcommand,
@@ -96,29 +115,31 @@ static bool take_word(struct invocation *invocation, const struct subcommand **s
         *subcommand = subcommand_find(word);
         if (!*subcommand)
             complain_of_subcommand(word);
-    } else if (invocation->words_before_dashes != SIZE_MAX ||
-               !take_as_option(invocation, *subcommand, word)) {
-        invocation->words[invocation->word_count++] = word;
+        return *subcommand != NULL;
     }
-    return *subcommand != NULL;
+    enum option_name option = option_in(invocation, *subcommand, word);
+    if (option != OPTION_COUNT)
+        return set_option(invocation, option, strchr(word, '=') + 1);
+    invocation->words[invocation->word_count++] = word;
+    return true;
 }
 
-static void take_option(struct invocation *invocation, int got)
+static bool take_option(struct invocation *invocation, int got)
 {
     for (int i = 0; i < FLAG_COUNT; i++)
         if (got == GOT_FLAG + i || got == flag_specs[i].letter)
             invocation->flags[i] = flag_specs[i].placeholder ? optarg : "";
-    if (got >= GOT_OPTION)
-        invocation->options[got - GOT_OPTION] = optarg;
+    return got < GOT_OPTION ||
+           set_option(invocation, (enum option_name)(got - GOT_OPTION), optarg ? optarg : "yes");
 }
 
 static bool take_all(int count, char **arguments, struct invocation *invocation,
                      const struct subcommand **subcommand)
 {
     struct getopt_tables tables;
-    fill_tables(&tables);
     optind = 0;
     for (;;) {
+        fill_tables(&tables, *subcommand);
         const char *typed = arguments[optind ? optind : 1];
         int got = getopt_long(count, arguments, tables.letters, tables.names, NULL);
         if (got == -1) {
@@ -137,9 +158,8 @@ static bool take_all(int count, char **arguments, struct invocation *invocation,
             complain(EXIT_USAGE, "%s needs a value", typed);
             return false;
         }
-        if (got != GOT_WORD)
-            take_option(invocation, got);
-        else if (!take_word(invocation, subcommand, optarg))
+        if (got == GOT_WORD ? !take_word(invocation, subcommand, optarg)
+                            : !take_option(invocation, got))
             return false;
     }
     while (optind < count)
@@ -157,6 +177,10 @@ static bool check_flag(struct invocation *invocation, const struct subcommand *s
     *number = spec->fallback;
     if (!given)
         return true;
+    if (subcommand_hides_flag(subcommand, flag)) {
+        complain(EXIT_USAGE, "put --%s after the word %s", spec->name, subcommand->name);
+        return false;
+    }
     if (!((COMMON_FLAGS | subcommand->flags) & FLAG_BIT(flag)))
         return complain_of_option(subcommand, "--", spec->name);
     if (spec->kind == FLAG_IS_DURATION)

@@ -33,8 +33,12 @@ static void read_option(struct line *line, const char *word)
                                                  : word[1] == spec->letter && !word[2]))
             line->open_flag = flag;
     }
-    if (word[1] == '-')
-        line->open_option = option_named(text_of(word + 2), UINT32_MAX);
+    enum option_name option =
+        word[1] == '-' && line->subcommand
+            ? option_named(text_of(word + 2), subcommand_options(line->subcommand))
+            : OPTION_COUNT;
+    if (option != OPTION_COUNT && !option_is_switch(option))
+        line->open_option = option;
     if (text_starts_with(text_of(word), TEXT("--server=")))
         line->flags[FLAG_SERVER] = word + strlen("--server=");
     line->after_dashes = strcmp(word, "--") == 0;

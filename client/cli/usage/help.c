@@ -2,6 +2,7 @@
 
 #include "protocol/times.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum { PAGE_WIDTH = 80, OPTION_INDENT = 28, COMMAND_INDENT = 10 };
@@ -61,7 +62,7 @@ static void add_flags(struct buffer *out, uint32_t flags)
         buffer_add(&prose, text_of(flag->help));
         char duration[DURATION_TEXT_MAX];
         duration_format(duration, flag->fallback);
-        if (flag->kind == FLAG_IS_DURATION)
+        if (flag->kind == FLAG_IS_DURATION && flag->fallback)
             buffer_printf(&prose, " Default: %s.", duration);
         else if (flag->fallback && flag->fallback != INT64_MAX)
             buffer_printf(&prose, " Default: %" PRId64 ".", flag->fallback);
@@ -76,6 +77,8 @@ static const char *own_help(const struct subcommand *subcommand, enum option_nam
         return "Show at most this many. Default: 100 on a terminal, otherwise all.";
     if (option == OPTION_PREFETCH && subcommand->flags & FLAG_BIT(FLAG_PARALLEL))
         return "The most jobs held at a time, running or not. Default: as --parallel.";
+    if (option == OPTION_PAYLOAD)
+        return "The new payload.";
     return NULL;
 }
 
@@ -92,6 +95,12 @@ static void add_option(struct buffer *out, const struct subcommand *subcommand,
         buffer_add(&prose, text_of(own));
     else
         option_add_help(&prose, option);
+    if (option_is_switch(option)) {
+        label.end = equals;
+        buffer_deinit(&prose);
+        const char *help = option_specs[option].help + strlen("With yes, ");
+        buffer_printf(&prose, "%c%s", toupper((unsigned char)*help), help + 1);
+    }
     add_option_entry(out, &label, &prose);
 }
 
@@ -124,7 +133,8 @@ static bool translate_example(struct buffer *out, const struct subcommand *subco
             plain_words++;
             continue;
         }
-        if (option_named(name, subcommand_options(subcommand)) == OPTION_COUNT)
+        enum option_name option = option_named(name, subcommand_options(subcommand));
+        if (option == OPTION_COUNT)
             return false;
         struct text value = {word.data + name.size + 1, word.size - name.size - 1};
         if (text_starts_with(value, TEXT("\""))) {
@@ -132,7 +142,8 @@ static bool translate_example(struct buffer *out, const struct subcommand *subco
             line = value.data + value.size + 1;
         }
         buffer_printf(out, " --%.*s", TEXT_ARGS(name));
-        add_shell_word(out, value);
+        if (!option_is_switch(option))
+            add_shell_word(out, value);
     }
     buffer_add(out, TEXT("\n"));
     return true;

@@ -7,6 +7,7 @@
 
 #include <strings.h>
 
+#define SPANS_QUEUES "With --group, QUEUE may be 'name*' or '*'."
 #define DAY_US (86400 * US_PER_S)
 
 /* clang-format off */
@@ -33,6 +34,9 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                     INT64_MAX},
     [FLAG_PARALLEL] = {"parallel", 'j', "N", "Run this many jobs at once.", FLAG_IS_NUMBER, 1,
                        PARALLEL_MAX, 1},
+    [FLAG_SNOOZE] = {"snooze", 0, "DURATION",
+                     "After exit status 75, have the job come back this much later, at no cost in "
+                     "attempts.", FLAG_IS_DURATION, US_PER_MS, DURATION_US_MAX},
     [FLAG_OUTPUT] = {"output", 'o', "FILE", "Write this file, which only you can read."},
     [FLAG_DRY_RUN] = {"dry-run", .help = "Check the file and count what would go in; change nothing."},
     [FLAG_INTERVAL] = {"interval", 0, "DURATION", "Time between updates.", FLAG_IS_DURATION,
@@ -45,7 +49,7 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
 const struct subcommand subcommands[] = {
     {"put", VERB_PUT, "QUEUE WHEN [PAYLOAD]", 2, SIZE_MAX, FLAG_BIT(FLAG_FILE),
      .details = "WHEN is a delay (30m, 1h30m), now, a local time (09:00, 5pm, tomorrow 09:00, "
-                "2027-03-01 09:00), an RFC 3339 time, or Unix time (@1803862800). Without PAYLOAD "
+                "2027-03-01 09:00), a date with its offset, or Unix time (@1803862800). Without PAYLOAD "
                 "or --file, the payload is stdin, unless that is a terminal.",
      .examples = {"delayq put reports 2027-03-01 09:00 --file report.json",
                   "gzip <notes.txt | delayq put backups 23:30"},
@@ -53,19 +57,25 @@ const struct subcommand subcommands[] = {
     {"cancel", VERB_CANCEL, "QUEUE ID", 2, 2, .run = run_cancel},
     {"move", VERB_MOVE, "QUEUE ID WHEN", 3, SIZE_MAX, .details = "WHEN is as for put.",
      .examples = {"delayq move orders A17 tomorrow 09:00"}, .run = run_move},
+    {"update", VERB_UPDATE, "QUEUE ID", 2, 2, FLAG_BIT(FLAG_FILE),
+     .details = "It changes only what is named. An empty value, as in --group '', clears an option. "
+                "--header replaces all headers.",
+     .examples = {"delayq update orders A17 --file order.json"}, .run = run_update},
     {"get", VERB_GET, "QUEUE ID", 2, 2, FLAG_BIT(FLAG_PAYLOAD),
      .examples = {"delayq get orders A17 --payload >order.json"}, .run = run_get},
-    {"list", VERB_LIST, "QUEUE", 1, 1, FLAG_BIT(FLAG_ALL), .run = run_list},
+    {"list", VERB_LIST, "QUEUE", 1, 1, FLAG_BIT(FLAG_ALL), .details = SPANS_QUEUES, .run = run_list},
     {"sub", VERB_SUB, "QUEUE", 1, 1, FLAG_BIT(FLAG_TIMES) | FLAG_BIT(FLAG_PEEK),
      .details = "Each job is printed and, once it has been read, acknowledged, which ends it. On a "
                 "pipe, only its payload and a line end are printed. 'name*' takes every queue with "
                 "that prefix.",
      .examples = {"delayq sub orders --json --count 10", "delayq sub orders --peek"},
      .run = run_sub},
-    {"work", VERB_SUB, "QUEUE -- COMMAND...", 2, SIZE_MAX, FLAG_BIT(FLAG_PARALLEL),
+    {"work", VERB_SUB, "QUEUE -- COMMAND...", 2, SIZE_MAX,
+     FLAG_BIT(FLAG_PARALLEL) | FLAG_BIT(FLAG_SNOOZE),
      "Run a program for each job.",
-     "The payload is its stdin. DELAYQ_QUEUE, DELAYQ_ID, DELAYQ_DUE, DELAYQ_DUE_MS, DELAYQ_ATTEMPT "
-     "and DELAYQ_SERVER are set. No shell is involved. Exit status 0 acknowledges the job; after "
+     "The payload is its stdin. DELAYQ_QUEUE, DELAYQ_ID, DELAYQ_DUE, DELAYQ_DUE_MS, DELAYQ_ATTEMPT, "
+     "DELAYQ_MAX_ATTEMPTS, DELAYQ_FIRING, DELAYQ_GROUP, DELAYQ_HEADERS and DELAYQ_SERVER are set. "
+     "No shell is involved. Exit status 0 acknowledges the job; after "
      "any other it is retried, with the end of stderr as its last error. Leases are renewed while "
      "it runs. SIGTERM or Ctrl-C lets running jobs finish.",
      {"delayq work orders -j 4 -- ./close-order", "delayq work 'mail.*' -- sendmail -t",
@@ -83,11 +93,14 @@ const struct subcommand subcommands[] = {
      .details = "An empty value, as in --rate '', restores the default.", .run = run_record},
     {"pause", VERB_PAUSE, "QUEUE", 1, 1, .run = run_pause_or_resume},
     {"resume", VERB_RESUME, "QUEUE", 1, 1, .run = run_pause_or_resume},
-    {"revive", VERB_REVIVE, "QUEUE [ID]", 1, 2, .takes_long = true, .run = run_revive},
-    {"purge", VERB_PURGE, "QUEUE", 1, 1, FLAG_BIT(FLAG_YES), .takes_long = true, .run = run_purge},
+    {"revive", VERB_REVIVE, "QUEUE [ID]", 1, 2, .details = SPANS_QUEUES, .takes_long = true,
+     .run = run_revive},
+    {"purge", VERB_PURGE, "QUEUE", 1, 1, FLAG_BIT(FLAG_YES), .details = SPANS_QUEUES,
+     .examples = {"delayq purge 'mail.*' --group user42 --dry-run"}, .takes_long = true,
+     .run = run_purge},
     {"export", VERB_COUNT, "[QUEUE...]", 0, SIZE_MAX, FLAG_BIT(FLAG_OUTPUT),
      "Write jobs and queue settings as JSON Lines.",
-     "With no QUEUE, all are written; 'name*' takes a prefix. An export holds payloads and the "
+     "With no QUEUE, all are written; 'name*' takes a prefix. An export holds payloads, headers and the "
      "credentials in webhook URLs.",
      {"delayq export -o backup.jsonl", "delayq export orders 'mail.*' | gzip >backup.jsonl.gz"},
      .run = run_export},
@@ -123,6 +136,13 @@ const struct subcommand *subcommand_find(const char *name)
 uint64_t subcommand_options(const struct subcommand *subcommand)
 {
     /* The command frames payloads, follows cursors and acknowledges jobs by itself. */
-    uint64_t managed = OPTION_BIT(OPTION_BYTES) | OPTION_BIT(OPTION_AFTER) | OPTION_BIT(OPTION_ACK);
+    uint64_t managed = OPTION_BIT(OPTION_BYTES) | OPTION_BIT(OPTION_AFTER) |
+                       OPTION_BIT(OPTION_ACK) | OPTION_BIT(OPTION_META);
     return subcommand->verb == VERB_COUNT ? 0 : command_specs[subcommand->verb].options & ~managed;
+}
+
+bool subcommand_hides_flag(const struct subcommand *subcommand, enum flag flag)
+{
+    return subcommand && option_named(text_of(flag_specs[flag].name),
+                                      subcommand_options(subcommand)) != OPTION_COUNT;
 }

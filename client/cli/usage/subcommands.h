@@ -42,3 +42,13 @@ const struct subcommand *subcommand_find(const char *name);
 
 /* An OPTION_BIT for each option of the protocol that it takes. */
 uint64_t subcommand_options(const struct subcommand *subcommand);
+
+/* Whether the name of this flag stands for an option of the protocol there, as --count does for
+ * put. `subcommand` may be NULL. */
+bool subcommand_hides_flag(const struct subcommand *subcommand, enum flag flag);
+
+/* An option that takes yes or no needs no value here: --dry-run is --dry-run=yes. */
+static inline bool option_is_switch(enum option_name option)
+{
+    return option_specs[option].keywords && strcmp(option_specs[option].keywords[0], "no") == 0;
+}

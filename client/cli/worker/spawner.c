@@ -13,11 +13,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { VARIABLE_COUNT = 6, VARIABLE_BYTES_MAX = 8 * 1024 };
+enum { VARIABLE_COUNT = 10, VARIABLE_BYTES_MAX = 8 * 1024 };
 
 static const char *const variable_names[VARIABLE_COUNT] = {
-    "DELAYQ_QUEUE=",  "DELAYQ_ID=",      "DELAYQ_DUE=",
-    "DELAYQ_DUE_MS=", "DELAYQ_ATTEMPT=", "DELAYQ_SERVER=",
+    "DELAYQ_QUEUE=",  "DELAYQ_ID=",           "DELAYQ_DUE=",    "DELAYQ_DUE_MS=", "DELAYQ_ATTEMPT=",
+    "DELAYQ_SERVER=", "DELAYQ_MAX_ATTEMPTS=", "DELAYQ_FIRING=", "DELAYQ_GROUP=",  "DELAYQ_HEADERS=",
 };
 
 static bool is_program(const char *path)
@@ -86,15 +86,32 @@ void spawner_deinit(struct spawner *spawner)
 static int spawn(struct spawner *spawner, const struct delayq_job *job, int input, int errors,
                  pid_t *pid)
 {
-    char due_ms[24], attempt[12], variables[VARIABLE_COUNT][VARIABLE_BYTES_MAX];
+    char due_ms[24], attempt[12], max_attempts[12], firing[12],
+        variables[VARIABLE_COUNT][VARIABLE_BYTES_MAX];
     snprintf(due_ms, sizeof due_ms, "%" PRId64, job->due_ms);
     snprintf(attempt, sizeof attempt, "%" PRIu32, job->attempt);
+    snprintf(max_attempts, sizeof max_attempts, "%" PRIu32, job->max_attempts);
+    snprintf(firing, sizeof firing, "%" PRIu32, job->firing);
+    struct buffer headers = {0};
+    for (size_t i = 0; i < job->header_count; i++)
+        buffer_printf(&headers, "%s%s: %s", i ? "\n" : "", job->headers[i].name,
+                      job->headers[i].value);
     struct phrase due = exact_instant(job->due_ms * US_PER_MS);
-    const char *values[] = {job->queue, job->id, due.string, due_ms, attempt, spawner->server};
+    const char *values[] = {job->queue,
+                            job->id,
+                            due.string,
+                            due_ms,
+                            attempt,
+                            spawner->server,
+                            max_attempts,
+                            firing,
+                            job->group ? job->group : "",
+                            string_of(&headers)};
     for (size_t i = 0; i < VARIABLE_COUNT; i++) {
         snprintf(variables[i], VARIABLE_BYTES_MAX, "%s%s", variable_names[i], values[i]);
         spawner->environment[i] = variables[i];
     }
+    buffer_deinit(&headers);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

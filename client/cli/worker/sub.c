@@ -32,10 +32,16 @@ static void add_job_json(struct buffer *out, const struct delayq_job *job, struc
         base64_encode(&encoded, payload);
         payload = contents_of(&encoded);
     }
-    add_json(out, json_pack("{ss ss ss sI sI ss%}", "id", job->id, "queue", job->queue, "due",
-                            exact_instant(job->due_ms * US_PER_MS).string, "due_ms",
-                            (json_int_t)job->due_ms, "attempt", (json_int_t)job->attempt,
-                            is_text ? "payload" : "payload_base64", payload.data, payload.size));
+    json_t *headers = json_object();
+    for (size_t i = 0; i < job->header_count; i++)
+        json_object_set_new(headers, job->headers[i].name, json_string(job->headers[i].value));
+    add_json(out,
+             json_pack("{ss ss ss sI sI ss% ss? so sI sI}", "id", job->id, "queue", job->queue,
+                       "due", exact_instant(job->due_ms * US_PER_MS).string, "due_ms",
+                       (json_int_t)job->due_ms, "attempt", (json_int_t)job->attempt,
+                       is_text ? "payload" : "payload_base64", payload.data, payload.size, "group",
+                       job->group, "headers", headers, "firing", (json_int_t)job->firing,
+                       "max_attempts", (json_int_t)job->max_attempts));
     buffer_deinit(&encoded);
 }
 
@@ -52,6 +58,10 @@ static void add_job(struct buffer *out, enum format format, const struct delayq_
         buffer_printf(out, "%s  ", EXCERPT(text_of(job->queue)));
         add_styled(out, STYLE_BOLD, text_of(job->id));
         buffer_printf(out, "  due %s", human_distance(job->due_ms * US_PER_MS).string);
+        if (job->group)
+            buffer_printf(out, ", group %s", EXCERPT(text_of(job->group)));
+        if (job->firing > 1)
+            buffer_printf(out, ", firing %u", job->firing);
         if (job->attempt > 1)
             buffer_printf(out, ", attempt %u", job->attempt);
         buffer_add(out, payload.size ? TEXT("  ") : TEXT(""));

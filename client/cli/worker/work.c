@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 enum {
@@ -98,7 +99,11 @@ static void finish_task(struct worker *worker, struct task *task, int status)
     read_errors(worker, task);
     close_errors(task);
     bool cut_short = worker->stop_requests > 1;
-    if (status == 0 || cut_short)
+    const char *snooze = worker->consumer.invocation->flags[FLAG_SNOOZE];
+    if (snooze && WIFEXITED(status) && WEXITSTATUS(status) == EX_TEMPFAIL)
+        consumer_answer(&worker->consumer, task->job,
+                        (struct delayq_answer){.verdict = DELAYQ_RELEASE, .when = snooze});
+    else if (status == 0 || cut_short)
         consumer_answer(&worker->consumer, task->job,
                         (struct delayq_answer){.verdict = status ? DELAYQ_RELEASE : DELAYQ_ACK});
     else

@@ -100,7 +100,7 @@ int c_driver_main(G_GNUC_UNUSED int count, char **arguments)
     setvbuf(stdout, NULL, _IOLBF, 0);
     gate = arguments[2];
     options = (struct delayq_options){getenv("DELAYQ_SERVER"), (int)strtol(arguments[1], NULL, 10),
-                                      getenv("DELAYQ_TOKEN"), getenv("DELAYQ_CA_FILE")};
+                                      getenv("DELAYQ_TOKEN"), .ca_file = getenv("DELAYQ_CA_FILE")};
     struct delayq *client = delayq_create(&options, NULL);
     GThread *worker = NULL;
     g_autofree char *line = NULL;

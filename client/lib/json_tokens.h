@@ -1,7 +1,8 @@
 #pragma once
 
 /* jsmn finds where the values in a JSON text start and end, without decoding them. Export and
- * import pass millions of jobs through, and jansson's trees would take over ten times as long. */
+ * import pass millions of jobs through, and jansson's trees would take over ten times as long. The
+ * library has no jansson at all. */
 
 #include "protocol/text.h"
 
@@ -23,3 +24,7 @@ static inline int tokenize(struct text json, jsmntok_t *tokens, size_t room)
     jsmn_init(&parser);
     return jsmn_parse(&parser, json.data, json.size, tokens, (unsigned)room);
 }
+
+/* Write a string without its escapes, which never makes it longer, and return its end. NULL if it
+ * has \u0000 or a surrogate, which the daemon writes in no name or header. */
+char *token_unescape(char *to, struct text escaped);
