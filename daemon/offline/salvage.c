@@ -2,6 +2,7 @@
  * earlier life, which would undo later changes. So records are looked for only where a batch of
  * this life must have been: behind its header, or before the next one. */
 
+#include "daemon/folder/loader.h"
 #include "daemon/offline/survey.h"
 #include "daemon/offline/tools.h"
 
@@ -35,21 +36,23 @@ static bool records_match(struct text bytes, size_t offset)
 }
 
 /* Without the salt, a batch is known by its records' checksum, and by numbers that fit. */
-static bool starts_batch(const struct salvage *salvage, size_t offset)
+static bool starts_unsalted_batch(const struct salvage *salvage, size_t offset)
 {
-    const struct found_segment *segment = salvage->segment;
-    if (segment->has_label)
-        return batch_starts_at(salvage->bytes, segment->label.salt, offset);
     struct batch_header header = batch_header_at(salvage->bytes.data + offset);
-    return header.floor && header.floor <= segment->name && header.number > salvage->last_whole &&
+    return header.floor && header.floor <= salvage->segment->name &&
+           header.number > salvage->last_whole &&
            header.number - salvage->last_whole < UINT32_MAX &&
            records_match(salvage->bytes, offset);
 }
 
 static size_t find_batch(const struct salvage *salvage, size_t offset)
 {
+    if (salvage->segment->has_label) {
+        offset = segment_find_batch(salvage->bytes, salvage->segment->label.salt, offset);
+        return offset < salvage->bytes.size ? offset : 0;
+    }
     for (; offset + BATCH_HEADER_BYTES <= salvage->bytes.size; offset += BATCH_ALIGNMENT)
-        if (starts_batch(salvage, offset))
+        if (starts_unsalted_batch(salvage, offset))
             return offset;
     return 0;
 }
