@@ -54,7 +54,8 @@ static void ask_each(const char *format, int count)
 static void expect_space_back(void)
 {
     ask("OK {\"waiting\":0,\"ready\":0,\"leased\":0,\"dead\":0,\"retained\":0,*", "STATS");
-    ck_assert_int_gt(fill("again", "1h", 1000) * 1000, DISK_SEGMENTS * FILE_BYTES_MAX / 2);
+    /* Segments are so small here that up to half of each is kept for the largest record. */
+    ck_assert_int_gt(fill("again", "1h", 1000) * 1000, DISK_SEGMENTS * FILE_BYTES_MAX * 2 / 5);
 }
 
 /* Compaction copies a job's error along with it, long before it frees the old one. */
