@@ -98,8 +98,8 @@ static bool add_verb(struct buffer *out, struct text verb, struct error *err)
     return true;
 }
 
-static bool add_names(struct buffer *out, const struct delayq_command *command, bool is_job,
-                      struct error *err)
+static bool add_names(struct buffer *out, const struct delayq_command *command, struct text verb,
+                      bool is_job, struct error *err)
 {
     /* Without its queue, the words after it would each be taken for the one before. */
     if (command->queue || command->id || is_job) {
@@ -115,8 +115,8 @@ static bool add_names(struct buffer *out, const struct delayq_command *command, 
     if (!job_id_check(id, err))
         return false;
     /* REVIVE would take an id such as prefix=a for that option. */
-    bool as_option = is_job || (strchr(command->id, '=') &&
-                                text_equal_nocase(text_of(command->verb), TEXT("REVIVE")));
+    bool as_option =
+        is_job || (strchr(command->id, '=') && text_equal_nocase(verb, TEXT("REVIVE")));
     add_word(out, as_option ? TEXT("id=") : id);
     if (as_option)
         add_value(out, command->id);
@@ -156,7 +156,7 @@ bool encode_command(struct buffer *out, const struct delayq_command *command, st
     if (!add_verb(out, verb, err))
         return false;
     bool is_job = text_equal_nocase(verb, TEXT("PUT")) || text_equal_nocase(verb, TEXT("RESTORE"));
-    if (!add_names(out, command, is_job, err))
+    if (!add_names(out, command, verb, is_job, err))
         return false;
     for (const char *const *option = command->options; option && *option; option++)
         if (!add_option(out, *option, err))

@@ -26,7 +26,7 @@ static bool range_has(int field, const char *item, int wanted)
     int value = is_all ? lows[field] : value_of(field, item);
     int last = dash ? value_of(field, dash + 1) : is_all || slash ? highs[field] : value;
     for (int count = 0;; count++) {
-        if (count % (slash ? value_of(field, slash + 1) : 1) == 0 &&
+        if (count % (slash ? strtol(slash + 1, NULL, 10) : 1) == 0 &&
             (field == WEEKDAY ? value % 7 : value) == wanted)
             return true;
         if (value == last)
