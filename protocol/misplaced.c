@@ -76,7 +76,8 @@ bool word_goes_on_with(struct when when, struct text word)
             word_is_among(word, TEXT("tonight yesterday morning afternoon evening")));
 }
 
-bool date_end_check(struct text date, struct when when, struct text next, struct error *err)
+__attribute__((noinline)) bool date_end_check(struct text date, struct when when, struct text next,
+                                              struct error *err)
 {
     if (!word_is_meridiem(next) && !word_goes_on_with(when, next))
         return true;

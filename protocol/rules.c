@@ -107,7 +107,8 @@ static bool refuse_local_time(const struct request *request, struct when when, s
 }
 
 /* Take a zone that was named in a time or in a cron expression as the request's tz=. */
-static bool adopt_zone(struct request *request, struct text zone, struct error *err)
+__attribute__((noinline)) static bool adopt_zone(struct request *request, struct text zone,
+                                                 struct error *err)
 {
     struct text given = request_text(request, OPTION_TZ);
     if (request_has(request, OPTION_TZ) && !text_equal(given, zone))

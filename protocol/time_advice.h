@@ -27,10 +27,10 @@ RARELY_CALLED bool refuse_bare_number(struct error *err, struct text text, struc
                                       int64_t min_us, int64_t max_us);
 
 /* "H:MM" or "H:MM:SS.F", as a length of time. */
-RARELY_CALLED bool clock_reading_parse(struct text text, int64_t *us);
+bool clock_reading_parse(struct text text, int64_t *us);
 
 /* Refuse such a reading where it cannot be, or need not be, a time of day. */
-RARELY_CALLED bool clock_reading_check(struct text text, struct error *err);
+bool clock_reading_check(struct text text, struct error *err);
 
 /* Improve the error of a <when>, where it is a Unix time or a date in the wrong form. Always false.
  */

@@ -15,16 +15,13 @@ static bool unix_parse(struct text text, struct when *when, struct error *err)
     struct text rest = text_after(text, 1);
     struct amount amount;
     bool counted = amount_take(&rest, &amount);
-    struct text unit = rest.size ? rest : TEXT("s");
-    int64_t unit_us;
-    if (!counted || !amount_in_unit((struct amount){.whole = 1}, unit, &unit_us) ||
-        unit_us > US_PER_S)
+    int64_t unit_us = rest.size ? unit_find(rest) : US_PER_S;
+    *when = (struct when){WHEN_INSTANT, amount_us(amount, unit_us)};
+    if (!counted || unit_us > US_PER_S || (!unit_us && !amount_in_unit(amount, rest, &when->us)))
         return error_set(err, ERROR_SYNTAX,
                          "'%s' is not a Unix time; write @1803862800, @1803862800.25 or "
                          "@1803862800000ms",
                          EXCERPT(text));
-    when->kind = WHEN_INSTANT;
-    amount_in_unit(amount, unit, &when->us);
     struct unix_guess guess;
     if (!may_be_unix_time(when->us) && unix_time_guess(amount, &guess) && guess.us != when->us)
         return error_set(err, ERROR_RANGE, "'%s' is %s, so its unit must be wrong; write %s",
@@ -37,7 +34,13 @@ static bool unix_parse(struct text text, struct when *when, struct error *err)
                      EXCERPT(text));
 }
 
-/* Apart, so that the parser of PUT inlines only what a plain delay needs. */
+static bool is_unix_time(struct text text)
+{
+    /* PostgreSQL's verbose intervals start with "@ ". */
+    return text_starts_with(text, TEXT("@")) && !text_starts_with(text, TEXT("@ "));
+}
+
+/* Apart, so that the parser of PUT inlines only what programs mostly send. */
 __attribute__((noinline)) static bool other_parse(struct text text, struct when *when,
                                                   struct text *zone, struct error *err)
 {
@@ -46,9 +49,6 @@ __attribute__((noinline)) static bool other_parse(struct text text, struct when 
     text = blanks_skip(text);
     if (text_equal_nocase(text, TEXT("now")))
         return true;
-    /* PostgreSQL's verbose intervals start with "@ ". */
-    if (text_starts_with(text, TEXT("@")) && !text_starts_with(text, TEXT("@ ")))
-        return unix_parse(text, when, err);
     if (!date_may_start(text) && duration_may_start(text))
         return duration_parse(text, &when->us, err) || advise_on_when(err, text);
     return clock_reading_check(text, err) && date_parse(text, when, zone, err);
@@ -57,6 +57,8 @@ __attribute__((noinline)) static bool other_parse(struct text text, struct when 
 bool when_parse_with_zone(struct text text, struct when *when, struct text *zone, struct error *err)
 {
     *zone = TEXT("");
+    if (is_unix_time(text))
+        return unix_parse(text, when, err);
     int64_t us;
     bool is_plain = plain_delay_read(text, &us) && us <= DURATION_US_MAX && !may_be_unix_time(us);
     *when = (struct when){WHEN_DELAY, is_plain ? us : 0};
