@@ -61,6 +61,20 @@ START_TEST(a_failure_keeps_the_end_of_stderr)
 }
 END_TEST
 
+START_TEST(a_command_can_give_up_or_run_out_of_time)
+{
+    wire_ask(cli_wire, "OK *", "QUEUE q backoff=1h");
+    wire_ask(cli_wire, "OK *", "PUT q id=hopeless now exit 65");
+    wire_ask(cli_wire, "OK *", "PUT q id=unlucky now exit 64");
+    wire_ask(cli_wire, "OK *", "PUT q id=slow now trap 'exit 0' TERM; sleep 100 & wait");
+    struct child work = WORK("--job-timeout", "1s", "--give-up-status", "65", "--", "sh");
+    wire_await(cli_wire, "*\"waiting\"*\"last_error\":\"timed out\"*", "GET q slow");
+    wire_ask(cli_wire, "*\"dead\"*exit status 65*", "GET q hopeless");
+    wire_ask(cli_wire, "*\"waiting\"*exit status 64*", "GET q unlucky");
+    cli_check(child_finish(&work, SIGTERM), 0, "", "*slow in q failed on attempt 1: timed out\n");
+}
+END_TEST
+
 START_TEST(jobs_run_side_by_side_outlast_their_leases_and_finish_on_sigterm)
 {
     const char *gate = closed_gate();
@@ -164,6 +178,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, cli_setup, cli_teardown);
     tcase_add_test(tests, the_command_gets_the_payload_and_the_facts_as_data);
     tcase_add_test(tests, a_failure_keeps_the_end_of_stderr);
+    tcase_add_test(tests, a_command_can_give_up_or_run_out_of_time);
     tcase_add_test(tests, jobs_run_side_by_side_outlast_their_leases_and_finish_on_sigterm);
     tcase_add_test(tests, a_second_signal_ends_the_commands_and_costs_no_attempt);
     tcase_add_test(tests, a_job_that_outlasts_a_restart_runs_once);

@@ -37,6 +37,12 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
     [FLAG_SNOOZE] = {"snooze", 0, "DURATION",
                      "After exit status 75, have the job come back this much later, at no cost in "
                      "attempts.", FLAG_IS_DURATION, US_PER_MS, DURATION_US_MAX},
+    [FLAG_JOB_TIMEOUT] = {"job-timeout", 0, "DURATION",
+                          "Fail a job that runs this long: SIGTERM, and SIGKILL 5 s later.",
+                          FLAG_IS_DURATION, US_PER_MS, DURATION_US_MAX, 0},
+    [FLAG_GIVE_UP_STATUS] = {"give-up-status", 0, "N",
+                             "The exit status after which a job is dead at once.", FLAG_IS_NUMBER,
+                             1, 255, 0},
     [FLAG_OUTPUT] = {"output", 'o', "FILE", "Write this file, which only you can read."},
     [FLAG_DRY_RUN] = {"dry-run", .help = "Check the file and count what would go in; change nothing."},
     [FLAG_INTERVAL] = {"interval", 0, "DURATION", "Time between updates.", FLAG_IS_DURATION,
@@ -71,7 +77,8 @@ const struct subcommand subcommands[] = {
      .examples = {"delayq sub orders --json --count 10", "delayq sub orders --peek"},
      .run = run_sub},
     {"work", VERB_SUB, "QUEUE -- COMMAND...", 2, SIZE_MAX,
-     FLAG_BIT(FLAG_PARALLEL) | FLAG_BIT(FLAG_SNOOZE),
+     FLAG_BIT(FLAG_PARALLEL) | FLAG_BIT(FLAG_SNOOZE) | FLAG_BIT(FLAG_JOB_TIMEOUT) |
+         FLAG_BIT(FLAG_GIVE_UP_STATUS),
      "Run a program for each job.",
      "The payload is its stdin. DELAYQ_QUEUE, DELAYQ_ID, DELAYQ_DUE, DELAYQ_DUE_MS, DELAYQ_ATTEMPT, "
      "DELAYQ_MAX_ATTEMPTS, DELAYQ_FIRING, DELAYQ_GROUP, DELAYQ_HEADERS and DELAYQ_SERVER are set. "

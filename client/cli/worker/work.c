@@ -3,6 +3,7 @@
 #include "client/cli/worker/consumer.h"
 #include "client/cli/worker/spawner.h"
 #include "client/cli/worker/worker.h"
+#include "client/lib/system.h"
 #include "protocol/names.h"
 
 #include <ctype.h>
@@ -16,6 +17,7 @@
 enum {
     TAIL_BYTES = REASON_BYTES_MAX - 64, /* the rest is for how the command ended */
     PIPE_BYTES = 64 * 1024,
+    KILL_AFTER_US = 5 * US_PER_S,
 };
 
 struct task {
@@ -23,6 +25,8 @@ struct task {
     pid_t pid;
     int errors; /* its stderr, or -1 */
     struct buffer tail;
+    int64_t signal_at_us; /* for --job-timeout, or 0 */
+    bool has_timed_out;
 };
 
 struct worker {
@@ -82,7 +86,12 @@ static void add_tail(struct buffer *reason, struct buffer *tail)
 static void answer_failure(struct worker *worker, struct task *task, int status)
 {
     struct buffer reason = {0};
-    if (WIFEXITED(status))
+    bool gives_up =
+        !task->has_timed_out && WIFEXITED(status) &&
+        WEXITSTATUS(status) == worker->consumer.invocation->numbers[FLAG_GIVE_UP_STATUS];
+    if (task->has_timed_out)
+        buffer_add(&reason, TEXT("timed out"));
+    else if (WIFEXITED(status))
         buffer_printf(&reason, "exit status %d", WEXITSTATUS(status));
     else
         buffer_printf(&reason, "signal %d, %s", WTERMSIG(status), strsignal(WTERMSIG(status)));
@@ -90,7 +99,9 @@ static void answer_failure(struct worker *worker, struct task *task, int status)
                task->job->id, task->job->queue, task->job->attempt, string_of(&reason));
     add_tail(&reason, &task->tail);
     consumer_answer(&worker->consumer, task->job,
-                    (struct delayq_answer){.verdict = DELAYQ_NACK, .reason = string_of(&reason)});
+                    (struct delayq_answer){.verdict = DELAYQ_NACK,
+                                           .when = gives_up ? "dead" : NULL,
+                                           .reason = string_of(&reason)});
     buffer_deinit(&reason);
 }
 
@@ -100,10 +111,10 @@ static void finish_task(struct worker *worker, struct task *task, int status)
     close_errors(task);
     bool cut_short = worker->stop_requests > 1;
     const char *snooze = worker->consumer.invocation->flags[FLAG_SNOOZE];
-    if (snooze && WIFEXITED(status) && WEXITSTATUS(status) == EX_TEMPFAIL)
+    if (snooze && !task->has_timed_out && WIFEXITED(status) && WEXITSTATUS(status) == EX_TEMPFAIL)
         consumer_answer(&worker->consumer, task->job,
                         (struct delayq_answer){.verdict = DELAYQ_RELEASE, .when = snooze});
-    else if (status == 0 || cut_short)
+    else if (!task->has_timed_out && (status == 0 || cut_short))
         consumer_answer(&worker->consumer, task->job,
                         (struct delayq_answer){.verdict = status ? DELAYQ_RELEASE : DELAYQ_ACK});
     else
@@ -158,9 +169,30 @@ static void start_tasks(struct worker *worker)
             consumer_answer(consumer, job, (struct delayq_answer){.verdict = DELAYQ_RELEASE});
             return;
         }
+        int64_t timeout_us = consumer->invocation->numbers[FLAG_JOB_TIMEOUT];
+        task->signal_at_us = timeout_us ? monotonic_us() + timeout_us : 0;
+        task->has_timed_out = false;
         task->job = job;
         worker->running++;
     }
+}
+
+/* Returns how long it is until the next signal is due, or -1. */
+static int64_t signal_overdue_tasks(struct worker *worker)
+{
+    int64_t now_us = monotonic_us(), wait_us = -1;
+    for (struct task *task = worker->tasks; task < worker->tasks + worker->slots; task++) {
+        if (!task->job || !task->signal_at_us)
+            continue;
+        if (task->signal_at_us <= now_us) {
+            kill(-task->pid, task->has_timed_out ? SIGKILL : SIGTERM);
+            task->has_timed_out = true;
+            task->signal_at_us = now_us + KILL_AFTER_US;
+        }
+        if (wait_us < 0 || task->signal_at_us - now_us < wait_us)
+            wait_us = task->signal_at_us - now_us;
+    }
+    return wait_us;
 }
 
 static void turn(struct worker *worker)
@@ -171,7 +203,7 @@ static void turn(struct worker *worker)
         bool wanted = worker->tasks[i].job && stderr_keeps_up(worker);
         errors[i] = (struct pollfd){.fd = wanted ? worker->tasks[i].errors : -1, .events = POLLIN};
     }
-    consumer_turn(&worker->consumer, watched, WATCH_OTHERS + slots, -1);
+    consumer_turn(&worker->consumer, watched, WATCH_OTHERS + slots, signal_overdue_tasks(worker));
     for (size_t i = 0; i < slots; i++)
         if (errors[i].revents)
             read_errors(worker, &worker->tasks[i]);
