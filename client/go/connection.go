@@ -33,6 +33,11 @@ func failAll(count int, err error) []outcome {
 	return outcomes
 }
 
+type delivery struct {
+	tag string
+	job *Job
+}
+
 type pending struct {
 	outcomes []outcome // full once it has its capacity
 	done     func([]outcome)
@@ -48,7 +53,7 @@ type connection struct {
 	broken  chan struct{}
 
 	mu        sync.Mutex
-	onJob     func(tag string, job *Job)
+	onJobs    func([]delivery)
 	unsent    []byte
 	pending   []*pending
 	isClosing bool
@@ -141,7 +146,18 @@ func (c *connection) write(to io.Writer) error {
 }
 
 func (c *connection) read(from *bufio.Reader) error {
-	for {
+	// Jobs that came together are passed on together, and so tend to share one ACK.
+	for jobs := []delivery(nil); ; {
+		if len(jobs) > 0 && from.Buffered() == 0 {
+			c.mu.Lock()
+			onJobs := c.onJobs
+			c.mu.Unlock()
+			if onJobs == nil {
+				return errForeign
+			}
+			onJobs(jobs)
+			jobs = jobs[:0]
+		}
 		line, err := readLine(from)
 		switch status, rest, _ := strings.Cut(line, " "); {
 		case err != nil:
@@ -151,7 +167,9 @@ func (c *connection) read(from *bufio.Reader) error {
 			code, message, _ := strings.Cut(rest, " ")
 			err = c.settle(outcome{err: &RefusedError{code, message}})
 		case status == "JOB":
-			err = c.readJob(from, rest)
+			var job delivery
+			job, err = readJob(from, rest)
+			jobs = append(jobs, job)
 		default:
 			err = errForeign
 		}
@@ -175,30 +193,24 @@ func readLine(from *bufio.Reader) (string, error) {
 	return "", errForeign
 }
 
-func (c *connection) readJob(from *bufio.Reader, line string) error {
+func readJob(from *bufio.Reader, line string) (delivery, error) {
 	var words [7]string // tag, queue, id, due, attempt, bytes, meta
 	split(line, words[:])
 	dueMs, badDue := strconv.ParseInt(words[3], 10, 64)
 	attempt, badAttempt := strconv.Atoi(words[4])
 	size, badSize := strconv.Atoi(words[5])
-	c.mu.Lock()
-	onJob := c.onJob
-	c.mu.Unlock()
-	if badDue != nil || badAttempt != nil || badSize != nil || size < 0 || size > payloadBytesMax || onJob == nil {
-		return errForeign
+	if badDue != nil || badAttempt != nil || badSize != nil || size < 0 || size > payloadBytesMax {
+		return delivery{}, errForeign
 	}
 	payload := make([]byte, size+len("\r\n"))
-	if _, err := io.ReadFull(from, payload); err != nil {
-		return err
+	_, err := io.ReadFull(from, payload)
+	if err == nil && string(payload[size:]) != "\r\n" {
+		err = errForeign
 	}
-	if string(payload[size:]) != "\r\n" {
-		return errForeign
-	}
-	onJob(words[0], &Job{
+	return delivery{words[0], &Job{
 		Queue: words[1], ID: words[2], Due: time.UnixMilli(dueMs), Attempt: attempt,
 		Payload: payload[:size:size], metaText: words[6],
-	})
-	return nil
+	}}, err
 }
 
 func (c *connection) settle(result outcome) error {

@@ -96,8 +96,7 @@ func answerTo(err error) (result answer, isChosen bool) {
 	if err == nil {
 		return ack, true
 	}
-	var chosen *verdict
-	if errors.As(err, &chosen) {
+	if chosen := (*verdict)(nil); errors.As(err, &chosen) {
 		return chosen.answer, true
 	}
 	return answer{"NACK", reason(err)}, false

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -14,6 +15,8 @@ const (
 	renewalsPerLease = 3
 	renewEveryMax    = time.Second
 )
+
+var errGoexit = errors.New("the handler ended its goroutine")
 
 // Handler does a job's work. Return nil to finish the job, an error to have it retried, or the
 // result of RetryAfter, Snooze or GiveUp. A panic counts as an error.
@@ -51,7 +54,8 @@ func (c *Client) Work(ctx context.Context, queue string, options WorkOptions, ha
 	}
 	w := &worker{
 		Client: c, WorkOptions: options, queue: queue, subscribe: subscribe, handler: handler,
-		values: valuesOf{ctx}, wake: make(chan struct{}, 1), leases: newLeases(c.config.Logger),
+		values: valuesOf{ctx}, wake: make(chan struct{}, 1), idle: make(chan *lease),
+		leases: newLeases(c.config.Logger),
 	}
 	return w.run(ctx)
 }
@@ -71,6 +75,7 @@ type worker struct {
 	handler   Handler
 	values    context.Context
 	wake      chan struct{}
+	idle      chan *lease // to a goroutine that has no job
 
 	mu         sync.Mutex
 	leases     *leases
@@ -83,7 +88,11 @@ func (w *worker) locked(change func()) {
 	w.mu.Lock()
 	change()
 	for next := w.leases.start(w.Concurrency); next != nil; next = w.leases.start(w.Concurrency) {
-		go w.handle(next)
+		select {
+		case w.idle <- next:
+		default:
+			go w.serve(next)
+		}
 	}
 	hasNews := len(w.leases.unsent) > 0 || w.leases.isStopping
 	w.mu.Unlock()
@@ -103,6 +112,7 @@ func (w *worker) run(ctx context.Context) error {
 		isRenewalDue := false
 		select {
 		case <-w.wake:
+			runtime.Gosched() // so that handlers which are about to end share the ACK
 		case <-renewals.C:
 			isRenewalDue = true
 		case <-stop:
@@ -128,6 +138,7 @@ func (w *worker) run(ctx context.Context) error {
 	}
 	w.mu.Lock()
 	last, refusal := w.connection, w.refusal
+	close(w.idle) // no job starts after a stop
 	w.mu.Unlock()
 	if last != nil {
 		last.ask(connecting, []byte("QUIT\r\n"), 1, w.servers.silence)
@@ -184,10 +195,10 @@ func (w *worker) stayConnected(ctx context.Context) {
 
 func (w *worker) attach(c *connection) error {
 	c.mu.Lock()
-	c.onJob = func(tag string, job *Job) {
+	c.onJobs = func(jobs []delivery) {
 		w.locked(func() {
-			if w.connection == c {
-				w.leases.add(tag, job)
+			for i := 0; w.connection == c && i < len(jobs); i++ {
+				w.leases.add(jobs[i].tag, jobs[i].job)
 			}
 		})
 	}
@@ -206,6 +217,13 @@ func (w *worker) attach(c *connection) error {
 	return <-subscribed
 }
 
+// serve stays for more jobs, since a new goroutine spends longer on growing its stack than on a job.
+func (w *worker) serve(next *lease) {
+	for ; next != nil; next = <-w.idle {
+		w.handle(next)
+	}
+}
+
 func (w *worker) handle(each *lease) {
 	finish := func(err error) {
 		with, isChosen := answerTo(err)
@@ -215,7 +233,7 @@ func (w *worker) handle(each *lease) {
 			w.config.Logger.Printf("delayq: job %s of queue %s failed: %v", each.firing.id, each.firing.queue, err)
 		}
 	}
-	ctx, err := w.values, errors.New("the handler ended its goroutine")
+	ctx, err := w.values, errGoexit
 	if w.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, w.Timeout)
