@@ -50,6 +50,29 @@ soak-clients:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s $(JOBS) check/languages/soak_cluster
 
+# The scripts that move jobs here, beside the packages that they use.
+MIGRATION := $(patsubst client/%,$(SANITIZED)/%,$(wildcard client/migrate/*))
+BULLMQ := $(BUILD)/bench/bullmq/node_modules
+
+$(MIGRATION): $(SANITIZED)/%: client/% | $(BULLMQ)/.package-lock.json
+	install -D $< $@
+	ln -sfn $(abspath $(BULLMQ)) $(@D)/node_modules
+
+TEST_NEEDS += $(MIGRATION)
+check/languages/test_migration: | $(MIGRATION) $(SANITIZED)/delayq
+
+# The benchmark's programs, each beside the client that it imports.
+RATES := $(BUILD)/bench/languages
+BENCH_PACKAGES += $(GO_PACKAGES) $(JAVA_PACKAGES) $(call package_unless,python3,python3)
+.PHONY: bench-languages
+bench-programs: bench-languages
+bench-languages: $(NODE_CLIENT) $(BUILD)/delayq.jar
+	mkdir -p $(RATES)/node_modules
+	cp bench/languages/*.* $(BUILD)/delayq.jar $(RATES)
+	ln -sfn $(abspath client/python/delayq) $(RATES)/delayq
+	ln -sfn $(abspath client/node) $(RATES)/node_modules/delayq
+	cd bench/languages/go && $(GO) build -o $(abspath $(RATES))/rates .
+
 LINT_TARGETS += lint-typescript lint-go
 .PHONY: lint-typescript lint-go
 
@@ -58,5 +81,5 @@ lint-typescript: scripts/lint/node_modules/.package-lock.json
 		../../$(<D)/.bin/oxlint --deny-warnings --format unix src
 
 lint-go:
-	! gofmt -l client tests/languages/go | grep .
-	cd client/go && $(GO) vet ./...
+	! gofmt -l client/go tests/languages/go bench/languages | grep .
+	set -e; for module in client/go bench/languages/go; do (cd $$module && $(GO) vet ./...); done

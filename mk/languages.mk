@@ -46,7 +46,7 @@ LINT_TARGETS += $(LANGUAGE_LINTS)
 lint-java:
 	$(JAVAC) -Xlint:all -Werror -Xdoclint:all/protected -d $(BUILD)/lint/java $(JAVA_SOURCES)
 	$(JAVAC) -Xlint:all -Werror -cp $(BUILD)/lint/java -d $(BUILD)/lint/java-users \
-		$(JAVA_TEST_SOURCES) $(wildcard client/java/bench/*.java)
+		$(JAVA_TEST_SOURCES) $(wildcard bench/languages/*.java)
 
 lint-python:
 	flake8 --max-line-length 100 $(call files_named,*.py)

@@ -1,4 +1,4 @@
-// BullMQ as a delay queue. Prints the figures of groups/bullmq.c's rows, in their order, as JSON.
+// BullMQ as a delay queue. Prints the figures of groups/languages.c's rows, in their order, as JSON.
 // Usage: node queue.js '{"port":6379,"seconds":0.5,"bytes":100,"duePerSecond":1000}'
 
 import { randomUUID } from "node:crypto";

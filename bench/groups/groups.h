@@ -15,7 +15,7 @@
     GROUP(drain, "whether memory goes back after a backlog")                                       \
     GROUP(cold, "lateness with payloads that are not in the page cache")                           \
     GROUP(width, "other ids, payloads, times and subscribers, beside the syncing peers")           \
-    GROUP(bullmq, "PUT, delivery and lateness beside BullMQ")                                      \
+    GROUP(languages, "PUT, delivery and lateness from each client, beside BullMQ")                 \
     GROUP(webhooks, "signed POSTs to nginx, beside wrk and BullMQ")                                \
     GROUP(commands, "LIST, PURGE and the rest, and how late another queue is meanwhile")           \
     GROUP(grouped, "jobs with groups: rates, memory, look-ups and fairness")                       \

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { GOALS_MAX = 3 };
+enum { GOALS_MAX = 5 };
 
 /* Patterns for the names of columns. */
 #define SYNCING_PEERS "*-sync"

@@ -23,13 +23,21 @@ async function handle(job) {
 }
 
 async function call(verb, words) {
-  const values = words.map((word) => (word === "-" ? undefined : Buffer.from(word.slice(1), "hex")));
+  const values = words.map((word) =>
+    word === "-" ? undefined : Buffer.from(word.slice(1), "hex"),
+  );
   const [queue, id, , group] = values.map((each) => each?.toString());
   try {
-    await (verb === "put" ? client.put(queue, 0, values[2], { id, group }) : client.cancel(queue, id));
+    await (verb === "put"
+      ? client.put(queue, 0, values[2], { id, group })
+      : client.cancel(queue, id));
     return "ok";
   } catch (error) {
-    const known = { TypeError: "invalid", NotSentError: "not-sent", OutcomeUnknownError: "unknown" };
+    const known = {
+      TypeError: "invalid",
+      NotSentError: "not-sent",
+      OutcomeUnknownError: "unknown",
+    };
     return known[error.name] ?? `refused ${error.code}`;
   }
 }
