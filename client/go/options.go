@@ -120,7 +120,7 @@ func WithTo(value When) Option { return textOption("to", value) }
 func WithPayloads(value bool) Option { return flagOption("payloads", value) }
 
 // WithDryRun is the option dry-run.
-// With yes, only count the jobs. Default: no.
+// With yes, change nothing, and answer as if it had been done. Default: no.
 func WithDryRun(value bool) Option { return flagOption("dry-run", value) }
 
 // WithLimit is the option limit.

@@ -25,7 +25,7 @@ enum { DRIVERS_MAX = 8 };
 
 struct driver {
     const char *name; /* also the name of its queue */
-    bool is_c;        /* libdelayq makes no ids, and cannot snooze */
+    bool is_c;        /* libdelayq makes no ids */
     struct child child;
     GString *expected; /* all that it should have printed so far, as a pattern */
 };

@@ -114,12 +114,8 @@ START_TEST(a_handler_decides_its_jobs_fate)
     AWAIT_EACH("*\"waiting\"*\"attempts\":1,\"last_error\":\"*no*QUIT*", "GET %s fail");
     AWAIT_EACH("*\"waiting\"*\"attempts\":1,*", "GET %s retry");
     AWAIT_EACH("*\"dead\"*\"last_error\":\"never\"*", "GET %s give-up");
-    EACH_DRIVER (driver, &drivers) {
-        if (!driver->is_c)
-            wire_ask(wire, "*\"waiting\"*\"attempts\":0,*", "GET %s snooze", driver->name);
-        wire_ask(wire, driver->is_c ? "*[0,1,0,0]*" : "*[0,2,0,0]*",
-                 "TIMELINE %s span=160m buckets=4", driver->name);
-    }
+    AWAIT_EACH("*\"waiting\"*\"attempts\":0,*", "GET %s snooze");
+    AWAIT_EACH("*[0,2,0,0]*", "TIMELINE %s span=160m buckets=4");
     end();
 }
 END_TEST

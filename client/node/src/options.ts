@@ -140,7 +140,7 @@ interface Options {
    */
   payloads?: boolean;
   /**
-   * With yes, only count the jobs. Default: no.
+   * With yes, change nothing, and answer as if it had been done. Default: no.
    */
   dryRun?: boolean;
   /**
@@ -266,6 +266,7 @@ export type PutOptions = Pick<
 export type MoveOptions = Pick<
   Options,
   | "tz"
+  | "dryRun"
 >;
 
 export type UpdateOptions = Clearable<

@@ -53,6 +53,7 @@ class PutOptions(TypedDict, total=False):
 
 class MoveOptions(TypedDict, total=False):
     tz: str
+    dry_run: bool
 
 
 class UpdateOptions(TypedDict, total=False):

@@ -43,6 +43,8 @@ static void handle(const struct delayq_job *job)
         delayq_nack(subscriber, job, NULL, "no\r\nQUIT", NULL);
     else if (!strcmp(job->payload, "retry"))
         delayq_nack(subscriber, job, "1h", NULL, NULL);
+    else if (!strcmp(job->payload, "snooze"))
+        delayq_release_after(subscriber, job, "1h", NULL);
     else if (!strcmp(job->payload, "give-up"))
         delayq_nack(subscriber, job, "dead", "never", NULL);
     else

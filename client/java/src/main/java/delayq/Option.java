@@ -279,7 +279,7 @@ public sealed class Option permits PutOption {
      * {@return the option dry-run}
      *
      * @param value
-     *     With yes, only count the jobs. Default: no.
+     *     With yes, change nothing, and answer as if it had been done. Default: no.
      */
     public static Option dryRun(boolean value) {
         return new Option(Words.option("dry-run", value));
