@@ -19,8 +19,8 @@ cluster:
 
 # The daemon's own tests, unchanged, through a router: see tests/support/delayqd.h. The others are
 # about the local disk, the local clock or the one process.
-ROUTED_TESTS := first_uses jobs delivery listing settings steering groups update repeats connections crashes
-ROUTED_TESTS_SHORT := delivery groups
+ROUTED_TESTS := first_uses jobs delivery listing settings steering groups update receipts repeats connections crashes
+ROUTED_TESTS_SHORT := delivery groups receipts
 
 routed_programs = $(1:%=$(SANITIZED)/tests/daemon/test_%)
 run_routed = DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) scripts/run-test $@ scripts/with-postgres \

@@ -175,19 +175,31 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .replies = {{"OK", "Jobs already held can still be answered."}},
         .examples = {"UNSUB orders", "UNSUB mail.*"},
     },
+    [VERB_TAKE] = {
+        NAME("TAKE"), .scope = SCOPE_QUEUE, .right = RIGHT_CONSUME, .shape = SHAPE_QUEUE,
+        .access = ACCESS_READS, .result = RESULT_DOCUMENT, .is_long_poll = true,
+        .options = TAKES(AMOUNT) | TAKES(WAIT) | TAKES(LEASE),
+        .usage = "TAKE <queue> [option=value ...]",
+        .summary = "Lease jobs that are due, to be answered by their receipts.",
+        .details = "It answers as soon as it has a job, with up to about 1 MiB of them. Another "
+                   "command on its connection ends the wait. The leases outlive the connection.",
+        .replies = {{"OK {\"jobs\":[...]}", "The jobs, each with its receipt; or none."}},
+        .examples = {"TAKE orders", "TAKE orders count=100 wait=20s lease=5m"},
+    },
     [VERB_ACK] = {
         NAME("ACK"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
-        .needs_connection = true, .route = ROUTE_TAGS, .result = RESULT_TAGS,
+        .route = ROUTE_TAGS, .result = RESULT_TAGS,
         .usage = "ACK <tag> [<tag> ...]",
         .summary = "End delivered jobs as done.",
         .details = "A tag is the first number of a JOB frame. If its job was cancelled, moved or "
-                   "replaced meanwhile, ACK only frees the prefetch slot.",
+                   "replaced meanwhile, ACK only frees the prefetch slot. Here and in NACK, TOUCH and "
+                   "RELEASE, a receipt can stand for a tag, on any connection.",
         .replies = {{"OK", "The jobs have ended."}, LEASES_ENDED},
         .examples = {"ACK 1", "ACK 2 3 4"},
     },
     [VERB_NACK] = {
         NAME("NACK"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAG_WHEN,
-        .needs_connection = true, .route = ROUTE_TAGS,
+        .route = ROUTE_TAGS,
         .options = TAKES(REASON),
         .usage = "NACK <tag> [<when> or dead] [reason=\"...\"]",
         .summary = "Fail a delivery, to be tried again later.",
@@ -198,7 +210,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_TOUCH] = {
         NAME("TOUCH"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
-        .access = ACCESS_READS, .needs_connection = true, .route = ROUTE_TAGS, .result = RESULT_TAGS,
+        .access = ACCESS_READS, .route = ROUTE_TAGS, .result = RESULT_TAGS,
         .usage = "TOUCH <tag> [<tag> ...]",
         .summary = "Start the leases of delivered jobs again.",
         .replies = {{"OK", "Each has a whole lease from now."}, LEASES_ENDED},
@@ -206,7 +218,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     },
     [VERB_RELEASE] = {
         NAME("RELEASE"), .scope = SCOPE_CONNECTION, .right = RIGHT_CONSUME, .shape = SHAPE_TAGS,
-        .needs_connection = true, .route = ROUTE_TAGS, .result = RESULT_TAGS,
+        .route = ROUTE_TAGS, .result = RESULT_TAGS,
         .options = TAKES(DELAY),
         .usage = "RELEASE <tag> [<tag> ...] [delay=DURATION]",
         .summary = "Give delivered jobs back, at no cost in attempts.",

@@ -62,13 +62,13 @@ enum command_scope {
     SCOPE_DAEMON,     /* anything; a row that names no scope is closed to such a token */
     SCOPE_QUEUE,      /* only the queues that it names; all of them if it names none */
     SCOPE_LISTING,    /* the queues under its prefix= */
-    SCOPE_CONNECTION, /* only its own connection, and the jobs that this holds */
+    SCOPE_CONNECTION, /* its own connection, the jobs that this holds, and those of its receipts */
 };
 
 /* Who runs it. */
 enum command_route {
     ROUTE_QUEUE,   /* the engine that has its queue; every engine, if it names none or a prefix */
-    ROUTE_TAGS,    /* the engines that gave out its tags */
+    ROUTE_TAGS,    /* the engines that gave out its tags or receipts */
     ROUTE_NODE,    /* the node that has the connection */
     ROUTE_SESSION, /* the connection itself */
 };
@@ -102,7 +102,9 @@ struct command_spec {
     /* With group=, its queue may be a prefix; and this right, if not 0, will do too. */
     bool spans_queues;
     uint32_t right_for_group;
-    uint64_t clears;       /* the options that an empty value clears */
+    uint64_t clears; /* the options that an empty value clears */
+    /* The next command on its connection ends its wait. It shows only what is durable already. */
+    bool is_long_poll;
     bool needs_connection; /* so it has no use over HTTP */
     uint64_t options;      /* an OPTION_BIT for each that it takes */
     const char *usage;

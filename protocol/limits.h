@@ -27,6 +27,7 @@ enum {
     FIRINGS_MAX = 1000000000,
     MISSED_FIRINGS_MAX = 1000, /* that missed=all makes up for */
     TAGS_MAX = 4096,           /* in one command, whose records must share a batch */
+    TAKEN_JOBS_MAX = 1000,
     PREFETCH_DEFAULT = 1,
     PREFETCH_MAX = 65536,
     BUCKETS_DEFAULT = 60,
@@ -49,3 +50,4 @@ enum {
 #define MISSED_AFTER_US (60 * US_PER_S)
 #define SPAN_US_DEFAULT (3600 * US_PER_S)
 #define LEASE_US_DEFAULT (30 * US_PER_S)
+#define WAIT_US_MAX (60 * US_PER_S)

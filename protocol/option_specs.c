@@ -95,6 +95,11 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         NAME("lease"), DURATION(US_PER_MS), .fallback = LEASE_US_DEFAULT, .example = "5m",
         .help = "The time to answer a job in, before the attempt counts as failed.",
     },
+    [OPTION_WAIT] = {
+        NAME("wait"), .kind = KIND_DURATION, .placeholder = "DURATION", .max = WAIT_US_MAX,
+        .fallback_is = "0s", .example = "20s",
+        .help = "How long to wait for a job, 60s at most.",
+    },
     [OPTION_ACK] = {
         NAME("ack"), KEYWORDS([ACK_MANUAL] = "manual", [ACK_AUTO] = "auto"),
         .fallback_is = "manual", .example = "auto",
@@ -192,7 +197,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     },
     [OPTION_AMOUNT] = {
         NAME("count"), NUMBER(1, FIRINGS_MAX), .example = "3",
-        .help = "End the series after so many firings. Skipped ones do not count.",
+        .help = "For a series, the firings after which it ends; skipped ones do not count. For "
+                "TAKE, the most jobs to give: one by default, and never over 1000.",
     },
     [OPTION_MISSED] = {
         NAME("missed"), KEYWORDS([MISSED_ONCE] = "once", [MISSED_ALL] = "all", [MISSED_SKIP] = "skip"),
@@ -218,7 +224,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     },
     [OPTION_META] = {
         NAME("meta"), YES_OR_NO,
-        .help = "With yes, each JOB line ends with JSON: group, headers, firing and max_attempts.",
+        .help = "With yes, each JOB line ends with JSON: group, headers, firing, max_attempts and "
+                "receipt.",
     },
     [OPTION_DELAY] = {
         NAME("delay"), DURATION(0), .example = "10m",

@@ -223,9 +223,10 @@ static bool parse_tags(struct parser *parser, bool many)
             return error_set(parser->err, ERROR_TOO_BIG, "a command takes at most %d tags",
                              TAGS_MAX);
         int64_t tag;
-        if (!number_read(word, &tag) || tag == INT64_MAX)
+        if (!receipt_queue(word).size && (!number_read(word, &tag) || tag == INT64_MAX))
             return error_set(parser->err, tag ? ERROR_RANGE : ERROR_SYNTAX,
-                             "'%s' is not a tag; give the number that follows JOB, as in: %s",
+                             "'%s' is not a tag; give a whole receipt, or the number that follows "
+                             "JOB, as in: %s",
                              EXCERPT(word), parser->spec->examples[0]);
         words->size = (size_t)(parser->rest.data - words->data);
     } while (many && !(parser->spec->options && is_at_option(parser)) &&
@@ -341,11 +342,14 @@ void request_finish(char *line, struct request *request, const struct pending_te
     }
 }
 
-bool request_next_tag(struct text *words, uint64_t *tag)
+bool lease_name_take(struct text *words, struct lease_name *name)
 {
-    int64_t number;
-    *words = blanks_skip(*words);
-    bool found = number_take(words, &number);
-    *tag = (uint64_t)number;
-    return found;
+    int64_t number = 0;
+    struct text start = *words = blanks_skip(*words);
+    name->is_receipt = words->size && !number_take(words, &number);
+    if (name->is_receipt)
+        word_take(words);
+    name->word = (struct text){start.data, start.size - words->size};
+    name->tag = (uint64_t)number;
+    return start.size;
 }

@@ -15,6 +15,7 @@ enum verb {
     VERB_TIMELINE,
     VERB_SUB,
     VERB_UNSUB,
+    VERB_TAKE,
     VERB_ACK,
     VERB_NACK,
     VERB_TOUCH,
@@ -65,6 +66,7 @@ enum option_name {
     OPTION_AFTER,             /* text */
     OPTION_PREFETCH,          /* number */
     OPTION_LEASE,             /* number */
+    OPTION_WAIT,              /* number */
     OPTION_ACK,               /* number: enum ack_mode */
     OPTION_META,              /* number: 1 for "yes" */
     OPTION_DELAY,             /* number */
@@ -215,5 +217,23 @@ static inline struct text request_pattern(const struct request *request,
     return (struct text){room, request->queue.size + request->queue_is_prefix};
 }
 
-/* Take the next tag off the front of a request's `words`. False when none is left. */
-bool request_next_tag(struct text *words, uint64_t *tag);
+/* A receipt is an `r`, a code that only an engine reads, a full stop, and the name of its queue. */
+enum { RECEIPT_CODE_BYTES = 56, RECEIPT_BYTES_MAX = RECEIPT_CODE_BYTES + 2 + QUEUE_NAME_BYTES_MAX };
+
+/* Empty for a word that is no receipt. */
+static inline struct text receipt_queue(struct text word)
+{
+    bool is_receipt = word.size > RECEIPT_CODE_BYTES + 2 && word.size <= RECEIPT_BYTES_MAX &&
+                      word.data[0] == 'r' && word.data[RECEIPT_CODE_BYTES + 1] == '.';
+    return is_receipt ? text_after(word, RECEIPT_CODE_BYTES + 2) : TEXT("");
+}
+
+/* A word that names a lease: a tag, or else a receipt. */
+struct lease_name {
+    struct text word;
+    uint64_t tag;
+    bool is_receipt;
+};
+
+/* Take the next off the front of a request's `words`. False when none is left. */
+bool lease_name_take(struct text *words, struct lease_name *name);

@@ -53,11 +53,11 @@ bool job_entry_take(struct text *data, struct job_entry *entry)
     return true;
 }
 
-void tag_add(struct buffer *words, uint64_t tag)
+void word_add(struct buffer *words, struct text word)
 {
     if (buffer_size(words))
         buffer_add(words, TEXT(" "));
-    buffer_add_number(words, (int64_t)tag);
+    buffer_add(words, word);
 }
 
 void cursor_add(struct buffer *out, struct text data)

@@ -71,7 +71,7 @@ void job_entry_add(struct buffer *out, const struct job_entry *entry);
 bool job_entry_take(struct text *data, struct job_entry *entry);
 
 /* Add to the words of a request, or of a result. */
-void tag_add(struct buffer *words, uint64_t tag);
+void word_add(struct buffer *words, struct text word);
 
 /* A cursor stands for any bytes. Decoding gives false for a text that is none. */
 enum { CURSOR_DATA_BYTES_MAX = QUEUE_NAME_BYTES_MAX + 32 };

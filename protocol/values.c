@@ -33,12 +33,12 @@ static bool span_parse(const struct option_spec *spec, struct text text, int64_t
 {
     if (!duration_parse_for(text, spec->min, spec->max, us, err))
         return refuse_for(spec, err);
-    if (*us >= spec->min)
+    if (*us >= spec->min && *us <= spec->max)
         return true;
-    char least[DURATION_TEXT_MAX];
-    duration_format(least, spec->min);
-    return error_set(err, ERROR_RANGE, "%s is at least %s, not '%s'", spec->name.data, least,
-                     EXCERPT(text));
+    char bound[DURATION_TEXT_MAX];
+    duration_format(bound, *us < spec->min ? spec->min : spec->max);
+    return error_set(err, ERROR_RANGE, "%s is at %s %s, not '%s'", spec->name.data,
+                     *us < spec->min ? "least" : "most", bound, EXCERPT(text));
 }
 
 static struct text item_take(struct text *list)

@@ -16,6 +16,7 @@ var readingVerbs = setOf(
 	"TIMELINE",
 	"SUB",
 	"UNSUB",
+	"TAKE",
 	"TOUCH",
 	"DUMP",
 	"CLUSTER",
@@ -91,7 +92,8 @@ func WithJitter(value time.Duration) Option { return durationOption("jitter", va
 func WithUntil(value When) Option { return textOption("until", value) }
 
 // WithCount is the option count.
-// End the series after so many firings. Skipped ones do not count. From 1 to 1000000000.
+// For a series, the firings after which it ends; skipped ones do not count. For TAKE, the most
+// jobs to give: one by default, and never over 1000. From 1 to 1000000000.
 func WithCount(value int) Option { return numberOption("count", value) }
 
 // WithMissed is the option missed.
@@ -126,6 +128,14 @@ func WithDryRun(value bool) Option { return flagOption("dry-run", value) }
 // WithLimit is the option limit.
 // The most entries on a page. From 1 to 10000. Default: 100.
 func WithLimit(value int) Option { return numberOption("limit", value) }
+
+// WithLease is the option lease.
+// The time to answer a job in, before the attempt counts as failed. At least 1ms. Default: 30s.
+func WithLease(value time.Duration) Option { return durationOption("lease", value) }
+
+// WithWait is the option wait.
+// How long to wait for a job, 60s at most. Default: 0s.
+func WithWait(value time.Duration) Option { return durationOption("wait", value) }
 
 // WithReason is the option reason.
 // What went wrong; shown as the job's last_error. A longer text is cut. Up to 1024 bytes.

@@ -21,6 +21,14 @@ static bool narrow_listing(struct text prefix, struct request *request)
     return true;
 }
 
+static bool receipts_are_within(struct text prefix, struct text words)
+{
+    for (struct lease_name name; lease_name_take(&words, &name);)
+        if (name.is_receipt && !text_starts_with(receipt_queue(name.word), prefix))
+            return false;
+    return true;
+}
+
 static bool is_within(struct text prefix, struct request *request)
 {
     switch (command_specs[request->verb].scope) {
@@ -32,7 +40,8 @@ static bool is_within(struct text prefix, struct request *request)
     case SCOPE_LISTING:
         return narrow_listing(prefix, request);
     case SCOPE_CONNECTION:
-        return true;
+        return command_specs[request->verb].route != ROUTE_TAGS ||
+               receipts_are_within(prefix, request->words);
     case SCOPE_DAEMON:
         break;
     }

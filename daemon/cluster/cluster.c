@@ -116,6 +116,7 @@ static void stop(struct service *service)
 
 static void cut_off(struct service *service)
 {
+    sessions_stop(service->sessions, true);
     host_give_up(node_of(service)->host, GIVING_UP_ALL);
 }
 

@@ -2,6 +2,8 @@
 
 #include "daemon/calendar/calendar.h"
 #include "daemon/engine/commands/dispatch.h"
+#include "daemon/engine/commands/take.h"
+#include "daemon/engine/delivery/detached.h"
 #include "daemon/engine/state/clock.h"
 #include "daemon/engine/state/compaction.h"
 #include "daemon/engine/state/limits.h"
@@ -54,7 +56,13 @@ void engine_destroy(struct engine *engine)
 
 void engine_start(struct engine *engine, struct reading reading)
 {
-    state_start(&engine->state, reading);
+    struct state *state = &engine->state;
+    bool stopped_cleanly = !state->checkpoint.running;
+    state_start(state, reading);
+    if (stopped_cleanly)
+        detached_restore(state);
+    free(state->saved_leases);
+    state->saved_leases = NULL;
 }
 
 void engine_set_time(struct engine *engine, struct reading reading)
@@ -91,6 +99,8 @@ bool engine_deliver(struct engine *engine)
     scheduler_run(&engine->scheduler, SLICE_STEPS);
     state->budget.steps = SLICE_STEPS;
     outlets_run(&engine->outlets);
+    state->budget.steps = SLICE_STEPS;
+    takers_run(state);
     for (struct list *node; (node = list_pop(&state->woken_commands));) {
         const struct consumer *consumer = &OWNER(node, struct client, in_waiting)->consumer;
         consumer->calls->wake(consumer->session);
@@ -101,8 +111,11 @@ bool engine_deliver(struct engine *engine)
 bool engine_compact(struct engine *engine, bool commands_wait)
 {
     struct state *state = &engine->state;
-    bool gives_way =
-        (commands_wait || engine_has_work(engine)) && journal_scan_can_wait(state->journal);
+    bool is_deserted =
+        (state->phase == ENGINE_STOPPING || state->phase == ENGINE_CUT_OFF) && !state->client_count;
+    /* At a stop it could drop the leases that have just been saved. */
+    bool gives_way = (commands_wait || is_deserted || engine_has_work(engine)) &&
+                     journal_scan_can_wait(state->journal);
     state->budget.steps = 2 * SLICE_STEPS;
     bool compacted = state->phase != ENGINE_STOPPED && !gives_way && compaction_run(state);
     if (compacted)
@@ -111,8 +124,10 @@ bool engine_compact(struct engine *engine, bool commands_wait)
     bool trimmed = jobs_trim(&state->store.jobs) || pool_trim(&state->store.lanes) ||
                    pool_trim(&state->leases) || pool_trim(&state->store.groups.pool);
 
-    if ((state->phase == ENGINE_STOPPING || state->phase == ENGINE_CUT_OFF) &&
-        !state->client_count && !state->leases.count) {
+    state->budget.steps = SLICE_STEPS;
+    if (is_deserted && detached_save(state))
+        return true;
+    if (is_deserted && !engine_is_delivering(engine) && list_is_empty(&state->detached_leases)) {
         state->phase = ENGINE_STOPPED;
         state->checkpoint.running = false;
         state->checkpoint_is_stale = true;
@@ -127,7 +142,8 @@ bool engine_has_work(struct engine *engine)
     return !list_is_empty(&state->changed_lanes[RANK_AWAITED]) ||
            !list_is_empty(&state->changed_lanes[RANK_OTHER]) ||
            !list_is_empty(&engine->outlets.awake) || !list_is_empty(&state->ending_leases) ||
-           !list_is_empty(&state->woken_commands) || !list_is_empty(&state->store.groups.changed) ||
+           !list_is_empty(&state->woken_commands) || !list_is_empty(&state->woken_takers) ||
+           !list_is_empty(&state->store.groups.changed) ||
            engine_next_uptime(engine) <= steady_now(state) - state->checkpoint.bias;
 }
 
@@ -164,7 +180,7 @@ bool engine_awaits_answers(const struct engine *engine)
 
 bool engine_is_delivering(const struct engine *engine)
 {
-    return engine->state.leases.count != 0;
+    return engine->state.leases.count > engine->state.detached_count;
 }
 
 bool engine_take_urgency(struct engine *engine)

@@ -182,6 +182,9 @@ __attribute__((flatten)) size_t record_draft(const struct record *record, char *
     case RECORD_CHECKPOINT:
         end = mempcpy(end, record->checkpoint, sizeof *record->checkpoint);
         break;
+    case RECORD_LEASE:
+        end = mempcpy(end, record->lease, sizeof *record->lease);
+        break;
     }
     size_t head_size = (size_t)(end - out);
     /* Until it is sealed, the checksum's place has the size of what that will cover. */
@@ -401,6 +404,10 @@ __attribute__((flatten)) bool record_decode(struct text bytes, enum record_check
     case RECORD_CHECKPOINT:
         text_put((char *)&decoded->checkpoint, take(&cursor, sizeof decoded->checkpoint));
         record->checkpoint = &decoded->checkpoint;
+        break;
+    case RECORD_LEASE:
+        text_put((char *)&decoded->lease, take(&cursor, sizeof decoded->lease));
+        record->lease = &decoded->lease;
         break;
     default:
         return false;

@@ -23,6 +23,7 @@ enum record_type {
     RECORD_END,        /* a job is no more */
     RECORD_QUEUE,      /* a queue's settings */
     RECORD_CHECKPOINT, /* the engine's own state */
+    RECORD_LEASE,      /* one that is to outlast a clean stop */
 };
 
 enum last_error_change { LAST_ERROR_KEEP, LAST_ERROR_SET, LAST_ERROR_CLEAR };
@@ -38,8 +39,19 @@ struct checkpoint {
      * before a crash. */
     uint64_t doubt_sequence;
     int64_t doubt_time[CLOCK_COUNT];
-    int64_t running; /* 0 only in the last record of a clean stop */
+    int64_t running; /* tells the runs apart; 0 only in the last record of a clean stop */
 };
+
+struct saved_lease {
+    struct digest job;
+    uint64_t delivery; /* as in its receipt */
+    int64_t left_us, lease_us, backoff_us;
+    uint32_t attempts_max;
+    uint32_t on_lapse; /* an enum lapse_cost */
+};
+
+/* What it means for a job when a lease that no connection holds runs out. */
+enum lapse_cost { LAPSE_FREE, LAPSE_SHARED /* with others of its batch */, LAPSE_COUNTS };
 
 struct record {
     enum record_type type;
@@ -61,6 +73,7 @@ struct record {
             const struct sweep_plan *sweep; /* NULL for none */
         } of_queue;
         const struct checkpoint *checkpoint;
+        const struct saved_lease *lease;
     };
 };
 
@@ -75,6 +88,7 @@ struct decoded {
             char backoff[DURATION_TEXT_MAX];
         };
         struct checkpoint checkpoint;
+        struct saved_lease lease;
     };
 };
 

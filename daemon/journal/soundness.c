@@ -117,6 +117,9 @@ bool record_is_sound(const struct record *record)
                (!record->of_queue.sweep || is_plan(record->of_queue.sweep));
     case RECORD_CHECKPOINT:
         return is_checkpoint(record->checkpoint);
+    case RECORD_LEASE:
+        return is_time(record->lease->left_us) && is_time(record->lease->lease_us) &&
+               is_time(record->lease->backoff_us) && record->lease->on_lapse <= LAPSE_COUNTS;
     default:
         return true;
     }

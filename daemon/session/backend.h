@@ -12,6 +12,7 @@ struct backend {
     void (*note_input)(void *client, struct reading reading);
     void (*prepare)(void *client, struct command *commands, size_t count);
     enum step (*execute)(void *client, struct command *command);
+    void (*interrupt)(void *client);
     void (*resume)(void *client);
     size_t (*jobs_held)(const void *client);
     /* The batch that must be durable before a result that is decided now is shown. */

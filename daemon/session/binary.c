@@ -14,8 +14,9 @@ struct request_head {
     struct head head;
     uint64_t given, cleared;
     int64_t when_us;
-    uint32_t payload_size;
-    uint16_t queue_size, id_size, words_size, token_prefix_size;
+    uint32_t payload_size, words_size;
+    uint8_t queue_size, id_size;
+    uint16_t token_prefix_size;
     uint8_t when_kind, queue_is_prefix;
     uint16_t rights;
 };
@@ -92,9 +93,9 @@ void binary_add_request(struct buffer *out, const struct request *request)
         .cleared = request->cleared,
         .when_us = request->when.us,
         .payload_size = (uint32_t)request->payload.size,
-        .queue_size = (uint16_t)request->queue.size,
-        .id_size = (uint16_t)request->id.size,
-        .words_size = (uint16_t)request->words.size,
+        .queue_size = (uint8_t)request->queue.size,
+        .id_size = (uint8_t)request->id.size,
+        .words_size = (uint32_t)request->words.size,
         .token_prefix_size = (uint16_t)request->token_prefix.size,
         .when_kind = (uint8_t)request->when.kind,
         .queue_is_prefix = request->queue_is_prefix,

@@ -29,6 +29,11 @@ static enum step execute(void *client, struct command *command)
     return client_execute(client, command);
 }
 
+static void interrupt(void *client)
+{
+    client_interrupt(client);
+}
+
 static void resume(void *client)
 {
     client_resume(client);
@@ -46,8 +51,9 @@ static uint64_t last_batch(const void *engine)
 
 void instance_start(struct instance *instance, struct engine *engine, struct reading reading)
 {
-    static const struct backend backend = {open_client, close_client, note_input, prepare,
-                                           execute,     resume,       jobs_held,  last_batch};
+    static const struct backend backend = {open_client, close_client, note_input,
+                                           prepare,     execute,      interrupt,
+                                           resume,      jobs_held,    last_batch};
     engine_start(engine, reading);
     struct engine_resources resources = engine_resources(engine);
     instance->engine = engine;

@@ -1,5 +1,7 @@
 #include "daemon/session/output.h"
 
+#include "protocol/commands.h"
+
 #include <assert.h>
 
 static struct buffer *buffer_after(struct session *session, uint64_t batch)
@@ -81,7 +83,9 @@ void output_release(struct held *held)
 
 void session_complete(struct session *session, const struct result *result)
 {
-    struct buffer *out = output_for_reply(session);
+    bool needs_no_sync = result->status == STATUS_OK && command_specs[result->verb].is_long_poll &&
+                         !output_is_held(session);
+    struct buffer *out = needs_no_sync ? &session->output : output_for_reply(session);
     out->failed |= result->source && result->source->failed;
     session->codec->encode_result(out, result);
     session->unanswered--;

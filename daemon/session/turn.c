@@ -19,13 +19,20 @@ static void free_commands(struct session *session)
     session->commands = NULL;
 }
 
+static enum departure departure_of(const struct session *session)
+{
+    if (session->all->phase == SESSIONS_RUNNING || session->departure >= DEPARTURE_CLEAN)
+        return session->departure;
+    return session->all->phase == SESSIONS_CUT_OFF && !session->input_ended ? DEPARTURE_STOPPED
+                                                                            : DEPARTURE_CLEAN;
+}
+
 void turn_finish(struct session *session)
 {
     struct sessions *all = session->all;
     if (!session->client)
         return;
-    all->backend->close(session->client,
-                        all->phase == SESSIONS_RUNNING ? session->departure : DEPARTURE_CLEAN);
+    all->backend->close(session->client, departure_of(session));
     session->client = NULL;
     session->kept_bytes = session->building_bytes = 0;
     all->unfinished_count--;
@@ -187,6 +194,8 @@ void turn_run(struct session *session)
         step = advance(session, &is_idle);
     if (step == STEP_AGAIN)
         session_schedule(session);
+    if (step == STEP_WAIT && session->unanswered)
+        session->all->backend->interrupt(session->client);
     session->is_waiting = step == STEP_WAIT;
     output_added(session);
     if (step == STEP_DONE)

@@ -1,6 +1,6 @@
 #include "tests/chaos/layout.h"
 
-#include "daemon/cluster/router/dispatch.h"
+#include "daemon/cluster/router/upstream.h"
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 #include "tests/cluster/rig.h"
 
-#include "daemon/cluster/router/dispatch.h"
+#include "daemon/cluster/router/upstream.h"
 #include "tests/support/scratch.h"
 
 #include <signal.h>

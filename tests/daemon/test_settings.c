@@ -3,12 +3,14 @@
 
 #define DEFAULTS                                                                                   \
     "OK "                                                                                          \
-    "{\"attempts\":25,\"backoff\":\"1s\",\"max-backoff\":\"6h\",\"rate\":null,\"expires\":null,"   \
+    "{\"attempts\":25,\"backoff\":\"1s\",\"max-backoff\":\"6h\",\"rate\":null,"                    \
+    "\"concurrency\":null,\"group-concurrency\":null,\"group-rate\":null,\"priority\":0,"          \
+    "\"expires\":null,"                                                                            \
     "\"retain\":null,\"restart-grace\":null,\"url\":null,\"endpoint\":null,\"paused\":false}"
 #define CHANGED                                                                                    \
     "OK "                                                                                          \
     "{\"attempts\":3,\"backoff\":\"2s\",\"max-backoff\":\"1h\",\"rate\":\"5/"                      \
-    "m\",\"expires\":\"10m\",\"retain\":\"1d\",\"restart-grace\":\"30s\",*"
+    "m\",*\"expires\":\"10m\",\"retain\":\"1d\",\"restart-grace\":\"30s\",*"
 
 START_TEST(settings_are_stored_and_an_empty_value_restores_the_default)
 {

@@ -50,8 +50,8 @@ static void add_request(struct buffer *out, struct request *request)
     if (request->verb == VERB_HELP)
         add_field(out, "topic", request->words);
     else
-        for (uint64_t tag; request_next_tag(&request->words, &tag);)
-            buffer_printf(out, " #%" PRIu64, tag);
+        for (struct lease_name name; lease_name_take(&request->words, &name);)
+            buffer_printf(out, " #%" PRIu64, name.tag);
     if (request->when.kind != WHEN_ABSENT)
         buffer_printf(out, " %s=%" PRId64, kinds[request->when.kind], request->when.us);
     if (request->payload.size)

@@ -290,12 +290,24 @@ static bool disk_is_bloated(void)
            platter_used_bytes() > most + most / 3;
 }
 
+/* Past its wait, a TAKE looks each millisecond, for up to a second, whether jobs are still ready.
+ */
+static bool is_polling(const struct peer *peer)
+{
+    const struct model_client *client = peer->client;
+    int64_t left_us = client->take.deadline - model.now[STEADY_CLOCK];
+    return client->take.queue && !client->take.receipts->len &&
+           ((left_us > 0 && peer->owed == 1 && !peer->has_ended) ||
+            (host_sleep_us() <= US_PER_MS && left_us > -2 * US_PER_S));
+}
+
 static const char *neglect(void)
 {
     if (disk_is_bloated())
         return "its disk use is out of proportion to the live jobs";
     for (const struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
-        if (peer->session && !peer->client->is_stalled && (peer->owed || peer->has_ended))
+        if (peer->session && !peer->client->is_stalled && (peer->owed || peer->has_ended) &&
+            !is_polling(peer))
             return "a client waits for a reply, or for the end of its connection";
     return model.is_stopping ? NULL : model_neglect();
 }

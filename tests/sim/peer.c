@@ -102,7 +102,8 @@ static size_t take_message(struct peer *peer, struct text bytes)
     size_t size = (size_t)(end - bytes.data) + 2;
     g_autofree char *line = g_strndup(bytes.data, size - 2);
     bool is_frame = g_str_has_prefix(line, "JOB ");
-    struct text payload = {end + 2, is_frame ? strtoul(strrchr(line, ' '), NULL, 10) : 0};
+    g_auto(GStrv) words = is_frame ? g_strsplit(line, " ", 0) : NULL;
+    struct text payload = {end + 2, is_frame ? strtoul(words[6], NULL, 10) : 0};
     size += is_frame ? payload.size + 2 : 0;
     if (size > bytes.size)
         return 0;

@@ -7,6 +7,7 @@ static struct {
     GHashTable *jobs; /* by the low half of their digests */
     struct outcome outcome;
     char *reply; /* of the command at hand; NULL if memory ran out */
+    bool has_reply;
 } tap;
 
 void tap_begin(void)
@@ -80,8 +81,7 @@ static void appended(const struct record *record, enum activity activity, uint64
 /* The model knows of these only that they are answered OK. */
 static bool touches_nothing(const struct request *request)
 {
-    enum command_route route = command_specs[request->verb].route;
-    return route == ROUTE_SESSION || route == ROUTE_NODE;
+    return command_specs[request->verb].route == ROUTE_SESSION;
 }
 
 static void executing(struct session *session, const struct request *request)
@@ -91,6 +91,7 @@ static void executing(struct session *session, const struct request *request)
         model_command_begins(peer->client, request);
     peer->has_begun = true;
     tap.outcome = (struct outcome){0};
+    tap.has_reply = false;
 }
 
 static void encode_result(struct buffer *out, const struct result *result)
@@ -99,6 +100,7 @@ static void encode_result(struct buffer *out, const struct result *result)
     result_add_reply(out, result);
     struct text added = text_after(buffer_text(out), out->failed ? 0 : size);
     g_free(tap.reply);
+    tap.has_reply = true;
     tap.reply = out->failed ? NULL : g_strndup(added.data, added.size - strlen("\r\n"));
 }
 
@@ -107,12 +109,26 @@ static void executed(struct session *session, const struct request *request, enu
     if (!model.is_listening || step != STEP_DONE || touches_nothing(request))
         return;
     struct model_client *client = peer_of(session)->client;
+    if (!tap.has_reply) {
+        model_take_begins(client, request);
+        return;
+    }
     fake_kernel.is_in_daemon = false;
     trace("engine: decides for client %d: %.300s", client->number,
           tap.reply ? tap.reply : "(lost)");
     client->is_leaving = client->is_leaving || !tap.reply;
     tap.outcome.reply = tap.reply;
     model_command(client, request, &tap.outcome);
+    fake_kernel.is_in_daemon = true;
+}
+
+static void poll_answered(struct session *session)
+{
+    struct model_client *client = peer_of(session)->client;
+    fake_kernel.is_in_daemon = false;
+    client->is_leaving = client->is_leaving || !tap.reply;
+    if (model.is_listening)
+        model_take_ends(client, tap.reply);
     fake_kernel.is_in_daemon = true;
 }
 
@@ -157,6 +173,24 @@ static void lease_ending(struct digest digest, const struct ending *ending)
         model_lease_ends(job_of(digest), ending);
 }
 
+static void lease_detached(uint64_t delivery, int64_t until)
+{
+    if (model.is_listening)
+        model_lease_detached(delivery, until);
+}
+
+static void detached_ending(uint64_t delivery, const struct ending *ending)
+{
+    if (model.is_listening)
+        model_detached_ends(delivery, ending);
+}
+
+static void lease_restored(uint64_t delivery, int64_t until)
+{
+    if (model.is_listening)
+        model_lease_restored(delivery, until);
+}
+
 static void began(struct session *session, const struct request *request)
 {
     struct peer *peer = peer_of(session);
@@ -176,8 +210,9 @@ static void dropped(struct session *session)
     peer->was_dropped = peer->client->is_leaving = true;
 }
 
-const struct observer tap_observer = {appended,       executing, executed,
-                                      sweep_started,  delivered, isolation_changed,
-                                      lease_extended, tag_ended, lease_ending};
+const struct observer tap_observer = {
+    appended,       executing,         executed,       poll_answered, sweep_started,
+    delivered,      isolation_changed, lease_extended, tag_ended,     lease_ending,
+    lease_detached, detached_ending,   lease_restored};
 const struct session_observer tap_session_observer = {began, dropped};
 const struct codec tap_codec = {reader_next, encode_result, reply_job, NULL};

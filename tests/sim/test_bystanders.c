@@ -197,6 +197,23 @@ START_TEST(a_walk_leaves_out_jobs_that_were_put_after_it_began)
 }
 END_TEST
 
+START_TEST(a_restart_leaves_a_lease_the_time_that_it_had_and_costs_no_attempt)
+{
+    ask("OK *", "PUT q id=a attempts=1 now x");
+    subscribe("meta=yes lease=1h");
+    expect_jobs_after(0, "a ");
+    host_pass_time(20 * MINUTE_US);
+    host_begin_stop();
+    host_finish_stop();
+    host_pass_time(2 * HOUR_US);
+    host_start();
+    connect_both();
+    subscribe("");
+    expect_jobs_after(40 * MINUTE_US - 1, "");
+    expect_jobs_after(1, "a ");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, script_begin, script_end);
@@ -210,4 +227,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_job_that_cannot_be_read_for_long_lets_others_pass);
     tcase_add_loop_test(tests, a_queue_goes_on_during_its_purge, 0, 2);
     tcase_add_test(tests, a_walk_leaves_out_jobs_that_were_put_after_it_began);
+    tcase_add_test(tests, a_restart_leaves_a_lease_the_time_that_it_had_and_costs_no_attempt);
 }

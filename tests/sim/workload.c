@@ -238,10 +238,38 @@ static void subscribe(struct peer *peer)
     add_duration("lease");
     if (one_in(10))
         add(" ack=auto");
+    if (one_in(2))
+        add(" meta=yes");
+}
+
+static void take(struct peer *peer)
+{
+    (void)peer;
+    add_queue("TAKE");
+    add(" count=%s", PICK("1", "3", "100"));
+    add_duration("lease");
+    if (one_in(2))
+        add(" wait=%lldus", (long long)MIN(WAIT_US_MAX, workload_duration_us()));
+}
+
+/* Mostly a recent one, whoever it was for. False if there is none. */
+static bool add_receipt(void)
+{
+    long count = model.receipts->len;
+    const struct model_receipt *receipt =
+        count ? model.receipts->pdata[count - 1 - roll(one_in(5) ? count : MIN(count, 6))] : NULL;
+    if (!receipt || !receipt->is_known)
+        return false;
+    add(" %s", receipt->text);
+    if (one_in(20))
+        line->str[line->len - 1 - (size_t)roll(2)] = 'x';
+    return true;
 }
 
 static void add_tag(struct peer *peer, bool is_kept)
 {
+    if ((!peer->tags->len || one_in(5)) && add_receipt())
+        return;
     if (!peer->tags->len || one_in(15)) {
         add(" %ld", 1 + roll((long)peer->client->last_tag + 2));
         return;
@@ -318,7 +346,7 @@ static struct topic {
 } topics[] = {
     {put, 30, 0},   {restore, 2, 0}, {name_job, 10, 0}, {move, 8, 0},
     {list, 3, 0},   {look, 3, 0},    {subscribe, 8, 0}, {answer_tags, 8, 0},
-    {set_up, 6, 0}, {sweep, 2, 0},   {update, 6, 0},
+    {set_up, 6, 0}, {sweep, 2, 0},   {update, 6, 0},    {take, 5, 0},
 };
 static long total_weight;
 
@@ -346,7 +374,7 @@ void workload_speak(struct peer *peer)
         write = answer_tags;
     else if (!peer->owed && !peer->client->replies_seen && one_in(2))
         write = subscribe;
-    else if (write == answer_tags && !peer->client->last_tag && !one_in(10))
+    else if (write == answer_tags && !peer->client->last_tag && !model.receipts->len && !one_in(10))
         write = put;
     bool is_run = one_in(world.weather.is_backlogged ? 6 : 25) &&
                   (write == put || write == move || write == name_job);

@@ -19,6 +19,7 @@ export const READING_VERBS: ReadonlySet<string> = new Set([
   "TIMELINE",
   "SUB",
   "UNSUB",
+  "TAKE",
   "TOUCH",
   "DUMP",
   "CLUSTER",
@@ -110,7 +111,8 @@ interface Options {
    */
   until?: When;
   /**
-   * End the series after so many firings. Skipped ones do not count. From 1 to 1000000000.
+   * For a series, the firings after which it ends; skipped ones do not count. For TAKE, the
+   * most jobs to give: one by default, and never over 1000. From 1 to 1000000000.
    */
   count?: number;
   /**
@@ -147,6 +149,15 @@ interface Options {
    * The most entries on a page. From 1 to 10000. Default: 100.
    */
   limit?: number;
+  /**
+   * The time to answer a job in, before the attempt counts as failed. At least 1ms. Default:
+   * 30s.
+   */
+  lease?: Duration;
+  /**
+   * How long to wait for a job, 60s at most. Default: 0s.
+   */
+  wait?: Duration;
   /**
    * What went wrong; shown as the job's last_error. A longer text is cut. Up to 1024 bytes.
    */
@@ -311,6 +322,13 @@ export type TimelineOptions = Pick<
   Options,
   | "span"
   | "buckets"
+>;
+
+export type TakeOptions = Pick<
+  Options,
+  | "count"
+  | "lease"
+  | "wait"
 >;
 
 export type QueueOptions = Clearable<

@@ -20,6 +20,7 @@ READING_VERBS = {
     "TIMELINE",
     "SUB",
     "UNSUB",
+    "TAKE",
     "TOUCH",
     "DUMP",
     "CLUSTER",
@@ -94,6 +95,12 @@ class QueuesOptions(TypedDict, total=False):
 class TimelineOptions(TypedDict, total=False):
     span: Duration
     buckets: int
+
+
+class TakeOptions(TypedDict, total=False):
+    count: int
+    lease: Duration
+    wait: Duration
 
 
 class QueueOptions(TypedDict, total=False):

@@ -5,15 +5,8 @@
 #include "daemon/cluster/router/report.h"
 #include "daemon/cluster/router/tags.h"
 
-#include <xxhash.h>
-
 /* A client's next command waits while this much is on its way to the owners, or is owed. */
 enum { KEPT_BYTES_MAX = 4 * 1024 * 1024, OWED_BYTES_MAX = 512 * 1024 };
-
-uint32_t shard_of(struct text queue, size_t shard_count)
-{
-    return (uint32_t)(XXH3_64bits(queue.data, queue.size) % shard_count);
-}
 
 static bool send_to_owners(struct downstream *downstream, const struct request *request,
                            struct error *err)
@@ -26,6 +19,8 @@ static bool send_to_owners(struct downstream *downstream, const struct request *
     if (request->queue.size && !request->queue_is_prefix) {
         owed.number = shard_of(request->queue, router->shard_count);
         upstream_send(upstream_for(downstream, owed.number), request);
+        if (command_specs[request->verb].is_long_poll)
+            downstream->polling = downstream->upstreams[owed.number];
     } else {
         if (command_specs[request->verb].shape == SHAPE_PATTERN &&
             !credits_subscribe(downstream, request, err))
@@ -40,8 +35,20 @@ static bool send_to_owners(struct downstream *downstream, const struct request *
     return true;
 }
 
+/* Any command would do. */
+void dispatch_interrupt(struct downstream *downstream)
+{
+    struct upstream *upstream = g_steal_pointer(&downstream->polling);
+    if (!upstream || !buffer_size(&upstream->requests))
+        return;
+    upstream_send(upstream, &(struct request){.verb = VERB_PING});
+    replies_expect(downstream, (struct owed){FOR_NOBODY, VERB_PING, .number = upstream->shard},
+                   TEXT(""));
+}
+
 enum step dispatch(struct downstream *downstream, const struct request *request)
 {
+    dispatch_interrupt(downstream);
     struct router *router = downstream->router;
     size_t kept_max = backpressure_is_on(&router->sessions.backpressure) ? 0 : KEPT_BYTES_MAX;
     if (downstream->kept_bytes > kept_max || buffer_size(&downstream->owed) > OWED_BYTES_MAX)

@@ -4,6 +4,6 @@
 
 #include "daemon/cluster/router/downstream.h"
 
-uint32_t shard_of(struct text queue, size_t shard_count);
-
 enum step dispatch(struct downstream *downstream, const struct request *request);
+/* As client_interrupt. */
+void dispatch_interrupt(struct downstream *downstream);

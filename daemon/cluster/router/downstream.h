@@ -39,7 +39,8 @@ struct downstream {
     struct list blocked_upstreams; /* that take no more from their owners until the client reads */
     size_t kept_bytes;             /* of the requests that they have no results for */
 
-    struct buffer owed; /* see replies.h */
+    struct buffer owed;       /* see replies.h */
+    struct upstream *polling; /* that has its last command, if that is a long poll */
     struct tag_map tags;
 
     /* credits.c's own. */

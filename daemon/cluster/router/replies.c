@@ -12,12 +12,13 @@ void replies_expect(struct downstream *downstream, struct owed owed, struct text
     downstream_wake(downstream);
 }
 
-static bool complete_from_one(struct upstream *upstream)
+static bool complete_from_one(struct upstream *upstream, bool is_wanted)
 {
     struct result result;
     if (!upstream_peek_result(upstream, &result))
         return false;
-    session_complete(upstream->downstream->session, &result);
+    if (is_wanted)
+        session_complete(upstream->downstream->session, &result);
     upstream_drop_result(upstream);
     return true;
 }
@@ -47,9 +48,10 @@ void replies_run(struct downstream *downstream)
     for (struct owed owed; buffer_size(&downstream->owed) && !downstream->is_aborted;) {
         bytes_peek(&downstream->owed, &owed, sizeof owed);
         struct text memo = {buffer_text(&downstream->owed).data + sizeof owed, owed.memo_size};
-        if (owed.source == FROM_ONE_SHARD ? !complete_from_one(downstream->upstreams[owed.number])
-            : owed.source == FROM_ALL_SHARDS ? !complete_from_all(downstream, &owed)
-                                             : !tags_join(downstream, owed.verb, memo))
+        if (owed.source == FROM_TAGS ? !tags_join(downstream, owed.verb, memo)
+            : owed.source == FROM_ALL_SHARDS
+                ? !complete_from_all(downstream, &owed)
+                : !complete_from_one(downstream->upstreams[owed.number], owed.source != FOR_NOBODY))
             return;
         buffer_take(&downstream->owed, sizeof owed + memo.size);
         if (owed.source == FROM_ALL_SHARDS && buffer_size(&downstream->owed)) {

@@ -5,7 +5,7 @@
 #include "daemon/cluster/router/downstream.h"
 
 struct owed {
-    enum { FROM_ONE_SHARD, FROM_ALL_SHARDS, FROM_TAGS } source;
+    enum { FROM_ONE_SHARD, FROM_ALL_SHARDS, FROM_TAGS, FOR_NOBODY /* from one shard */ } source;
     enum verb verb;
     uint32_t number; /* the one shard; or, from all, the limit of a page */
     uint32_t memo_size;

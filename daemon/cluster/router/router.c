@@ -45,6 +45,11 @@ static enum step execute(void *downstream, struct command *command)
     return dispatch(downstream, &command->request);
 }
 
+static void interrupt(void *downstream)
+{
+    dispatch_interrupt(downstream);
+}
+
 static void resume(void *client)
 {
     struct downstream *downstream = client;
@@ -67,8 +72,9 @@ static uint64_t last_batch(const void *router)
 
 void router_init(struct router *router, const struct router_setup *setup)
 {
-    static const struct backend backend = {
-        open_downstream, close_downstream, NULL, NULL, execute, resume, jobs_held, last_batch};
+    static const struct backend backend = {open_downstream, close_downstream, NULL,   NULL,
+                                           execute,         interrupt,        resume, jobs_held,
+                                           last_batch};
     router->setup = *setup;
     router->shard_count = setup->status->membership->shard_count;
     router->now_us = router->started_us = machine_read_clocks().uptime_us;

@@ -2,23 +2,37 @@
 
 #include "daemon/cluster/links/bytes.h"
 
-/* A memo has one for each tag of the request. */
-struct named_tag {
-    uint64_t tag;
-    struct tag_source source;
+/* A memo has one for each word of the request, and then the word. */
+struct named {
+    struct tag_source source; /* for a receipt, its tag is 0 */
+    uint32_t size;
+    bool is_receipt;
 };
+
+static bool is_sent(struct named named)
+{
+    return named.is_receipt || named.source.tag;
+}
 
 void tags_split(struct downstream *downstream, const struct request *request, struct buffer *memo)
 {
     struct list parts = {0};
-    struct named_tag named;
-    for (struct text words = request->words; request_next_tag(&words, &named.tag);) {
-        named.source = tag_map_find(&downstream->tags, named.tag);
+    struct text words = request->words;
+    for (struct lease_name name; lease_name_take(&words, &name);) {
+        struct named named = {
+            name.is_receipt
+                ? tag_source_of(shard_of(receipt_queue(name.word), downstream->router->shard_count),
+                                0)
+                : tag_map_find(&downstream->tags, name.tag),
+            (uint32_t)name.word.size, name.is_receipt};
         bytes_add(memo, BYTES_OF(named));
-        if (!named.source.tag)
+        bytes_add(memo, name.word);
+        if (!is_sent(named))
             continue;
-        struct upstream *upstream = downstream->upstreams[named.source.shard];
-        tag_add(&upstream->words, named.source.tag);
+        struct upstream *upstream = upstream_for(downstream, named.source.shard);
+        word_add(&upstream->words, name.is_receipt ? name.word : TEXT(""));
+        if (!name.is_receipt)
+            buffer_add_number(&upstream->words, (int64_t)named.source.tag);
         list_join(&parts, &upstream->in_parts);
     }
     struct request part = *request;
@@ -32,36 +46,39 @@ void tags_split(struct downstream *downstream, const struct request *request, st
 }
 
 /* False after the last. `*upstream` is NULL for a tag whose lease was over. */
-static bool next_named(const struct downstream *downstream, struct text *memo,
-                       struct named_tag *named, struct upstream **upstream)
+static bool next_named(const struct downstream *downstream, struct text *memo, struct named *named,
+                       struct text *word, struct upstream **upstream)
 {
     if (!memo->size)
         return false;
     memcpy(named, memo->data, sizeof *named);
-    *memo = text_after(*memo, sizeof *named);
-    *upstream = named->source.tag ? downstream->upstreams[named->source.shard] : NULL;
+    *word = (struct text){memo->data + sizeof *named, named->size};
+    *memo = text_after(*memo, sizeof *named + named->size);
+    *upstream = is_sent(*named) ? downstream->upstreams[named->source.shard] : NULL;
     return true;
 }
 
-/* A shard lists the tags that it did not find in the order given, or NO_TAGS for them all. */
-static bool was_found(struct upstream *upstream, uint64_t tag)
+/* A shard lists the words that it did not find, in the order given. A tag may have become NO_TAG.
+ */
+static bool was_found(struct upstream *upstream, struct named named, struct text word)
 {
     struct text rest = upstream->unknown_tags;
-    uint64_t next = 0;
-    if (!request_next_tag(&rest, &next) || (next && next != tag))
+    struct lease_name next;
+    if (!lease_name_take(&rest, &next) || next.is_receipt != named.is_receipt ||
+        (next.is_receipt ? !text_equal(next.word, word) : next.tag && next.tag != named.source.tag))
         return true;
-    if (next)
-        upstream->unknown_tags = rest;
+    upstream->unknown_tags = rest;
     return false;
 }
 
 static void complete(struct downstream *downstream, enum verb verb, struct text memo)
 {
     struct buffer unknown = {0};
-    struct named_tag named;
-    for (struct upstream *upstream; next_named(downstream, &memo, &named, &upstream);)
-        if (!upstream || !was_found(upstream, named.source.tag))
-            tag_add(&unknown, named.tag);
+    struct named named;
+    struct text word;
+    for (struct upstream *upstream; next_named(downstream, &memo, &named, &word, &upstream);)
+        if (!upstream || !was_found(upstream, named, word))
+            word_add(&unknown, word);
     bytes_check(&unknown);
     session_complete(downstream->session,
                      &(struct result){verb, buffer_size(&unknown) ? STATUS_NOT_FOUND : STATUS_OK,
@@ -74,9 +91,11 @@ bool tags_join(struct downstream *downstream, enum verb verb, struct text memo)
     struct list parts = {0};
     struct result result, error = {0};
     bool has_all = true, changed_something = false;
-    struct named_tag named;
+    struct named named;
+    struct text word;
     struct upstream *upstream;
-    for (struct text rest = memo; has_all && next_named(downstream, &rest, &named, &upstream);) {
+    for (struct text rest = memo;
+         has_all && next_named(downstream, &rest, &named, &word, &upstream);) {
         if (!upstream || list_is_linked(&upstream->in_parts) ||
             !(has_all = upstream_peek_result(upstream, &result)))
             continue;

@@ -2,6 +2,7 @@
 
 #include "daemon/cluster/links/bytes.h"
 #include "daemon/session/binary.h"
+#include <xxhash.h>
 
 enum {
     /* A request waits this long for its shard to have an owner. */
@@ -9,6 +10,11 @@ enum {
     INBOX_BYTES_MAX = STREAM_WINDOW_BYTES,
     TAKEN_BYTES_ENOUGH = STREAM_WINDOW_BYTES / 4,
 };
+
+uint32_t shard_of(struct text queue, size_t shard_count)
+{
+    return (uint32_t)(XXH3_64bits(queue.data, queue.size) % shard_count);
+}
 
 struct upstream *upstream_for(struct downstream *downstream, uint32_t shard)
 {
@@ -153,10 +159,30 @@ void upstream_drop_result(struct upstream *upstream)
         downstream_wake(upstream->downstream);
 }
 
-static bool first_names_tags(const struct upstream *upstream)
+/* Answer the first request, if it names tags and no receipt, as one whose leases are over. */
+static bool answer_if_tags(struct upstream *upstream)
 {
-    struct text request = first_in(&upstream->requests);
-    return request.size && command_specs[binary_verb(request)].route == ROUTE_TAGS;
+    struct text message = first_in(&upstream->requests);
+    if (!message.size || command_specs[binary_verb(message)].route != ROUTE_TAGS)
+        return false;
+    struct request request;
+    binary_read_request(message, &request);
+    if (memchr(request.words.data, 'r', request.words.size))
+        return false;
+    answer_first(upstream, (struct result){.status = STATUS_NOT_FOUND, .data = request.words});
+    return true;
+}
+
+/* Receipts outlive an owner, and tags do not. False if the words named no lease even before. */
+static bool void_tags(struct text words, struct buffer *out)
+{
+    bool names_any = false;
+    for (struct lease_name name; lease_name_take(&words, &name);) {
+        names_any |= name.is_receipt || name.tag;
+        word_add(out, name.is_receipt ? name.word : NO_TAG);
+    }
+    bytes_check(out);
+    return names_any;
 }
 
 void upstream_lose_owner(struct upstream *upstream, bool nothing_ran)
@@ -170,19 +196,21 @@ void upstream_lose_owner(struct upstream *upstream, bool nothing_ran)
         struct request request;
         binary_read_request(binary_take(&rest), &request);
         bool has_tags = command_specs[request.verb].route == ROUTE_TAGS;
-        bool is_void = has_tags && text_equal(request.words, NO_TAGS);
+        struct buffer words = {0};
+        bool is_void = has_tags && !void_tags(request.words, &words);
         upstream->is_in_doubt |= was_sent && !nothing_ran && request_writes(&request) && !is_void;
         if (has_tags)
-            request.words = NO_TAGS;
+            request.words = buffer_text(&words);
         upstream_send(upstream, &request);
+        buffer_deinit(&words);
     }
     buffer_deinit(&old);
     close_stream(upstream);
     tag_map_end_shard(&downstream->tags, upstream->shard);
     if (upstream->is_in_doubt)
         session_stop_reading(downstream->session);
-    while (!upstream->is_in_doubt && first_names_tags(upstream))
-        answer_first(upstream, (struct result){.status = STATUS_NOT_FOUND, .data = NO_TAGS});
+    while (!upstream->is_in_doubt && answer_if_tags(upstream))
+        continue;
     /* Not at once: the membership may still name the owner that has just said no. */
     list_join(&downstream->router->unowned, &upstream->in_unowned);
     downstream_wake(downstream);
@@ -224,9 +252,7 @@ static void give_up_requests(struct upstream *upstream)
         /* A subscription is ours to keep, and reaches the shard when it can. */
         if (command_specs[binary_verb(request)].shape == SHAPE_PATTERN)
             answer_first(upstream, (struct result){.status = STATUS_OK});
-        else if (first_names_tags(upstream))
-            answer_first(upstream, (struct result){.status = STATUS_NOT_FOUND, .data = NO_TAGS});
-        else
+        else if (!answer_if_tags(upstream))
             answer_first(upstream, result_of_error(&err));
     }
 }

@@ -35,8 +35,8 @@ struct upstream {
     struct text unknown_tags;
 };
 
-/* Stands for tags whose leases ended with an earlier owner. No lease has it. */
-#define NO_TAGS TEXT("0")
+/* Stands for a tag whose lease ended with an earlier owner. No lease has it. */
+#define NO_TAG TEXT("0")
 
 struct upstream *upstream_for(struct downstream *downstream, uint32_t shard);
 void upstream_destroy(struct upstream *upstream, enum departure departure);
@@ -59,3 +59,5 @@ void upstream_lose_owner(struct upstream *upstream, bool nothing_ran);
 bool upstream_peek_result(struct upstream *upstream, struct result *result);
 /* Drop it, and let out the jobs behind it. */
 void upstream_drop_result(struct upstream *upstream);
+
+uint32_t shard_of(struct text queue, size_t shard_count);

@@ -35,7 +35,7 @@ struct client_calls {
     void (*wake)(struct session *session);
     /* A result may be shown only once the engine's last batch is durable. */
     void (*complete)(struct session *session, const struct result *result);
-    /* The command at hand has taken effect and cannot be finished, so no result would be true. */
+    /* Close the connection: no result would be true, or a job could not be sent. */
     void (*abort)(struct session *session);
     /* Whether the command at hand may go on building a result that has this size by now. */
     bool (*may_buffer)(struct session *session, size_t size, struct error *err);
@@ -50,9 +50,10 @@ struct client_calls {
 
 /* What it means for the jobs that a client holds when it goes. */
 enum departure {
-    DEPARTURE_LOST,   /* their attempts count */
-    DEPARTURE_SHARED, /* likewise, but its connection holds jobs of other engines too */
-    DEPARTURE_CLEAN,  /* they cost no attempt */
+    DEPARTURE_LOST,    /* their attempts count */
+    DEPARTURE_SHARED,  /* likewise, but its connection holds jobs of other engines too */
+    DEPARTURE_CLEAN,   /* they cost no attempt */
+    DEPARTURE_STOPPED, /* a stop has cut it off: likewise, but leases with receipts go on */
 };
 
 /* A job that may have made an earlier connection fail is the only one that its holder has. */
@@ -83,8 +84,10 @@ void client_note_input(struct client *client, struct reading reading);
 /* Before they are executed. Each needs a few places in memory that are in no cache, and asking for
  * all of them first turns many waits into one. */
 void client_prepare(struct client *client, struct command *commands, size_t count);
-/* Commands run one after another. By STEP_DONE it has been completed. */
+/* Commands run one after another. By STEP_DONE it has been completed, unless it is a long poll. */
 enum step client_execute(struct client *client, struct command *command);
+/* Have a long poll wait no longer. */
+void client_interrupt(struct client *client);
 
 size_t client_jobs_held(const struct client *client);
 /* Its session may take jobs again. */

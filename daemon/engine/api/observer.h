@@ -21,6 +21,7 @@ struct observer {
     /* Around each step of a command. */
     void (*executing)(struct session *session, const struct request *request);
     void (*executed)(struct session *session, const struct request *request, enum step step);
+    void (*poll_answered)(struct session *session); /* after its last step */
     void (*sweep_started)(struct session *session, struct text queue);
     void (*delivered)(struct session *session, const struct job_frame *frame);
     void (*isolation_changed)(struct session *session, enum isolation isolation);
@@ -28,4 +29,9 @@ struct observer {
     /* These two are for what no command ends. */
     void (*tag_ended)(struct session *session, uint64_t tag, bool has_left);
     void (*lease_ending)(struct digest digest, const struct ending *ending);
+    /* Of a lease with a receipt: no connection holds it any more; it ends unasked; and it has
+     * been taken up from the run before. */
+    void (*lease_detached)(uint64_t delivery, int64_t until);
+    void (*detached_ending)(uint64_t delivery, const struct ending *ending);
+    void (*lease_restored)(uint64_t delivery, int64_t until);
 };

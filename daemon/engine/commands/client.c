@@ -23,7 +23,7 @@ void end_progress(struct client *client)
 enum step answer(struct client *client, struct result result)
 {
     assert(result.status != STATUS_ERROR || !client->has_taken_effect);
-    result.verb = client->command->request.verb;
+    result.verb = client->verb;
     client->consumer.calls->complete(client->consumer.session, &result);
     if (client->progress)
         end_progress(client);

@@ -14,6 +14,8 @@ struct client {
 
     /* Of the command at hand. */
     struct command *command;
+    enum verb verb;
+    struct taker *taker;   /* of a TAKE that has not been answered; the next command waits for it */
     bool has_taken_effect; /* so it can no longer be answered with an error */
     void *progress;        /* what it has got so far, if it takes several steps */
     void (*deinit_progress)(void *progress);

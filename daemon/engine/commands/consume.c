@@ -2,7 +2,11 @@
 
 #include "daemon/engine/commands/arguments.h"
 #include "daemon/engine/commands/handlers.h"
+#include "daemon/engine/delivery/detached.h"
 #include "daemon/engine/delivery/tags.h"
+#include "daemon/engine/state/changes.h"
+#include "daemon/engine/state/receipt.h"
+#include "daemon/engine/state/sweep.h"
 
 enum { PREFETCHED_TAGS_MAX = 64 };
 
@@ -20,66 +24,92 @@ enum step run_unsub(struct client *client, const struct request *request)
     return answer_ok(client);
 }
 
-struct tag_list {
-    size_t count;
-    uint64_t items[TAGS_MAX];
+/* What a tag or a receipt stands for. */
+struct target {
+    struct lease *lease;
+    job_handle job; /* for an ACK that comes after its lease: the firing, if that has not ended */
 };
 
-static void prefetch_tags(const struct client *client, const struct tag_list *tags, size_t from)
+static struct target find_target(const struct client *client, struct lease_name name,
+                                 const struct ending *ending)
+{
+    struct receipt receipt;
+    if (!name.is_receipt)
+        return (struct target){tags_find(&client->consumer, name.tag), 0};
+    if (!receipt_read(client->state, name.word, &receipt))
+        return (struct target){0};
+    struct lease *lease = receipt_find_lease(client->state, &receipt);
+    bool is_late_ack = !lease && ending && ending->kind == ENDING_DONE;
+    return (struct target){lease, is_late_ack ? receipt_find_job(client->state, &receipt) : 0};
+}
+
+static void prefetch_tags(const struct client *client, struct text words)
 {
     struct digest digests[PREFETCHED_TAGS_MAX];
     size_t count = 0;
-    for (size_t at = from; at < tags->count && at < from + PREFETCHED_TAGS_MAX; at++) {
-        const struct lease *lease = tags_find(&client->consumer, tags->items[at]);
+    struct lease_name name;
+    for (size_t at = 0; at < PREFETCHED_TAGS_MAX && lease_name_take(&words, &name); at++) {
+        const struct lease *lease = tags_find(&client->consumer, name.tag);
         if (lease && lease->job)
             digests[count++] = state_job(client->state, lease->job)->digest;
     }
     index_prefetch(&client->state->store.index, digests, count);
 }
 
-/* True when all the leases can end now. Otherwise the handler returns `*step`. */
-static bool can_end(struct client *client, const struct tag_list *tags, const struct ending *ending,
+/* True when all that the words name can end now. Otherwise the handler returns `*step`. */
+static bool can_end(struct client *client, struct text words, const struct ending *ending,
                     enum step *step)
 {
     size_t size = 0;
-    for (size_t at = 0; at < tags->count; at++) {
-        struct lease *lease = tags_find(&client->consumer, tags->items[at]);
-        if (lease &&
-            !has_room(client, lease_prepare_end(client->state, lease, ending, &size), step))
+    for (struct lease_name name; lease_name_take(&words, &name);) {
+        struct target target = find_target(client, name, ending);
+        size += target.job ? JOB_CHANGE_BYTES_MAX : 0;
+        if ((target.lease &&
+             !has_room(client, lease_prepare_end(client->state, target.lease, ending, &size),
+                       step)) ||
+            (target.job && !has_room(client, sweep_job(client->state, target.job, TEXT("")), step)))
             return false;
     }
     return !size || find_room(client, size, USE_STATUS, step);
+}
+
+static void answer_lease(struct state *state, struct lease *lease, const struct ending *ending)
+{
+    if (!ending && lease->is_detached)
+        detached_renew(state, lease);
+    else if (!ending)
+        tags_renew(lease);
+    else if (lease->is_detached)
+        detached_remove(state, lease);
+    else
+        tags_remove(lease);
+    if (ending)
+        lease_end(state, lease, ending);
 }
 
 /* End each lease that the request names or, with no ending, renew it. */
 static enum step answer_tags(struct client *client, const struct request *request,
                              const struct ending *ending)
 {
-    struct tag_list tags;
-    tags.count = 0;
-    uint64_t tag = 0;
-    for (struct text words = request->words; request_next_tag(&words, &tag);)
-        tags.items[tags.count++] = tag;
     enum step step = STEP_DONE;
-    if (ending && !can_end(client, &tags, ending, &step))
+    if (ending && !can_end(client, request->words, ending, &step))
         return step;
-
     struct buffer unknown = {0};
-    budget_spend(&client->state->budget, tags.count);
-    for (size_t at = 0; at < tags.count; at++) {
+    struct text words = request->words;
+    size_t count = 0;
+    for (struct lease_name name; lease_name_take(&words, &name); count++) {
         /* From the second on: the first was asked for when the command was prepared. */
-        if (ending && at % PREFETCHED_TAGS_MAX == 1)
-            prefetch_tags(client, &tags, at);
-        struct lease *lease = tags_find(&client->consumer, tags.items[at]);
-        if (!lease) {
-            tag_add(&unknown, tags.items[at]);
-        } else if (ending) {
-            tags_remove(lease);
-            lease_end(client->state, lease, ending);
-        } else {
-            tags_renew(lease);
-        }
+        if (ending && words.size && count % PREFETCHED_TAGS_MAX == 0)
+            prefetch_tags(client, words);
+        struct target target = find_target(client, name, ending);
+        if (target.lease)
+            answer_lease(client->state, target.lease, ending);
+        else if (target.job)
+            acknowledge_late(client->state, target.job);
+        else
+            word_add(&unknown, name.word);
     }
+    budget_spend(&client->state->budget, count);
     return buffer_size(&unknown) || unknown.failed
                ? answer_buffer(client, (struct result){.status = STATUS_NOT_FOUND}, &unknown)
                : answer_ok(client);

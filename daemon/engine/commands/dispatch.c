@@ -3,6 +3,7 @@
 #include "daemon/core/prefetch.h"
 #include "daemon/engine/commands/arguments.h"
 #include "daemon/engine/commands/handlers.h"
+#include "daemon/engine/commands/take.h"
 #include "daemon/engine/delivery/tags.h"
 #include "daemon/engine/state/clock.h"
 #include "daemon/engine/state/sweep.h"
@@ -34,6 +35,7 @@ static const struct {
     [VERB_TIMELINE] = {run_timeline},
     [VERB_SUB] = {run_sub, .passes_sweep = true},
     [VERB_UNSUB] = {run_unsub, .passes_sweep = true},
+    [VERB_TAKE] = {run_take, .passes_sweep = true},
     [VERB_ACK] = {run_ack},
     [VERB_NACK] = {run_nack},
     [VERB_TOUCH] = {run_touch},
@@ -62,6 +64,8 @@ struct client *client_create(struct scheduler *scheduler, struct session *sessio
 
 void client_destroy(struct client *client, enum departure departure)
 {
+    if (client->taker)
+        taker_abandon(client->taker);
     end_progress(client);
     list_remove(&client->in_waiting);
     consumers_remove(client->scheduler->consumers, &client->consumer, departure);
@@ -89,9 +93,9 @@ static bool find_digest(struct client *client, struct command *command)
         return true;
     }
     struct text words = request->words;
-    uint64_t tag = 0;
-    const struct lease *lease = request->verb == VERB_ACK && request_next_tag(&words, &tag)
-                                    ? tags_find(&client->consumer, tag)
+    struct lease_name name;
+    const struct lease *lease = request->verb == VERB_ACK && lease_name_take(&words, &name)
+                                    ? tags_find(&client->consumer, name.tag)
                                     : NULL;
     if (lease && lease->job)
         command->digest = state_job(client->state, lease->job)->digest;
@@ -148,11 +152,20 @@ static enum step dispatch(struct client *client, const struct request *request)
 enum step client_execute(struct client *client, struct command *command)
 {
     list_remove(&client->in_waiting);
+    if (client->taker)
+        return STEP_WAIT;
     client->command = command;
+    client->verb = command->request.verb;
     enum step step = dispatch(client, &command->request);
-    assert(step != STEP_DONE || !client->progress);
+    assert(step != STEP_DONE || !client->progress || client->taker);
     client->consumer.is_waiting = step == STEP_WAIT;
     return step;
+}
+
+void client_interrupt(struct client *client)
+{
+    if (client->taker)
+        taker_interrupt(client->taker);
 }
 
 size_t client_jobs_held(const struct client *client)

@@ -11,6 +11,7 @@ command_handler run_cancel, run_move, run_get;             /* job.c */
 command_handler run_list, run_queues;                      /* listing.c; also DUMP, and dry runs */
 command_handler run_stats;                                 /* stats.c */
 command_handler run_timeline;                              /* timeline.c */
+command_handler run_take;                                  /* take.c */
 command_handler run_sub, run_unsub;                        /* consume.c */
 command_handler run_ack, run_nack, run_touch, run_release; /* consume.c */
 command_handler run_queue, run_pause;                      /* queue.c; also RESUME */

@@ -55,10 +55,16 @@ void page_add_job(struct client *client, const struct view *view)
         return;
     }
     /* One that was restored as purged, or purged in format 1, may still have its bytes. */
-    struct text payload =
-        view->kind == VIEW_GET && state_job(state, view->job)->state == STATE_PURGED
-            ? TEXT("")
-            : view->body.record.job.payload;
+    page_add_payload(client,
+                     view->kind == VIEW_GET && state_job(state, view->job)->state == STATE_PURGED
+                         ? TEXT("")
+                         : view->body.record.job.payload);
+}
+
+void page_add_payload(struct client *client, struct text payload)
+{
+    struct state *state = client->state;
+    struct page *page = client->progress;
     page->is_base64 = !text_is_utf8(payload);
     json_add_opening(&page->data, page->is_base64 ? "payload_base64" : "payload", "\"");
     size_t used = add_piece(state, page, payload);

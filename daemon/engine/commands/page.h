@@ -21,6 +21,8 @@ struct page *page_open(struct client *client);
 
 /* Call page_catch_up until it says yes before adding anything else. */
 void page_add_job(struct client *client, const struct view *view);
+/* The same for the end of a job whose other members have been written. */
+void page_add_payload(struct client *client, struct text payload);
 bool page_catch_up(struct client *client);
 
 /* What a handler returns to go on with its page later, or to answer with it. With no memory for

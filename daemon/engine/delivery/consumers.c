@@ -2,6 +2,7 @@
 
 #include "daemon/engine/delivery/tags.h"
 #include "daemon/engine/state/limits.h"
+#include "daemon/engine/state/receipt.h"
 #include "protocol/json.h"
 
 #include <stdlib.h>
@@ -64,15 +65,18 @@ static struct text metered_pattern(const struct subscription *subscription)
                                                                         : TEXT("");
 }
 
-static void add_meta(struct buffer *out, const struct delivery *delivery)
+struct text describe_delivery(struct state *state, const struct delivery *delivery,
+                              char receipt_room[RECEIPT_BYTES_MAX], struct buffer *out)
 {
     const struct job_options *options = delivery->body.record.job.options;
-    json_add_opening(out, NULL, "{");
     json_add_text(out, "group", options ? options->group : TEXT(""));
     json_add_headers(out, "headers", options ? options->headers : TEXT(""), true);
     json_add_number(out, "firing", delivery->firing);
     json_add_number(out, "max_attempts", lease_attempts_max(delivery->lease));
-    buffer_add(out, TEXT("}"));
+    struct text receipt =
+        receipt_room ? receipt_issue(state, delivery->lease, receipt_room) : TEXT("");
+    json_add_text(out, "receipt", receipt);
+    return receipt;
 }
 
 static void push(struct subscription *subscription, const struct delivery *delivery)
@@ -80,13 +84,12 @@ static void push(struct subscription *subscription, const struct delivery *deliv
     struct consumer *consumer = subscription->consumer;
     const struct record *body = &delivery->body.record;
     struct buffer meta = {0};
-    if (subscription->has_meta)
-        add_meta(&meta, delivery);
-    if (meta.failed) {
-        buffer_deinit(&meta);
-        lease_end_soon(consumer->state, delivery->lease,
-                       &(struct ending){.kind = ENDING_FAILED, .error = TEXT("out of memory")});
-        return;
+    if (subscription->has_meta) {
+        char receipt[RECEIPT_BYTES_MAX];
+        buffer_add(&meta, TEXT("{"));
+        describe_delivery(consumer->state, delivery,
+                          subscription->ack == ACK_MANUAL ? receipt : NULL, &meta);
+        buffer_add(&meta, TEXT("}"));
     }
     struct job_frame frame = {
         .tag = ++consumer->last_tag,
@@ -95,10 +98,13 @@ static void push(struct subscription *subscription, const struct delivery *deliv
         .due_ms = delivery->due_ms,
         .attempt = delivery->lease->attempt,
         .payload = body->job.payload,
-        .meta = buffer_text(&meta),
+        .meta = meta.failed ? TEXT("") : buffer_text(&meta),
     };
     OBSERVE(consumer->state, delivered, consumer->session, &frame);
-    consumer->calls->deliver(consumer->session, &frame);
+    if (meta.failed)
+        consumer->calls->abort(consumer->session);
+    else
+        consumer->calls->deliver(consumer->session, &frame);
     buffer_deinit(&meta);
     if (consumer->meter)
         consumer->meter->delivered(consumer->meter, metered_pattern(subscription), frame.tag);
@@ -121,6 +127,24 @@ static bool keeps_turn(struct subscription *subscription, const struct queue *qu
         return true;
     subscription->run = 0;
     return false;
+}
+
+/* A TAKE keeps its turn until it is full. A suspect makes a batch by itself. */
+static bool serve_taker(struct outlet *outlet, struct subscription *subscription)
+{
+    struct delivery delivery;
+    enum take_result result = outlet_take(outlet, !subscription->held, &delivery);
+    if (result == TAKE_NOTHING)
+        return false;
+    if (result == TAKE_DONE) {
+        subscription->held++;
+        subscription->take(subscription, &delivery);
+    }
+    if (delivery.is_suspect)
+        subscription->prefetch = subscription->held;
+    if (!subscription_has_slot(subscription))
+        subscription_line_up(subscription);
+    return true;
 }
 
 /* False when the outlet has nothing more to give now. */
@@ -174,7 +198,7 @@ static void run_set(struct outlet *outlet)
         struct subscription *subscription = OWNER(node, struct subscription, in_open);
         if (consumer_is_blocked(subscription->consumer))
             subscription_line_up(subscription);
-        else if (!serve(outlet, subscription))
+        else if (!(subscription->take ? serve_taker : serve)(outlet, subscription))
             return;
     }
 }
@@ -209,15 +233,19 @@ static struct subscriber_set *need_set(struct consumers *consumers, const struct
     return set;
 }
 
-static void unsubscribe(struct consumers *consumers, struct subscription *subscription)
+void consumers_join(struct consumers *consumers, struct subscription *subscription,
+                    const struct request *request)
+{
+    subscription->set = need_set(consumers, request);
+    subscription->set->count++;
+    consumers->state->subscription_count++;
+}
+
+void consumers_leave(struct consumers *consumers, struct subscription *subscription)
 {
     struct subscriber_set *set = subscription->set;
-    names_remove(&subscription->consumer->subscriptions, &subscription->name);
     list_remove(&subscription->in_open);
     subscription->set = NULL;
-    if (!subscription->held)
-        free(subscription);
-
     consumers->state->subscription_count--;
     if (--set->count)
         return;
@@ -230,6 +258,14 @@ static void unsubscribe(struct consumers *consumers, struct subscription *subscr
     }
     /* It frees itself, once it has dropped its offers. */
     outlet_wake(&set->outlet);
+}
+
+static void unsubscribe(struct consumers *consumers, struct subscription *subscription)
+{
+    names_remove(&subscription->consumer->subscriptions, &subscription->name);
+    consumers_leave(consumers, subscription);
+    if (!subscription->held)
+        free(subscription);
 }
 
 void consumers_remove(struct consumers *consumers, struct consumer *consumer,
@@ -276,9 +312,7 @@ bool consumers_subscribe(struct consumers *consumers, struct consumer *consumer,
         subscription = memory_zeroed(&state->store.memory, sizeof *subscription);
         subscription->consumer = consumer;
         names_add(&consumer->subscriptions, &state->store.memory, &subscription->name, pattern);
-        subscription->set = need_set(consumers, request);
-        subscription->set->count++;
-        state->subscription_count++;
+        consumers_join(consumers, subscription, request);
     }
     subscription->prefetch = (uint32_t)request_number(request, OPTION_PREFETCH, PREFETCH_DEFAULT);
     subscription->lease_us = request_number(request, OPTION_LEASE, LEASE_US_DEFAULT);

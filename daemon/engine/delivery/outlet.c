@@ -244,6 +244,7 @@ static enum take_result take_from(struct state *state, struct lane *lane, bool t
     if (delivery->is_suspect && !takes_suspects)
         return TAKE_SUSPECT;
     delivery->queue = queue;
+    delivery->due_us = as_wall(state, status_due(&status));
     delivery->due_ms = as_wall_ms(state, status_due(&status));
     delivery->firing = status.progress.fired + 1;
     delivery->lease = lease_begin(state, job, body->job.options);

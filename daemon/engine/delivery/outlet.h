@@ -45,9 +45,9 @@ static inline void lane_reroute(struct state *state, struct lane *lane)
 struct delivery {
     struct lease *lease;
     struct queue *queue;
-    struct decoded body; /* its texts last until the journal is next used */
-    int64_t due_ms;
-    uint32_t firing; /* from 1 */
+    struct decoded body;    /* its texts last until the journal is next used */
+    int64_t due_us, due_ms; /* Unix time */
+    uint32_t firing;        /* from 1 */
     bool is_suspect;
 };
 

@@ -9,7 +9,7 @@ enum { ISOLATION_WAIT_US = 10 * 1000 * 1000 };
 
 bool subscription_has_slot(const struct subscription *subscription)
 {
-    return subscription->held < subscription->prefetch &&
+    return subscription->held < subscription->prefetch && !subscription->is_busy &&
            (!subscription->held || limits_allow_lease(subscription->consumer->state));
 }
 

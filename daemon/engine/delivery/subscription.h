@@ -40,7 +40,7 @@ struct subscriber_set {
     char discovered[QUEUE_NAME_BYTES_MAX];
 };
 
-/* One SUB. It outlives its UNSUB while it holds jobs. */
+/* One SUB or TAKE. A SUB outlives its UNSUB while it holds jobs. */
 struct subscription {
     struct name name; /* as in the SUB, `*` and all */
     struct consumer *consumer;
@@ -51,6 +51,9 @@ struct subscription {
     int64_t lease_us;
     enum ack_mode ack;
     bool has_meta;
+    bool is_busy; /* a TAKE that can have no job just now */
+    /* For a TAKE, which has no name and keeps its leases itself; else NULL. */
+    void (*take)(struct subscription *subscription, const struct delivery *delivery);
 };
 
 bool subscription_has_slot(const struct subscription *subscription);

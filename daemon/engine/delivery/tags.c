@@ -1,5 +1,8 @@
 #include "daemon/engine/delivery/tags.h"
 
+#include "daemon/engine/delivery/detached.h"
+#include "daemon/engine/state/receipt.h"
+
 #include <stdlib.h>
 
 /* A lease is longer by this much for an answer that may be waiting to be read. */
@@ -11,6 +14,7 @@ struct tag {
     uint64_t number;
     struct tag *same_bucket;
     struct timer timer;
+    int64_t until;
     bool is_extended;
 };
 static_assert(sizeof(struct tag) <= LEASE_BYTES, "it is made in a lease's place");
@@ -115,7 +119,8 @@ void tags_renew(struct lease *lease)
     struct tag *tag = (struct tag *)lease;
     struct state *state = tag->subscription->consumer->state;
     tag->is_extended = false;
-    set_timer(state, &tag->timer, steady_now(state) + tag->subscription->lease_us);
+    tag->until = steady_now(state) + tag->subscription->lease_us;
+    set_timer(state, &tag->timer, tag->until);
 }
 
 void tags_add(struct subscription *subscription, struct lease *lease, uint64_t number)
@@ -136,10 +141,16 @@ void tags_add(struct subscription *subscription, struct lease *lease, uint64_t n
 void tags_abandon(struct consumer *consumer, enum departure departure)
 {
     struct state *state = consumer->state;
-    bool is_clean = state->phase != ENGINE_RUNNING || departure == DEPARTURE_CLEAN;
+    bool is_clean = state->phase != ENGINE_RUNNING || departure >= DEPARTURE_CLEAN;
     bool is_shared = consumer->lease_count > 1 || departure == DEPARTURE_SHARED;
     for (struct list *node; (node = list_first(&consumer->leases));) {
         struct tag *tag = OWNER(node, struct tag, lease.in_list);
+        if (departure == DEPARTURE_STOPPED && delivery_of(&tag->lease)) {
+            int64_t until = tag->until, lease_us = tag->subscription->lease_us;
+            tags_remove(&tag->lease);
+            detached_add(state, &tag->lease, until, lease_us, LAPSE_FREE);
+            continue;
+        }
         struct ending ending = {.kind = is_shared ? ENDING_ABANDONED : ENDING_LAPSED,
                                 .error = TEXT("the subscriber disconnected")};
         if (is_clean || !tag->subscription->set)

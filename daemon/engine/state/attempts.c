@@ -2,6 +2,7 @@
 
 #include "daemon/engine/state/apply.h"
 #include "daemon/engine/state/firing.h"
+#include "daemon/engine/state/receipt.h"
 #include "daemon/engine/state/series.h"
 #include "daemon/engine/state/sweep.h"
 
@@ -95,7 +96,11 @@ static void fail(struct state *state, const struct lease *lease, struct job_stat
     progress->lapsed |= is_unanswered;
     store_count(&state->store, lease->queue, COUNTER_RETRIED);
     log_step(state, lease->job, TEXT(""), "failed, and will be retried");
+    /* An UPDATE that is not durable yet holds the job only at the time that it had. */
+    bool goes_back = as_steady(state, retry) < key_of(state, lease->job).time;
     change_job(state, lease->job, status, LAST_ERROR_SET, ending->error);
+    if (goes_back)
+        hold_until_durable(state, lease->queue, as_steady(state, retry));
 }
 
 static void settle(struct state *state, const struct lease *lease, const struct ending *ending)
@@ -118,6 +123,19 @@ static void settle(struct state *state, const struct lease *lease, const struct 
     } else {
         fail(state, lease, &status, ending);
     }
+}
+
+void acknowledge_late(struct state *state, job_handle job)
+{
+    struct queue *queue = state_lane_of(state, job)->queue;
+    int64_t time = key_of(state, job).time;
+    struct job_status status = status_of(state, job);
+    status.late = true;
+    status.progress.attempts = (uint32_t)later(1, status.progress.attempts);
+    store_count(&state->store, queue, COUNTER_ACKED);
+    end_firing(state, job, &status, STATE_DONE, TEXT(""));
+    /* It may have been next, and a crash would bring it back. */
+    hold_until_durable(state, queue, time);
 }
 
 enum journal_answer lease_prepare_end(struct state *state, struct lease *lease,
@@ -152,6 +170,7 @@ void lease_end(struct state *state, struct lease *lease, const struct ending *en
     } else if (lease->job) {
         unblock_job(state, lease->job);
     }
+    receipt_detach(state, lease);
     lease_leave_group(state, lease);
     lease->queue->lease_count--;
     touch_lane(state, lease->queue->main);
@@ -163,6 +182,7 @@ void lease_end_soon(struct state *state, struct lease *lease, const struct endin
 {
     if (!lease->is_stale)
         OBSERVE(state, lease_ending, state_job(state, lease->job)->digest, ending);
+    receipt_detach(state, lease);
     struct ending *kept = &((struct ending_lease *)lease)->ending;
     *kept = *ending;
     kept->error.data =

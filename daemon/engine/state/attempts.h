@@ -34,6 +34,8 @@ void lease_end(struct state *state, struct lease *lease, const struct ending *en
 
 /* The same, as soon as it can be done. */
 void lease_end_soon(struct state *state, struct lease *lease, const struct ending *ending);
+/* End a firing as done, for a delivery whose lease is over. The caller has reserved room. */
+void acknowledge_late(struct state *state, job_handle job);
 void leases_run(struct state *state);
 
 /* At the very end: free what the ending leases own. */

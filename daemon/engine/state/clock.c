@@ -48,7 +48,7 @@ void state_start(struct state *state, struct reading reading)
         checkpoint->doubt_sequence = checkpoint->sequence;
         memcpy(checkpoint->doubt_time, checkpoint->reached, sizeof checkpoint->doubt_time);
     }
-    checkpoint->running = true;
+    checkpoint->running = (int64_t)take_sequence(state);
     state->checkpoint_is_stale = true;
 }
 

@@ -8,11 +8,9 @@
 
 #include <stdatomic.h>
 
-/* Each has this much room. Its holder may make it the first member of a struct of its own. */
-enum { LEASE_BYTES = 144 };
-
 struct lease {
-    struct list in_list; /* its holder's, or one for leases that are ending */
+    struct digest delivery; /* its key among those that have receipts; else zero */
+    struct list in_list;    /* its holder's, or one for leases that are ending */
     uint32_t handle;
     job_handle job; /* 0 once the job is gone */
     uint32_t attempt, attempts_max;
@@ -23,6 +21,7 @@ struct lease {
     atomic_bool *is_cancelled; /* of its webhook call, while that is under way; else NULL */
     /* The job has been cancelled, moved or replaced. What has its id now waits for this to end. */
     bool is_stale;
+    bool is_detached; /* no connection holds it: see detached.h */
 };
 
 /* The job is no longer the lease's, so a request that has not gone out yet must not. */

@@ -12,6 +12,15 @@ struct replay_progress {
     int64_t jobs, jobs_max;
 };
 
+static void keep_saved_lease(struct state *state, const struct saved_lease *lease)
+{
+    size_t count = state->saved_lease_count++;
+    if (!(count & (count - 1)))
+        state->saved_leases = memory_resize(&state->store.memory, state->saved_leases,
+                                            (2 * count + 1) * sizeof *lease);
+    state->saved_leases[count] = *lease;
+}
+
 static void replay_record(struct state *state, const struct record *record, record_ref ref)
 {
     /* A job that is not found was in a segment that is gone, and is ended or copied further on. */
@@ -32,7 +41,12 @@ static void replay_record(struct state *state, const struct record *record, reco
         sweep_restore(state, apply_queue(state, record, ref), record->of_queue.sweep);
         break;
     case RECORD_CHECKPOINT:
+        if (record->checkpoint->running && record->checkpoint->running != state->checkpoint.running)
+            state->saved_lease_count = 0;
         state->checkpoint = *record->checkpoint;
+        break;
+    case RECORD_LEASE:
+        keep_saved_lease(state, record->lease);
         break;
     }
 }

@@ -1,7 +1,7 @@
 #include "daemon/engine/state/state.h"
 
 #include "daemon/calendar/calendar.h"
-#include "daemon/engine/state/lease.h"
+#include <stdlib.h>
 
 void retry_disk_now(struct state *state)
 {
@@ -66,6 +66,8 @@ void state_deinit(struct state *state)
     for (int clock = 0; clock < CLOCK_COUNT; clock++)
         for (int rank = 0; rank < RANK_COUNT; rank++)
             schedule_deinit(&state->schedules[rank][clock]);
+    free(state->saved_leases);
+    index_deinit(&state->receipts);
     pool_deinit(&state->leases);
     store_deinit(&state->store);
     zones_destroy(state->zones);

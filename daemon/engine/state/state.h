@@ -14,6 +14,9 @@
  * any number of others falling due together makes them no later. */
 enum rank { RANK_AWAITED, RANK_OTHER, RANK_COUNT };
 
+/* The room for each lease. Its holder may make it the first member of a struct of its own. */
+enum { LEASE_BYTES = 168 };
+
 struct state {
     struct engine_setup setup;
     struct journal *journal;
@@ -37,7 +40,7 @@ struct state {
     struct schedule schedules[RANK_COUNT][CLOCK_COUNT];
     bool has_due_jobs; /* a timer has said so since engine_take_urgency */
     /* What has work to do. */
-    struct list changed_lanes[RANK_COUNT], ending_leases, woken_commands;
+    struct list changed_lanes[RANK_COUNT], ending_leases, woken_commands, woken_takers;
     /* What waits for room in the journal, for a sync or for a read. */
     struct {
         struct list lanes, queues, groups, leases, commands;
@@ -49,6 +52,12 @@ struct state {
     uint64_t memory_elsewhere;
 
     struct pool leases;
+    struct index receipts; /* of the leases that have one */
+    struct list detached_leases;
+    size_t detached_count;
+    /* From the replay: those that the last run saved. */
+    struct saved_lease *saved_leases;
+    size_t saved_lease_count;
     struct store store;
 };
 

@@ -137,6 +137,16 @@ static void sweep(struct model_client *client, const struct request *request,
     model_expect(outcome, "OK %lld", (long long)client->swept);
 }
 
+/* One that waits is answered later. */
+static void take_nothing(struct model_client *client, const struct request *request,
+                         const struct outcome *outcome)
+{
+    (void)client;
+    EACH (struct model_job, job, model_queue(request->queue)->jobs)
+        insist(!job->exists, "TAKE overlooks %s", job->id);
+    model_expect(outcome, "OK {\"jobs\":[]}");
+}
+
 void model_command_begins(struct model_client *client, const struct request *request)
 {
     client->swept = -1;
@@ -151,10 +161,11 @@ static void check_refusal(const struct request *request, const struct outcome *o
     bool takes_disk = request->verb == VERB_PUT || request->verb == VERB_UPDATE ||
                       request->verb == VERB_RESTORE || request->verb == VERB_QUEUE ||
                       request->verb == VERB_PAUSE;
-    bool takes_memory =
-        request->verb == VERB_GET || request->verb == VERB_UPDATE || request->verb == VERB_LIST ||
-        request->verb == VERB_DUMP || request->verb == VERB_PUT || request->verb == VERB_RESTORE ||
-        request->verb == VERB_SUB || request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
+    bool takes_memory = request->verb == VERB_GET || request->verb == VERB_TAKE ||
+                        request->verb == VERB_UPDATE || request->verb == VERB_LIST ||
+                        request->verb == VERB_DUMP || request->verb == VERB_PUT ||
+                        request->verb == VERB_RESTORE || request->verb == VERB_SUB ||
+                        request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
     const char *reply = outcome->reply;
     insist(!outcome->was_stored, "\"%s\", yet something is stored", reply);
     if (g_str_has_prefix(reply, "ERR full"))
@@ -187,14 +198,18 @@ void model_command(struct model_client *client, const struct request *request,
         [VERB_QUEUE] = set_up_queue,  [VERB_PAUSE] = set_up_queue,
         [VERB_RESUME] = set_up_queue, [VERB_REVIVE] = sweep,
         [VERB_PURGE] = sweep,         [VERB_UPDATE] = model_update,
+        [VERB_TAKE] = take_nothing,
     };
     bool is_about_queue = request->queue.size && request->verb != VERB_SUB &&
-                          request->verb != VERB_UNSUB && !request->queue_is_prefix;
+                          request->verb != VERB_UNSUB && request->verb != VERB_TAKE &&
+                          !request->queue_is_prefix;
     uint64_t batch = outcome->was_stored ? model.batch : 0;
     if (outcome->reply && g_str_has_prefix(outcome->reply, "ERR ")) {
         check_refusal(request, outcome);
-    } else if (outcome->reply || outcome->was_stored || request->verb == VERB_SUB) {
-        rules[request->verb](client, request, outcome);
+    } else if (outcome->reply || outcome->was_stored || request->verb == VERB_SUB ||
+               command_specs[request->verb].route == ROUTE_TAGS) {
+        if (request->verb != VERB_CLUSTER)
+            rules[request->verb](client, request, outcome);
         if (is_about_queue && request->id.size && outcome->was_stored)
             model_queue(request->queue)->reordered_in = model.run;
         if (is_about_queue)

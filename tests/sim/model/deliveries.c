@@ -83,6 +83,18 @@ void model_frame(struct model_client *client, const struct job_frame *frame)
           TEXT_ARGS(frame->id), client->number, (unsigned long long)frame->tag);
     struct model_lease *lease = deliver(frame, NULL);
     struct model_job *job = lease->job;
+    if (!frame->tag) {
+        model_take_gets(client, lease, frame->meta);
+        return;
+    }
+    const char *receipt =
+        memmem(frame->meta.data, frame->meta.size, "\"receipt\":\"", strlen("\"receipt\":\""));
+    if (receipt) {
+        struct text text = text_after(frame->meta, (size_t)(receipt - frame->meta.data) +
+                                                       strlen("\"receipt\":\""));
+        model_issue_receipt(lease, (struct text){text.data, text.size - strlen("\"}")})->is_known =
+            true;
+    }
     struct model_subscription *subscription = model_subscription_to(client, job->queue);
     insist(subscription || client->is_leaving, "client %d gets a job unasked", client->number);
     insist(frame->tag > client->last_tag, "a tag is used again");
@@ -98,16 +110,23 @@ void model_frame(struct model_client *client, const struct job_frame *frame)
     insist(client->is_leaving || model_held(client, subscription) < subscription->prefetch,
            "client %d gets more than its prefetch", client->number);
     lease->subscription = subscription;
+    bool is_unsent = subscription->has_meta && !frame->meta.size && fake_kernel.memory_failed;
+    client->is_leaving |= is_unsent;
+    insist(is_unsent || (receipt != NULL) == (subscription->has_meta && !subscription->is_auto),
+           "a receipt is missing or unasked");
     lease->deadline = model.now[STEADY_CLOCK] + subscription->lease_us;
     lease->has_ending = subscription->is_auto;
     lease->ending.kind = ENDING_DONE;
     if (!subscription->is_auto)
         g_ptr_array_add(client->leases, lease);
 
+    if (is_unsent)
+        return;
     struct parcel parcel = {
-        .line = g_strdup_printf("JOB %llu %s %s %lld %u %zu", (unsigned long long)frame->tag,
-                                job->queue->name, job->id, (long long)frame->due_ms, frame->attempt,
-                                job->payload_size),
+        .line =
+            g_strdup_printf("JOB %llu %s %s %lld %u %zu%s%.*s", (unsigned long long)frame->tag,
+                            job->queue->name, job->id, (long long)frame->due_ms, frame->attempt,
+                            job->payload_size, frame->meta.size ? " " : "", TEXT_ARGS(frame->meta)),
         .batch = batch_shown(job),
         .after_reply = MAX(subscription->reply, job->put_by == client ? job->put_reply : 0),
         .payload_hash = job->payload_hash,

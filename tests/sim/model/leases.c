@@ -24,6 +24,7 @@ void model_sub(struct model_client *client, const struct request *request,
         g_ptr_array_add(client->subscriptions, subscription);
     }
     subscription->is_auto = request_number(request, OPTION_ACK, ACK_MANUAL) == ACK_AUTO;
+    subscription->has_meta = request_number(request, OPTION_META, 0);
     subscription->prefetch = request_number(request, OPTION_PREFETCH, PREFETCH_DEFAULT);
     subscription->lease_us = request_number(request, OPTION_LEASE, LEASE_US_DEFAULT);
     subscription->reply = client->replies_decided + 1;
@@ -119,16 +120,24 @@ void model_tags(struct model_client *client, const struct request *request,
 {
     struct ending ending = ending_of(client, request);
     g_autoptr(GString) unknown = g_string_new("");
-    uint64_t tag = 0;
-    for (struct text words = request->words; request_next_tag(&words, &tag);) {
-        struct model_lease *lease = held_lease(client, tag);
-        if (!lease) {
-            g_string_append_printf(unknown, " %llu", (unsigned long long)tag);
+    struct text words = request->words;
+    for (struct lease_name name; lease_name_take(&words, &name);) {
+        const struct model_receipt *receipt = name.is_receipt ? model_receipt(name.word) : NULL;
+        struct model_lease *lease = receipt ? receipt->lease : held_lease(client, name.tag);
+        if (receipt && (lease->is_over || lease->has_ending))
+            lease = NULL;
+        if (!lease && receipt && request->verb == VERB_ACK && model_receipt_names_firing(receipt)) {
+            model_acknowledge_late(receipt->lease->job);
+        } else if (!lease) {
+            g_string_append_printf(unknown, " %.*s", TEXT_ARGS(name.word));
         } else if (request->verb == VERB_TOUCH) {
-            lease->deadline = model.now[STEADY_CLOCK] + lease->subscription->lease_us;
+            lease->deadline =
+                model.now[STEADY_CLOCK] +
+                (lease->is_detached ? lease->lease_us : lease->subscription->lease_us);
         } else {
-            g_ptr_array_remove(client->leases, lease);
-            lease->is_over = true;
+            if (lease->client)
+                g_ptr_array_remove(lease->client->leases, lease);
+            lease->is_over = lease->has_ending = true;
             if (lease->job->lease == lease)
                 model_settle(lease->job, &ending, &outcome->status);
         }

@@ -90,7 +90,7 @@ struct model_queue {
 
 struct model_subscription {
     const char *name;
-    bool is_prefix, is_auto, has_ended;
+    bool is_prefix, is_auto, has_meta, has_ended;
     int64_t prefetch, lease_us;
     uint64_t reply;
 };
@@ -100,12 +100,21 @@ struct model_lease {
     struct model_client *client;
     struct model_subscription *subscription;
     uint64_t tag;
-    int64_t deadline;
+    int64_t deadline, lease_us;
     const char *destination;
     const char *group;
     bool was_limited; /* groups had limits when it began */
-    bool has_ending, is_over, is_alone;
+    bool has_ending, is_over, is_alone, is_detached;
     struct ending ending; /* its error is interned */
+};
+
+struct model_receipt {
+    const char *text;
+    uint64_t delivery;
+    struct model_lease *lease;
+    struct firing *firing;
+    int64_t since; /* of its job, which tells whether that has been revived */
+    bool is_known; /* a client could have it */
 };
 
 /* A reply or a frame that has been decided, and has not reached its client. */
@@ -125,6 +134,13 @@ struct model_client {
     int64_t held_when_lost;
     uint64_t lapsed_tag; /* its last one when a lease ran out that was not held up */
     int64_t swept;
+    /* Its TAKE that has not been answered, if `queue` is set. */
+    struct {
+        struct model_queue *queue;
+        int64_t count, lease_us, deadline;
+        GPtrArray *receipts;
+        uint64_t batch;
+    } take;
 
     /* How things stood when the command at hand began. */
     uint64_t began_version;
@@ -145,7 +161,7 @@ struct model {
     uint64_t puts, run;
     bool is_stopping, is_cut_off;
     bool is_listening; /* a test with more jobs than plain arrays can hold turns this off */
-    GPtrArray *queues, *clients, *calls;
+    GPtrArray *queues, *clients, *calls, *receipts;
     GHashTable *failing_destinations; /* with the steady time of the last failure */
 };
 
@@ -220,6 +236,7 @@ void model_end_job(struct model_job *job, enum job_state state);
 /* `stored` has the engine's choices: the time of a retry, and whether the error's text fitted. */
 void model_settle(struct model_job *job, const struct ending *ending,
                   const struct job_status *stored);
+void model_acknowledge_late(struct model_job *job);
 bool model_is_blocked(const struct model_job *job);
 /* The engine has changed a job unasked. `status` is NULL if it has dropped it. */
 void model_job_changes(struct model_job *job, const struct job_status *status);
@@ -271,6 +288,18 @@ int64_t model_held(const struct model_client *client,
 void model_lease_ends(struct model_job *job, const struct ending *ending);
 /* The same, of any lease, even one whose job has gone. */
 void model_tag_ends(struct model_client *client, uint64_t tag, bool has_left);
+
+/* receipts.c */
+struct model_receipt *model_issue_receipt(struct model_lease *lease, struct text text);
+/* NULL for one that was never issued. */
+struct model_receipt *model_receipt(struct text text);
+bool model_receipt_names_firing(const struct model_receipt *receipt);
+void model_take_begins(struct model_client *client, const struct request *request);
+void model_take_gets(struct model_client *client, struct model_lease *lease, struct text receipt);
+void model_take_ends(struct model_client *client, const char *reply);
+void model_lease_detached(uint64_t delivery, int64_t until);
+void model_detached_ends(uint64_t delivery, const struct ending *ending);
+void model_lease_restored(uint64_t delivery, int64_t until);
 
 /* deliveries.c */
 

@@ -20,6 +20,8 @@ static bool has_free_subscriber(const struct model_queue *queue)
         if (client->is_stalled && !has_memory)
             return false;
     EACH (struct model_client, client, model.clients) {
+        if (client->take.queue == queue && !client->is_stalled && !client->is_isolated)
+            return true;
         const struct model_subscription *subscription = model_subscription_to(client, queue);
         if (subscription && !client->is_stalled && !client->is_leaving &&
             !(client->is_isolated && client->leases->len) &&
@@ -48,7 +50,7 @@ static const char *neglect_of(const struct model_job *job)
         return job->since + job->queue->settings.retain_us <= now ? "forgotten" : NULL;
     if (job->lease) {
         const struct model_lease *lease = job->lease;
-        bool has_run_out = lease->client && lease->deadline <= now;
+        bool has_run_out = (lease->client || lease->is_detached) && lease->deadline <= now;
         return lease->is_over || has_run_out ? "taken back" : NULL;
     }
     if (model_state(job) != STATE_READY)

@@ -204,6 +204,14 @@ void model_settle(struct model_job *job, const struct ending *ending,
         retry(job, attempt, ending, stored);
 }
 
+void model_acknowledge_late(struct model_job *job)
+{
+    model_touch_job(job);
+    job->was_leased = true;
+    job->attempts = later(1, job->attempts);
+    end_firing_as(job, STATE_DONE);
+}
+
 void model_job_changes(struct model_job *job, const struct job_status *status)
 {
     const char *queue = job->queue->name;

@@ -45,6 +45,7 @@ void model_begin(void)
         .queues = g_ptr_array_new_with_free_func(free_queue),
         .clients = g_ptr_array_new(),
         .calls = g_ptr_array_new(),
+        .receipts = g_ptr_array_new(),
         .failing_destinations = g_hash_table_new(NULL, NULL),
     };
     undos = g_array_new(false, false, sizeof(struct undo));
@@ -58,6 +59,7 @@ void model_end(void)
     g_ptr_array_unref(model.queues);
     g_ptr_array_unref(model.clients);
     g_ptr_array_unref(model.calls);
+    g_ptr_array_unref(model.receipts);
     g_hash_table_unref(model.failing_destinations);
     g_hash_table_unref(texts);
     g_array_unref(undos);
@@ -121,6 +123,7 @@ struct model_client *model_connect(void)
     struct model_client *client = model_allocate(sizeof *client);
     client->subscriptions = g_ptr_array_new();
     client->leases = g_ptr_array_new();
+    client->take.receipts = g_ptr_array_new();
     g_ptr_array_add(model.clients, client);
     return client;
 }
@@ -135,6 +138,7 @@ void model_disconnect(struct model_client *client)
 {
     g_ptr_array_unref(client->subscriptions);
     g_ptr_array_unref(client->leases);
+    g_ptr_array_unref(client->take.receipts);
     g_queue_clear_full(&client->replies, free_parcel);
     g_queue_clear_full(&client->frames, free_parcel);
     g_ptr_array_remove(model.clients, client);
@@ -222,6 +226,8 @@ void model_restart(uint64_t batch, bool stopped_cleanly)
         restart_queue(queue, stopped_cleanly);
     model.batch = batch;
     model.run++;
+    EACH (struct model_receipt, receipt, model.receipts)
+        receipt->lease->is_over = true;
     model.is_stopping = model.is_cut_off = false;
     g_ptr_array_set_size(model.calls, 0);
     g_hash_table_remove_all(model.failing_destinations);

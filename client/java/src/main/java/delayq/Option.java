@@ -20,6 +20,7 @@ public sealed class Option permits PutOption {
         "TIMELINE",
         "SUB",
         "UNSUB",
+        "TAKE",
         "TOUCH",
         "DUMP",
         "CLUSTER",
@@ -205,8 +206,8 @@ public sealed class Option permits PutOption {
      * {@return the option count}
      *
      * @param value
-     *     End the series after so many firings. Skipped ones do not count. From 1 to
-     *     1000000000.
+     *     For a series, the firings after which it ends; skipped ones do not count. For TAKE,
+     *     the most jobs to give: one by default, and never over 1000. From 1 to 1000000000.
      */
     public static PutOption count(int value) {
         return new PutOption(Words.option("count", value));
@@ -293,6 +294,27 @@ public sealed class Option permits PutOption {
      */
     public static Option limit(int value) {
         return new Option(Words.option("limit", value));
+    }
+
+    /**
+     * {@return the option lease}
+     *
+     * @param value
+     *     The time to answer a job in, before the attempt counts as failed. At least 1ms.
+     *     Default: 30s.
+     */
+    public static Option lease(Duration value) {
+        return new Option(Words.option("lease", value));
+    }
+
+    /**
+     * {@return the option wait}
+     *
+     * @param value
+     *     How long to wait for a job, 60s at most. Default: 0s.
+     */
+    public static Option wait(Duration value) {
+        return new Option(Words.option("wait", value));
     }
 
     /**
