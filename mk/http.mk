@@ -40,7 +40,7 @@ $(OPENAPI_BASE): daemon/api/openapi_base.json
 PROMTOOL := $(SANITIZED)/promtool
 PLAYWRIGHT := tests/http/node_modules/.package-lock.json
 
-TEST_PACKAGES += curl openssl $(call package_unless,chromium,chromium)
+TEST_PACKAGES += curl jq openssl $(call package_unless,chromium,chromium)
 TEST_NEEDS += $(PROMTOOL) $(PLAYWRIGHT)
 
 $(PROMTOOL):

@@ -10,6 +10,7 @@
 #define TABLE "The JSON API, with 50 connections and with 1,000"
 
 enum { FEW_CONNECTIONS = 50, MANY_CONNECTIONS = 1000, BATCH_CONNECTIONS = 4, BATCH_JOBS = 1000 };
+enum { TAKERS = 8, TAKEN_JOBS = 100, IDLE_TAKERS = 5000, DUE_PER_SECOND = 1000 };
 
 static struct doorway json = {.name = "JSON", "--http", "", &api_dialect};
 static struct doorway many = {.name = "JSON 1,000", "--http", "", &api_dialect};
@@ -38,6 +39,66 @@ static bool measure_puts(struct server *server, const void *shape, double *figur
     server->jobs += rate.count;
     *figures = (double)rate.count * US_PER_S / (double)rate.elapsed_us;
     return true;
+}
+
+static bool measure_takes(struct server *server, G_GNUC_UNUSED const void *detail, double *figures)
+{
+    struct load_plan plan = work_plan(server);
+    plan.delay_us = plan.spread_us = 0;
+    if (!work_send(server, LOAD_PUT, &plan, NULL))
+        return false;
+    plan.connections = TAKERS;
+    plan.depth = TAKEN_JOBS;
+    struct load_target target = doorway_target(server);
+    struct load_rate rate;
+    if (!load_drain(&target, &plan, &rate))
+        return load_fail(&server->target, "%s", target.error);
+    server->jobs -= rate.count;
+    *figures = (double)rate.count * US_PER_S / (double)rate.elapsed_us;
+    return true;
+}
+
+static bool time_takes(struct server *server, struct load_target *target, double *p99_us)
+{
+    int64_t lead_us = work_duration_us(server, 4);
+    struct load_plan plan =
+        work_probe_plan(work_plan(server), lead_us, lead_us * DUE_PER_SECOND / US_PER_S + 1);
+    plan.connections = TAKERS;
+    plan.depth = 1;
+    struct load_probe probe = {.per_second = DUE_PER_SECOND};
+    struct load_lateness lateness = {0};
+    bool good = load_probe_run(target, &plan, &probe) &&
+                load_probe_lateness(&probe, 0, INT64_MAX, &lateness);
+    load_probe_deinit(&probe);
+    *p99_us = (double)lateness.p99_us;
+    return good;
+}
+
+static bool measure_waiting(struct server *server, G_GNUC_UNUSED const void *detail,
+                            double *figures)
+{
+    struct load_target target = doorway_target(server);
+    struct load_plan plan = {.queue = "idle", .depth = 1};
+    size_t count = MIN(IDLE_TAKERS, (size_t)server->options->jobs);
+    g_autofree struct load_consumer *idle = g_new0(struct load_consumer, count);
+    struct load_driver driver;
+    bool good = load_driver_init(&driver, &target);
+    for (size_t i = 0; good && i < count; i++) {
+        idle[i].plan = &plan;
+        good = load_driver_connect(&driver, &idle[i].link);
+        api_dialect.subscribe(&idle[i]);
+    }
+    g_autoptr(talk_t) talk = good && load_driver_turn(&driver) ? talk_open(&server->target) : NULL;
+    g_autofree char *all_wait = g_strdup_printf("*\"subscribers\":%zu,*", count);
+    while ((good = talk && talk_ask(talk, "OK *", "STATS") && load_driver_turn(&driver)) &&
+           !g_pattern_match_simple(all_wait, talk->line))
+        ;
+    int64_t duration_us = work_duration_us(server, 4), cpu_us = process_cpu_us(server->pid);
+    good = good && server_rest(server, duration_us);
+    figures[1] = (double)(process_cpu_us(server->pid) - cpu_us) * US_PER_S / (double)duration_us;
+    good = good && time_takes(server, &target, &figures[0]);
+    load_driver_deinit(&driver);
+    return good || load_fail(&server->target, "%s", target.error);
 }
 
 static char *wrk_script(const struct server *server, size_t batch_jobs)
@@ -106,6 +167,14 @@ static const struct shape singles_by_wrk = {
 static const struct shape batches_by_wrk = {
     BATCH_JOBS, ROWS({"wrk, 4 batches of 1,000 in flight", "/s", .goals = {BATCH_GOAL}})};
 
+static const struct row *const take_rows =
+    ROWS({"JSON, TAKE and ACK, 8 x 100", "/s", .goals = {{.bound = 300000, .column = "JSON"}}});
+static const struct row *const waiting_rows =
+    ROWS({"JSON, p99 lateness of a waiting TAKE", "us",
+          .goals = {{.bound = US_PER_MS, .column = "JSON"}}},
+         {"JSON, CPU each second while 5,000 wait", "us",
+          .goals = {{.bound = US_PER_MS, .column = "JSON"}}});
+
 void group_api(struct bench *bench)
 {
     const struct contender *few = doorway_contender(&json), *crowd = doorway_contender(&many);
@@ -114,6 +183,8 @@ void group_api(struct bench *bench)
          .measure = measure_puts, .detail = &singles},
         {TABLE, batches.rows, CONTENDERS(&delayqd_server, few), .measure = measure_puts,
          .detail = &batches},
+        {TABLE, take_rows, CONTENDERS(&delayqd_server, few), .measure = measure_takes},
+        {TABLE, waiting_rows, CONTENDERS(few), .once = true, .measure = measure_waiting},
         {TABLE, singles_by_wrk.rows, CONTENDERS(few, crowd), .once = true,
          .measure = measure_by_wrk, .detail = &singles_by_wrk},
         {TABLE, batches_by_wrk.rows, CONTENDERS(few), .once = true, .measure = measure_by_wrk,

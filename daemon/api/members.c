@@ -99,6 +99,11 @@ static bool set_member(struct builder *builder, enum member member, struct api_v
     switch (member) {
     case MEMBER_WHEN:
         builder->when = value.text;
+        if (command_specs[request->verb].shape == SHAPE_TAG_WHEN &&
+            text_equal_nocase(value.text, TEXT("dead"))) {
+            request->when.kind = WHEN_DEAD;
+            return true;
+        }
         return value_read_when(value, &request->when, err);
     case MEMBER_DELAY_MS:
     case MEMBER_DUE_MS:
@@ -110,6 +115,8 @@ static bool set_member(struct builder *builder, enum member member, struct api_v
         return value_read_base64(value, &request->payload, err);
     case MEMBER_HEADERS:
         return set_headers(builder, value);
+    case MEMBER_RECEIPTS:
+        return value_read_receipts(value, &request->words, err);
     case MEMBER_ALL:
         return value_read_flag(value, &builder->means_all, err);
     case MEMBER_TOPIC:
@@ -196,6 +203,10 @@ static bool finish(const struct builder *builder)
     /* A zone that the time names must agree with tz, which may have come after it. */
     if (when_needs_zone(request->when) && !request_set_when(request, builder->when, err))
         return false;
+    if (operation->members & ~builder->members_set & MEMBER_BIT(RECEIPTS))
+        return error_set(
+            err, ERROR_SYNTAX,
+            "receipts is missing; give an array of the receipts that came with the jobs");
     if (operation->members & MEMBER_BIT(ALL) && !builder->means_all &&
         !(request->given & ~OPTION_BIT(OPTION_DRY_RUN)))
         return error_set(

@@ -74,15 +74,18 @@ static json_t *describe_body(const struct operation *operation, json_t *members,
 {
     g_autofree char *name =
         g_strdup_printf("%c%sBody", g_ascii_toupper(*operation->name), operation->name + 1);
-    json_object_set_new(json_object_get(json_object_get(root, "components"), "schemas"), name,
-                        json_pack("{ss sO sb}", "type", "object", "properties", members,
-                                  "additionalProperties", false));
+    bool needs_receipts = operation->members & MEMBER_BIT(RECEIPTS);
+    json_object_set_new(
+        json_object_get(json_object_get(root, "components"), "schemas"), name,
+        json_pack("{ss so* sO sb}", "type", "object", "required",
+                  needs_receipts ? json_pack("[s]", member_names[MEMBER_RECEIPTS].data) : NULL,
+                  "properties", members, "additionalProperties", false));
     json_t *schema = reference("schemas", name);
     if (operation->takes_batch)
         schema = json_pack("{s[o {ss si sO}]}", "oneOf", schema, "type", "array", "maxItems",
                            BATCH_ITEMS_MAX, "items", schema);
     json_t *example = json_object_get(json_object_get(root, "x-examples"), operation->name);
-    return json_pack("{sb so}", "required", operation->needs_time, "content",
+    return json_pack("{sb so}", "required", operation->needs_time || needs_receipts, "content",
                      content_of(schema, example));
 }
 

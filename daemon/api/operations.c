@@ -13,6 +13,7 @@ const struct text member_names[MEMBER_COUNT] = {
     [MEMBER_PAYLOAD] = NAME("payload"),
     [MEMBER_PAYLOAD_BASE64] = NAME("payload_base64"),
     [MEMBER_HEADERS] = NAME("headers"),
+    [MEMBER_RECEIPTS] = NAME("receipts"),
     [MEMBER_ALL] = NAME("all"),
     [MEMBER_TOPIC] = NAME("topic"),
 };
@@ -34,6 +35,9 @@ static const struct operation rows[] = {
      .summary = "Show a queue's settings."},
     {VERB_QUEUE, METHOD_PATCH, RESOURCE_QUEUE, "", .name = "updateSettings", .schema = "Settings",
      .summary = "Change a queue's settings."},
+    {VERB_TAKE, METHOD_POST, RESOURCE_QUEUE, "take", .name = "take", .schema = "Deliveries"},
+    {VERB_NACK, METHOD_POST, RESOURCE_DAEMON, "nack", .name = "nack", .members = TIME_MEMBERS,
+     .summary = "Fail deliveries, to be tried again after their backoff or at a time; or, with when as dead, never."},
     {VERB_DUMP, METHOD_GET, RESOURCE_QUEUE, "dump", .name = "dump", .schema = "Dump"},
     {VERB_CLUSTER, METHOD_GET, RESOURCE_DAEMON, "cluster", .name = "cluster", .schema = "Cluster"},
 };
@@ -52,6 +56,7 @@ static struct operation complete(struct operation operation)
     operation.members |= (operation.needs_time ? TIME_MEMBERS : 0) |
                          (spec->options & OPTION_BIT(OPTION_BYTES) ? PAYLOAD_MEMBERS : 0) |
                          (spec->options & OPTION_BIT(OPTION_HEADER) ? MEMBER_BIT(HEADERS) : 0) |
+                         (spec->route == ROUTE_TAGS ? MEMBER_BIT(RECEIPTS) : 0) |
                          (spec->shape == SHAPE_TOPIC ? MEMBER_BIT(TOPIC) : 0);
     return operation;
 }
@@ -59,7 +64,8 @@ static struct operation complete(struct operation operation)
 static struct operation by_default(enum verb verb, enum resource resource, const char *name_end)
 {
     const struct command_spec *spec = &command_specs[verb];
-    struct operation operation = {verb, spec->access == ACCESS_READS ? METHOD_GET : METHOD_POST,
+    bool only_shows = spec->access == ACCESS_READS && spec->route != ROUTE_TAGS;
+    struct operation operation = {verb, only_shows ? METHOD_GET : METHOD_POST,
                                   .resource = resource};
     for (size_t at = 0; at < spec->name.size; at++)
         operation.word[at] = ascii_lower(spec->name.data[at]);

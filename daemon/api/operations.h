@@ -1,7 +1,8 @@
 #pragma once
 
 /* The operations of the JSON API: a method and a path for each command. A command that has no row
- * of its own gets its name as the end of a path, by GET if it only reads and otherwise by POST. */
+ * of its own gets its name as the end of a path, by GET if it only shows something, else by POST.
+ */
 
 #include "protocol/commands.h"
 
@@ -18,6 +19,7 @@ enum member {
     MEMBER_PAYLOAD,
     MEMBER_PAYLOAD_BASE64,
     MEMBER_HEADERS,
+    MEMBER_RECEIPTS,
     MEMBER_ALL,
     MEMBER_TOPIC,
     MEMBER_COUNT

@@ -5,6 +5,7 @@
 #include "protocol/headers.h"
 #include "protocol/names.h"
 #include "protocol/times.h"
+#include "protocol/words.h"
 
 #include <glib.h>
 
@@ -185,4 +186,27 @@ bool value_read_headers(struct api_value value, struct text *headers, struct err
     }
     *headers = (struct text){start, (size_t)(to - start)};
     return headers_check(*headers, err);
+}
+
+bool value_read_receipts(struct api_value value, struct text *words, struct error *err)
+{
+    if (value.type != VALUE_ARRAY)
+        return refuse_type(value, "an array of strings", err);
+    char *start = (char *)value.text.data, *to = start;
+    struct json_reader reader = {start + 1, start + value.text.size};
+    struct json_span item;
+    for (int count = 1; json_next(&reader, &item); count++) {
+        if (count > TAGS_MAX)
+            return error_set(err, ERROR_TOO_BIG, "a request has at most %d of them", TAGS_MAX);
+        struct text word = {item.data, item.size};
+        bool is_string = item.data[0] == '"';
+        to = text_put(to, (struct text){" ", to != start});
+        if (is_string && !string_decode(item, to, &word, err))
+            return false;
+        if (!is_string || !receipt_queue(word).size || text_span(word, '!', false) < word.size)
+            return error_set(err, ERROR_SYNTAX, "'%s' is not a whole receipt", EXCERPT(word));
+        to += word.size;
+    }
+    *words = (struct text){start, (size_t)(to - start)};
+    return true;
 }

@@ -34,3 +34,5 @@ bool value_read_milliseconds(struct api_value value, bool is_unix_time, struct w
 bool value_read_base64(struct api_value value, struct text *bytes, struct error *err);
 /* From an object, into the form of protocol/headers.h. */
 bool value_read_headers(struct api_value value, struct text *headers, struct error *err);
+/* From an array, into words with a space between them. */
+bool value_read_receipts(struct api_value value, struct text *words, struct error *err);

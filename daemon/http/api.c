@@ -155,6 +155,55 @@ static void serve_batch(struct exchange *exchange, struct json_reader reader)
     call_ask(&batch->api.call, exchange->json.item_count);
 }
 
+/* For a command that takes one receipt: it is run for each. */
+struct receipts {
+    struct api_call api;
+    struct request request;
+    struct text unsent;
+    size_t unanswered_count;
+    struct buffer ended;
+};
+
+static bool make_receipt_request(struct call *call, struct request *request, struct error *err)
+{
+    struct receipts *receipts = (struct receipts *)call;
+    if (!receipts->unanswered_count) {
+        if (!make_request(call, &receipts->request, err))
+            return false;
+        struct text words = receipts->unsent = receipts->request.words;
+        for (word_take(&words); word_take(&words).size;)
+            receipts->unanswered_count++;
+        call_ask(call, receipts->unanswered_count++);
+    }
+    *request = receipts->request;
+    request->words = word_take(&receipts->unsent);
+    return true;
+}
+
+static bool on_receipt_result(struct call *call, const struct result *result)
+{
+    struct receipts *receipts = (struct receipts *)call;
+    if (result->status == STATUS_ERROR)
+        return on_result(call, result);
+    if (result->status == STATUS_NOT_FOUND)
+        word_add(&receipts->ended, result->data);
+    if (--receipts->unanswered_count)
+        return false;
+    struct text ended = buffer_text(&receipts->ended);
+    if (receipts->ended.failed)
+        respond_nothing(call->exchange);
+    else
+        respond_result(call->exchange,
+                       &(struct result){result->verb, ended.size ? STATUS_NOT_FOUND : STATUS_OK,
+                                        .data = ended});
+    return true;
+}
+
+static void deinit_receipts(struct call *call)
+{
+    buffer_deinit(&((struct receipts *)call)->ended);
+}
+
 /* The header's standard puts the key in double quotes, and most clients do not. */
 static bool read_key(struct exchange *exchange, struct error *err)
 {
@@ -188,6 +237,8 @@ static bool check_places(const struct exchange *exchange, struct json_reader *re
 void api_serve(struct exchange *exchange)
 {
     static const struct call_kind kind = {sizeof(struct api_call), make_request, on_result, NULL};
+    static const struct call_kind for_each_receipt = {sizeof(struct receipts), make_receipt_request,
+                                                      on_receipt_result, deinit_receipts};
     struct api_context *context = &exchange->api;
     struct text body = buffer_text(&exchange->request.body);
     struct json_reader reader = json_reader_of((char *)body.data, body.size);
@@ -199,7 +250,8 @@ void api_serve(struct exchange *exchange)
     } else if (context->operation->takes_batch && json_enter(&reader, '[')) {
         serve_batch(exchange, reader);
     } else {
-        struct api_call *call = call_create(exchange, &kind);
+        bool takes_one = command_specs[context->operation->verb].shape == SHAPE_TAG_WHEN;
+        struct api_call *call = call_create(exchange, takes_one ? &for_each_receipt : &kind);
         call->reader = reader;
         call_ask(&call->call, 1);
     }

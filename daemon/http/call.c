@@ -8,6 +8,14 @@
 
 enum { DECODED_BYTES_PER_TURN = 32 * 1024 };
 
+static enum read_result begin_wait(struct call *call, struct request *request)
+{
+    call->is_waiting = !call->is_interrupted;
+    if (call->is_interrupted)
+        request->options[OPTION_WAIT].number = 0;
+    return call->has_lost_client ? READ_CLOSE : READ_REQUEST;
+}
+
 static enum read_result pull(struct session_owner *owner, struct request *request,
                              struct buffer *replies)
 {
@@ -22,7 +30,7 @@ static enum read_result pull(struct session_owner *owner, struct request *reques
     call->unmade_count--;
     struct error err;
     if (call->kind->make_request(call, request, &err))
-        return READ_REQUEST;
+        return request_number(request, OPTION_WAIT, 0) ? begin_wait(call, request) : READ_REQUEST;
     struct result result = result_of_error(&err);
     binary_add_result(replies, &result);
     return READ_HANDLED;
@@ -77,6 +85,15 @@ void call_ask(struct call *call, size_t count)
 {
     call->unmade_count += count;
     wake_session(call);
+}
+
+bool call_interrupt(struct call *call, bool has_left)
+{
+    call->is_interrupted = true;
+    call->has_lost_client |= has_left;
+    if (call->is_waiting && !has_left)
+        session_stop_reading(call->session);
+    return call->is_waiting && has_left;
 }
 
 void call_destroy(struct call *call)

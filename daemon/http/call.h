@@ -21,6 +21,8 @@ struct call {
 
     /* The rest is private. */
     size_t unmade_count;
+    bool is_waiting; /* in a long poll */
+    bool is_interrupted, has_lost_client;
     struct session *session;
     struct session_owner owner;
 };
@@ -31,3 +33,7 @@ void call_destroy(struct call *call);
 
 /* Have so many more requests made and run. None is made before this returns. */
 void call_ask(struct call *call, size_t count);
+
+/* The client has sent its next request or, with `has_left`, the end of its input. A long poll then
+ * answers at once, or is dropped. True if the call is over by that: destroy it. */
+bool call_interrupt(struct call *call, bool has_left);

@@ -39,7 +39,7 @@ static bool read_command(struct call *call, struct request *request, struct erro
     return !command_specs[request->verb].needs_connection ||
            error_set(
                err, ERROR_UNKNOWN,
-               "%s works only on the protocol port; over HTTP, take jobs by webhook and give a "
+               "%s works only on the protocol port; over HTTP, use TAKE or a webhook, and give a "
                "token in the Authorization header",
                command_specs[request->verb].name.data);
 }

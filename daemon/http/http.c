@@ -156,6 +156,14 @@ static struct text parse(struct http_channel *channel, struct text input)
     return input;
 }
 
+static void interrupt_call(struct http_channel *channel)
+{
+    struct exchange *exchange = &channel->exchange;
+    if (exchange->call && (exchange->closes || buffer_size(&channel->pipelined)) &&
+        call_interrupt(exchange->call, exchange->closes))
+        call_destroy(exchange->call);
+}
+
 static void on_call_advanced(struct exchange *exchange)
 {
     struct http_channel *channel = (struct http_channel *)exchange;
@@ -176,6 +184,7 @@ static void receive(void *context, struct text bytes, bool ended)
         buffer_add(&channel->pipelined, rest);
     if (ended || channel->pipelined.failed)
         stop_reading(channel);
+    interrupt_call(channel);
     count_bytes(channel);
     channel->owner->notify(channel->owner);
 }
@@ -195,13 +204,16 @@ static void sent(void *context, size_t size)
     struct text pipelined = buffer_text(&channel->pipelined);
     buffer_take(&channel->pipelined, pipelined.size - parse(channel, pipelined).size);
     buffer_shrink(&channel->pipelined);
+    interrupt_call(channel);
     count_bytes(channel);
 }
 
 static enum session_phase phase(const void *context)
 {
     const struct http_channel *channel = context;
-    bool is_blocked = channel->exchange.call || buffer_size(&channel->pipelined);
+    /* While a request runs, the connection is read until it has shown more, or its end. */
+    bool is_blocked =
+        (channel->exchange.call && channel->exchange.closes) || buffer_size(&channel->pipelined);
     return is_over(channel) ? SESSION_FINISHED : is_blocked ? SESSION_BLOCKED : SESSION_READING;
 }
 

@@ -118,11 +118,26 @@ bool respond_wrong_method(struct exchange *exchange, const char *allowed)
     return false;
 }
 
+static void add_ended_leases(struct buffer *body, struct text words)
+{
+    add_error(body, "not_found",
+              TEXT("the leases of these receipts had ended; any others took effect"));
+    json_reopen(body);
+    json_add_opening(body, "receipts", "[");
+    for (struct lease_name name; lease_name_take(&words, &name);)
+        json_add_text(body, NULL, name.word);
+    buffer_add(body, TEXT("]}"));
+}
+
 enum http_status response_add_result(struct buffer *body, const struct result *result)
 {
     if (result->status == STATUS_ERROR) {
         add_error(body, error_names[result->code], result->data);
         return error_statuses[result->code];
+    }
+    if (result->status == STATUS_NOT_FOUND && command_specs[result->verb].route == ROUTE_TAGS) {
+        add_ended_leases(body, result->data);
+        return HTTP_STATUS_NOT_FOUND;
     }
     if (result->status == STATUS_NOT_FOUND) {
         add_error(body, "not_found", TEXT("the queue has no such job"));

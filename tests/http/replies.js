@@ -2,6 +2,7 @@
 // what is sent and what comes back against it. Here a reply may have no member that is not described.
 
 import assert from "node:assert/strict";
+import crypto from "node:crypto";
 import Ajv from "ajv/dist/2020.js";
 
 const base = process.argv[2];
@@ -41,11 +42,19 @@ const full = {
   backoff: "1s,2s", expires: "1d", type: "text/plain", headers: { A: "b" }, payload_base64: "/w==",
 };
 
+async function take() {
+  await call("put", JOB, { ...full, when: "now", jitter: undefined }, { id: crypto.randomUUID() });
+  const { reply } = await call("post", "/v1/queues/{queue}/take", { wait: "10s" });
+  assert.equal(reply.jobs.length, 1);
+  return reply.jobs[0];
+}
+
 for (const [path, item] of Object.entries(description.paths)) {
   for (const [method, operation] of Object.entries(item)) {
     assert((await call("put", JOB, full)).status < 300);
     const body = operation.requestBody?.content["application/json"].example;
     assert(body || !operation.requestBody, `${operation.operationId} has no example`);
+    if (body?.receipts) body.receipts = [(await take()).receipt];
     const query = method === "delete" && path === JOBS ? "?all=true" : "";
     const { status, reply } = await call(method, path, body, { query });
     assert(status < 300 || `${status}` in operation.responses, `${method} ${path}: ${reply.message}`);
@@ -61,6 +70,10 @@ for (const [path, item] of Object.entries(description.paths)) {
     }
   }
 }
+
+const receipts = [(await take()).receipt];
+assert.equal((await call("post", "/v1/nack", { receipts })).status, 200);
+assert.deepEqual((await call("post", "/v1/touch", { receipts })).reply.receipts, receipts);
 
 await call("patch", "/v1/queues/{queue}", { retain: "1h" });
 await call("put", JOB, { when: "1h" });

@@ -177,6 +177,11 @@ static const struct {
     {"POST " JOBS "/a", "", 405, ERROR("unknown", "*PUT, DELETE, PATCH, GET, HEAD")},
     {"GET " JOBS "?stat=dead", "", 400, ERROR("unknown", "*parameter 'stat'*mean state?*")},
     {"GET " JOBS "?prefix=+49", "", 400, ERROR("syntax", "prefix: *%2B*")},
+    {"POST /v1/ack", "{}", 400, ERROR("syntax", "receipts is missing*")},
+    {"POST /v1/ack", "{\"receipt\":\"r\"}", 400, ERROR("unknown", "*mean receipts?*")},
+    {"POST /v1/nack", "{\"receipts\":[1]}", 400, ERROR("syntax", "receipts: '1' is not*")},
+    {"POST /v1/touch", "{\"receipts\":\"r\"}", 400, ERROR("syntax", "receipts: *array*")},
+    {"GET /v1/queues/q/take", "", 405, ERROR("unknown", "*takes POST")},
     /* None of these may take every job. */
     {"DELETE " JOBS, "", 400, ERROR("syntax", "*all=yes*")},
     {"DELETE " JOBS "?all=no", "", 400, ERROR("syntax", "*all=yes*")},
@@ -286,6 +291,99 @@ START_TEST(a_body_past_a_limit_is_refused_before_its_end)
 }
 END_TEST
 
+/* Release it with g_free. */
+static char *take_receipts(const char *body, size_t count)
+{
+    json_auto_t *answer =
+        json_loads(web_call(web, "POST /v1/queues/q/take", body, 200, "*"), 0, NULL);
+    json_auto_t *receipts = json_array();
+    const json_t *jobs = json_object_get(answer, "jobs");
+    ck_assert_uint_eq(json_array_size(jobs), count);
+    for (size_t i = 0; i < count; i++)
+        json_array_append(receipts, json_object_get(json_array_get(jobs, i), "receipt"));
+    return json_dumps(receipts, JSON_COMPACT);
+}
+
+static void answer_receipts(const char *start, const char *receipts, const char *more, int status)
+{
+    g_autofree char *body = g_strdup_printf("{\"receipts\":%s%s}", receipts, more);
+    g_autofree char *ended =
+        g_strdup_printf("{\"error\":\"not_found\",*,\"receipts\":%s}", receipts);
+    web_call(web, start, body, status, status == 200 ? "{}" : ended);
+}
+
+START_TEST(taken_jobs_are_answered_by_receipt_on_any_connection)
+{
+    g_autofree char *batch = batch_of(100, "{\"when\":\"now\"}");
+    web_call(web, "POST " JOBS, batch, 200, "*");
+    g_autofree char *first = take_receipts("{\"count\":100}", 100);
+    web_close(web);
+    web = web_open(site.port);
+    answer_receipts("POST /v1/touch", first, "", 200);
+    answer_receipts("POST /v1/release", first, "", 200);
+    answer_receipts("POST /v1/touch", first, "", 404);
+
+    g_autofree char *second = take_receipts("{\"count\":100,\"wait\":\"20s\"}", 100);
+    answer_receipts("POST /v1/nack", second, ",\"when\":\"dead\",\"reason\":\"why\"", 200);
+    answer_receipts("POST /v1/nack", second, "", 404);
+    ck_assert_int_eq(count_of("dead"), 100);
+    wire_ask(site.wire, "*\"last_error\":\"why\"*", "LIST q limit=1");
+
+    web_call(web, "POST /v1/queues/q/revive", "", 200, "{\"count\":100}");
+    g_autofree char *third = take_receipts("", 1);
+    g_autofree char *mixed =
+        g_strdup_printf("{\"receipts\":%.*s,%s}", (int)strlen(first) - 1, first, third + 1);
+    g_autofree char *stale = g_strdup_printf("*\"receipts\":%s}", first);
+    web_call(web, "POST /v1/ack", mixed, 404, stale);
+    ck_assert_int_eq(count_of("acked"), 1);
+    answer_receipts("POST /v1/ack", "[]", "", 200);
+    answer_receipts("POST /v1/nack", "[]", "", 200);
+}
+END_TEST
+
+static struct web *start_waiting(bool as_command)
+{
+    struct web *taker = web_open(site.port);
+    web_send(taker, as_command ? "POST /command" : "POST /v1/queues/q/take", "",
+             as_command ? TEXT("TAKE q wait=60s") : TEXT("{\"wait\":\"60s\"}"));
+    wire_await(site.wire, "*\"subscribers\":1,*", "STATS");
+    return taker;
+}
+
+START_TEST(a_waiting_take_ends_with_a_job_a_next_request_its_client_or_a_stop)
+{
+    struct web *taker = start_waiting(_i);
+    wire_ask(site.wire, "OK *", "PUT q id=a now x");
+    ck_assert_int_eq(web_answer(taker), 200);
+    require_match(taker->body, "{\"jobs\":[{\"id\":\"a\",*\"payload\":\"x\"}]}");
+    web_close(taker);
+
+    /* The first has begun to wait when the next request comes, and the second has not. */
+    taker = start_waiting(_i);
+    web_write(taker, TEXT("POST /command HTTP/1.1\r\nContent-Length: 15\r\n\r\nTAKE q wait=60s"
+                          "GET /healthz HTTP/1.1\r\n\r\n"));
+    for (const char *const *body = STRINGS("{\"jobs\":[]}", "{\"jobs\":[]}", "ok\n"); *body;
+         body++) {
+        ck_assert_int_eq(web_answer(taker), 200);
+        ck_assert_str_eq(taker->body, *body);
+    }
+    web_close(taker);
+
+    web_close(start_waiting(_i));
+    wire_await(site.wire, "*\"subscribers\":0,*", "STATS");
+    wire_ask(site.wire, "OK *", "PUT q id=b now x");
+    wire_ask(site.wire, "*\"state\":\"ready\"*\"attempts\":0,*", "GET q b");
+    wire_ask(site.wire, "OK*", "PURGE q");
+
+    taker = start_waiting(_i);
+    tear_down();
+    ck_assert_int_eq(web_answer(taker), 200);
+    ck_assert_str_eq(taker->body, "{\"jobs\":[]}");
+    web_close(taker);
+    set_up();
+}
+END_TEST
+
 static int ask_as(const char *token, const char *start, const char *body)
 {
     g_autofree char *header = g_strdup_printf("Authorization: Bearer %s\r\n", token);
@@ -323,5 +421,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_bad_job_does_not_stop_a_batch);
     tcase_add_test(tests, a_key_makes_a_request_safe_to_repeat);
     tcase_add_test(tests, a_body_past_a_limit_is_refused_before_its_end);
+    tcase_add_test(tests, taken_jobs_are_answered_by_receipt_on_any_connection);
+    tcase_add_loop_test(tests, a_waiting_take_ends_with_a_job_a_next_request_its_client_or_a_stop,
+                        0, 2);
     tcase_add_test(tests, a_token_has_the_rights_that_it_has_on_the_protocol_port);
 }

@@ -75,9 +75,7 @@ START_TEST(a_mistake_gets_the_protocols_own_message)
              STRINGS("", "\r\n \n", "\xff\xfd\x06PUT q 1h x", "GET / HTTP/1.1");
          *body; body++)
         web_expect(web, *body, 400, ERROR("syntax", "the body must be a command*"));
-    for (const char *const *line = STRINGS("SUB q", "UNSUB q", "ACK 1", "NACK 1", "TOUCH 1",
-                                           "RELEASE 1", "AUTH x", "QUIT");
-         *line; line++)
+    for (const char *const *line = STRINGS("SUB q", "UNSUB q", "AUTH x", "QUIT"); *line; line++)
         web_expect(web, *line, 400, ERROR("unknown", "*only on the protocol port*"));
 
     g_autofree char *payload = g_strnfill(1001, 'x');

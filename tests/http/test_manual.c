@@ -23,6 +23,7 @@ static void run_block(const char *block, const struct site *site)
     g_autofree char *address = g_strdup_printf("localhost:%d", site->port);
     g_autoptr(GRegex) step =
         g_regex_new("^\\$ ((?:.*\\\\\n)*.*)\n((?:[^$].*\n)*)", G_REGEX_MULTILINE, 0, NULL);
+    const char *folder = scratch_folder();
     g_autoptr(GMatchInfo) match = NULL;
     require(g_regex_match(step, block, 0, &match), "no command is in %s", block);
     do {
@@ -30,8 +31,8 @@ static void run_block(const char *block, const struct site *site)
         g_autofree char *shown = g_match_info_fetch(match, 2);
         g_autofree char *command = replaced(written, "localhost:7734", address);
         g_autofree char *pattern = pattern_of(shown);
-        struct outcome outcome =
-            child_run(STRINGS("sh", "-c", command), STRINGS("no_proxy=*"), TEXT(""));
+        struct outcome outcome = child_run(STRINGS("env", "-C", folder, "sh", "-c", command),
+                                           STRINGS("no_proxy=*"), TEXT(""));
         require_match(g_strchomp(outcome.out), pattern);
         outcome_deinit(&outcome);
     } while (g_match_info_next(match, NULL));

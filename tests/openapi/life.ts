@@ -36,5 +36,18 @@ const page = await api.GET("/v1/queues/{queue}/jobs", {
 });
 assert.deepEqual(page.data?.jobs.map((job) => job.id), [id]);
 
+const waiting = api.POST("/v1/queues/{queue}/take", { ...ofQueue, body: { wait: "20s" } });
+await api.PATCH("/v1/queues/{queue}/jobs/{id}", { ...ofJob, body: { when: "now", headers: { "X-Team": "shop" } } });
+const first = (await waiting).data?.jobs[0];
+assert.deepEqual(first?.headers, { "X-Team": "shop" });
+assert((await api.POST("/v1/touch", { body: { receipts: [first.receipt] } })).response.ok);
+assert((await api.POST("/v1/nack", { body: { receipts: [first.receipt], delay_ms: 1, reason: "busy" } })).response.ok);
+
+const second = (await api.POST("/v1/queues/{queue}/take", { ...ofQueue, body: { wait: "20s" } })).data?.jobs[0];
+assert.equal(second?.attempts, 2);
+for (const path of ["/v1/ack", "/v1/nack"] as const) assert((await api.POST(path, { body: { receipts: [] } })).response.ok);
+assert((await api.POST("/v1/ack", { body: { receipts: [second.receipt] } })).response.ok);
+assert.equal((await api.GET("/v1/queues/{queue}/jobs/{id}", ofJob)).error?.error, "not_found");
+
 const cancelled = await api.DELETE("/v1/queues/{queue}/jobs/{id}", { params: { path: { queue, id: "other" } } });
 assert.equal(cancelled.data?.late, false);
