@@ -26,7 +26,7 @@ $(PAGE_TABLE): $(shell find $(PAGE))
 # The part of the API's description that no table gives.
 OPENAPI_BASE := $(BUILD)/generated/openapi_base.inc
 OPENAPI_USERS := $(call objects,daemon/api/openapi.c) $(call sanitized_objects,daemon/api/openapi.c) \
-	$(addprefix $(BUILD)/lint/daemon/api/openapi.c,.gcc .tidy)
+	$(addprefix $(BUILD)/lint/daemon/api/,openapi.c.gcc tidy)
 
 $(OPENAPI_USERS): $(OPENAPI_BASE)
 $(OPENAPI_USERS): LANGUAGE += -I$(dir $(OPENAPI_BASE))

@@ -10,7 +10,13 @@
 #define TABLE "The JSON API, with 50 connections and with 1,000"
 
 enum { FEW_CONNECTIONS = 50, MANY_CONNECTIONS = 1000, BATCH_CONNECTIONS = 4, BATCH_JOBS = 1000 };
-enum { TAKERS = 8, TAKEN_JOBS = 100, IDLE_TAKERS = 5000, DUE_PER_SECOND = 1000 };
+enum {
+    TAKERS = 8,
+    TAKEN_JOBS = 100,
+    BACKLOG_JOBS_MAX = 300000,
+    IDLE_TAKERS = 5000,
+    DUE_PER_SECOND = 1000
+};
 
 static struct doorway json = {.name = "JSON", "--http", "", &api_dialect};
 static struct doorway many = {.name = "JSON 1,000", "--http", "", &api_dialect};
@@ -44,6 +50,7 @@ static bool measure_puts(struct server *server, const void *shape, double *figur
 static bool measure_takes(struct server *server, G_GNUC_UNUSED const void *detail, double *figures)
 {
     struct load_plan plan = work_plan(server);
+    plan.count = MIN(plan.count, BACKLOG_JOBS_MAX);
     plan.delay_us = plan.spread_us = 0;
     if (!work_send(server, LOAD_PUT, &plan, NULL))
         return false;
@@ -80,7 +87,7 @@ static bool measure_waiting(struct server *server, G_GNUC_UNUSED const void *det
     struct load_target target = doorway_target(server);
     struct load_plan plan = {.queue = "idle", .depth = 1};
     size_t count = MIN(IDLE_TAKERS, (size_t)server->options->jobs);
-    g_autofree struct load_consumer *idle = g_new0(struct load_consumer, count);
+    struct load_consumer *idle = g_new0(struct load_consumer, count);
     struct load_driver driver;
     bool good = load_driver_init(&driver, &target);
     for (size_t i = 0; good && i < count; i++) {
@@ -98,6 +105,7 @@ static bool measure_waiting(struct server *server, G_GNUC_UNUSED const void *det
     figures[1] = (double)(process_cpu_us(server->pid) - cpu_us) * US_PER_S / (double)duration_us;
     good = good && time_takes(server, &target, &figures[0]);
     load_driver_deinit(&driver);
+    g_free(idle);
     return good || load_fail(&server->target, "%s", target.error);
 }
 
