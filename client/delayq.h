@@ -128,6 +128,10 @@ enum delayq_status delayq_move(struct delayq *client, const char *queue, const c
                                const char *when, struct delayq_reply *reply);
 enum delayq_status delayq_get(struct delayq *client, const char *queue, const char *id,
                               struct delayq_reply *reply);
+/* A page of what has become of a job or, with no `id`, of the queue's jobs, in the reply's `json`.
+ * `options` are as a command's, and may be NULL. */
+enum delayq_status delayq_history(struct delayq *client, const char *queue, const char *id,
+                                  const char *const *options, struct delayq_reply *reply);
 
 /* Pipeline `count` commands and fill in as many replies. After a broken connection the rest are
  * not sent. Returns the first status that is not DELAYQ_OK, if there is one. */

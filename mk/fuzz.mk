@@ -7,7 +7,8 @@ FUZZ_SECONDS ?= 600
 FUZZ_TARGETS := $(notdir $(wildcard tests/fuzz/seeds/*))
 FUZZ_SOURCES := $(filter-out tests/fuzz/test_%,$(call sources,tests/fuzz)) $(PROTOCOL_SOURCES) \
 	$(filter-out %/openapi.c,$(call sources,daemon/api)) \
-	$(call sources,client/lib $(addprefix daemon/,access calendar core engine journal session))
+	$(call sources,client/lib $(addprefix daemon/,access calendar core engine history journal session)) \
+	daemon/machine/slices.c
 FUZZ_PROGRAMS := $(FUZZ_TARGETS:%=$(FUZZ)/%)
 # Only a line of commands has a limit that a long input can reach.
 FUZZ_INPUT_BYTES := 512

@@ -9,7 +9,7 @@ SIM_TESTS := $(basename $(notdir $(wildcard tests/sim/test_*.c)))
 SIM_SOURCES := $(filter-out tests/sim/test_%,$(call sources,tests/sim)) \
 	tests/support/dice.c tests/support/suite.c $(PROTOCOL_SOURCES) \
 	$(filter-out %/local.c %/workers.c,$(call sources,daemon/core daemon/journal daemon/folder \
-		daemon/engine daemon/calendar daemon/session)) daemon/access/gate.c daemon/access/grant.c \
+		daemon/history daemon/engine daemon/calendar daemon/session)) daemon/access/gate.c daemon/access/grant.c \
 	daemon/machine/slices.c
 # Each function of the C library that the fake kernel defines with WRAP takes the real one's place.
 SIM_LINK = $$(sed -nE 's/^WRAP\([^,]*, (\w+).*/-Wl,--wrap=\1/p' tests/sim/fakes/kernel.c) \

@@ -10,3 +10,4 @@ $(WEBHOOK_VERIFIER): tests/webhook/package-lock.json
 
 $(patsubst tests/%.c,check/%,$(wildcard tests/webhook/test_*.c)): | $(WEBHOOK_VERIFIER) \
 	$(SANITIZED)/delayqd $(SANITIZED)/delayq
+check/history/test_history: | $(SANITIZED)/delayq $(WEBHOOK_VERIFIER)

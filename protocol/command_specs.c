@@ -121,6 +121,19 @@ const struct command_spec command_specs[VERB_COUNT] = {
                      "The jobs. On the last page, next is null."}},
         .examples = {"LIST orders", "LIST orders state=dead limit=20", "LIST * group=user42 payloads=yes"},
     },
+    [VERB_HISTORY] = {
+        NAME("HISTORY"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_QUEUE,
+        .access = ACCESS_READS, .result = RESULT_EVENTS,
+        .options = TAKES(ID) | TAKES(GROUP) | TAKES(EVENT) | TAKES(FROM) | TAKES(TO) | PAGE_OPTIONS,
+        .spans_queues = true,
+        .usage = "HISTORY <queue> [option=value ...]",
+        .summary = "Show what has become of a queue's jobs, newest first.",
+        .details = "Here a delay in from= or to= counts back from now. With group=, the queue may "
+                   "end in *.",
+        .replies = {{"OK {\"events\":[...],\"next\":CURSOR,\"since\":TIME}",
+                     "No event after since is missing. On the last page, next is null."}},
+        .examples = {"HISTORY orders id=A17", "HISTORY orders event=dead from=1h", "HISTORY * group=user42"},
+    },
     [VERB_QUEUES] = {
         NAME("QUEUES"), .scope = SCOPE_LISTING, .right = RIGHT_READ, .shape = SHAPE_NOTHING,
         .access = ACCESS_READS, .result = RESULT_QUEUES,

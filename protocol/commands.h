@@ -84,6 +84,7 @@ enum result_kind {
     RESULT_STATS,
     RESULT_QUEUES,
     RESULT_JOBS,
+    RESULT_EVENTS,
     RESULT_TIMELINE,
     RESULT_HELP,
 };

@@ -46,6 +46,7 @@ struct instant {
     X(EXPIRES, NUMBER, expires_us, 4, "expires") \
     X(RETAIN, NUMBER, retain_us, 5, "retain") \
     X(RESTART_GRACE, NUMBER, restart_grace_us, 6, "restart-grace") \
+    X(ON_DEAD, TEXT, on_dead, 19, "on-dead") \
     X(URL, TEXT, url, 9, "url") \
     X(ENDPOINT, TEXT, destination, 10, "endpoint") \
     X(NONE, FLAG, paused, 11, "paused") \

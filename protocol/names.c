@@ -96,3 +96,7 @@ bool media_type_check(struct text type, struct error *err)
                      "type=\"text/plain; charset=utf-8\"",
                      EXCERPT(type));
 }
+
+const char *const event_names[EVENT_KIND_COUNT + 1] = {
+    "done",     "failed", "dead",    "expired", "cancelled", "purged",
+    "replaced", "moved",  "revived", "skipped", NULL};

@@ -11,6 +11,7 @@ bool media_type_check(struct text type, struct error *err);
 const char *state_name(enum job_state state);
 /* The names of the states in their order, then NULL. */
 extern const char *const state_names[STATE_COUNT + 1];
+extern const char *const event_names[EVENT_KIND_COUNT + 1];
 
 /* Strictly: no overlong form, no surrogate, nothing past U+10FFFF. */
 bool text_is_utf8(struct text text);

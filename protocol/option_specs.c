@@ -137,6 +137,11 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         .help = "Hold deliveries this long after the daemon starts, so that heartbeats can renew "
                 "their timers first.",
     },
+    [OPTION_ON_DEAD] = {
+        NAME("on-dead"), CHECKED(queue_name_check), .placeholder = "QUEUE", .example = "alerts",
+        .help = "When a job dies or expires, or a firing fails for good, put a notice of it in this "
+                "queue.",
+    },
     [OPTION_TRIED] = {
         NAME("tried"), NUMBER(0, ATTEMPTS_MAX), .example = "3",
         .help = "The attempts made so far.",
@@ -206,9 +211,14 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         .help = "For a series that has fallen behind: fire once for all the times that have passed, "
                 "fire for each of the last 1000, or skip a firing that is over a minute late.",
     },
+    [OPTION_EVENT] = {
+        NAME("event"), .kind = KIND_KEYWORD, .keywords = event_names, .placeholder = "EVENT",
+        .example = "dead",
+        .help = "Only events of this kind.",
+    },
     [OPTION_FROM] = {
         NAME("from"), WHEN, .example = "2027-03-01T00:00:00Z",
-        .help = "Only jobs that are due, or to be retried, at this time or later.",
+        .help = "Only jobs that are due or to be retried, or events, at this time or later.",
     },
     [OPTION_TO] = {
         NAME("to"), WHEN, .example = "1h",

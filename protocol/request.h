@@ -10,6 +10,7 @@ enum verb {
     VERB_UPDATE,
     VERB_GET,
     VERB_LIST,
+    VERB_HISTORY,
     VERB_QUEUES,
     VERB_STATS,
     VERB_TIMELINE,
@@ -58,6 +59,7 @@ enum option_name {
     OPTION_MISSED,            /* number: enum missed */
     OPTION_STATE,             /* number: enum job_state */
     OPTION_PREFIX,            /* text */
+    OPTION_EVENT,             /* number: enum event_kind */
     OPTION_FROM,              /* when */
     OPTION_TO,                /* when */
     OPTION_PAYLOADS,          /* number: 1 for "yes" */
@@ -80,6 +82,7 @@ enum option_name {
     OPTION_PRIORITY,          /* number */
     OPTION_RETAIN,            /* number */
     OPTION_RESTART_GRACE,     /* number */
+    OPTION_ON_DEAD,           /* text */
     OPTION_TRIED,             /* number: attempts already made */
     OPTION_RETRY_AT,          /* number: Unix microseconds */
     OPTION_ENDED_AT,          /* number: Unix microseconds */
@@ -118,6 +121,21 @@ enum job_state {
     STATE_EXPIRED,
     STATE_PURGED,
     STATE_COUNT
+};
+
+/* What history tells of. These numbers are stored. */
+enum event_kind {
+    EVENT_DONE,
+    EVENT_FAILED,
+    EVENT_DEAD,
+    EVENT_EXPIRED,
+    EVENT_CANCELLED,
+    EVENT_PURGED,
+    EVENT_REPLACED,
+    EVENT_MOVED,
+    EVENT_REVIVED,
+    EVENT_SKIPPED,
+    EVENT_KIND_COUNT
 };
 
 struct when {

@@ -108,16 +108,25 @@ static void add_queues(struct buffer *out, struct text data, bool has_more)
     cursor_add(out, (struct text){queue.name, has_more ? queue.name_size : 0});
 }
 
-static void add_jobs(struct buffer *out, struct text data, bool has_more)
+static void add_entries(struct buffer *out, const char *key, struct text data, bool has_more)
 {
     struct job_entry entry = {0};
-    json_add_opening(out, "jobs", "[");
+    json_add_opening(out, key, "[");
     while (job_entry_take(&data, &entry)) {
         json_add_opening(out, NULL, "");
         buffer_add(out, entry.json);
     }
     buffer_add(out, TEXT("]"));
     cursor_add(out, has_more ? entry.position : TEXT(""));
+}
+
+static void add_events(struct buffer *out, const struct result *result)
+{
+    char since[INSTANT_TEXT_MAX] = "";
+    if (result->number)
+        instant_format(since, result->number);
+    add_entries(out, "events", result->data, result->has_more);
+    json_add_text(out, "since", text_of(since));
 }
 
 static void add_timeline(struct buffer *out, struct text data)
@@ -181,7 +190,9 @@ void result_add_json(struct buffer *out, const struct result *result)
     if (result->is_partial)
         json_add_flag(out, "partial", true);
     if (kind == RESULT_JOBS)
-        add_jobs(out, result->data, result->has_more);
+        add_entries(out, "jobs", result->data, result->has_more);
+    if (kind == RESULT_EVENTS)
+        add_events(out, result);
     if (kind == RESULT_STATS)
         add_stats(out, result->data);
     if (kind == RESULT_QUEUES)

@@ -16,6 +16,8 @@ enum status { STATUS_OK, STATUS_EXISTS, STATUS_NOT_FOUND, STATUS_ERROR };
  *   STATS      `data` is a struct stats
  *   QUEUES     `data` is queue summaries in name order; `has_more` if there is another page
  *   JOBS       `data` is job entries by queue, and `has_more`; see result_kind_of
+ *   EVENTS     as JOBS, with a position in place of each queue; `number` is `since`, in Unix
+ *              microseconds, or 0 if history is off
  *   TIMELINE   `data` is a struct timeline
  *   HELP       `data` is lines, each with its LF
  * An error has `code`, and its message in `data`. */

@@ -19,6 +19,8 @@
     GROUP(webhooks, "signed POSTs to nginx, beside wrk and BullMQ")                                \
     GROUP(commands, "LIST, PURGE and the rest, and how late another queue is meanwhile")           \
     GROUP(grouped, "jobs with groups: rates, memory, look-ups and fairness")                       \
+    GROUP(history,                                                                                 \
+          "rates with history on and off; look-ups, memory and a restart when it is full")         \
     GROUP(clients, "the delayq command and libdelayq")                                             \
     GROUP(ports, "PUT through TLS and HTTP; lateness under a dashboard and scrapes")               \
     GROUP(api, "the JSON API: single jobs, batches and TAKE, by the generator and by wrk")         \

@@ -11,6 +11,7 @@ const reasonBytesMax = 1024
 var readingVerbs = setOf(
 	"GET",
 	"LIST",
+	"HISTORY",
 	"QUEUES",
 	"STATS",
 	"TIMELINE",
@@ -109,8 +110,13 @@ func WithState(value string) Option { return textOption("state", value) }
 // Only those whose id, or for QUEUES whose name, starts with this. Up to 255 bytes.
 func WithPrefix(value string) Option { return textOption("prefix", value) }
 
+// WithEvent is the option event.
+// Only events of this kind. One of done, failed, dead, expired, cancelled, purged, replaced,
+// moved, revived, skipped.
+func WithEvent(value string) Option { return textOption("event", value) }
+
 // WithFrom is the option from.
-// Only jobs that are due, or to be retried, at this time or later.
+// Only jobs that are due or to be retried, or events, at this time or later.
 func WithFrom(value When) Option { return textOption("from", value) }
 
 // WithTo is the option to.
@@ -182,6 +188,10 @@ func WithRetain(value time.Duration) Option { return durationOption("retain", va
 // Hold deliveries this long after the daemon starts, so that heartbeats can renew their timers
 // first.
 func WithRestartGrace(value time.Duration) Option { return durationOption("restart-grace", value) }
+
+// WithOnDead is the option on-dead.
+// When a job dies or expires, or a firing fails for good, put a notice of it in this queue.
+func WithOnDead(value string) Option { return textOption("on-dead", value) }
 
 // WithTried is the option tried.
 // The attempts made so far. From 0 to 1000000.
@@ -283,6 +293,10 @@ type Stats struct {
 	JournalBytes int64 `json:"journal_bytes"`
 
 	LiveBytes int64 `json:"live_bytes"`
+
+	HistoryBytes int64 `json:"history_bytes"`
+
+	NoticesOwed int64 `json:"notices_owed"`
 
 	DiskFull bool `json:"disk_full"`
 

@@ -155,3 +155,11 @@ enum delayq_status delayq_get(struct delayq *client, const char *queue, const ch
 {
     return call_on_job(client, "GET", queue, id, NULL, reply);
 }
+
+enum delayq_status delayq_history(struct delayq *client, const char *queue, const char *id,
+                                  const char *const *options, struct delayq_reply *reply)
+{
+    struct delayq_command command = {
+        .verb = "HISTORY", .queue = queue, .id = id, .options = options};
+    return delayq_call(client, &command, reply);
+}

@@ -115,8 +115,8 @@ static bool add_names(struct buffer *out, const struct delayq_command *command, 
     if (!job_id_check(id, err))
         return false;
     /* REVIVE would take an id such as prefix=a for that option. */
-    bool as_option =
-        is_job || (strchr(command->id, '=') && text_equal_nocase(verb, TEXT("REVIVE")));
+    bool as_option = is_job || text_equal_nocase(verb, TEXT("HISTORY")) ||
+                     (strchr(command->id, '=') && text_equal_nocase(verb, TEXT("REVIVE")));
     add_word(out, as_option ? TEXT("id=") : id);
     if (as_option)
         add_value(out, command->id);

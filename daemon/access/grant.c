@@ -8,7 +8,8 @@ static uint32_t rights_needed(const struct request *request)
     if (command_specs[request->verb].access == ACCESS_WRITES_WITH_OPTIONS && !request->given)
         return RIGHT_READ;
     return command_specs[request->verb].right |
-           (request_text(request, OPTION_URL).size ? RIGHT_WEBHOOK : 0U);
+           (request_text(request, OPTION_URL).size ? RIGHT_WEBHOOK : 0U) |
+           (request_text(request, OPTION_ON_DEAD).size ? RIGHT_PUT : 0U);
 }
 
 static bool narrow_listing(struct text prefix, struct request *request)
@@ -31,12 +32,14 @@ static bool receipts_are_within(struct text prefix, struct text words)
 
 static bool is_within(struct text prefix, struct request *request)
 {
+    struct text target = request_text(request, OPTION_ON_DEAD);
     switch (command_specs[request->verb].scope) {
     case SCOPE_QUEUE:
         if (request->queue_is_prefix && command_specs[request->verb].spans_queues &&
             text_starts_with(prefix, request->queue))
             request->queue = prefix;
-        return text_starts_with(request->queue, prefix);
+        return text_starts_with(request->queue, prefix) &&
+               (!target.size || text_starts_with(target, prefix));
     case SCOPE_LISTING:
         return narrow_listing(prefix, request);
     case SCOPE_CONNECTION:

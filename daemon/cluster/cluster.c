@@ -28,7 +28,8 @@ struct node {
     struct service_setup setup;
     struct cluster_config config;
     struct database_target target;
-    struct database database;
+    struct database database, history_database;
+    GThreadPool *calls;
     struct node_port node_port;
     int notify_fd;
     struct event *notified, *webhooks_finished;
@@ -141,8 +142,13 @@ static void destroy(struct service *service)
 {
     struct node *node = node_of(service);
     atomic_store(&node->database.is_closing, true);
+    atomic_store(&node->history_database.is_closing, true);
+    if (node->host)
+        host_close_notifiers(node->host);
     links_deinit(&node->links);
     g_clear_pointer(&node->host, host_destroy);
+    if (node->calls)
+        g_thread_pool_free(node->calls, true, true);
     g_clear_pointer(&node->writer, writer_destroy);
     g_clear_pointer(&node->vacuum, vacuum_destroy);
     g_clear_pointer(&node->heartbeat, heartbeat_destroy);
@@ -153,6 +159,7 @@ static void destroy(struct service *service)
         close(node->notify_fd);
     port_close(&node->node_port.port);
     database_deinit(&node->database);
+    database_deinit(&node->history_database);
     g_free(node);
 }
 
@@ -213,16 +220,19 @@ static bool start(struct node *node, const struct network *network, struct error
                   node->config.shard_count);
     node->writer = writer_create(&node->target, node->notify_fd);
     node->vacuum = vacuum_create(&node->target);
+    node->calls = replica_calls_create();
     struct replica_setup replicas = {
         .config = &node->config,
         .folder = options->data,
         .bytes_max = (uint64_t)options->max_disk,
         .database = &node->database,
         .writer = node->writer,
+        .calls = node->calls,
+        .history_database = &node->history_database,
         .heartbeat = node->heartbeat,
         .notify_fd = node->notify_fd,
     };
-    node->host = host_create(&node->setup, &replicas, &node->status);
+    node->host = host_create(&node->setup, &replicas, &node->status, &node->router.sessions);
     router_init(&node->router,
                 &(struct router_setup){&node->links, &node->status, (size_t)options->max_payload,
                                        memory_limit_of(options)});
@@ -255,6 +265,7 @@ struct service *cluster_create(const struct service_setup *setup, const struct n
     node->notify_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     node->target = database_target_of(setup->options->postgres, setup->options->cluster_lease_us);
     database_init(&node->database, &node->target);
+    database_init(&node->history_database, &node->target);
     if (start(node, network, err))
         return &node->service;
     destroy(&node->service);

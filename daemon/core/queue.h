@@ -50,6 +50,10 @@ struct queue {
     struct settings settings; /* owns its texts */
     record_ref settings_record;
     struct sweep *sweep;
+    /* Of any job that it has had: whether that had headers, and the bytes of its id and group. */
+    bool has_had_headers;
+    uint16_t name_bytes_max;
+    int64_t promised_bytes; /* of the journal, to the notices that its jobs may cause */
     struct list in_drained; /* while it is kept only for its counters */
     int64_t drained_at;
 

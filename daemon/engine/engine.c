@@ -7,6 +7,7 @@
 #include "daemon/engine/state/clock.h"
 #include "daemon/engine/state/compaction.h"
 #include "daemon/engine/state/limits.h"
+#include "daemon/engine/state/notices.h"
 #include "daemon/engine/state/replay.h"
 
 #include <stdlib.h>
@@ -44,6 +45,7 @@ void engine_destroy(struct engine *engine)
     assert(!state->client_count);
     journal_destroy(state->journal);
     leases_discard(state);
+    notices_discard(state);
     scheduler_deinit(&engine->scheduler);
     webhooks_deinit(&engine->webhooks);
     /* All that are left are subscriber sets with nobody in them, which free themselves. */
@@ -78,8 +80,10 @@ struct client *engine_connect(struct engine *engine, struct session *session,
 
 uint64_t engine_poll(struct engine *engine)
 {
-    if (journal_poll(engine->state.journal) || zones_poll(engine->state.zones))
+    if (journal_poll(engine->state.journal) || zones_poll(engine->state.zones)) {
+        history_poll(engine->state.history);
         retry_disk_now(&engine->state);
+    }
     return journal_durable_batch(engine->state.journal);
 }
 
@@ -96,6 +100,7 @@ bool engine_deliver(struct engine *engine)
 
     state->budget.steps = SLICE_STEPS;
     leases_run(state);
+    notices_run(state);
     scheduler_run(&engine->scheduler, SLICE_STEPS);
     state->budget.steps = SLICE_STEPS;
     outlets_run(&engine->outlets);
@@ -143,7 +148,7 @@ bool engine_has_work(struct engine *engine)
            !list_is_empty(&state->changed_lanes[RANK_OTHER]) ||
            !list_is_empty(&engine->outlets.awake) || !list_is_empty(&state->ending_leases) ||
            !list_is_empty(&state->woken_commands) || !list_is_empty(&state->woken_takers) ||
-           !list_is_empty(&state->store.groups.changed) ||
+           !list_is_empty(&state->store.groups.changed) || notices_have_work(state) ||
            engine_next_uptime(engine) <= steady_now(state) - state->checkpoint.bias;
 }
 
@@ -166,6 +171,7 @@ int64_t engine_next_uptime(struct engine *engine)
 void engine_commit(struct engine *engine)
 {
     journal_commit(engine->state.journal);
+    run_history_work(&engine->state);
 }
 
 uint64_t engine_last_batch(const struct engine *engine)
@@ -188,6 +194,16 @@ bool engine_take_urgency(struct engine *engine)
     bool had_due_jobs = engine->state.has_due_jobs;
     engine->state.has_due_jobs = false;
     return had_due_jobs;
+}
+
+bool engine_take_notice(struct engine *engine, struct notice_job *job)
+{
+    return notices_take(&engine->state, job);
+}
+
+void engine_notice_answered(struct engine *engine, bool is_stored)
+{
+    notices_answered(&engine->state, is_stored);
 }
 
 void engine_refresh(struct engine *engine, bool logs_steps)

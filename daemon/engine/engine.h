@@ -4,6 +4,7 @@
  * file, and everything here is for one thread. */
 
 #include "daemon/core/budget.h"
+#include "daemon/engine/api/notice.h"
 #include "daemon/engine/api/setup.h"
 
 struct engine;
@@ -44,6 +45,11 @@ bool engine_awaits_answers(const struct engine *engine);
 bool engine_is_delivering(const struct engine *engine);
 /* Whether a job's time has come since this was last asked. */
 bool engine_take_urgency(struct engine *engine);
+
+/* The next notice to put in its queue, which may be another engine's. Ask before each slice. */
+bool engine_take_notice(struct engine *engine, struct notice_job *job);
+/* For each that was taken, in order. One that was not stored is offered again. */
+void engine_notice_answered(struct engine *engine, bool is_stored);
 
 /* The endpoints or the log level have changed. */
 void engine_refresh(struct engine *engine, bool logs_steps);

@@ -79,6 +79,9 @@ void folder_perform(struct folder *folder, struct storage_task *task)
     case TASK_READAHEAD:
         read_ahead(task);
         break;
+    case TASK_CALL:
+        task->call(task);
+        break;
     case TASK_SCAN:
         task->error = scan(task);
         break;

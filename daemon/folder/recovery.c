@@ -1,5 +1,6 @@
 /* Takes a data folder into use at the start. */
 
+#include "daemon/folder/history_files.h"
 #include "daemon/folder/reader.h"
 
 #include <errno.h>
@@ -60,6 +61,7 @@ static bool secure_tail(const struct folder_reader *reader, uint32_t last, struc
 bool folder_replay(struct folder *folder, const struct replay *replay, struct error *err)
 {
     segment_remove_draft(folder);
+    unlinkat(folder->fd, HISTORY_DRAFT_NAME, 0);
     struct segment_range range;
     if (!folder_find_range(folder, &range, err))
         return false;

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 /* Each kind of work has its own threads, so that none waits behind another. */
-enum group_name { GROUP_WRITE, GROUP_MAINTENANCE, GROUP_READ, GROUP_COUNT };
+enum group_name { GROUP_WRITE, GROUP_MAINTENANCE, GROUP_READ, GROUP_CALL, GROUP_COUNT };
 enum { GROUP_THREADS_MAX = 4, STACK_BYTES = 256 * 1024 };
-static const size_t group_sizes[GROUP_COUNT] = {1, 1, GROUP_THREADS_MAX};
+static const size_t group_sizes[GROUP_COUNT] = {1, 1, GROUP_THREADS_MAX, 1};
 
 struct thread_group {
     struct workers *workers;
@@ -117,13 +117,10 @@ void workers_destroy(struct workers *workers)
 void workers_start(struct workers *workers, struct storage_task *task)
 {
     static const enum group_name group_for[] = {
-        [TASK_WRITE] = GROUP_WRITE,
-        [TASK_PREPARE] = GROUP_MAINTENANCE,
-        [TASK_REMOVE] = GROUP_MAINTENANCE,
-        [TASK_READ] = GROUP_READ,
-        [TASK_SCAN] = GROUP_READ,
-        [TASK_READAHEAD] = GROUP_READ,
-        [TASK_REMOVE_SPARE] = GROUP_MAINTENANCE,
+        [TASK_WRITE] = GROUP_WRITE,        [TASK_PREPARE] = GROUP_MAINTENANCE,
+        [TASK_REMOVE] = GROUP_MAINTENANCE, [TASK_READ] = GROUP_READ,
+        [TASK_SCAN] = GROUP_READ,          [TASK_READAHEAD] = GROUP_READ,
+        [TASK_CALL] = GROUP_CALL,          [TASK_REMOVE_SPARE] = GROUP_MAINTENANCE,
     };
     struct thread_group *group = &workers->groups[group_for[task->kind]];
     task->next = NULL;

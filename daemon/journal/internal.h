@@ -21,6 +21,8 @@ struct segment {
     size_t written; /* the part of that which is durable */
     size_t records;
     int64_t copy_bytes; /* the most that compaction would write for what is held in it */
+    size_t events_start, events_end; /* as in events.h */
+    uint64_t needed_until; /* the place after the last event that is in it, or refers to it */
     /* A run of failed reads. It ends when the first of them succeeds. */
     struct {
         uint32_t count;
@@ -82,6 +84,14 @@ struct journal {
     struct storage_task maintenance_task;
     int lack; /* 0 while it has all the spare segments that it wants */
     int64_t lacked_at_us;
+    int64_t promised; /* to notices that may come to be owed */
+
+    /* See events.h. */
+    uint64_t events_end, event_bytes;
+    uint64_t events_end_max; /* changes wait while `events_end` is past it */
+    uint64_t lent;
+    uint64_t lent_max; /* under `lent` while the disk is full and history is to make room */
+    bool lends_disk;
 
     struct extent extents[EXTENTS];
     size_t extent_recent, extent_victim;
@@ -101,7 +111,8 @@ struct journal {
         size_t at, batch_end;
         int64_t failed_until, pause_us; /* after a failed read */
         bool is_out_of_space;
-        int64_t credit; /* bytes that others may append while compaction is far behind */
+        bool awaits_history; /* to trim the segment */
+        int64_t credit;      /* bytes that others may append while compaction is far behind */
     } scan;
 };
 
@@ -142,6 +153,9 @@ enum journal_answer space_allow(struct journal *journal, size_t size, bool fits_
                                 enum journal_use use);
 /* Whether status records have used up half of what is kept for them. */
 bool space_is_tight(const struct journal *journal);
+
+/* events.c: an event record has been added to the batch that starts there in the head. */
+void events_note(struct journal *journal, size_t batch_start, record_ref ref, record_ref body);
 
 /* reads.c */
 void reads_done(struct journal *journal, struct storage_task *task);

@@ -14,6 +14,7 @@ struct journal *journal_create(struct storage *storage, struct memory *memory)
     struct journal *journal = memory_zeroed(memory, sizeof *journal);
     journal->storage = storage;
     journal->memory = memory;
+    journal->events_end_max = journal->lent_max = UINT64_MAX;
     return journal;
 }
 
@@ -69,6 +70,7 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
     count_batch(journal, segment, header.size);
     segment->written = segment->used;
 
+    size_t start = offset;
     offset += sizeof header;
     struct text rest = {batch + sizeof header, header.size};
     const struct journal_visitor *visitor = &replaying->visitor;
@@ -82,8 +84,11 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
         struct decoded decoded;
         if (!record_decode(bytes, CHECK_NOTHING, &decoded) || !record_is_sound(&decoded.record))
             return refuse_unreadable(err, journal->head, offset, EBADMSG);
-        visitor->visit(visitor->context, &decoded.record,
-                       ref_of(journal->head, offset, bytes.size));
+        record_ref ref = ref_of(journal->head, offset, bytes.size);
+        if (decoded.record.type == RECORD_EVENT)
+            events_note(journal, start, ref, decoded.record.event.body);
+        else
+            visitor->visit(visitor->context, &decoded.record, ref);
         offset += bytes.size;
         replaying->record_bytes_max = MAX(replaying->record_bytes_max, bytes.size);
     }
@@ -115,7 +120,8 @@ bool journal_replay(struct journal *journal, struct journal_visitor visitor,
     size_t copy_bytes_max =
         replaying.record_bytes_max + 2 * RECORD_PLAIN_BYTES_MAX + REASON_BYTES_MAX;
     journal->batch_bytes_max =
-        MIN(batch_span(BATCH_BYTES_ENOUGH + copy_bytes_max), journal->storage->segment_bytes);
+        MIN(batch_span(MAX(BATCH_BYTES_ENOUGH + copy_bytes_max, JOURNAL_RESERVED_BYTES_MAX)),
+            journal->storage->segment_bytes);
     journal->filling.bytes = memory_resize(journal->memory, NULL, journal->batch_bytes_max);
     journal->syncing.bytes = memory_resize(journal->memory, NULL, journal->batch_bytes_max);
     space_init(journal, copy_bytes_max);
@@ -143,7 +149,8 @@ enum journal_answer journal_reserve(struct journal *journal, size_t size, enum j
     enum journal_answer answer = space_allow(journal, size, fits, use);
     if (answer != JOURNAL_YES)
         return answer;
-    if (use != USE_COMPACTION && !scan_allows(journal, size))
+    if (use != USE_COMPACTION &&
+        (journal->events_end > journal->events_end_max || !scan_allows(journal, size)))
         return JOURNAL_LATER;
     if (!fits) {
         journal->head++;
@@ -163,7 +170,10 @@ record_ref journal_append(struct journal *journal, const struct record *record)
     size_t size = record_draft(record, batch->unsealed);
     assert(fits_in_head(journal, size));
     batch->size += size;
-    return ref_of(batch->segment, batch->offset + at, size);
+    record_ref ref = ref_of(batch->segment, batch->offset + at, size);
+    if (record->type == RECORD_EVENT)
+        events_note(journal, batch->offset, ref, record->event.body);
+    return ref;
 }
 
 void journal_commit(struct journal *journal)
@@ -238,6 +248,9 @@ bool journal_poll(struct journal *journal)
             break;
         case TASK_READAHEAD:
             journal->readahead.is_pending = false;
+            break;
+        case TASK_CALL:
+            task->is_finished = true;
             break;
         case TASK_SCAN:
             journal->scan.state = SCAN_READ;

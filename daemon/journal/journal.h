@@ -12,7 +12,7 @@ struct journal_visitor {
     void *context;
     /* Told which jobs the next few records are about. */
     void (*expect)(void *context, const struct digest *digests, size_t count);
-    /* Shown each stored record in order. */
+    /* Shown each stored record in order, but for events. */
     void (*visit)(void *context, const struct record *record, record_ref ref);
 };
 
@@ -39,10 +39,15 @@ enum journal_answer {
 };
 enum { JOURNAL_RETRY_US = 100 * 1000 };
 
+/* The most to reserve at once, unless it is for one job's payload. */
+enum { JOURNAL_RESERVED_BYTES_MAX = 1280 * 1024 };
+
 /* After JOURNAL_YES, records of that many bytes in all can be appended, and will share a batch. */
 enum journal_answer journal_reserve(struct journal *journal, size_t size, enum journal_use use);
 /* Whether so many of the bytes that were reserved for USE_STATUS may be held. */
 bool journal_may_grow(const struct journal *journal, size_t size);
+/* Keep so many more bytes, or fewer, from all uses but USE_STATUS and USE_COMPACTION. */
+void journal_promise(struct journal *journal, int64_t bytes);
 /* After JOURNAL_NO: name the limit that was hit. Always false. */
 bool journal_refuse_full(const struct journal *journal, struct error *err);
 record_ref journal_append(struct journal *journal, const struct record *record);
@@ -104,6 +109,8 @@ enum scan_result journal_scan(struct journal *journal, record_ref *ref, struct t
                               struct error *err);
 void journal_scan_skip(struct journal *journal, record_ref ref);
 void journal_trim(struct journal *journal);
+/* In place of a trim that history is not ready for. */
+void journal_put_off_trim(struct journal *journal);
 /* Whether there is little enough garbage for other work to go first. */
 bool journal_scan_can_wait(const struct journal *journal);
 

@@ -145,6 +145,9 @@ size_t record_bytes_max(const struct record *record)
     case RECORD_QUEUE:
         return size + fields_bytes_max(setting_fields, record->of_queue.settings) +
                fields_bytes_max(sweep_fields, record->of_queue.sweep);
+    case RECORD_EVENT:
+    case RECORD_NOTICE:
+        return size + record->event.bytes.size;
     default:
         return size;
     }
@@ -184,6 +187,13 @@ __attribute__((flatten)) size_t record_draft(const struct record *record, char *
         break;
     case RECORD_LEASE:
         end = mempcpy(end, record->lease, sizeof *record->lease);
+        break;
+    case RECORD_EVENT:
+        end = text_put(put_number(end, record->event.body, 8), record->event.bytes);
+        break;
+    case RECORD_NOTICE:
+        end = put_text(text_put(end, BYTES_OF(record->digest)), record->queue, 1);
+        end = text_put(end, record->event.bytes);
         break;
     }
     size_t head_size = (size_t)(end - out);
@@ -348,8 +358,7 @@ static void take_queue(struct cursor *cursor, struct decoded *decoded)
 
 size_t record_size(struct text bytes)
 {
-    struct cursor cursor = {bytes, false};
-    size_t size = take_number(&cursor, RECORD_HEADER_BYTES) >> 40;
+    size_t size = bytes.size < RECORD_HEADER_BYTES ? 0 : record_header_at(bytes.data).size;
     return size >= RECORD_HEADER_BYTES && size <= bytes.size ? size : 0;
 }
 
@@ -368,7 +377,8 @@ size_t records_peek_digests(struct text *records, struct digest *digests, size_t
         if (records->size >= PEEK_LEAD_BYTES + PEEK_STEP_BYTES)
             memory_prefetch_range(records->data + PEEK_LEAD_BYTES, PEEK_STEP_BYTES);
         digests[count] = (struct digest){0};
-        if (bytes.size >= RECORD_HEADER_BYTES + sizeof *digests)
+        if (bytes.size >= RECORD_HEADER_BYTES + sizeof *digests &&
+            record_header_at(bytes.data).type <= RECORD_END)
             memcpy(&digests[count], bytes.data + RECORD_HEADER_BYTES, sizeof *digests);
     }
     return count;
@@ -408,6 +418,15 @@ __attribute__((flatten)) bool record_decode(struct text bytes, enum record_check
     case RECORD_LEASE:
         text_put((char *)&decoded->lease, take(&cursor, sizeof decoded->lease));
         record->lease = &decoded->lease;
+        break;
+    case RECORD_EVENT:
+        record->event.body = take_number(&cursor, 8);
+        record->event.bytes = take(&cursor, cursor.rest.size);
+        break;
+    case RECORD_NOTICE:
+        text_put((char *)&record->digest, take(&cursor, sizeof record->digest));
+        record->queue = take_text(&cursor, 1);
+        record->event.bytes = take(&cursor, cursor.rest.size);
         break;
     default:
         return false;

@@ -24,6 +24,8 @@ enum record_type {
     RECORD_QUEUE,      /* a queue's settings */
     RECORD_CHECKPOINT, /* the engine's own state */
     RECORD_LEASE,      /* one that is to outlast a clean stop */
+    RECORD_EVENT,      /* for history: what the change after it means */
+    RECORD_NOTICE,     /* one that is owed to `queue` or, with no queue, that is owed no more */
 };
 
 enum last_error_change { LAST_ERROR_KEEP, LAST_ERROR_SET, LAST_ERROR_CLEAR };
@@ -55,10 +57,10 @@ enum lapse_cost { LAPSE_FREE, LAPSE_SHARED /* with others of its batch */, LAPSE
 
 struct record {
     enum record_type type;
-    struct digest digest;     /* JOB, STATUS, END */
+    struct digest digest;     /* JOB, STATUS, END; of a NOTICE, its own */
     struct job_status status; /* JOB, STATUS */
     bool has_progress;        /* JOB that was read: it is stored with a whole progress record */
-    struct text queue;        /* JOB, QUEUE */
+    struct text queue;        /* JOB, QUEUE, NOTICE */
     union {
         struct {
             struct text id, payload;
@@ -74,6 +76,10 @@ struct record {
         } of_queue;
         const struct checkpoint *checkpoint;
         const struct saved_lease *lease;
+        struct {
+            struct text bytes; /* as in daemon/history/event.h */
+            record_ref body;   /* EVENT: the job's record, if the bytes lack its names; else 0 */
+        } event;               /* EVENT, NOTICE */
     };
 };
 
@@ -102,6 +108,18 @@ size_t record_encode(const struct record *record, char *out);
  * A draft can be read with CHECK_NOTHING. */
 size_t record_draft(const struct record *record, char *out);
 void record_seal(char *draft);
+
+struct record_header {
+    enum record_type type;
+    size_t size;
+};
+/* Of RECORD_HEADER_BYTES, which are not checked. */
+static inline struct record_header record_header_at(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (struct record_header){(uint8_t)(word >> 32), word >> 40};
+}
 
 /* The size of the first record in `bytes`; 0 unless all of it is there. */
 size_t record_size(struct text bytes);

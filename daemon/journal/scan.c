@@ -62,7 +62,9 @@ bool scan_allows(struct journal *journal, size_t size)
 {
     bool is_behind =
         garbage_passes(journal, 6, GARBAGE_SEGMENTS_TO_PACE) || space_is_tight(journal);
-    if (!is_behind || !is_wanted(journal) || journal->scan.is_out_of_space)
+    /* History earns no credit as it goes. It sets its own pace, in journal_reserve. */
+    if (!is_behind || !is_wanted(journal) || journal->scan.is_out_of_space ||
+        (journal->scan.awaits_history && !journal->lack))
         return true;
     if (journal->scan.credit <= 0)
         return false;
@@ -147,6 +149,11 @@ void journal_scan_skip(struct journal *journal, record_ref ref)
     earn_credit(journal, ref_size(ref));
 }
 
+void journal_put_off_trim(struct journal *journal)
+{
+    journal->scan.awaits_history = true;
+}
+
 void journal_trim(struct journal *journal)
 {
     /* The new floor is stored with the batch that is filling. */
@@ -154,6 +161,7 @@ void journal_trim(struct journal *journal)
     const struct segment *segment = segment_at(journal, journal->floor++);
     assert(!segment->copy_bytes);
     journal->scan.pause_us = 0;
+    journal->scan.awaits_history = false;
     journal->used -= segment->used - SEGMENT_HEADER_BYTES;
     journal->records -= segment->records;
     earn_credit(journal, segment->used - (journal->scan.state == SCAN_READ ? journal->scan.at : 0));

@@ -115,6 +115,8 @@ bool record_is_sound(const struct record *record)
                are_fields(setting_fields, record->of_queue.settings,
                           ROUTE_OF(record->of_queue.settings)) &&
                (!record->of_queue.sweep || is_plan(record->of_queue.sweep));
+    case RECORD_NOTICE:
+        return !record->queue.size || queue_name_check(record->queue, &err);
     case RECORD_CHECKPOINT:
         return is_checkpoint(record->checkpoint);
     case RECORD_LEASE:

@@ -5,6 +5,7 @@
  * could make more copies than that has a debt. The room is the free capacity less all debts, and
  * compaction never makes it smaller. */
 
+#include "daemon/journal/events.h"
 #include "daemon/journal/internal.h"
 
 #include <errno.h>
@@ -63,7 +64,8 @@ static int64_t room(const struct journal *journal)
 static int64_t room_to_leave(const struct journal *journal, enum journal_use use)
 {
     int64_t for_compaction = COMPACTION_SEGMENTS * journal->capacity;
-    int64_t for_statuses = journal->capacity + (int64_t)(journal->live / STATUS_SHARE);
+    int64_t for_statuses =
+        journal->capacity + (int64_t)(journal->live / STATUS_SHARE) + journal->promised;
     switch (use) {
     case USE_COMPACTION:
         return INT64_MIN;
@@ -126,7 +128,41 @@ static bool fits_limit(const struct journal *journal, uint32_t more_segments)
     return !storage->bytes_max || count * storage->segment_bytes <= storage->bytes_max;
 }
 
-/* True if a new segment is on its way. */
+/* One that history is on too. */
+static bool is_full_disk(const struct journal *journal, int error)
+{
+    return journal->lends_disk && (error == ENOSPC || error == EDQUOT);
+}
+
+/* What is left under the limit, with one more segment if that would fit. */
+uint64_t journal_may_lend(const struct journal *journal)
+{
+    const struct storage *storage = journal->storage;
+    uint64_t most = is_full_disk(journal, journal->lack) ? 0 : journal->lent_max;
+    if (!storage->bytes_max)
+        return most;
+    uint64_t count =
+        journal->end - journal->first +
+        (journal->maintenance != MAINTENANCE_NONE && journal->maintenance != MAINTENANCE_GROW);
+    count += (count + 1) * storage->segment_bytes <= storage->bytes_max;
+    return MIN(most, storage->bytes_max - MIN(storage->bytes_max, count * storage->segment_bytes));
+}
+
+void journal_lend(struct journal *journal, uint64_t bytes, bool shares_disk)
+{
+    journal->lent = bytes;
+    journal->lends_disk = shares_disk;
+    /* Before the replay it has no segment. */
+    if (journal->segments)
+        space_maintain(journal);
+}
+
+void journal_promise(struct journal *journal, int64_t bytes)
+{
+    journal->promised += bytes;
+}
+
+/* True if a new segment is on its way, if only once history has made room. */
 static bool grow(struct journal *journal, bool may_pass_limit)
 {
     if (journal->maintenance == MAINTENANCE_GROW)
@@ -138,7 +174,7 @@ static bool grow(struct journal *journal, bool may_pass_limit)
         journal->lack = has_numbers ? LACK_AT_LIMIT : LACK_OF_NUMBERS;
         return false;
     }
-    if (!journal->maintenance)
+    if (!journal->maintenance && (!journal->lent || journal->lent <= journal_may_lend(journal)))
         start(journal, MAINTENANCE_GROW, NULL);
     return true;
 }
@@ -178,7 +214,10 @@ void space_maintenance_done(struct journal *journal)
     /* If the folder is not as we think it is, a restart must look at it afresh. */
     if (task->error && (task->kind != TASK_PREPARE || !error_is_lack_of_room(task->error))) {
         journal->failure = task->error;
+    } else if (is_full_disk(journal, task->error) && journal->lent) {
+        journal->lent_max = journal->lent - MIN(journal->lent, journal->storage->segment_bytes);
     } else if (task->kind == TASK_PREPARE) {
+        journal->lent_max = UINT64_MAX;
         journal->lack = task->error;
         journal->lacked_at_us = journal->now_us;
         if (!task->error)

@@ -26,12 +26,15 @@ struct storage_task {
         TASK_READ,
         TASK_SCAN,      /* read a segment from its start, and check each batch */
         TASK_READAHEAD, /* a hint that `size` `spans` will soon be read */
+        TASK_CALL,      /* run `call` where it may wait and holds up no other task */
     } kind;
     struct segment_file *file;
     uint32_t segment;
     size_t offset, size;
     char *data;
     const struct storage_span *spans;
+    void (*call)(struct storage_task *task);
+    bool is_finished; /* a CALL, once the journal has it back */
 
     /* An errno. EBADMSG, with `offset` set, is damage. A PREPARE that fails for lack of room has
      * left the storage as it was. */

@@ -5,6 +5,7 @@
  * and the copy starts over from the new oldest. */
 
 #include "daemon/offline/copy.h"
+#include "daemon/offline/history.h"
 #include "daemon/offline/tools.h"
 
 #include <fcntl.h>
@@ -148,7 +149,8 @@ bool back_up_folder(struct folder *source, const char *path, struct error *err)
     struct replay replay = {&backup, keep_file, accept_batch};
     bool is_whole = copy_init(&backup.copy, path, err) &&
                     reader_init(&backup.reader, source, &replay, O_RDONLY, err) &&
-                    copy_journal(&backup, err) && finish(&backup, err);
+                    copy_journal(&backup, err) &&
+                    back_up_history(&backup.reader, &backup.copy, err) && finish(&backup, err);
     segment_close(backup.file);
     reader_deinit(&backup.reader);
     copy_deinit(&backup.copy);

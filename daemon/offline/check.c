@@ -3,6 +3,7 @@
 #include "daemon/engine/engine.h"
 #include "daemon/engine/state/state.h"
 #include "daemon/machine/machine.h"
+#include "daemon/offline/history.h"
 #include "daemon/offline/tools.h"
 #include "protocol/names.h"
 
@@ -130,6 +131,7 @@ bool check_folder(struct folder *source, struct error *err)
     bool is_whole = engine != NULL;
     if (is_whole) {
         print_health(&check, engine_state(engine));
+        check_history(source);
         engine_start(engine, machine_read_clocks());
         print_queues(engine_state(engine));
         engine_destroy(engine);

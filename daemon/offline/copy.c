@@ -1,5 +1,6 @@
 #include "daemon/offline/copy.h"
 
+#include "daemon/folder/history_files.h"
 #include "daemon/journal/record.h"
 #include "daemon/webhook/secret_file.h"
 
@@ -14,7 +15,7 @@ enum {
     BATCH_BYTES_ENOUGH = 1024 * 1024,
 };
 
-static bool succeeded(const struct copy *copy, int error, struct error *err)
+bool copy_succeeded(const struct copy *copy, int error, struct error *err)
 {
     return !error || error_set(err, ERROR_UNAVAILABLE, "cannot write to %s: %s", copy->folder.path,
                                strerror(error));
@@ -73,7 +74,7 @@ bool copy_init(struct copy *copy, const char *path, struct error *err)
     int error = write_file(copy, UNFINISHED_NAME, TEXT(""), 0);
     if (!error && (fchmod(copy->folder.fd, 0700) != 0 || fsync(copy->folder.fd) != 0))
         error = errno;
-    return succeeded(copy, error, err);
+    return copy_succeeded(copy, error, err);
 }
 
 void copy_drop_segments(struct copy *copy)
@@ -84,12 +85,23 @@ void copy_drop_segments(struct copy *copy)
     copy->synced = 0;
 }
 
+static void drop_history(const struct copy *copy)
+{
+    struct folder_history history = folder_history_of(&copy->folder);
+    struct buffer numbers = {0};
+    history.files.list(&history.files, &numbers);
+    for (uint32_t number; numbers_take(&numbers, &number);)
+        history.files.remove(&history.files, number);
+    buffer_deinit(&numbers);
+}
+
 void copy_deinit(struct copy *copy)
 {
     segment_close(copy->head);
     buffer_deinit(&copy->batch);
     if (copy->is_ours && !copy->is_finished) {
         copy_drop_segments(copy);
+        drop_history(copy);
         unlinkat(copy->folder.fd, DEFAULT_SECRET_NAME, 0);
         unlinkat(copy->folder.fd, "lock", 0);
         unlinkat(copy->folder.fd, UNFINISHED_NAME, 0);
@@ -112,7 +124,7 @@ bool copy_add_segment(struct copy *copy, uint32_t number, struct text bytes, str
 {
     count_segment(copy, number);
     int error = write_file(copy, segment_name(number).string, bytes, SEGMENT_BYTES_MAX);
-    return succeeded(copy, error ? error : sync_segments(copy, UNSYNCED_SEGMENTS_MAX), err);
+    return copy_succeeded(copy, error ? error : sync_segments(copy, UNSYNCED_SEGMENTS_MAX), err);
 }
 
 static int start_segment(struct copy *copy)
@@ -154,7 +166,7 @@ bool copy_add_records(struct copy *copy, struct text records, struct error *err)
     bool is_full = buffer_size(&copy->batch) + records.size > BATCH_BYTES_ENOUGH;
     int error = is_full ? write_batch(copy) : 0;
     buffer_add(&copy->batch, records);
-    return succeeded(copy, error, err);
+    return copy_succeeded(copy, error, err);
 }
 
 /* The last segment holds only the end of a job that never was. Damage to the real last batch then
@@ -182,15 +194,15 @@ static bool add_secret(struct copy *copy, const struct folder *source, struct er
         return failure->code == G_FILE_ERROR_NOENT ||
                error_set(err, ERROR_DENIED, "%s", failure->message);
     int error = write_file(copy, DEFAULT_SECRET_NAME, (struct text){secret, size}, size);
-    return succeeded(copy, error ? error : sync_file(copy, DEFAULT_SECRET_NAME), err);
+    return copy_succeeded(copy, error ? error : sync_file(copy, DEFAULT_SECRET_NAME), err);
 }
 
 bool copy_finish(struct copy *copy, const struct folder *source, struct error *err)
 {
-    if (!succeeded(copy, close_journal(copy), err) || !add_secret(copy, source, err))
+    if (!copy_succeeded(copy, close_journal(copy), err) || !add_secret(copy, source, err))
         return false;
     int fd = copy->folder.fd;
     folder_sync_parents(&copy->folder);
     copy->is_finished = fsync(fd) == 0 && unlinkat(fd, UNFINISHED_NAME, 0) == 0 && fsync(fd) == 0;
-    return succeeded(copy, copy->is_finished ? 0 : errno, err);
+    return copy_succeeded(copy, copy->is_finished ? 0 : errno, err);
 }

@@ -23,6 +23,9 @@ bool copy_init(struct copy *copy, const char *path, struct error *err);
 /* Removes a copy that is not finished. */
 void copy_deinit(struct copy *copy);
 
+/* Whether a write into it gave 0; if not, with the error. */
+bool copy_succeeded(const struct copy *copy, int error, struct error *err);
+
 /* The segment after the last one, from the start of its bytes. */
 bool copy_add_segment(struct copy *copy, uint32_t number, struct text bytes, struct error *err);
 void copy_drop_segments(struct copy *copy);

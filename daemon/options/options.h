@@ -16,6 +16,7 @@ struct options {
     int64_t max_payload;
     int64_t max_connections;
     int64_t max_memory, max_disk; /* 0 when not given */
+    int64_t history_us, history_size;
     int64_t stop_grace_us;
     enum log_level log_level;
     struct webhook_settings webhooks;

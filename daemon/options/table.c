@@ -57,7 +57,14 @@ const struct option_row daemon_rows[] = {
              "of the machine's memory, or of the limit that the process runs under."},
     {"max-disk", "SIZE", VALUE_SIZE, DAEMON(max_disk),
      .example = "20GiB", .min = INT64_C(64) << 20, .max = INT64_C(1) << 41,
-     .help = "Refuse new jobs before the journal passes this. Without it, the limit is the disk."},
+     .help = "Refuse new jobs before the data folder passes this. Without it, the limit is the disk."},
+    {"history", "DURATION", VALUE_DURATION, DAEMON(history_us),
+     .standard = "7d", .min = 0, .max = 3660 * 24 * HOUR_US,
+     .help = "Remember for this long what became of each job. 0s turns history off, and removes it."},
+    {"history-size", "SIZE", VALUE_SIZE, DAEMON(history_size),
+     .standard = "1GiB", .min = INT64_C(1) << 20, .max = INT64_C(64) << 30,
+     .help = "Forget the oldest history before it passes this. It counts within max-disk, and gives "
+             "way to jobs."},
     {"stop-grace", "DURATION", VALUE_DURATION, DAEMON(stop_grace_us),
      .standard = "10s", .min = 0, .max = HOUR_US,
      .help = "On SIGTERM or SIGINT, and before a shard changes hands, wait at most this long for "

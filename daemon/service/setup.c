@@ -10,7 +10,7 @@ uint64_t memory_limit_of(const struct options *options)
     return options->max_memory ? (uint64_t)options->max_memory : machine_memory_bytes() / 4 * 3;
 }
 
-struct engine_setup engine_setup_from(const struct service_setup *setup)
+struct engine_setup engine_setup_from(const struct service_setup *setup, size_t engine_count)
 {
     const struct options *options = setup->options;
     struct engine_setup made = {
@@ -23,6 +23,9 @@ struct engine_setup engine_setup_from(const struct service_setup *setup)
         .logs_steps = options->log_level == LOG_LEVEL_DEBUG,
         .resident_bytes = machine_resident_bytes,
     };
+    made.history =
+        history_setup_of(options->history_us, (uint64_t)options->history_size / engine_count,
+                         memory_share(made.memory_bytes_max) / engine_count);
     randombytes_buf(&made.seed, sizeof made.seed);
     machine_boot_id(made.boot_id);
     return made;

@@ -18,5 +18,5 @@ struct service_setup {
 /* `max-memory`, or its default. */
 uint64_t memory_limit_of(const struct options *options);
 
-/* All but the storage. */
-struct engine_setup engine_setup_from(const struct service_setup *setup);
+/* For one of so many engines: all but the storage, and history's files. */
+struct engine_setup engine_setup_from(const struct service_setup *setup, size_t engine_count);

@@ -1,10 +1,12 @@
 #include "daemon/service/single.h"
 
+#include "daemon/folder/history_files.h"
 #include "daemon/folder/local.h"
 #include "daemon/machine/heap.h"
 #include "daemon/machine/machine.h"
 #include "daemon/machine/slices.h"
 #include "daemon/session/instance.h"
+#include "daemon/session/notifier.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,7 +19,9 @@ struct single {
     struct service service;
     struct service_setup setup;
     struct local_storage local;
+    struct folder_history history;
     struct instance instance;
+    struct notifier notifier;
     struct storage_task *task;
     struct heap_watch heap;
     int64_t urgent_at;
@@ -37,6 +41,7 @@ static bool run_slices(struct single *single, struct reading *reading)
     int64_t began = reading->uptime_us, until = began + BULK_TURN_US;
     /* A lone command takes two slices: one to run, and one for its queue to set its timers. */
     for (int slices_over = 0;;) {
+        notifier_run(&single->notifier, instance->engine, &instance->sessions, *reading);
         bool is_busy = instance_run(instance, *reading);
         if (engine_take_urgency(instance->engine) || instance->sessions.has_brief_input) {
             instance->sessions.has_brief_input = false;
@@ -158,6 +163,7 @@ static void destroy(struct service *service)
         event_free(single->storage_news);
     if (single->webhook_news)
         event_free(single->webhook_news);
+    notifier_close(&single->notifier);
     if (single->instance.engine)
         engine_destroy(single->instance.engine);
     local_storage_deinit(&single->local);
@@ -187,7 +193,9 @@ static bool start(struct single *single, struct error *err)
     setup->folder->files.open_max = setup->journal_files_max;
     if (!local_storage_init(&single->local, setup->folder, (uint64_t)setup->options->max_disk, err))
         return false;
-    struct engine_setup engine_setup = engine_setup_from(setup);
+    struct engine_setup engine_setup = engine_setup_from(setup, 1);
+    single->history = folder_history_of(setup->folder);
+    engine_setup.history.files = &single->history.files;
     engine_setup.storage = &single->local.storage;
     engine_setup.notify_fd = workers_fd(single->local.workers);
     struct engine *engine = engine_create(&engine_setup, err);

@@ -185,6 +185,7 @@ static enum webhook_verdict verdict_of(long status)
 void answer_judge(struct answer *answer, struct transfer *transfer)
 {
     transfer->verdict = verdict_of(answer->status);
+    transfer->status = answer->status < 200 ? 0 : (uint16_t)answer->status;
     if (transfer->verdict == WEBHOOK_DONE)
         return;
     if (answer->status < 200) {

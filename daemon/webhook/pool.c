@@ -154,6 +154,7 @@ void webhook_pool_collect(struct webhook_pool *pool, webhook_finished *finished)
         finished(transfer->call.ticket,
                  &(struct webhook_outcome){.verdict = transfer->verdict,
                                            .retry_after_us = transfer->retry_after_us,
+                                           .status = transfer->status,
                                            .error = buffer_text(&transfer->error)});
         transfer_destroy(transfer);
     }

@@ -15,6 +15,7 @@ struct transfer {
 
     enum webhook_verdict verdict;
     int64_t retry_after_us;
+    uint16_t status;
     struct buffer error;
 
     char storage[];

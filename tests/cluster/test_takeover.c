@@ -1,6 +1,7 @@
 /* One cluster goes through each kind of fault in turn, as starting it is most of the cost. */
 
 #include "tests/cluster/rig.h"
+#include "tests/history/events.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/suite.h"
 #include "tests/webhook/receiver.h"
@@ -24,6 +25,45 @@ static const struct wire_job *expect_job(struct wire *wire, const char *id)
     return job;
 }
 
+/* More events than a chunk holds, so that some are in the table and some in the log alone. */
+enum { MANY_JOBS = 600 };
+#define MANY_ID                                                                                    \
+    "a-long-id-so-that-few-events-fill-a-chunk-of-the-smallest-history-that-there-can-be-"
+
+static void expect_history_of_many(struct wire *wire, const char *queue)
+{
+    g_autofree char *command = g_strdup_printf("HISTORY %s limit=150", queue);
+    ck_assert_int_eq(walk_events(wire, command, MANY_ID, MANY_JOBS - 1, 1), MANY_JOBS);
+}
+
+static void cancel_many(struct wire *wire, const char *queue)
+{
+    for (int at = 0; at < MANY_JOBS; at++)
+        wire_send(wire, "PUT %s id=" MANY_ID "%d group=g 1h x\r\nCANCEL %s " MANY_ID "%d", queue,
+                  at, queue, at);
+    for (int at = 0; at < 2 * MANY_JOBS; at++)
+        wire_expect(wire, "OK*");
+    expect_history_of_many(wire, queue);
+}
+
+static void notices_and_a_groups_history_cross_shards(void)
+{
+    g_autofree char *from = g_strdup(rig_queue_on(&rig, 0, "from"));
+    g_autofree char *to = g_strdup(rig_queue_on(&rig, 1, "to"));
+    struct wire *wire = dial(2);
+    for (int at = 0; at < 6; at++) {
+        wire_ask(wire, "OK *", "PUT %s id=j%d group=spread 1h x", at % 2 ? from : to, at);
+        wire_ask(wire, "OK", "CANCEL %s j%d", at % 2 ? from : to, at);
+    }
+    ck_assert_int_eq(walk_events(wire, "HISTORY * group=spread limit=4", "j", 5, 1), 6);
+    wire_ask(wire, "OK *", "QUEUE %s on-dead=%s", from, to);
+    wire_ask(wire, "OK *", "PUT %s id=lost expires=1ms now x", from);
+    wire_ask(wire, "OK", "SUB %s ack=auto", to);
+    require_match(wire_job(wire)->payload, "*\"id\":\"lost\"*\"expired\"*");
+    wire_await(wire, "*\"notices_owed\":0,*", "STATS");
+    wire_close(wire);
+}
+
 static void a_subscription_follows_its_shard_after_a_kill(void)
 {
     const char *queue = rig_queue_on(&rig, 0, "killed");
@@ -41,12 +81,16 @@ static void a_subscription_follows_its_shard_after_a_kill(void)
              receiver.http);
     g_autofree char *webhook_id = g_strdup(member_string(receiver_next(&receiver), "webhook-id"));
 
+    g_autofree char *many = g_strdup(rig_queue_on(&rig, 0, "many"));
+    cancel_many(wire, many);
+
     delayqd_kill(&rig.nodes[0]);
     wire_ask(wire, "ERR unavailable shard *", "GET %s far", queue);
     require(expect_job(wire, "held")->tag != old_tag, "a tag was used twice");
     expect_job(wire, "soon");
     ck_assert_str_eq(member_string(receiver_next(&receiver), "webhook-id"), webhook_id);
     wire_ask(wire, "OK", "CANCEL %s later", queue);
+    expect_history_of_many(wire, many);
     wire_ask(wire, "NOT_FOUND *", "ACK %ld", old_tag);
     wire_ask(wire, "OK late", "CANCEL %s held", queue);
     wire_ask(wire, far, "GET %s far", queue);
@@ -121,13 +165,15 @@ static void the_standby_database_takes_over(void)
 START_TEST(the_promises_hold_through_each_fault)
 {
     rig = (struct rig){.postgres.has_standby = true,
-                       .arguments = STRINGS("--shards", "6", "--webhook-allow", "127.0.0.1")};
+                       .arguments = STRINGS("--shards", "6", "--webhook-allow", "127.0.0.1",
+                                            "--history-size", "1MiB")};
     /* Whichever node takes over from the first believes that it is a minute later. */
     struct fake_clock ahead = fake_clock_create(FAKE_WALL_CLOCK);
     fake_clock_step(&ahead, 60);
     rig.nodes[1].variables = rig.nodes[2].variables = ahead.variables;
     receiver_start(&receiver, STRINGS(SECRET_A));
     rig_start(&rig, 3);
+    notices_and_a_groups_history_cross_shards();
     a_subscription_follows_its_shard_after_a_kill();
     a_thawed_owner_delivers_and_answers_nothing_stale();
     a_planned_stop_refuses_nothing_and_keeps_cancel_plain();

@@ -6,7 +6,8 @@
     "{\"attempts\":25,\"backoff\":\"1s\",\"max-backoff\":\"6h\",\"rate\":null,"                    \
     "\"concurrency\":null,\"group-concurrency\":null,\"group-rate\":null,\"priority\":0,"          \
     "\"expires\":null,"                                                                            \
-    "\"retain\":null,\"restart-grace\":null,\"url\":null,\"endpoint\":null,\"paused\":false}"
+    "\"retain\":null,\"restart-grace\":null,\"on-dead\":null,\"url\":null,\"endpoint\":null,"      \
+    "\"paused\":false}"
 #define CHANGED                                                                                    \
     "OK "                                                                                          \
     "{\"attempts\":3,\"backoff\":\"2s\",\"max-backoff\":\"1h\",\"rate\":\"5/"                      \

@@ -1,7 +1,7 @@
 #include "tests/docs/conversation.h"
 #include "tests/support/suite.h"
 
-static const char *const pages[] = {"README.md", "docs/recipes.md"};
+static const char *const pages[] = {"README.md", "docs/recipes.md", "docs/history.md"};
 
 START_TEST(the_conversations_on_a_page_really_happen)
 {

@@ -24,6 +24,8 @@ static const struct {
     {"GET ~ a", "r", 0},
     {"LIST * group=g", "r", SHARED},
     {"LIST ~", "r", 0},
+    {"HISTORY * group=g", "r", SHARED},
+    {"HISTORY ~", "r", 0},
     {"QUEUES prefix=~", "r", 0},
     {"STATS ~", "r", 0},
     {"STATS", "r", SHARED | WHOLE_DAEMON},

@@ -4,6 +4,7 @@
 #include "tests/sim/fakes/endpoints.h"
 #include "tests/sim/fakes/kernel.h"
 #include "tests/sim/fakes/platter.h"
+#include "tests/sim/fakes/target.h"
 #include "tests/sim/tap.h"
 
 enum {
@@ -60,6 +61,8 @@ __attribute__((format(printf, 2, 3))) static void log_line(enum log_level level,
     va_end(arguments);
     trace("log: %s", line);
     insist(level != LOG_LEVEL_ERROR || fake_kernel.read_failed, "the log has an error: %s", line);
+    /* Jobs do not wait for a file of history that will not go. */
+    world.may_pass_disk_limit |= strstr(line, "cannot remove") && fake_kernel.write_failed;
     host.compaction_has_failed = host.compaction_has_failed || strstr(line, "compaction");
 }
 
@@ -82,6 +85,10 @@ void host_start(void)
         .log = log_line,
         .resident_bytes = resident_bytes,
     };
+    setup.history = (struct history_setup){
+        drive_history_files(), world.weather.history_us,
+        world.weather.history_forgets ? 3 * world.weather.chunk_bytes : UINT32_MAX,
+        world.weather.chunk_bytes};
     memcpy(setup.boot_id, &(uint64_t){world.boots + 1}, sizeof world.boots);
     kernel_begin_process();
     if (mishap(true, 8))
@@ -115,6 +122,7 @@ static void destroy_engine(void)
     for (struct peer *peer = sim_peers; peer < sim_peers + PEERS_MAX; peer++)
         if (peer->session)
             peer_close(peer);
+    target_hang_up();
     engine_destroy(host.engine);
     host.engine = NULL;
     model.is_listening = was_listening;
@@ -188,8 +196,10 @@ bool host_turn(long slices)
     set_time();
     fake_kernel.is_in_daemon = true;
     bool is_busy = true;
-    for (; is_busy && slices > 0; slices--, host.slices++)
+    for (; is_busy && slices > 0; slices--, host.slices++) {
+        target_take_notices(host.engine);
         is_busy = instance_run(&host.instance, read_clocks());
+    }
     engine_commit(host.engine);
     fake_kernel.is_in_daemon = false;
     sessions_notify(&host.instance.sessions);
@@ -261,6 +271,11 @@ bool host_answer_call(void)
     return wake_if(endpoints_answer_one());
 }
 
+bool host_answer_notice(void)
+{
+    return wake_if(target_answer_one(host.engine));
+}
+
 long host_settle(void)
 {
     long first_slice = host.slices;
@@ -273,6 +288,7 @@ long host_settle(void)
         }
         has_moved |= host.engine && host_perform_task();
         has_moved |= host.engine && host_report_task();
+        has_moved |= host.engine && host_answer_notice();
         if (!has_moved)
             break;
         idle = work == world_totals.commands + world_totals.deliveries ? idle + 1 : 0;
@@ -286,6 +302,8 @@ static bool disk_is_bloated(void)
 {
     /* With these small segments, twice the bytes are kept for compaction. */
     size_t most = model_live_bytes() / 2 * 5 + SPARE_SEGMENTS_MAX * world.weather.segment_bytes;
+    const struct state *state = engine_state(host.engine);
+    most += history_bytes(state->history) + state->notices.all.count * EVENT_BYTES_MAX;
     return model.is_listening && !model.is_stopping && !host.compaction_has_failed &&
            platter_used_bytes() > most + most / 3;
 }
@@ -309,7 +327,11 @@ static const char *neglect(void)
         if (peer->session && !peer->client->is_stalled && (peer->owed || peer->has_ended) &&
             !is_polling(peer))
             return "a client waits for a reply, or for the end of its connection";
-    return model.is_stopping ? NULL : model_neglect();
+    if (model.is_stopping)
+        return NULL;
+    const char *missing =
+        timer_is_set(&engine_state(host.engine)->notices.retry) ? NULL : model_missing_notice();
+    return missing ? missing : model_neglect();
 }
 
 /* Whether something waits for the disk or for memory, and will try again by a timer. */
@@ -344,6 +366,8 @@ void host_check_quiet(void)
     if (!host.engine)
         return;
     insist(!left, "promise 6: the engine sleeps, but %s", left);
+    if (!model.history_kept_at && history_bytes(engine_state(host.engine)->history))
+        model.history_kept_at = model.now[STEADY_CLOCK];
 }
 
 void host_begin_stop(void)

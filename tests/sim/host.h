@@ -32,6 +32,7 @@ bool host_read(struct peer *peer, size_t size);
 bool host_perform_task(void);
 bool host_report_task(void);
 bool host_answer_call(void);
+bool host_answer_notice(void);
 void host_close(struct peer *peer);
 
 /* Do all that can be done without time passing, and return how many slices the engine took. */

@@ -15,8 +15,12 @@ void script_begin(void)
 {
     host_begin(1, getenv("DELAYQ_SIM_TRACE"));
     world.is_calm = true;
-    world.weather = (struct weather){
-        .segment_bytes = FILE_BYTES_MAX, .payload_bytes_max = 4096, .memory_bytes_max = UINT32_MAX};
+    world.weather = (struct weather){.segment_bytes = FILE_BYTES_MAX,
+                                     .payload_bytes_max = 4096,
+                                     .memory_bytes_max = UINT32_MAX,
+                                     .history_us = DURATION_US_MAX,
+                                     .chunk_bytes = FILE_BYTES_MAX,
+                                     .history_forgets = true};
     replies = g_ptr_array_new_with_free_func(g_free);
     jobs = g_ptr_array_new_with_free_func(g_free);
     host_start();

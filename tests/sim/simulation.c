@@ -64,6 +64,11 @@ static void answer_call(void)
     host_answer_call();
 }
 
+static void answer_notice(void)
+{
+    host_answer_notice();
+}
+
 static void tick(void)
 {
     host_pass_time(roll(300));
@@ -160,7 +165,7 @@ static struct event {
     {speak, 150, 0},       {send_bytes, 80, 0},  {read_bytes, 200, 0},     {turn, 200, 0},
     {perform_task, 80, 0}, {report_task, 60, 0}, {answer_call, 20, 0},     {tick, 30, 0},
     {wait_a_while, 30, 0}, {step_wall, 3, 0},    {misbehave, 6, 0},        {resize_disk, 2, 0},
-    {audit, 1, 0},         {end_process, 3, 0},  {host_check_quiet, 8, 0},
+    {audit, 1, 0},         {end_process, 3, 0},  {host_check_quiet, 8, 0}, {answer_notice, 20, 0},
 };
 
 void simulation_run(uint64_t seed, bool is_traced)

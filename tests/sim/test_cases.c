@@ -82,7 +82,7 @@ END_TEST
 /* DELAYQ_SIM_ROUNDS=10000 is the size of the report; `make soak` sets that. */
 START_TEST(endless_moves_and_refusals_keep_the_disk_in_proportion)
 {
-    enum { JOBS = 1000, DISK_BYTES_MAX = 780 * 1024 };
+    enum { JOBS = 1000, DISK_BYTES_MAX = 1100 * 1024 };
     const char *setting = getenv("DELAYQ_SIM_ROUNDS");
     long rounds = setting ? strtol(setting, NULL, 10) : 12;
     model.is_listening = false;

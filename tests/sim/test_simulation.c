@@ -47,12 +47,14 @@ START_TEST(the_promises_hold_whatever_happens)
     SHOW(commands, "commands, ");
     SHOW(deliveries, "deliveries, ");
     SHOW(audits, "listings compared, ");
+    SHOW(events_compared, "events compared, ");
+    SHOW(notices, "notices, ");
     SHOW(segments_dropped, "segments compacted\n");
     fflush(stdout);
     if (count >= USUAL_SEEDS)
         ck_assert(totals->kills && totals->failed_writes && totals->crashes_in_recovery &&
                   totals->stops && totals->deliveries && totals->audits &&
-                  totals->segments_dropped);
+                  totals->segments_dropped && totals->events_compared && totals->notices);
 }
 END_TEST
 

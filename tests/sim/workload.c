@@ -249,7 +249,7 @@ static void take(struct peer *peer)
     add(" count=%s", PICK("1", "3", "100"));
     add_duration("lease");
     if (one_in(2))
-        add(" wait=%lldus", (long long)MIN(WAIT_US_MAX, workload_duration_us()));
+        add(" wait=%lldus", (long long)earlier(WAIT_US_MAX, workload_duration_us()));
 }
 
 /* Mostly a recent one, whoever it was for. False if there is none. */
@@ -306,7 +306,9 @@ static void set_up(struct peer *peer)
         return;
     }
     add_queue("QUEUE");
-    if (world.weather.has_groups && one_in(10))
+    if (one_in(6))
+        add(" on-dead=%s", PICK("alerts", "alerts", "other", ""));
+    else if (world.weather.has_groups && one_in(10))
         add(" group-rate=%ld/%lldus", 2 + roll(20), (long long)world.weather.span_us);
     else if (world.weather.has_groups && one_in(2))
         add(" group-%s", PICK("concurrency=1", "concurrency=1", "concurrency=1", "concurrency=1",
@@ -340,13 +342,25 @@ static void sweep(struct peer *peer)
     add_filters(is_purge);
 }
 
+static void history(struct peer *peer)
+{
+    (void)peer;
+    add_queue("HISTORY");
+    if (!one_in(4))
+        add(" id=j%ld", roll(world.weather.id_count));
+    else if (one_in(2))
+        add_group();
+    if (one_in(4))
+        add(" event=%s", event_names[roll(EVENT_KIND_COUNT)]);
+}
+
 static struct topic {
     void (*write)(struct peer *peer);
     long usual_weight, weight;
 } topics[] = {
-    {put, 30, 0},   {restore, 2, 0}, {name_job, 10, 0}, {move, 8, 0},
-    {list, 3, 0},   {look, 3, 0},    {subscribe, 8, 0}, {answer_tags, 8, 0},
-    {set_up, 6, 0}, {sweep, 2, 0},   {update, 6, 0},    {take, 5, 0},
+    {put, 30, 0},   {restore, 2, 0},   {name_job, 10, 0},   {move, 8, 0},   {list, 3, 0},
+    {look, 3, 0},   {subscribe, 8, 0}, {answer_tags, 8, 0}, {set_up, 6, 0}, {sweep, 2, 0},
+    {update, 6, 0}, {take, 5, 0},      {history, 2, 0},
 };
 static long total_weight;
 
@@ -389,4 +403,6 @@ void workload_audit(struct peer *peer)
 {
     for (long queue = 0; queue < world.weather.queue_count; queue++)
         peer_say(peer, "DUMP %s limit=%d", queue_names[queue], PAGE_SIZE_MAX);
+    peer_say(peer, "HISTORY %s limit=%d", queue_names[roll(world.weather.queue_count)],
+             PAGE_SIZE_MAX);
 }

@@ -28,6 +28,11 @@ static void choose_weather(struct weather *weather)
     weather->wall_steps = one_in(2);
     weather->has_webhooks = one_in(2);
     weather->has_groups = !one_in(3);
+    weather->history_forgets = one_in(3);
+    weather->history_us = one_in(8)                               ? 0
+                          : weather->history_forgets && one_in(2) ? 20 * weather->span_us
+                                                                  : DURATION_US_MAX;
+    weather->chunk_bytes = (size_t)8192 << roll(3);
     /* Jobs come faster than they end, and stay for long. */
     weather->is_backlogged = one_in(6);
     if (weather->is_backlogged) {

@@ -16,12 +16,15 @@ struct weather {
     long queue_count, id_count;
     long cold_percent; /* of reads that miss the page cache */
     bool disk_fills, reads_fail, writes_fail, allocations_fail, wall_steps, has_webhooks;
+    int64_t history_us; /* 0 for none */
+    size_t chunk_bytes;
+    bool history_forgets; /* it is short, or small */
     bool is_backlogged, has_groups;
 };
 
 struct totals {
     uint64_t seeds, kills, power_cuts, failed_writes, crashes_in_recovery, stops, commands,
-        deliveries, audits, segments_dropped;
+        deliveries, audits, segments_dropped, events_compared, notices;
 };
 
 struct world {

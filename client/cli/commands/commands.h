@@ -17,6 +17,9 @@ enum exit_code run_ping(struct invocation *invocation);
 
 enum exit_code run_list(struct invocation *invocation);
 enum exit_code run_queues(struct invocation *invocation);
+enum exit_code run_history(struct invocation *invocation);
+/* For a GET that found no job: say how it ended, if history knows. */
+enum exit_code report_ended_job(struct invocation *invocation);
 
 enum exit_code run_timeline(struct invocation *invocation);
 enum exit_code run_cluster(struct invocation *invocation);

@@ -1,20 +1,8 @@
+#include "client/cli/commands/listing.h"
+
 #include "client/cli/commands/commands.h"
 #include "client/cli/output/human.h"
 #include "client/cli/output/record.h"
-
-struct column {
-    const char *heading, *member;
-    char alignment;
-    bool is_hidden;
-    bool is_only_if_used; /* people get it if the first page has a value for it */
-};
-
-struct listing {
-    struct table table;
-    struct column *columns; /* up to the first with no heading */
-    char alignment[TABLE_COLUMNS_MAX + 1];
-    int64_t count;
-};
 
 static void add_cell(struct table *table, const json_t *item, const char *member)
 {
@@ -55,7 +43,7 @@ static void start_table(struct listing *listing, const json_t *items)
     table_add_headings(&listing->table, headings);
 }
 
-static enum exit_code print_page(void *context, json_t *items)
+enum exit_code listing_print(void *context, json_t *items)
 {
     struct listing *listing = context;
     size_t index;
@@ -75,20 +63,24 @@ static enum exit_code print_page(void *context, json_t *items)
     return ferror(stdout) ? EXIT_FAILED : EXIT_DONE;
 }
 
-/* A program gets all that there is. A person gets a page, and is told of the rest. */
-static enum exit_code list(struct invocation *invocation, const char *member,
-                           struct column *columns)
+void listing_init(struct listing *listing, enum format format, struct column *columns)
+{
+    *listing = (struct listing){.columns = columns, .alignment = "l"};
+    listing->table = (struct table){.format = format, .alignment = listing->alignment};
+}
+
+enum exit_code list_pages(struct invocation *invocation, const char *member, struct column *columns)
 {
     bool human = invocation->format == FORMAT_HUMAN;
-    struct listing listing = {.columns = columns, .alignment = "l"};
-    listing.table = (struct table){.format = invocation->format, .alignment = listing.alignment};
+    struct listing listing;
+    listing_init(&listing, invocation->format, columns);
     struct pager pager = {
         .verb = command_specs[invocation->verb].name.data,
         .queue = invocation->words[0],
         .member = member,
         .options = invocation->options,
         .limit = human && !invocation->flags[FLAG_ALL] ? PAGE_SIZE_DEFAULT : INT64_MAX,
-        .take = print_page,
+        .take = listing_print,
         .context = &listing,
     };
     const char *limit = invocation->options[OPTION_LIMIT];
@@ -116,7 +108,7 @@ enum exit_code run_list(struct invocation *invocation)
         {"PAYLOAD", "payload", 'l', .is_hidden = !is_switched_on(invocation, OPTION_PAYLOADS)},
         {0},
     };
-    return list(invocation, "jobs", columns);
+    return list_pages(invocation, "jobs", columns);
 }
 
 enum exit_code run_queues(struct invocation *invocation)
@@ -127,5 +119,5 @@ enum exit_code run_queues(struct invocation *invocation)
         {"DEAD", "dead", .alignment = 'r'},     {"SUBSCRIBERS", "subscribers", .alignment = 'r'},
         {"PAUSED", "paused", .alignment = 'l'}, {0},
     };
-    return list(invocation, "queues", columns);
+    return list_pages(invocation, "queues", columns);
 }

@@ -155,8 +155,13 @@ bool local_time_translate_options(struct invocation *invocation,
         if (option_specs[i].kind != KIND_WHEN || !typed || !*typed)
             continue;
         struct error err;
-        if (!local_time_translate(text_of(typed), time(NULL) * US_PER_S, zone && *zone, times[i],
-                                  &err)) {
+        int64_t now_us = time(NULL) * US_PER_S;
+        /* In history, 09:00 is the last time that the clocks showed it, and not the next. */
+        struct when when;
+        if (invocation->verb == VERB_HISTORY && when_parse(text_of(typed), &when, &err) &&
+            when.kind == WHEN_TIME_OF_DAY)
+            now_us -= 86400 * US_PER_S;
+        if (!local_time_translate(text_of(typed), now_us, zone && *zone, times[i], &err)) {
             complain(EXIT_USAGE, "--%s: %s", option_specs[i].name.data, err.message);
             return false;
         }

@@ -44,7 +44,11 @@ static void print_payload(const json_t *job)
 enum exit_code run_get(struct invocation *invocation)
 {
     enum exit_code code;
-    json_t *job = call_for_json(invocation, &code);
+    struct delayq_reply reply;
+    if (delayq_get(invocation->client, invocation->words[0], invocation->words[1], &reply) ==
+        DELAYQ_NOT_FOUND)
+        return report_ended_job(invocation);
+    json_t *job = reply_json(&reply, &code);
     if (job && invocation->flags[FLAG_PAYLOAD]) {
         print_payload(job);
         json_decref(job);

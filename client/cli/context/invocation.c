@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { PAGE_ITEMS = 1000 };
-
 bool is_users_mistake(const struct delayq_reply *err)
 {
     const char *code = err->code;
@@ -126,15 +124,23 @@ enum exit_code page_through(struct delayq *client, struct pager *pager)
     memcpy(values, pager->options, sizeof values);
     values[OPTION_LIMIT] = size;
     int64_t left = pager->limit;
+    int64_t most = pager->first_page_items ? pager->first_page_items : PAGE_ITEMS;
     do {
         struct delayq_reply reply;
-        snprintf(size, sizeof size, "%" PRId64, left < PAGE_ITEMS ? left : PAGE_ITEMS);
-        call_with(client, (struct delayq_command){.verb = pager->verb, .queue = pager->queue},
+        snprintf(size, sizeof size, "%" PRId64, left < most ? left : most);
+        most = PAGE_ITEMS;
+        call_with(client,
+                  (struct delayq_command){
+                      .verb = pager->verb, .queue = pager->queue, .id = values[OPTION_ID]},
                   values, &(const char *){NULL}, &reply);
         json_decref(page);
         page = reply_json(&reply, &code);
         if (!page)
             return code;
+        if (json_is_null(json_object_get(page, "since"))) {
+            code = complain(EXIT_FAILED, "the daemon keeps no history: it runs with --history 0s");
+            break;
+        }
         json_t *items = json_object_get(page, pager->member);
         left -= (int64_t)json_array_size(items);
         code = pager->take(pager->context, items);

@@ -16,6 +16,7 @@ enum flag {
     FLAG_FILE,
     FLAG_PAYLOAD,
     FLAG_ALL,
+    FLAG_FOLLOW,
     FLAG_YES,
     FLAG_PEEK,
     FLAG_TIMES,
@@ -75,12 +76,15 @@ json_t *call_for_json(struct invocation *invocation, enum exit_code *code);
 /* The reply's JSON object. Otherwise NULL, having reported why and set `code`. */
 json_t *reply_json(const struct delayq_reply *reply, enum exit_code *code);
 
-/* One page of LIST or QUEUES after another: `take` gets the array that is named `member`. It stops
- * after `limit` items, or a failure. */
+enum { PAGE_ITEMS = 1000 };
+
+/* One page of LIST, HISTORY or QUEUES after another: `take` gets the array that is named `member`.
+ * It stops after `limit` items, or a failure. */
 struct pager {
     const char *verb, *queue, *member;
     const char *const *options; /* one entry, perhaps NULL, for each of the protocol */
     int64_t limit;
+    int64_t first_page_items; /* if not PAGE_ITEMS */
     enum exit_code (*take)(void *context, json_t *items);
     void *context;
     bool more; /* set if the limit left some out */

@@ -34,7 +34,8 @@ void add_payload_of(struct buffer *out, const json_t *job)
 
 static bool names_instant(const char *name)
 {
-    return ends_with(name, "_at") || word_is_among(text_of(name), TEXT("due until next_firings"));
+    return ends_with(name, "_at") ||
+           word_is_among(text_of(name), TEXT("at due until next_firings"));
 }
 
 static struct phrase human_number(const char *name, int64_t number)
@@ -49,11 +50,11 @@ static struct phrase human_number(const char *name, int64_t number)
 
 static enum style style_of_state(struct text state)
 {
-    return text_equal(state, TEXT("waiting"))  ? STYLE_NONE
-           : text_equal(state, TEXT("ready"))  ? STYLE_NOTABLE
-           : text_equal(state, TEXT("leased")) ? STYLE_GOOD
-           : text_equal(state, TEXT("dead"))   ? STYLE_BAD
-                                               : STYLE_DIM;
+    return text_equal(state, TEXT("waiting"))           ? STYLE_NONE
+           : word_is_among(state, TEXT("ready failed")) ? STYLE_NOTABLE
+           : text_equal(state, TEXT("leased"))          ? STYLE_GOOD
+           : text_equal(state, TEXT("dead"))            ? STYLE_BAD
+                                                        : STYLE_DIM;
 }
 
 static void add_value(struct table *table, const char *name, const json_t *value)
@@ -73,7 +74,10 @@ static void add_value(struct table *table, const char *name, const json_t *value
         table_add_string(table, human_instant(number).string);
     } else {
         struct text text = json_text(value);
-        table_add(table, strcmp(name, "state") == 0 ? style_of_state(text) : STYLE_NONE, text);
+        table_add(table,
+                  strcmp(name, "state") == 0 || strcmp(name, "event") == 0 ? style_of_state(text)
+                                                                           : STYLE_NONE,
+                  text);
     }
 }
 

@@ -27,6 +27,7 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
     [FLAG_FILE] = {"file", 'f', "PATH", "Take the payload from this file."},
     [FLAG_PAYLOAD] = {"payload", .help = "Print only the payload, byte for byte."},
     [FLAG_ALL] = {"all", .help = "On a terminal, do not stop after the first 100."},
+    [FLAG_FOLLOW] = {"follow", .help = "Print the last 10 events, or --limit, oldest first, and then each new one."},
     [FLAG_YES] = {"yes", 'y', .help = "On a terminal, do not ask first."},
     [FLAG_PEEK] = {"peek",
                    .help = "Hold up to 100 jobs, or --count, and give them back at the end."},
@@ -70,6 +71,10 @@ const struct subcommand subcommands[] = {
     {"get", VERB_GET, "QUEUE ID", 2, 2, FLAG_BIT(FLAG_PAYLOAD),
      .examples = {"delayq get orders A17 --payload >order.json"}, .run = run_get},
     {"list", VERB_LIST, "QUEUE", 1, 1, FLAG_BIT(FLAG_ALL), .details = SPANS_QUEUES, .run = run_list},
+    {"history", VERB_HISTORY, "QUEUE [ID]", 1, 2, FLAG_BIT(FLAG_ALL) | FLAG_BIT(FLAG_FOLLOW),
+     .details = "With --follow it watches a queue without taking its jobs. A delay in --from or --to "
+                "counts back from now. " SPANS_QUEUES,
+     .examples = {"delayq history orders --follow"}, .run = run_history},
     {"sub", VERB_SUB, "QUEUE", 1, 1, FLAG_BIT(FLAG_TIMES) | FLAG_BIT(FLAG_PEEK),
      .details = "Each job is printed and, once it has been read, acknowledged, which ends it. On a "
                 "pipe, only its payload and a line end are printed. 'name*' takes every queue with "

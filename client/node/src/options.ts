@@ -14,6 +14,7 @@ export const REASON_BYTES_MAX = 1024;
 export const READING_VERBS: ReadonlySet<string> = new Set([
   "GET",
   "LIST",
+  "HISTORY",
   "QUEUES",
   "STATS",
   "TIMELINE",
@@ -130,7 +131,12 @@ interface Options {
    */
   prefix?: string;
   /**
-   * Only jobs that are due, or to be retried, at this time or later.
+   * Only events of this kind. One of done, failed, dead, expired, cancelled, purged, replaced,
+   * moved, revived, skipped.
+   */
+  event?: "done" | "failed" | "dead" | "expired" | "cancelled" | "purged" | "replaced" | "moved" | "revived" | "skipped";
+  /**
+   * Only jobs that are due or to be retried, or events, at this time or later.
    */
   from?: When;
   /**
@@ -204,6 +210,10 @@ interface Options {
    * timers first.
    */
   restartGrace?: Duration;
+  /**
+   * When a job dies or expires, or a firing fails for good, put a notice of it in this queue.
+   */
+  onDead?: string;
   /**
    * The attempts made so far. From 0 to 1000000.
    */
@@ -311,6 +321,16 @@ export type ListOptions = Pick<
   | "limit"
 >;
 
+export type HistoryOptions = Pick<
+  Options,
+  | "id"
+  | "group"
+  | "event"
+  | "from"
+  | "to"
+  | "limit"
+>;
+
 export type QueuesOptions = Pick<
   Options,
   | "prefix"
@@ -346,6 +366,7 @@ export type QueueOptions = Clearable<
   | "priority"
   | "retain"
   | "restartGrace"
+  | "onDead"
 >;
 
 export type ReviveOptions = Pick<
@@ -429,6 +450,8 @@ export interface Stats {
   connections?: number;
   journal_bytes?: number;
   live_bytes?: number;
+  history_bytes?: number;
+  notices_owed?: number;
   disk_full?: boolean;
   memory_bytes?: number;
   failed_reads?: number;

@@ -15,6 +15,7 @@ REASON_BYTES_MAX = 1024
 READING_VERBS = {
     "GET",
     "LIST",
+    "HISTORY",
     "QUEUES",
     "STATS",
     "TIMELINE",
@@ -86,6 +87,15 @@ class ListOptions(TypedDict, total=False):
     limit: int
 
 
+class HistoryOptions(TypedDict, total=False):
+    id: str
+    group: str
+    event: Literal["done", "failed", "dead", "expired", "cancelled", "purged", "replaced", "moved", "revived", "skipped"]
+    from_: When
+    to: When
+    limit: int
+
+
 class QueuesOptions(TypedDict, total=False):
     prefix: str
     limit: int
@@ -117,6 +127,7 @@ class QueueOptions(TypedDict, total=False):
     priority: int | None
     retain: Duration | None
     restart_grace: Duration | None
+    on_dead: str | None
 
 
 class ReviveOptions(TypedDict, total=False):
@@ -195,6 +206,8 @@ class Stats(TypedDict, total=False):
     connections: int
     journal_bytes: int
     live_bytes: int
+    history_bytes: int
+    notices_owed: int
     disk_full: bool
     memory_bytes: int
     failed_reads: int

@@ -42,6 +42,11 @@ static const char upgrade_format[] =
     "  SET (toast.vacuum_truncate = false, toast.autovacuum_vacuum_scale_factor = 0);"
     "ALTER TABLE delayq_log"
     "  SET (toast.vacuum_truncate = false, toast.autovacuum_vacuum_scale_factor = 0.02);"
+    "CREATE TABLE IF NOT EXISTS delayq_history ("
+    "  shard bigint, number bigint, version bigint NOT NULL, bytes bytea NOT NULL,"
+    "  PRIMARY KEY (shard, number))"
+    "  WITH (vacuum_truncate = false, toast.vacuum_truncate = false);"
+    "ALTER TABLE delayq_history ALTER bytes SET STORAGE EXTERNAL;"
     "UPDATE delayq_cluster SET version = %d, journal_format = %d";
 
 static bool insert_first_rows(struct database *database, int64_t shard_count,

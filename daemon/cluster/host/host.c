@@ -6,18 +6,19 @@
 enum { HANDOVER_GRACE_US = 250 * 1000, HANDOVER_LOOK_US = 10 * 1000 };
 
 struct host *host_create(const struct service_setup *service, const struct replica_setup *replicas,
-                         const struct node_status *status)
+                         const struct node_status *status, struct sessions *router_sessions)
 {
     struct host *host = g_new(struct host, 1);
     *host = (struct host){
         .service = service,
         .status = status,
         .writer = replicas->writer,
+        .router_sessions = router_sessions,
         .shard_count = replicas->config->shard_count,
         .shards = g_new0(struct shard, replicas->config->shard_count),
     };
     host->shards_end = host->shards + host->shard_count;
-    struct engine_setup setup = engine_setup_from(service);
+    struct engine_setup setup = engine_setup_from(service, host->shard_count);
     setup.notify_fd = replicas->notify_fd;
     memcpy(setup.boot_id, replicas->config->clock_id, sizeof setup.boot_id);
     for (uint32_t number = 0; number < host->shard_count; number++) {
@@ -31,6 +32,7 @@ struct host *host_create(const struct service_setup *service, const struct repli
 
 static void let_go(struct shard *shard, bool releases)
 {
+    notifier_close(&shard->notifier);
     remotes_close(shard, false);
     engine_cut_off(shard->instance.engine);
     shard->instance.engine = NULL;
@@ -42,6 +44,12 @@ static void drop(struct shard *shard, const char *cause)
 {
     log_write(LOG_LEVEL_WARNING, "dropped shard %u: %s", shard->number, cause);
     let_go(shard, false);
+}
+
+void host_close_notifiers(struct host *host)
+{
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        notifier_close(&shard->notifier);
 }
 
 void host_destroy(struct host *host)
@@ -157,6 +165,9 @@ static bool run_shard(struct shard *shard)
                                            : "it has been taken from this node");
         return false;
     }
+    /* The router keeps this machine's time. */
+    notifier_run(&shard->notifier, engine, shard->host->router_sessions,
+                 (struct reading){.uptime_us = shard->host->now_us});
     remotes_move_bytes(shard);
     bool is_busy = instance_run(&shard->instance, shard->host->reading);
     remotes_move_bytes(shard);

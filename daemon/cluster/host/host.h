@@ -7,12 +7,15 @@
 #include "daemon/cluster/links/link.h"
 #include "daemon/cluster/shards/replica.h"
 #include "daemon/service/setup.h"
+#include "daemon/session/sessions.h"
 
 struct host;
 
-/* Borrows all three. */
+/* Borrows them all. Notices reach their queues through `router_sessions`. */
 struct host *host_create(const struct service_setup *service, const struct replica_setup *replicas,
-                         const struct node_status *status);
+                         const struct node_status *status, struct sessions *router_sessions);
+/* At the very end, while the links are still there. */
+void host_close_notifiers(struct host *host);
 void host_destroy(struct host *host);
 
 struct link_user host_link_user(struct host *host);

@@ -2,6 +2,7 @@
 
 #include "daemon/cluster/host/host.h"
 #include "daemon/session/instance.h"
+#include "daemon/session/notifier.h"
 
 struct shard {
     struct host *host;
@@ -9,6 +10,7 @@ struct shard {
     struct replica *replica;
     struct instance instance; /* has no engine unless we serve it */
     struct claim claim;
+    struct notifier notifier;
     /* To leave, it first serves on with no new deliveries, and then takes no more commands. */
     bool is_draining, is_leaving;
     int64_t draining_since_us, leaving_since_us;
@@ -20,6 +22,7 @@ struct host {
     const struct service_setup *service;
     const struct node_status *status;
     struct writer *writer;
+    struct sessions *router_sessions;
     enum giving_up giving_up;
 
     int64_t now_us;         /* our uptime */

@@ -87,7 +87,8 @@ struct result merge_results(const struct router *router, struct result *parts, u
     const struct result *error = NULL;
     for (const struct result *part = parts; part < parts + router->shard_count; part++) {
         merged.is_partial |= kind == RESULT_COUNT && part->status == STATUS_ERROR;
-        merged.number += part->number;
+        merged.number =
+            kind == RESULT_EVENTS ? MAX(merged.number, part->number) : merged.number + part->number;
         if (part->status == STATUS_ERROR && kind != RESULT_COUNT)
             return *part;
         error = part->status == STATUS_ERROR && part->code != ERROR_UNAVAILABLE ? part : error;
@@ -95,7 +96,7 @@ struct result merge_results(const struct router *router, struct result *parts, u
     /* An error would say that nothing has changed. */
     if (error && !merged.number)
         return *error;
-    if (kind == RESULT_JOBS)
+    if (kind == RESULT_JOBS || kind == RESULT_EVENTS)
         merged.has_more = merge_jobs(parts, router->shard_count, limit, data);
     if (kind == RESULT_STATS)
         merge_stats(router, parts, data);

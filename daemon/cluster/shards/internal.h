@@ -11,6 +11,7 @@ struct replica {
     struct shard_log log;
     GThread *thread;
     struct append append;
+    struct history_table history;
 
     GMutex lock;
     GCond changed;
@@ -19,6 +20,7 @@ struct replica {
     _Atomic(struct engine *) offered;
     bool releases_shard;
     GQueue tasks;
+    struct storage_task *call; /* while the pool has it */
 
     finished_tasks finished;
     atomic_bool found_loss;

@@ -176,7 +176,7 @@ static bool own(struct replica *replica, const struct assignment *assignment, st
     if (!engine)
         return false;
 
-    replica->append.epoch = replica->claim.epoch;
+    replica->append.epoch = replica->history.epoch = replica->claim.epoch;
     replica->append.stamp = 1 + (int64_t)randombytes_uniform(UINT32_MAX);
     replica->releases_shard = false;
     atomic_store(&replica->offered, engine);
@@ -249,6 +249,8 @@ struct replica *replica_create(const struct replica_setup *setup, uint32_t shard
     replica->storage.replay = replay;
     replica->engine_setup = *engine_setup;
     replica->engine_setup.storage = &replica->storage;
+    replica->history = history_table_of(setup->history_database, shard);
+    replica->engine_setup.history.files = &replica->history.files;
     g_mutex_init(&replica->lock);
     g_cond_init(&replica->changed);
     replica->thread = g_thread_new("replica", run, replica);

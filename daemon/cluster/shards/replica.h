@@ -6,6 +6,7 @@
 
 #include "daemon/cluster/database/schema.h"
 #include "daemon/cluster/members/heartbeat.h"
+#include "daemon/cluster/shards/history_table.h"
 #include "daemon/cluster/shards/log.h"
 #include "daemon/cluster/shards/writer.h"
 #include "daemon/engine/engine.h"
@@ -19,6 +20,9 @@ struct replica_setup {
     uint64_t bytes_max;
     struct database *database;
     struct writer *writer;
+    /* History has a thread and a connection, which the shards take turns at. */
+    GThreadPool *calls;
+    struct database *history_database;
     struct heartbeat *heartbeat;
     int notify_fd; /* an eventfd, signalled when there is something for the loop */
 };
@@ -28,6 +32,9 @@ struct assignment {
     int64_t node;
     struct shard_state state;
 };
+
+/* For `calls`. */
+GThreadPool *replica_calls_create(void);
 
 /* `engine_setup` has all but the storage. */
 struct replica *replica_create(const struct replica_setup *setup, uint32_t shard,

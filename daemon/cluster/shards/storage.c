@@ -15,12 +15,39 @@ static void finish_append(struct append *append)
     finished_tasks_add(&OWNER(append, struct replica, append)->finished, append->task);
 }
 
+static void run_call(void *item, G_GNUC_UNUSED void *context)
+{
+    struct replica *replica = item;
+    struct storage_task *task = replica->call;
+    /* An engine that has been handed back needs no answer. */
+    if (atomic_load(&replica->offered))
+        task->call(task);
+    g_mutex_lock(&replica->lock);
+    replica->call = NULL;
+    finished_tasks_add(&replica->finished, task);
+    eventfd_write(replica->setup.notify_fd, 1);
+    g_cond_signal(&replica->changed);
+    g_mutex_unlock(&replica->lock);
+}
+
+GThreadPool *replica_calls_create(void)
+{
+    return g_thread_pool_new(run_call, NULL, 1, true, NULL);
+}
+
 static void start(struct storage *storage, struct storage_task *task)
 {
     struct replica *replica = replica_of(storage);
     if (task->kind == TASK_WRITE) {
         replica->append.task = task;
         writer_add(replica->setup.writer, &replica->append);
+        return;
+    }
+    if (task->kind == TASK_CALL) {
+        g_mutex_lock(&replica->lock);
+        replica->call = task;
+        g_mutex_unlock(&replica->lock);
+        g_thread_pool_push(replica->setup.calls, replica, NULL);
         return;
     }
     g_mutex_lock(&replica->lock);
@@ -52,11 +79,15 @@ static struct storage_task *finished(struct storage *storage)
     return finished_tasks_take(&replica_of(storage)->finished);
 }
 
-/* Engines are destroyed on the replica's thread, so none of its tasks is under way. */
+/* Engines are destroyed on the replica's thread, so only a write or a call can be under way. */
 static void halt(struct storage *storage)
 {
     struct replica *replica = replica_of(storage);
     writer_withdraw(replica->setup.writer, &replica->append);
+    g_mutex_lock(&replica->lock);
+    while (replica->call)
+        g_cond_wait(&replica->changed, &replica->lock);
+    g_mutex_unlock(&replica->lock);
     g_queue_clear(&replica->tasks);
     atomic_store(&replica->finished, NULL);
 }

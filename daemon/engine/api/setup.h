@@ -5,6 +5,7 @@
 #include "daemon/engine/api/limiter.h"
 #include "daemon/engine/api/observer.h"
 #include "daemon/engine/api/transport.h"
+#include "daemon/history/history.h"
 #include "daemon/journal/storage.h"
 #include "daemon/log/log.h"
 
@@ -12,6 +13,7 @@
 
 struct engine_setup {
     struct storage *storage;
+    struct history_setup history;
     struct webhook_transport transport;
     struct limiter *limiter;
     const struct observer *observer; /* may be NULL */

@@ -39,6 +39,7 @@ enum webhook_verdict {
 struct webhook_outcome {
     enum webhook_verdict verdict;
     int64_t retry_after_us; /* clamped; 0 when none was asked for */
+    uint16_t status;        /* of the answer; 0 if none came */
     /* UTF-8 without control characters, credentials or secrets. An answer is given as "HTTP 500",
      * with ": " before any text of its body. */
     struct text error;

@@ -63,11 +63,12 @@ static bool can_end(struct client *client, struct text words, const struct endin
     size_t size = 0;
     for (struct lease_name name; lease_name_take(&words, &name);) {
         struct target target = find_target(client, name, ending);
-        size += target.job ? JOB_CHANGE_BYTES_MAX : 0;
         if ((target.lease &&
              !has_room(client, lease_prepare_end(client->state, target.lease, ending, &size),
                        step)) ||
-            (target.job && !has_room(client, sweep_job(client->state, target.job, TEXT("")), step)))
+            (target.job &&
+             (!has_room(client, prepare_acknowledgement(client->state, target.job, &size), step) ||
+              !has_room(client, sweep_job(client->state, target.job, TEXT("")), step))))
             return false;
     }
     return !size || find_room(client, size, USE_STATUS, step);

@@ -30,6 +30,7 @@ static const struct {
     [VERB_GET] = {run_get},
     [VERB_LIST] = {run_list},
     [VERB_DUMP] = {run_list},
+    [VERB_HISTORY] = {run_history},
     [VERB_QUEUES] = {run_queues},
     [VERB_STATS] = {run_stats},
     [VERB_TIMELINE] = {run_timeline},

@@ -9,6 +9,7 @@ command_handler run_put;                                   /* put.c; also RESTOR
 command_handler run_update;                                /* update.c */
 command_handler run_cancel, run_move, run_get;             /* job.c */
 command_handler run_list, run_queues;                      /* listing.c; also DUMP, and dry runs */
+command_handler run_history;                               /* history.c */
 command_handler run_stats;                                 /* stats.c */
 command_handler run_timeline;                              /* timeline.c */
 command_handler run_take;                                  /* take.c */

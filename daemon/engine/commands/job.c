@@ -17,7 +17,6 @@ static job_handle job_to_change(struct client *client, enum step *step)
 
 enum step run_cancel(struct client *client, const struct request *request)
 {
-    (void)request;
     struct state *state = client->state;
     enum step step = STEP_DONE;
     job_handle job = job_to_change(client, &step);
@@ -25,6 +24,7 @@ enum step run_cancel(struct client *client, const struct request *request)
         return step;
     bool late = may_have_started(state, state_job(state, job));
     store_count(&state->store, state_lane_of(state, job)->queue, COUNTER_CANCELLED);
+    record_change(state, job, EVENT_CANCELLED, request->id, NULL);
     end_job(state, job, STATE_CANCELLED);
     return answer(client, (struct result){.is_late = late});
 }
@@ -44,8 +44,10 @@ enum step run_move(struct client *client, const struct request *request)
     if (!job)
         return step;
     struct job_status status = status_of(state, job);
-    if (!request_number(request, OPTION_DRY_RUN, 0))
+    if (!request_number(request, OPTION_DRY_RUN, 0)) {
+        record_change(state, job, EVENT_MOVED, request->id, &time);
         refire_job(state, job, &status, time, LAST_ERROR_CLEAR, TEXT(""));
+    }
     return answer(client, (struct result){.is_late = status.late,
                                           .number = as_wall_ms(state, time),
                                           .data = request->id});

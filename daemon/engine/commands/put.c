@@ -110,6 +110,11 @@ static enum step answer_exists(struct client *client, struct text id, const stru
                                           .data = id});
 }
 
+static bool is_update(const struct request *request)
+{
+    return request_number(request, OPTION_IF_EXISTS, IF_EXISTS_KEEP) == IF_EXISTS_UPDATE;
+}
+
 /* Whether the old job's firing goes on. A program that registers its schedules at each start must
  * not lose one by it. */
 static bool keeps_firing(struct state *state, const struct request *request, job_handle old,
@@ -117,7 +122,7 @@ static bool keeps_firing(struct state *state, const struct request *request, job
 {
     const struct detail *detail = state_detail(state, old);
     const struct series *series = detail ? detail->series : NULL;
-    bool updates = request_number(request, OPTION_IF_EXISTS, IF_EXISTS_KEEP) == IF_EXISTS_UPDATE;
+    bool updates = is_update(request);
     if (state_job(state, old)->state > STATE_LEASED || !series != !options_repeat(options))
         return false;
     if (!series)
@@ -133,7 +138,7 @@ static void keep_firing(struct state *state, const struct request *request, job_
     const struct detail *detail = state_detail(state, old);
     struct instant start = draft->options.start;
     draft_keep_firing(state, draft, old, detail && detail->series ? detail->series->jitter_us : 0);
-    if (request_number(request, OPTION_IF_EXISTS, IF_EXISTS_KEEP) != IF_EXISTS_UPDATE) {
+    if (!is_update(request)) {
         draft->options.start = start;
         draft->record.status.progress.fired = 0;
     }
@@ -188,14 +193,18 @@ enum step run_put(struct client *client, const struct request *request)
                       &err))
         return answer_error(client, &err);
     size_t size = record_bytes_max(record) + draft_extra_bytes(&draft);
-    if (!find_room(client, size, USE_NEW_JOB, &step))
+    if (!find_room(client, size + (old ? 2 * EVENT_RECORD_BYTES_MAX : 0), USE_NEW_JOB, &step))
         return step;
 
+    struct instant due = status_due(&record->status);
+    if (old && !state_has_ended(state_job(state, old)->state) &&
+        !(is_same_firing && is_update(request)))
+        record_change(state, old, EVENT_REPLACED, request->id, &due);
     job_handle job = is_same_firing ? rewrite_job(state, old, record) : put_job(state, record, old);
     draft_store_last_error(state, &draft, job);
     store_count(&state->store, state_lane_of(state, job)->queue, COUNTER_PUT);
     spend_bytes(state, size);
     log_step(state, job, record->job.id, old ? "replaced" : "put");
-    result.number = as_wall_ms(state, status_due(&record->status));
+    result.number = as_wall_ms(state, due);
     return answer(client, result);
 }

@@ -43,6 +43,8 @@ static void set_for_daemon(const struct client *client, int64_t *values)
         (int64_t)client->consumer.calls->count_connections(client->consumer.session);
     values[STAT_JOURNAL_BYTES] = (int64_t)journal.disk_bytes;
     values[STAT_LIVE_BYTES] = (int64_t)journal.live_bytes;
+    values[STAT_HISTORY_BYTES] = (int64_t)history_bytes(state->history);
+    values[STAT_NOTICES_OWED] = (int64_t)state->notices.all.count;
     values[STAT_DISK_FULL] = journal.full;
     values[STAT_MEMORY_BYTES] = (int64_t)state->setup.resident_bytes();
     values[STAT_FAILED_READS] = (int64_t)journal.failed_reads;

@@ -165,8 +165,11 @@ static void count_delivery(struct state *state, struct queue *queue, job_handle 
 static enum journal_answer put_aside(struct state *state, job_handle job, enum retrieval read,
                                      struct text error)
 {
+    size_t size = JOB_CHANGE_BYTES_MAX + error.size;
     enum journal_answer room =
-        journal_reserve(state->journal, JOB_CHANGE_BYTES_MAX + error.size, USE_STATUS);
+        read == RETRIEVAL_DAMAGED ? prepare_failure(state, job, error, &size) : JOURNAL_YES;
+    if (room == JOURNAL_YES)
+        room = journal_reserve(state->journal, size, USE_STATUS);
     if (room != JOURNAL_YES)
         return room;
     struct job_status status = status_of(state, job);

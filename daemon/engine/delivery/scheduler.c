@@ -6,6 +6,7 @@
 #include "daemon/engine/state/apply.h"
 #include "daemon/engine/state/firing.h"
 #include "daemon/engine/state/limits.h"
+#include "daemon/engine/state/notices.h"
 #include "daemon/engine/state/readahead.h"
 #include "daemon/engine/state/sweep.h"
 
@@ -61,8 +62,17 @@ static void expire(struct state *state, struct queue *queue, job_handle job)
                is_skipped ? TEXT("") : TEXT("a firing expired"));
 }
 
+static bool may_drop(struct state *state, const struct queue *queue, job_handle job)
+{
+    size_t size = JOB_CHANGE_BYTES_MAX;
+    bool needs_names = !state_has_ended(state_job(state, job)->state) &&
+                       (queue->settings.on_dead.size || series_is_stuck(state, job));
+    return (!needs_names || prepare_failure(state, job, TEXT(""), &size) == JOURNAL_YES) &&
+           journal_reserve(state->journal, size, USE_STATUS) == JOURNAL_YES;
+}
+
 /* Drop what has expired, or has been retained long enough. Returns when there will be more. */
-static int64_t drop_old_jobs(struct state *state, struct queue *queue)
+static int64_t drop_old_jobs(struct state *state, struct queue *queue, bool *is_waiting)
 {
     for (int share = SLICE_STEPS / 2;; share--, budget_spend(&state->budget, 1)) {
         int64_t expiry = first_time(state, &queue->expiring);
@@ -72,8 +82,9 @@ static int64_t drop_old_jobs(struct state *state, struct queue *queue)
         struct order *order = next == expiry ? &queue->expiring : &queue->forgetting;
         job_handle job = first_job(state, order);
         if (sweep_job(state, job, TEXT("")) != JOURNAL_YES ||
-            journal_reserve(state->journal, JOB_CHANGE_BYTES_MAX, USE_STATUS) != JOURNAL_YES) {
+            (job == first_job(state, order) && !may_drop(state, queue, job))) {
             wait_for_disk(state, &state->on_disk.queues, &queue->parked);
+            *is_waiting = next == expiry;
             return NEVER;
         }
         if (job != first_job(state, order))
@@ -156,10 +167,15 @@ static void run_queue(struct scheduler *scheduler, struct queue *queue)
     if (queue->rate_is_unsaved && save_queue(state, queue) != JOURNAL_YES)
         wait_for_disk(state, &state->on_disk.queues, &queue->parked);
     promote(state, queue);
-    int64_t maintenance_at = drop_old_jobs(state, queue);
+    bool expiry_waits = false;
+    int64_t maintenance_at = drop_old_jobs(state, queue, &expiry_waits);
+    if (queue->settings.on_dead.size || queue->promised_bytes)
+        promise_notices(state, queue);
     turns_run(state);
     maintenance_at = earlier(maintenance_at, turns_run_queue(state, queue));
-    maintenance_at = earlier(maintenance_at, reopen_lanes(state, queue));
+    /* A lane would only find its expired job still there, and close again. */
+    if (!expiry_waits)
+        maintenance_at = earlier(maintenance_at, reopen_lanes(state, queue));
     keep_in_heap(state, &scheduler->oldest, &queue->oldest, oldest_ready(state, queue));
 
     for (enum clock_kind clock = 0; clock < CLOCK_COUNT; clock++) {

@@ -38,6 +38,7 @@ struct call {
     struct permit *permit;
     struct circuit *circuit;
     struct breaker_call in_breaker;
+    int64_t began_at;
     bool has_circuits_url;
 };
 static_assert(sizeof(struct call) <= LEASE_BYTES, "it is made in a lease's place");
@@ -195,6 +196,7 @@ static void start_call(struct state *state, struct sender *sender, const struct 
     sender->permit = NULL;
     lease->is_cancelled = &permit->is_cancelled;
     call->permit = permit;
+    call->began_at = steady_now(state);
     call->circuit = sender->circuit;
     call->has_circuits_url = hash_url(route.url) == sender->circuit->url_hash;
     call->in_breaker =
@@ -293,11 +295,13 @@ static void end_call(struct call *call, const struct webhook_outcome *outcome)
             (int)(circuit->name.text.size - sizeof circuit->url_hash), circuit->name.text.data,
             was_paused ? "answers again" : "keeps failing, and is paused but for probes");
     update_circuit(circuit);
+    int64_t took_us = earlier(later(1, steady_now(state) - call->began_at), UINT32_MAX);
     call->permit->owner = NULL;
     call->lease.is_cancelled = NULL;
     lease_end_soon(state, &call->lease,
                    &(struct ending){.kind = endings[outcome->verdict],
                                     .retry.us = outcome->retry_after_us,
+                                    .call = {outcome->status, (uint32_t)took_us},
                                     .error = text_cut(outcome->error, REASON_BYTES_MAX)});
 }
 

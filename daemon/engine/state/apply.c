@@ -90,6 +90,14 @@ static void note_url(struct lane *lane, struct text url)
     lane->url_hash = hash;
 }
 
+static void note_names(struct queue *queue, const struct record *record)
+{
+    const struct job_options *options = record->job.options;
+    size_t size = record->job.id.size + (options ? options->group.size : 0);
+    queue->name_bytes_max = (uint16_t)MAX(queue->name_bytes_max, size);
+    queue->has_had_headers |= options && options->headers.size;
+}
+
 /* Those that RAM has to know. */
 static void take_options(struct state *state, job_handle job, const struct record *record)
 {
@@ -116,6 +124,7 @@ job_handle apply_job(struct state *state, const struct record *record, record_re
                                         options ? options->destination : TEXT(""));
     if (options && options->destination.size)
         note_url(lane, options->url);
+    note_names(lane->queue, record);
     job_handle job = old ? old : store_add_job(store, record->digest, lane);
     if (old) {
         release_job(state, old, record->status.state);

@@ -71,6 +71,22 @@ static bool comes_after_next_firing(const struct state *state, job_handle job,
            as_steady(state, retry) >= as_steady(state, next);
 }
 
+static void record_attempt(struct state *state, job_handle job, uint32_t attempt,
+                           const struct job_status *status, const struct ending *ending,
+                           const struct instant *retry)
+{
+    if (!keeps_history(state))
+        return;
+    struct job_event event = event_of(
+        state, ending->kind == ENDING_DONE ? EVENT_DONE : EVENT_FAILED, status_due(status));
+    event.attempt = attempt;
+    event.next_us = retry ? later(as_wall(state, *retry), state->now[WALL_CLOCK]) : 0;
+    event.status = ending->call.status;
+    event.took_us = ending->call.took_us;
+    event.error = ending->error;
+    record_event(state, job, &event);
+}
+
 static void fail(struct state *state, const struct lease *lease, struct job_status *status,
                  const struct ending *ending)
 {
@@ -85,7 +101,9 @@ static void fail(struct state *state, const struct lease *lease, struct job_stat
     /* The first lapse is most likely the subscriber's fault, so the job keeps its place. */
     bool keeps_place = kind == ENDING_ABANDONED || (is_unanswered && !progress->lapsed);
     struct instant retry = keeps_place ? status->time : retry_time(state, lease, ending);
-    if (is_last || (!keeps_place && comes_after_next_firing(state, lease->job, status, retry))) {
+    is_last |= !keeps_place && comes_after_next_firing(state, lease->job, status, retry);
+    record_attempt(state, lease->job, lease->attempt, status, ending, is_last ? NULL : &retry);
+    if (is_last) {
         end_firing(state, lease->job, status, STATE_DEAD, ending->error);
         return;
     }
@@ -119,6 +137,7 @@ static void settle(struct state *state, const struct lease *lease, const struct 
     status.progress.attempts = lease->attempt;
     if (ending->kind == ENDING_DONE) {
         store_count(&state->store, lease->queue, COUNTER_ACKED);
+        record_attempt(state, lease->job, lease->attempt, &status, ending, NULL);
         end_firing(state, lease->job, &status, STATE_DONE, TEXT(""));
     } else {
         fail(state, lease, &status, ending);
@@ -133,9 +152,20 @@ void acknowledge_late(struct state *state, job_handle job)
     status.late = true;
     status.progress.attempts = (uint32_t)later(1, status.progress.attempts);
     store_count(&state->store, queue, COUNTER_ACKED);
+    record_attempt(state, job, status.progress.attempts, &status,
+                   &(struct ending){.kind = ENDING_DONE}, NULL);
     end_firing(state, job, &status, STATE_DONE, TEXT(""));
     /* It may have been next, and a crash would bring it back. */
     hold_until_durable(state, queue, time);
+}
+
+enum journal_answer prepare_acknowledgement(struct state *state, job_handle job, size_t *size)
+{
+    *size += JOB_CHANGE_BYTES_MAX;
+    enum journal_answer answer =
+        series_is_stuck(state, job) ? prepare_failure(state, job, TEXT(""), size) : JOURNAL_YES;
+    /* Only thousands of such series in one command can come to that. */
+    return *size > JOURNAL_RESERVED_BYTES_MAX ? JOURNAL_NO : answer;
 }
 
 enum journal_answer lease_prepare_end(struct state *state, struct lease *lease,
@@ -145,18 +175,14 @@ enum journal_answer lease_prepare_end(struct state *state, struct lease *lease,
         lease->is_stale ? JOURNAL_YES : sweep_job(state, lease->job, TEXT(""));
     if (answer != JOURNAL_YES || lease->is_stale)
         return answer;
-    *size += JOB_CHANGE_BYTES_MAX + ending->error.size;
-    if (!ending->error.size)
-        return JOURNAL_YES;
-    /* The log names a job that fails for good, so have its id at hand. */
+    if (ending->kind == ENDING_DONE)
+        return prepare_acknowledgement(state, lease->job, size);
+    *size += JOB_CHANGE_BYTES_MAX + 2 * ending->error.size;
     const struct detail *detail = state_detail(state, lease->job);
     bool may_be_last =
         ending->kind == ENDING_FATAL || is_last_attempt(lease) || (detail && detail->series);
-    struct decoded body;
-    struct error err;
-    return may_be_last && journal_read(state->journal, state_job(state, lease->job)->body,
-                                       CHECK_HEAD, &body, &err) == RETRIEVAL_PENDING
-               ? JOURNAL_LATER
+    return ending->kind != ENDING_RELEASED && may_be_last
+               ? prepare_failure(state, lease->job, ending->error, size)
                : JOURNAL_YES;
 }
 

@@ -19,6 +19,9 @@ struct ending {
     } kind;
     struct instant retry;
     struct text error;
+    struct {
+        uint32_t status, took_us;
+    } call; /* of a webhook */
 };
 
 /* `options` are the job's, or NULL. */
@@ -34,6 +37,8 @@ void lease_end(struct state *state, struct lease *lease, const struct ending *en
 
 /* The same, as soon as it can be done. */
 void lease_end_soon(struct state *state, struct lease *lease, const struct ending *ending);
+/* As lease_prepare_end, for a firing that is to end as done. */
+enum journal_answer prepare_acknowledgement(struct state *state, job_handle job, size_t *size);
 /* End a firing as done, for a delivery whose lease is over. The caller has reserved room. */
 void acknowledge_late(struct state *state, job_handle job);
 void leases_run(struct state *state);

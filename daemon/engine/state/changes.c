@@ -139,6 +139,7 @@ void end_job(struct state *state, job_handle job, enum job_state job_state)
 
 void purge_job(struct state *state, job_handle job, struct text id, int64_t at)
 {
+    record_change(state, job, EVENT_PURGED, id, NULL);
     if (!is_retained(state, job) || !id.size) {
         end_job(state, job, STATE_PURGED);
         return;
@@ -179,6 +180,7 @@ void refire_job(struct state *state, job_handle job, struct job_status *status, 
 
 void revive_job(struct state *state, job_handle job, int64_t at)
 {
+    record_change(state, job, EVENT_REVIVED, TEXT(""), NULL);
     struct job_status status = status_of(state, job);
     status.progress.attempts = 0;
     status.progress.lapsed = status.progress.is_suspect = false;

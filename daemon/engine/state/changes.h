@@ -2,11 +2,15 @@
 
 /* Every stored change: a record is appended, then applied. The caller has reserved room for it. */
 
+#include "daemon/engine/state/events.h"
 #include "daemon/engine/state/job.h"
 
 /* The most that a change to one job appends, beside an error that the caller gives. That is
- * room for two statuses, as it may mark another job of its group as started. */
-enum { JOB_CHANGE_BYTES_MAX = RECORD_PLAIN_BYTES_MAX + 64 };
+ * room for two statuses, as it may mark another job of its group as started, and have two events.
+ */
+enum { JOB_CHANGE_BYTES_MAX = RECORD_PLAIN_BYTES_MAX + 64 + 2 * EVENT_RECORD_BYTES_MAX };
+static_assert(TAGS_MAX * JOB_CHANGE_BYTES_MAX <= JOURNAL_RESERVED_BYTES_MAX,
+              "one ACK is one batch");
 
 /* `old` is the job that has the record's digest now, or 0. */
 job_handle put_job(struct state *state, const struct record *record, job_handle old);

@@ -1,6 +1,8 @@
 #include "daemon/engine/state/compaction.h"
 
+#include "daemon/engine/state/events.h"
 #include "daemon/engine/state/job.h"
+#include "daemon/engine/state/notices.h"
 
 enum { EXPECTED_RECORDS_MAX = 32 };
 
@@ -58,6 +60,8 @@ static bool copy_if_live(struct state *state, record_ref ref, struct text bytes)
         job_handle job = find_job(state, record->digest);
         return !job || state_job(state, job)->body != ref || copy_job(state, record, job);
     }
+    if (record->type == RECORD_NOTICE)
+        return copy_notice_if_owed(state, record, ref);
     struct queue *queue =
         record->type == RECORD_QUEUE ? store_find_queue(&state->store, record->queue) : NULL;
     if (!queue || queue->settings_record != ref)
@@ -72,8 +76,12 @@ static bool copy_if_live(struct state *state, record_ref ref, struct text bytes)
 
 static bool trim(struct state *state)
 {
-    if (!reserve(state, RECORD_PLAIN_BYTES_MAX))
+    uint64_t gap = 0;
+    if (!history_allows_trim(state->history, &gap) ||
+        !reserve(state, RECORD_PLAIN_BYTES_MAX + (gap ? EVENT_RECORD_BYTES_MAX / 2 : 0)))
         return false;
+    if (gap)
+        record_gap(state, gap);
     state_append(state,
                  &(struct record){.type = RECORD_CHECKPOINT, .checkpoint = &state->checkpoint});
     journal_trim(state->journal);

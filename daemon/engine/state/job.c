@@ -114,11 +114,3 @@ void log_step(const struct state *state, job_handle job, struct text id, const c
                          TEXT_ARGS(state_lane_of(state, job)->queue->name.text),
                          id.size ? ", id " : "", TEXT_ARGS(id));
 }
-
-struct text without_answers_body(struct text error)
-{
-    const char *colon = memchr(error.data, ':', error.size);
-    if (colon && text_starts_with(error, TEXT("HTTP ")))
-        error.size = (size_t)(colon - error.data);
-    return error;
-}

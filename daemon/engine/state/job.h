@@ -54,8 +54,5 @@ enum retrieval read_record(struct state *state, record_ref ref, enum record_chec
 enum retrieval read_last_error(struct state *state, job_handle job, char room[ERROR_TEXT_BYTES_MAX],
                                struct text *text, struct error *err);
 
-/* An endpoint's error pages like to repeat the URL's path and query, which may be secret. */
-struct text without_answers_body(struct text error);
-
 /* At debug level. Only a PUT and a delivery know the id; the job's number ties the rest to them. */
 void log_step(const struct state *state, job_handle job, struct text id, const char *step);

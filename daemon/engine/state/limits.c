@@ -11,6 +11,7 @@ enum {
     BYTES_PER_SERIES = sizeof(struct series) + 16,
     BYTES_PER_LABEL = 40,
     BYTES_PER_GROUP = sizeof(struct group) + 64,
+    BYTES_PER_NOTICE = 160,
     BYTES_PER_LANE = 2800,
     BYTES_PER_SUBSCRIPTION = 700,
     BYTES_PER_LEASE = LEASE_BYTES + 8,
@@ -44,7 +45,7 @@ uint64_t limits_memory_bytes(const struct state *state)
            store->jobs.labels.count * BYTES_PER_LABEL +
            /* Any such job may come to need a group, and a group may outlast its jobs. */
            (store->groups.limited_labels + store->groups.pool.count) * BYTES_PER_GROUP +
-           lanes_in_use(state) * BYTES_PER_LANE +
+           lanes_in_use(state) * BYTES_PER_LANE + state->notices.all.count * BYTES_PER_NOTICE +
            state->subscription_count * BYTES_PER_SUBSCRIPTION;
 }
 
@@ -55,6 +56,11 @@ static bool has_memory(struct state *state, uint64_t more)
     uint64_t used = limits_memory_bytes(state) + more + state->memory_elsewhere +
                     8 * memory_share(state->setup.memory_bytes_max);
     return used < state->setup.memory_bytes_max && memory_is_ample(&state->store.memory);
+}
+
+bool limits_allow_notice(struct state *state)
+{
+    return has_memory(state, 0);
 }
 
 static bool has_lane(struct state *state, struct text name, struct text destination)

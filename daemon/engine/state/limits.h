@@ -20,6 +20,8 @@ bool limits_allow(struct state *state, struct text queue, struct text destinatio
 bool limits_allow_groups(struct state *state, const struct queue *queue, struct error *err);
 /* Whether there is memory for one more lease. */
 bool limits_allow_lease(const struct state *state);
+/* And for a notice of a job that owes one already. */
+bool limits_allow_notice(struct state *state);
 
 /* How many drained queues are kept for their counters. */
 size_t limits_drained_queues_max(const struct state *state);

@@ -3,6 +3,7 @@
 #include "daemon/engine/state/apply.h"
 #include "daemon/engine/state/job.h"
 #include "daemon/engine/state/limits.h"
+#include "daemon/engine/state/notices.h"
 #include "daemon/engine/state/sweep.h"
 
 struct replay_progress {
@@ -47,6 +48,11 @@ static void replay_record(struct state *state, const struct record *record, reco
         break;
     case RECORD_LEASE:
         keep_saved_lease(state, record->lease);
+        break;
+    case RECORD_NOTICE:
+        apply_notice(state, record, ref);
+        break;
+    case RECORD_EVENT:
         break;
     }
 }

@@ -13,6 +13,7 @@ void retry_disk_now(struct state *state)
     list_splice(&state->on_disk.leases, &state->ending_leases);
     list_splice(&state->ending_leases, &state->on_disk.leases);
     list_splice(&state->woken_commands, &state->on_disk.commands);
+    state->notices.awaits_disk = false;
     set_timer(state, &state->on_disk.retry, NEVER);
 }
 
@@ -58,6 +59,9 @@ bool state_init(struct state *state, const struct engine_setup *setup)
             state->schedules[rank][clock].memory = &state->store.memory;
     }
     state->journal = journal_create(setup->storage, &state->store.memory);
+    state->history = history_create(&setup->history, state->journal, setup->storage,
+                                    &state->store.memory, setup->log);
+    state->notices.all.seed = setup->seed;
     return true;
 }
 
@@ -68,6 +72,7 @@ void state_deinit(struct state *state)
             schedule_deinit(&state->schedules[rank][clock]);
     free(state->saved_leases);
     index_deinit(&state->receipts);
+    history_destroy(state->history);
     pool_deinit(&state->leases);
     store_deinit(&state->store);
     zones_destroy(state->zones);

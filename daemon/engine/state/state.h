@@ -20,6 +20,8 @@ enum { LEASE_BYTES = 168 };
 struct state {
     struct engine_setup setup;
     struct journal *journal;
+    struct history *history;
+    struct timer history_timer;
     struct zones *zones;
     uint64_t random;
     struct budget budget; /* for the kind of work at hand */
@@ -50,6 +52,15 @@ struct state {
     /* Kept up by the layers above, for the limits. */
     size_t client_count, subscription_count, drained_count;
     uint64_t memory_elsewhere;
+
+    /* See notices.h. */
+    struct notices {
+        struct names all;
+        struct list fresh, sent, stored, refused, retried;
+        size_t sent_count;
+        bool awaits_disk;
+        struct timer retry;
+    } notices;
 
     struct pool leases;
     struct index receipts; /* of the leases that have one */

@@ -1,5 +1,6 @@
 #include "tests/sim/fakes/drive.h"
 
+#include "daemon/folder/history_files.h"
 #include "daemon/folder/segment.h"
 #include "tests/sim/fakes/kernel.h"
 
@@ -13,6 +14,7 @@ struct tasks {
 static struct {
     struct storage storage;
     struct folder folder;
+    struct folder_history history;
     struct tasks started, performed;
     struct storage_task *reported;
     const struct replay *replay;
@@ -38,13 +40,10 @@ static struct storage_task *take_any(struct tasks *tasks)
 bool drive_perform_one(void)
 {
     static const char *const kinds[] = {
-        [TASK_WRITE] = "write",
-        [TASK_PREPARE] = "prepare",
-        [TASK_REMOVE] = "remove",
-        [TASK_READ] = "read",
-        [TASK_SCAN] = "scan",
-        [TASK_READAHEAD] = "readahead",
-        [TASK_REMOVE_SPARE] = "remove spare",
+        [TASK_WRITE] = "write",   [TASK_PREPARE] = "prepare",
+        [TASK_REMOVE] = "remove", [TASK_READ] = "read",
+        [TASK_SCAN] = "scan",     [TASK_READAHEAD] = "readahead",
+        [TASK_CALL] = "history",  [TASK_REMOVE_SPARE] = "remove spare",
     };
     struct storage_task *task = take_any(&drive.started);
     if (!task)
@@ -148,4 +147,10 @@ struct storage *drive_open(void)
         .close = close_file,
     };
     return &drive.storage;
+}
+
+struct history_files *drive_history_files(void)
+{
+    drive.history = folder_history_of(&drive.folder);
+    return &drive.history.files;
 }

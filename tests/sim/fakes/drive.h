@@ -6,6 +6,7 @@
 #include "daemon/journal/storage.h"
 
 struct storage *drive_open(void);
+struct history_files *drive_history_files(void);
 
 /* Each picks a task at random, and is false when there is none. */
 bool drive_perform_one(void);

@@ -82,7 +82,8 @@ bool endpoints_answer_one(void)
     calls[at] = calls[--call_count];
 
     has_outage ^= one_in(12);
-    struct webhook_outcome outcome = {has_outage ? WEBHOOK_OUTAGE : verdicts[roll(6)], 0, TEXT("")};
+    struct webhook_outcome outcome = {has_outage ? WEBHOOK_OUTAGE : verdicts[roll(6)],
+                                      .error = TEXT("")};
     if (outcome.verdict == WEBHOOK_OUTAGE && one_in(3))
         outcome.verdict = WEBHOOK_UNREACHABLE;
     if (*call.is_cancelled && one_in(2))

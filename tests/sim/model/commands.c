@@ -54,6 +54,8 @@ static void set_up_queue(struct model_client *client, const struct request *requ
     take(request, OPTION_RESTART_GRACE, &settings->grace_us);
     take(request, OPTION_CONCURRENCY, &settings->concurrency);
     take(request, OPTION_PRIORITY, &settings->priority);
+    if (request_has(request, OPTION_ON_DEAD))
+        settings->on_dead = model_intern(request_text(request, OPTION_ON_DEAD));
     if (settings->group_concurrency != 1)
         settings->strict_since = ++model.puts;
     take(request, OPTION_GROUP_CONCURRENCY, &settings->group_concurrency);
@@ -106,6 +108,7 @@ void model_sweep(struct model_queue *queue, const struct sweep_plan *plan)
             job->exists = false;
             continue;
         }
+        model_note(job, EVENT_PURGED);
         model_end_job(job, STATE_PURGED);
         job->payload_hash = model_hash(TEXT(""));
         job->payload_size = 0;
@@ -150,6 +153,7 @@ static void take_nothing(struct model_client *client, const struct request *requ
 void model_command_begins(struct model_client *client, const struct request *request)
 {
     client->swept = -1;
+    client->began_event_count = model.event_count;
     client->began_version =
         request->queue.size && !request->queue_is_prefix ? model_queue(request->queue)->version : 0;
     memcpy(client->began_at, model.now, sizeof model.now);
@@ -161,11 +165,11 @@ static void check_refusal(const struct request *request, const struct outcome *o
     bool takes_disk = request->verb == VERB_PUT || request->verb == VERB_UPDATE ||
                       request->verb == VERB_RESTORE || request->verb == VERB_QUEUE ||
                       request->verb == VERB_PAUSE;
-    bool takes_memory = request->verb == VERB_GET || request->verb == VERB_TAKE ||
-                        request->verb == VERB_UPDATE || request->verb == VERB_LIST ||
-                        request->verb == VERB_DUMP || request->verb == VERB_PUT ||
-                        request->verb == VERB_RESTORE || request->verb == VERB_SUB ||
-                        request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
+    bool takes_memory =
+        request->verb == VERB_GET || request->verb == VERB_TAKE || request->verb == VERB_UPDATE ||
+        request->verb == VERB_LIST || request->verb == VERB_DUMP || request->verb == VERB_PUT ||
+        request->verb == VERB_RESTORE || request->verb == VERB_SUB ||
+        request->verb == VERB_HISTORY || request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
     const char *reply = outcome->reply;
     insist(!outcome->was_stored, "\"%s\", yet something is stored", reply);
     if (g_str_has_prefix(reply, "ERR full"))
@@ -173,7 +177,8 @@ static void check_refusal(const struct request *request, const struct outcome *o
                    (takes_memory && (fake_kernel.memory_failed || world_lacks_memory())),
                "\"%s\", though there is room", reply);
     else if (g_str_has_prefix(reply, "ERR io"))
-        insist(fake_kernel.read_failed, "\"%s\", though no read has failed", reply);
+        insist(fake_kernel.read_failed || (request->verb == VERB_HISTORY && world_lacks_disk()),
+               "\"%s\", though no read has failed", reply);
     else
         insist(text_equal(request_text(request, OPTION_ENDPOINT), TEXT("unknown")) ||
                    (strstr(reply, "would end before") &&
@@ -198,7 +203,7 @@ void model_command(struct model_client *client, const struct request *request,
         [VERB_QUEUE] = set_up_queue,  [VERB_PAUSE] = set_up_queue,
         [VERB_RESUME] = set_up_queue, [VERB_REVIVE] = sweep,
         [VERB_PURGE] = sweep,         [VERB_UPDATE] = model_update,
-        [VERB_TAKE] = take_nothing,
+        [VERB_TAKE] = take_nothing,   [VERB_HISTORY] = model_history,
     };
     bool is_about_queue = request->queue.size && request->verb != VERB_SUB &&
                           request->verb != VERB_UNSUB && request->verb != VERB_TAKE &&
@@ -212,7 +217,7 @@ void model_command(struct model_client *client, const struct request *request,
             rules[request->verb](client, request, outcome);
         if (is_about_queue && request->id.size && outcome->was_stored)
             model_queue(request->queue)->reordered_in = model.run;
-        if (is_about_queue)
+        if (is_about_queue && request->verb != VERB_HISTORY)
             batch = model_queue(request->queue)->batch;
     }
     model_reply_decided(client, outcome->reply, batch);

@@ -175,7 +175,7 @@ void model_call_ends(struct model_lease *call, const struct webhook_outcome *out
         return;
     call->ending = (struct ending){ENDING_FAILED,
                                    {outcome->retry_after_us, STEADY_CLOCK},
-                                   {model_intern(outcome->error), outcome->error.size}};
+                                   .error = {model_intern(outcome->error), outcome->error.size}};
     if (outcome->verdict == WEBHOOK_DONE || outcome->verdict == WEBHOOK_GONE)
         call->ending.kind = outcome->verdict == WEBHOOK_DONE ? ENDING_DONE : ENDING_FATAL;
     if (outcome->verdict >= WEBHOOK_OUTAGE)

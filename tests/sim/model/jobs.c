@@ -146,12 +146,16 @@ void model_put(struct model_client *client, const struct request *request,
         (updates || ((new.every_us || new.cron) && model_has_come(job->due)))) {
         if (updates)
             carry_on(job, &new);
+        else
+            model_note(job, EVENT_REPLACED);
         model_expect(outcome, "OK %s %lld%s", job->id, model_wall_ms(job->due), rest);
         keep_firing(job, &new, outcome);
         return;
     }
     model_expect(outcome, "OK %s %lld%s", job->id, model_wall_ms(new.due), rest);
 
+    if (job->exists && !state_has_ended(job->state))
+        model_note(job, EVENT_REPLACED);
     new.queue = queue;
     new.id = job->id;
     new.put_number = ++model.puts;
@@ -186,6 +190,7 @@ void model_cancel(struct model_client *client, const struct request *request,
     if (!job)
         return;
     model_expect(outcome, "OK%s", says_late(job, outcome) ? " late" : "");
+    model_note(job, EVENT_CANCELLED);
     model_touch_job(job);
     model_end_job(job, STATE_CANCELLED);
 }
@@ -199,6 +204,7 @@ void model_move(struct model_client *client, const struct request *request,
     struct instant time = model_when(client, request);
     model_expect(outcome, "OK %s %lld%s", job->id, model_wall_ms(time),
                  says_late(job, outcome) ? " late" : "");
+    model_note(job, EVENT_MOVED);
     model_touch_job(job);
     model_refire(job, time);
     job->error = NULL;

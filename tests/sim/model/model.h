@@ -3,6 +3,7 @@
 /* What the daemon should hold and say, in plain arrays. It is told when the engine acts and what it
  * chose where it has a choice, works out the rest by itself, and ends the run at a difference. */
 
+#include "daemon/engine/api/notice.h"
 #include "daemon/engine/state/attempts.h"
 #include "tests/sim/world.h"
 
@@ -68,6 +69,7 @@ struct model_settings {
     int64_t concurrency, group_concurrency, priority;
     uint64_t strict_since; /* tells apart each time that group-concurrency became 1 */
     struct rate rate, group_rate;
+    const char *on_dead;
     struct model_route route;
     bool paused;
     uint64_t batch;
@@ -143,7 +145,7 @@ struct model_client {
     } take;
 
     /* How things stood when the command at hand began. */
-    uint64_t began_version;
+    uint64_t began_version, began_event_count;
     int64_t began_at[CLOCK_COUNT];
     /* The last page that it got. */
     struct {
@@ -161,7 +163,9 @@ struct model {
     uint64_t puts, run;
     bool is_stopping, is_cut_off;
     bool is_listening; /* a test with more jobs than plain arrays can hold turns this off */
-    GPtrArray *queues, *clients, *calls, *receipts;
+    GPtrArray *queues, *clients, *calls, *receipts, *events;
+    uint64_t event_count;
+    int64_t history_kept_at;          /* when history was first seen to have a file; or 0 */
     GHashTable *failing_destinations; /* with the steady time of the last failure */
 };
 
@@ -311,6 +315,19 @@ void model_reply_decided(struct model_client *client, const char *line, uint64_t
 /* False if no such reply is on its way. */
 bool model_reply_arrives(struct model_client *client, const char *line);
 void model_frame_arrives(struct model_client *client, const char *line, struct text payload);
+
+/* history.c */
+
+/* Before the job is changed by it, but with its attempts counted. */
+void model_note(const struct model_job *job, enum event_kind kind);
+/* A crash has undone those after this batch. */
+void model_forget_events(uint64_t batch);
+model_rule model_history;
+/* Returns the event that caused it. */
+struct model_event *model_notice_arrives(const struct notice_job *job, uint64_t synced_batch);
+void model_notice_is_stored(struct model_event *event);
+/* As model_neglect. */
+const char *model_missing_notice(void);
 
 /* quiet.c */
 

@@ -81,6 +81,7 @@ void model_refire(struct model_job *job, struct instant time)
 
 void model_revive(struct model_job *job)
 {
+    model_note(job, EVENT_REVIVED);
     model_touch_job(job);
     start_over(job);
     job->firing->went_out = true;
@@ -104,11 +105,15 @@ void model_end_job(struct model_job *job, enum job_state state)
 
 static void end_firing_as(struct model_job *job, enum job_state state)
 {
+    bool was_skipped = state == STATE_EXPIRED && model_expiry(job) == model_skip_time(job);
+    if (!was_skipped)
+        model_note(job, state == STATE_DONE   ? EVENT_DONE
+                        : state == STATE_DEAD ? EVENT_DEAD
+                                              : EVENT_EXPIRED);
     if (!job->every_us && !job->cron) {
         model_end_job(job, state);
         return;
     }
-    bool was_skipped = state == STATE_EXPIRED && model_expiry(job) == model_skip_time(job);
     struct instant next = model_next_firing(job, was_skipped);
     bool goes_on = model_series_includes(job, next, job->fired + !was_skipped);
     job->fired += !was_skipped && (goes_on || state != STATE_DEAD);
@@ -185,6 +190,7 @@ void model_settle(struct model_job *job, const struct ending *ending,
         end_firing_as(job, STATE_DONE);
         return;
     }
+    model_note(job, EVENT_FAILED);
     insist(!stored->progress.error_is_lost || world_lacks_disk(), "an error's text is dropped");
     job->error = ending->error.size && !stored->progress.error_is_lost ? ending->error.data
                                                                        : model_some_error;

@@ -46,6 +46,7 @@ void model_begin(void)
         .clients = g_ptr_array_new(),
         .calls = g_ptr_array_new(),
         .receipts = g_ptr_array_new(),
+        .events = g_ptr_array_new(),
         .failing_destinations = g_hash_table_new(NULL, NULL),
     };
     undos = g_array_new(false, false, sizeof(struct undo));
@@ -60,6 +61,7 @@ void model_end(void)
     g_ptr_array_unref(model.clients);
     g_ptr_array_unref(model.calls);
     g_ptr_array_unref(model.receipts);
+    g_ptr_array_unref(model.events);
     g_hash_table_unref(model.failing_destinations);
     g_hash_table_unref(texts);
     g_array_unref(undos);
@@ -224,6 +226,7 @@ void model_restart(uint64_t batch, bool stopped_cleanly)
     model_clocks_synced(batch);
     EACH (struct model_queue, queue, model.queues)
         restart_queue(queue, stopped_cleanly);
+    model_forget_events(batch);
     model.batch = batch;
     model.run++;
     EACH (struct model_receipt, receipt, model.receipts)

@@ -15,6 +15,7 @@ public sealed class Option permits PutOption {
     static final Set<String> READING_VERBS = Set.of(new String[] {
         "GET",
         "LIST",
+        "HISTORY",
         "QUEUES",
         "STATS",
         "TIMELINE",
@@ -247,10 +248,21 @@ public sealed class Option permits PutOption {
     }
 
     /**
+     * {@return the option event}
+     *
+     * @param value
+     *     Only events of this kind. One of done, failed, dead, expired, cancelled, purged,
+     *     replaced, moved, revived, skipped.
+     */
+    public static Option event(String value) {
+        return new Option(Words.option("event", value));
+    }
+
+    /**
      * {@return the option from}
      *
      * @param value
-     *     Only jobs that are due, or to be retried, at this time or later.
+     *     Only jobs that are due or to be retried, or events, at this time or later.
      */
     public static Option from(Instant value) {
         return new Option(Words.option("from", value));
@@ -423,6 +435,17 @@ public sealed class Option permits PutOption {
      */
     public static Option restartGrace(Duration value) {
         return new Option(Words.option("restart-grace", value));
+    }
+
+    /**
+     * {@return the option on-dead}
+     *
+     * @param value
+     *     When a job dies or expires, or a firing fails for good, put a notice of it in this
+     *     queue.
+     */
+    public static Option onDead(String value) {
+        return new Option(Words.option("on-dead", value));
     }
 
     /**
