@@ -64,12 +64,37 @@ struct text receipt_issue(struct state *state, struct lease *lease, char room[RE
     return (struct text){room, (size_t)(end - room)};
 }
 
+/* libsodium's decoder takes constant time, and was the largest cost of a TAKE and its ACK. */
+static bool decode(const char *code, unsigned char sealed[SEALED_BYTES])
+{
+    /* Each digit's value, plus one. */
+#define TWO(c, value) [c] = (value) + 1, [(c) + 1] = (value) + 2
+#define EIGHT(c, value)                                                                            \
+    TWO(c, value), TWO((c) + 2, (value) + 2), TWO((c) + 4, (value) + 4), TWO((c) + 6, (value) + 6)
+#define LETTERS(c, value)                                                                          \
+    EIGHT(c, value), EIGHT((c) + 8, (value) + 8), EIGHT((c) + 16, (value) + 16),                   \
+        TWO((c) + 24, (value) + 24)
+    static const uint8_t values[256] = {LETTERS('A', 0), LETTERS('a', 26), EIGHT('0', 52),
+                                        TWO('8', 60),    ['-'] = 63,       ['_'] = 64};
+    bool is_valid = true;
+    for (size_t at = 0; at < SEALED_BYTES; at += 3) {
+        uint32_t bits = 0;
+        for (int digit = 0; digit < 4; digit++) {
+            uint32_t value = values[(unsigned char)*code++];
+            is_valid &= value != 0;
+            bits = bits << 6 | (value - 1);
+        }
+        for (size_t byte = 0; byte < 3; byte++)
+            sealed[at + byte] = (unsigned char)(bits >> (16 - 8 * byte));
+    }
+    return is_valid;
+}
+
 bool receipt_read(const struct state *state, struct text word, struct receipt *receipt)
 {
     struct text queue = receipt_queue(word);
     unsigned char sealed[SEALED_BYTES];
-    if (!queue.size || sodium_base642bin(sealed, sizeof sealed, word.data + 1, RECEIPT_CODE_BYTES,
-                                         NULL, NULL, NULL, BASE64) != 0)
+    if (!queue.size || !decode(word.data + 1, sealed))
         return false;
     memcpy(receipt, sealed, sizeof *receipt);
     struct digest seal = seal_of(state, queue, receipt);
