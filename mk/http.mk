@@ -52,6 +52,7 @@ $(PLAYWRIGHT): tests/http/package-lock.json
 	@touch $@
 
 $(patsubst tests/%.c,check/%,$(wildcard tests/http/test_*.c)): | $(SANITIZED)/delayqd
+check/http/test_manual: | tests/webhook/node_modules/.package-lock.json
 check/http/test_metrics: | $(PROMTOOL)
 check/http/test_dashboard check/http/test_openapi: | $(PLAYWRIGHT)
 

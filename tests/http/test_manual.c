@@ -1,9 +1,13 @@
-/* The curl calls that the manual shows, in blocks marked "console". */
+/* The curl calls that the manual shows, in blocks marked "console". A command goes on in lines that
+ * start with four spaces. */
 
 #include "daemon/api/operations.h"
 #include "tests/http/web.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
+#include "tests/webhook/receiver.h"
+
+#define SHOP_URL "https://shop\\.example\\.com/hooks/close"
 
 static char *replaced(const char *text, const char *regex, const char *replacement)
 {
@@ -18,14 +22,16 @@ static char *pattern_of(const char *shown)
     return replaced(joined, "\\.\\.\\.|\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z|\\d{13}", "*");
 }
 
-static void run_block(const char *block, const struct site *site)
+static void run_block(const char *block, const struct site *site, const char *shop_url)
 {
     g_autofree char *address = g_strdup_printf("localhost:%d", site->port);
     g_autoptr(GRegex) step =
-        g_regex_new("^\\$ ((?:.*\\\\\n)*.*)\n((?:[^$].*\n)*)", G_REGEX_MULTILINE, 0, NULL);
+        g_regex_new("^\\$ (.*(?:\n    .*)*)\n((?:[^$].*\n)*)", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *local = replaced(block, SHOP_URL, shop_url);
+    require(!strstr(local, "https://"), "%s names a host that the test does not serve", local);
     const char *folder = scratch_folder();
     g_autoptr(GMatchInfo) match = NULL;
-    require(g_regex_match(step, block, 0, &match), "no command is in %s", block);
+    require(g_regex_match(step, local, 0, &match), "no command is in %s", block);
     do {
         g_autofree char *written = g_match_info_fetch(match, 1);
         g_autofree char *shown = g_match_info_fetch(match, 2);
@@ -43,14 +49,24 @@ static const char *const pages[] = {"README.md", "docs/api.md"};
 START_TEST(the_calls_on_a_page_get_the_answers_that_it_shows)
 {
     struct site site = {0};
-    site_start(&site, NULL);
+    site_start(&site, STRINGS("--webhook-allow", "127.0.0.1"));
+    struct receiver shop = {0};
+    receiver_start(&shop, STRINGS(SECRET_A));
+    g_autofree char *shop_url = g_strdup_printf("http://127.0.0.1:%d/500", shop.http);
     g_autofree char *page = file_contents(pages[_i], NULL);
     g_auto(GStrv) parts = g_strsplit(page, "```console\n", 0);
     require(parts[1], "%s shows no call", pages[_i]);
     for (char **part = parts + 1; *part; part++) {
         g_autofree char *block = g_strndup(*part, (gsize)(strstr(*part, "```") - *part));
-        run_block(block, &site);
+        run_block(block, &site, shop_url);
     }
+    /* The job that was cancelled never came, and the one that failed came twice. */
+    for (int calls = strstr(page, "shop.example.com") ? 2 : 0; calls; calls--) {
+        const json_t *request = receiver_next(&shop);
+        require_member(request, "delayq-id", "A19");
+        require_member(request, "authorization", "Bearer 4f9c21");
+    }
+    receiver_stop(&shop);
     site_stop(&site);
 }
 END_TEST
