@@ -36,10 +36,12 @@ struct announcement announcement_of(struct text line)
 
     /* In the place of the verb or the queue it counts only if there is no other. */
     struct term term;
-    for (int place = 0; place < 2; place++) {
+    bool names_a_job = spec->shape == SHAPE_QUEUE_ID; /* and so any words may be its names */
+    for (int place = 0; place < 2 + names_a_job; place++) {
         struct text word = word_take(&rest);
         term_take(&word, &term);
-        note(&misplaced, &term, true);
+        if (!names_a_job)
+            note(&misplaced, &term, true);
     }
     /* Only a line that is in order up to a real time, and has nothing misplaced after it, has a
      * sure payload. */

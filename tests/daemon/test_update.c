@@ -24,6 +24,7 @@ START_TEST(update_changes_only_what_it_names)
     ask("OK {*\"expires\":\"1h\",\"payload\":\"\"}", "GET q a");
     ask("NOT_FOUND", "UPDATE q b payload=x");
     ask("ERR unknown *", "UPDATE q a colour=red bytes=12\r\nCANCEL q a\r\n");
+    ask("ERR range *'0'", "UPDATE bytes=7 bytes=7 attempts=0");
     expect_state("q", "a", "waiting");
 }
 END_TEST
