@@ -323,6 +323,16 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .replies = {{"OK {\"nodes\":[...],\"shards\":[...]}", "Both are empty on a daemon that runs alone."}},
         .examples = {"CLUSTER"},
     },
+    [VERB_ADVANCE] = {
+        NAME("ADVANCE"), .scope = SCOPE_DAEMON, .right = RIGHT_ADMIN, .shape = SHAPE_WHEN,
+        .result = RESULT_DOCUMENT,
+        .usage = "ADVANCE <when>",
+        .summary = "Move a test clock on, by a delay or to a time.",
+        .details = "Only a daemon that was started with --test-clock takes it.",
+        .replies = {{"OK {\"now\":TIME,\"now_ms\":N}",
+                     "The new time. All that fell due on the way is ready."}},
+        .examples = {"ADVANCE 30d", "ADVANCE 2099-03-01T09:00Z"},
+    },
     [VERB_AUTH] = {
         NAME("AUTH"), .scope = SCOPE_CONNECTION, .shape = SHAPE_TOKEN,
         .access = ACCESS_READS, .needs_connection = true, .route = ROUTE_SESSION,

@@ -35,6 +35,7 @@ enum command_shape {
     SHAPE_NOTHING,
     SHAPE_TOPIC,          /* [command] */
     SHAPE_TOKEN,          /* <token> */
+    SHAPE_WHEN,           /* <when> */
     SHAPE_QUEUE,          /* <queue> */
     SHAPE_MAYBE_QUEUE,    /* [queue] */
     SHAPE_PATTERN,        /* <queue> or <prefix>* */

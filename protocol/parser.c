@@ -266,6 +266,8 @@ static bool parse_arguments(struct parser *parser)
         parser->request->words = word_take(&parser->rest);
         return (parser->request->words.size && is_at_end(parser)) ||
                error_set(parser->err, ERROR_SYNTAX, "AUTH takes one word: AUTH <token>");
+    case SHAPE_WHEN:
+        return parse_options(parser, &word) && parse_when(parser, &word);
     case SHAPE_QUEUE:
     case SHAPE_PATTERN:
         return parse_queue(parser);

@@ -29,6 +29,7 @@ enum verb {
     VERB_DUMP,
     VERB_RESTORE,
     VERB_CLUSTER,
+    VERB_ADVANCE,
     VERB_AUTH,
     VERB_PING,
     VERB_HELP,

@@ -69,7 +69,7 @@ void print_keywords(enum option_name option, const char *between)
 void print_reading_verbs(const char *before, const char *after)
 {
     for (enum verb verb = 0; verb < VERB_COUNT; verb++)
-        if (command_specs[verb].access == ACCESS_READS)
+        if (command_specs[verb].access == ACCESS_READS && !command_specs[verb].is_long_poll)
             printf("%s\"%s\"%s\n", before, command_specs[verb].name.data, after);
 }
 

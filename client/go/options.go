@@ -17,7 +17,6 @@ var readingVerbs = setOf(
 	"TIMELINE",
 	"SUB",
 	"UNSUB",
-	"TAKE",
 	"TOUCH",
 	"DUMP",
 	"CLUSTER",

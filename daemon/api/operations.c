@@ -51,7 +51,8 @@ static struct operation complete(struct operation operation)
         only_shows ? 0
                    : spec->options & ~(OPTION_BIT(OPTION_BYTES) | OPTION_BIT(OPTION_PAYLOAD) |
                                        OPTION_BIT(OPTION_HEADER));
-    operation.needs_time = spec->shape == SHAPE_JOB || spec->shape == SHAPE_QUEUE_ID_WHEN;
+    operation.needs_time =
+        spec->shape == SHAPE_JOB || spec->shape == SHAPE_QUEUE_ID_WHEN || spec->shape == SHAPE_WHEN;
     operation.takes_batch = spec->shape == SHAPE_JOB && operation.resource == RESOURCE_QUEUE;
     operation.members |= (operation.needs_time ? TIME_MEMBERS : 0) |
                          (spec->options & OPTION_BIT(OPTION_BYTES) ? PAYLOAD_MEMBERS : 0) |

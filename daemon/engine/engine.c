@@ -141,6 +141,20 @@ bool engine_compact(struct engine *engine, bool commands_wait)
     return compacted || trimmed;
 }
 
+static int64_t next_on(struct state *state, enum clock_kind clock)
+{
+    return earlier(schedule_next(&state->schedules[RANK_AWAITED][clock]),
+                   schedule_next(&state->schedules[RANK_OTHER][clock]));
+}
+
+/* On the steady clock. */
+static int64_t next_timer(struct state *state)
+{
+    int64_t steady = next_on(state, STEADY_CLOCK);
+    int64_t wall = next_on(state, WALL_CLOCK);
+    return wall == NEVER ? steady : earlier(steady, wall - state->checkpoint.offset);
+}
+
 bool engine_has_work(struct engine *engine)
 {
     const struct state *state = &engine->state;
@@ -149,23 +163,18 @@ bool engine_has_work(struct engine *engine)
            !list_is_empty(&engine->outlets.awake) || !list_is_empty(&state->ending_leases) ||
            !list_is_empty(&state->woken_commands) || !list_is_empty(&state->woken_takers) ||
            !list_is_empty(&state->store.groups.changed) || notices_have_work(state) ||
-           engine_next_uptime(engine) <= steady_now(state) - state->checkpoint.bias;
-}
-
-static int64_t next_on(struct state *state, enum clock_kind clock)
-{
-    return earlier(schedule_next(&state->schedules[RANK_AWAITED][clock]),
-                   schedule_next(&state->schedules[RANK_OTHER][clock]));
+           next_timer(&engine->state) <= steady_now(state);
 }
 
 int64_t engine_next_uptime(struct engine *engine)
 {
     struct state *state = &engine->state;
-    int64_t steady = next_on(state, STEADY_CLOCK);
-    int64_t wall = next_on(state, WALL_CLOCK);
-    if (wall != NEVER)
-        steady = earlier(steady, wall - state->checkpoint.offset);
-    return steady == NEVER ? NEVER : steady - state->checkpoint.bias;
+    int64_t steady = next_timer(state);
+    if (!state->setup.has_test_clock)
+        return steady == NEVER ? NEVER : steady - state->checkpoint.bias;
+    if (steady <= steady_now(state))
+        return state->test_clock.real_us;
+    return list_is_empty(&state->test_clock.takers) ? NEVER : state->test_clock.look_at_us;
 }
 
 void engine_commit(struct engine *engine)

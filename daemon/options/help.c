@@ -51,7 +51,8 @@ void help_write(struct buffer *out)
     buffer_add(out, TEXT("Usage: delayqd [OPTION]...\n"
                          "Run the delayq daemon, a durable delay queue, in the foreground.\n\n"));
     write_rows(out, daemon_rows, AS_FLAG);
-    buffer_add(out, TEXT("\nEach of these does its work and exits:\n\n"));
+    buffer_add(
+        out, TEXT("\nEach of these is only a flag, and all but --test-clock exit when done:\n\n"));
     for (const struct option_row *row = action_rows; row->name; row++) {
         buffer_printf(out, "  --%s%s%s\n", row->name, row->placeholder ? " " : "",
                       row->placeholder ? row->placeholder : "");

@@ -49,6 +49,7 @@ static bool choose_action(struct options *options, enum action *action,
     options->backup = chosen == ACTION_BACKUP ? value : NULL;
     options->salvage = chosen == ACTION_SALVAGE ? value : NULL;
     options->check_data = chosen == ACTION_CHECK_DATA;
+    options->test_clock = chosen == ACTION_TEST_CLOCK;
     return true;
 }
 
@@ -110,6 +111,10 @@ static bool read_variables(struct layers *layers, char **environment, struct err
 
 static bool fill_defaults(struct layers *layers, struct error *err)
 {
+    if (layers->options->test_clock && (layers->options->data || layers->options->postgres))
+        return error_set(err, ERROR_SYNTAX,
+                         "--test-clock keeps its jobs in a temporary folder, so that no real job "
+                         "comes early; unset data and postgres, also in variables and the file");
     layers->options->listen_is_default = !layers->options->listen.count;
     for (const struct option_row *row = daemon_rows; row->name; row++)
         if (row->standard && !layers->given[row - daemon_rows] &&
@@ -170,7 +175,7 @@ enum options_result options_load(struct options *options, char **argv, char **en
     enum action action;
     struct error err;
     bool valid = read_all(options, argv, environment, &action, &err);
-    if (valid && action == ACTION_RUN)
+    if (valid && (action == ACTION_RUN || action == ACTION_TEST_CLOCK))
         return OPTIONS_RUN;
     if (valid && (options->backup || options->salvage || options->check_data))
         return OPTIONS_OFFLINE;
@@ -190,7 +195,12 @@ enum options_result options_load(struct options *options, char **argv, char **en
 bool options_load_again(struct options *options, const struct options *before, struct error *err)
 {
     enum action action;
-    return read_all(options, before->argv, before->environment, &action, err);
+    bool valid = read_all(options, before->argv, before->environment, &action, err);
+    if (options->test_clock) {
+        g_free(options->data);
+        options->data = g_strdup(before->data);
+    }
+    return valid;
 }
 
 void options_name_fixed_changes(struct buffer *names, const struct options *before,

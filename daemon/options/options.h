@@ -31,6 +31,7 @@ struct options {
     const char *backup, *salvage;
     bool check_data;
 
+    bool test_clock; /* the caller then puts a temporary folder in `data` */
     bool listen_is_default;
     char **argv, **environment; /* borrowed, for a reload */
 };

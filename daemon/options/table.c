@@ -163,6 +163,9 @@ const struct option_row action_rows[] = {
      .help = "Report the data folder's health and contents."},
     [ACTION_SALVAGE] = {"salvage", "DIR",
      .help = "Write all that can be read of a damaged data folder to DIR."},
+    [ACTION_TEST_CLOCK] = {"test-clock",
+     .help = "For your own tests: serve from a temporary folder until stopped, under a clock that "
+             "stands still but for ADVANCE."},
     [ACTION_HELP] = {"help", .help = "Print this text. Also -h."},
     [ACTION_VERSION] = {"version", .help = "Print the version. Also -V."},
     [ACTION_RUN] = {0},

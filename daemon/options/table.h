@@ -43,6 +43,7 @@ enum action {
     ACTION_BACKUP,
     ACTION_CHECK_DATA,
     ACTION_SALVAGE,
+    ACTION_TEST_CLOCK, /* this one does serve */
     ACTION_HELP,
     ACTION_VERSION,
     ACTION_RUN,

@@ -21,6 +21,7 @@ struct engine_setup engine_setup_from(const struct service_setup *setup, size_t 
         .machine_bytes = machine_memory_bytes(),
         .log = log_write,
         .logs_steps = options->log_level == LOG_LEVEL_DEBUG,
+        .has_test_clock = options->test_clock,
         .resident_bytes = machine_resident_bytes,
     };
     made.history =

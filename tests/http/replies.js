@@ -57,7 +57,8 @@ for (const [path, item] of Object.entries(description.paths)) {
     if (body?.receipts) body.receipts = [(await take()).receipt];
     const query = method === "delete" && path === JOBS ? "?all=true" : "";
     const { status, reply } = await call(method, path, body, { query });
-    assert(status < 300 || `${status}` in operation.responses, `${method} ${path}: ${reply.message}`);
+    if (path === "/v1/advance") assert.match(reply.message, /--test-clock/);
+    else assert(status < 300 || `${status}` in operation.responses, `${method} ${path}: ${reply.message}`);
 
     // No example of a parameter is refused.
     for (const { name, in: place, schema } of operation.parameters.map(resolve)) {

@@ -7,7 +7,7 @@
 /* A token's rights, a letter each. */
 static const char *const grants[] = {"p", "c", "r", "a", "w", "pw", "aw", "pcrw", "pcraw"};
 
-enum { SHARED = 1, PROTOCOL_ONLY = 2, WHOLE_DAEMON = 4 };
+enum { SHARED = 1, PROTOCOL_ONLY = 2, WHOLE_DAEMON = 4, NEEDS_TEST_CLOCK = 8 };
 
 /* `~` stands for a queue. Nothing here falls due, so no URL is ever called. */
 static const struct {
@@ -32,6 +32,7 @@ static const struct {
     {"TIMELINE ~", "r", 0},
     {"TIMELINE", "r", SHARED | WHOLE_DAEMON},
     {"CLUSTER", "r", SHARED | WHOLE_DAEMON},
+    {"ADVANCE 1h", "a", SHARED | WHOLE_DAEMON | NEEDS_TEST_CLOCK},
     {"SUB ~", "c", PROTOCOL_ONLY},
     {"SUB ~*", "c", PROTOCOL_ONLY},
     {"SUB *", "c", PROTOCOL_ONLY | SHARED | WHOLE_DAEMON},
@@ -119,6 +120,7 @@ static void require_verdict(size_t command, const char *queue, const char *token
     static const char *const names[] = {"run", "need a token", "be denied", "fail"};
     g_autoptr(GString) line = g_string_new(commands[command].line);
     g_string_replace(line, "~", queue, 1);
+    wanted = wanted == RUNS && commands[command].flags & NEEDS_TEST_CLOCK ? FAILS : wanted;
     enum verdict got = ask_protocol(token, line->str);
     require(got == wanted, "%s with %s should %s, not %s", line->str, token ? token : "no token",
             names[wanted], names[got]);

@@ -20,7 +20,6 @@ export const READING_VERBS: ReadonlySet<string> = new Set([
   "TIMELINE",
   "SUB",
   "UNSUB",
-  "TAKE",
   "TOUCH",
   "DUMP",
   "CLUSTER",

@@ -21,7 +21,6 @@ READING_VERBS = {
     "TIMELINE",
     "SUB",
     "UNSUB",
-    "TAKE",
     "TOUCH",
     "DUMP",
     "CLUSTER",

@@ -47,6 +47,7 @@ static const struct {
     [VERB_REVIVE] = {run_revive},
     [VERB_PURGE] = {run_purge},
     [VERB_CLUSTER] = {run_cluster},
+    [VERB_ADVANCE] = {run_advance},
 };
 
 struct client *client_create(struct scheduler *scheduler, struct session *session,
@@ -78,7 +79,8 @@ void client_note_input(struct client *client, struct reading reading)
 {
     state_set_time(client->state, reading);
     client->read_at = steady_now(client->state);
-    client->read_doubt_us = reading.doubt_us;
+    /* A test clock is exact, so a delay needs no rounding up. */
+    client->read_doubt_us = client->state->setup.has_test_clock ? -1 : reading.doubt_us;
 }
 
 /* False if it is about no one job. */

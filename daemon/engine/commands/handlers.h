@@ -16,4 +16,5 @@ command_handler run_take;                                  /* take.c */
 command_handler run_sub, run_unsub;                        /* consume.c */
 command_handler run_ack, run_nack, run_touch, run_release; /* consume.c */
 command_handler run_queue, run_pause;                      /* queue.c; also RESUME */
+command_handler run_advance;                               /* advance.c */
 command_handler run_revive, run_purge;                     /* purge.c */

@@ -32,6 +32,20 @@ static void wake(struct taker *taker)
     list_join(&taker->client->state->woken_takers, &taker->in_woken);
 }
 
+/* The clock of a wait. A test clock would never end one. */
+static int64_t waiting_now(const struct state *state)
+{
+    return state->setup.has_test_clock ? state->test_clock.real_us : steady_now(state);
+}
+
+static void wake_at(struct state *state, struct taker *taker, int64_t time)
+{
+    if (state->setup.has_test_clock)
+        list_join(&state->test_clock.takers, &taker->in_woken);
+    else
+        set_timer(state, &taker->timer, time);
+}
+
 static void timer_fired(void *state, struct timer *timer)
 {
     (void)state;
@@ -130,7 +144,7 @@ static void advance(struct state *state, struct taker *taker)
     }
     bool was_busy = subscription->is_busy;
     subscription->is_busy = false;
-    int64_t now = steady_now(state);
+    int64_t now = waiting_now(state);
     bool has_grown = subscription->held > taker->held_before;
     bool may_get_more =
         subscription_has_slot(subscription) && has_jobs_to_give(state, subscription->set->queue);
@@ -140,9 +154,9 @@ static void advance(struct state *state, struct taker *taker)
             subscription_wake(subscription);
         wake(taker);
     } else if (!subscription->held && now < taker->deadline) {
-        set_timer(state, &taker->timer, taker->deadline);
+        wake_at(state, taker, taker->deadline);
     } else if (!subscription->held && may_get_more && now < taker->deadline + OVERTIME_US_MAX) {
-        set_timer(state, &taker->timer, now + OVERTIME_LOOK_US);
+        wake_at(state, taker, now + OVERTIME_LOOK_US);
     } else {
         finish(taker);
     }
@@ -160,9 +174,9 @@ void takers_run(struct state *state)
 
 void taker_interrupt(struct taker *taker)
 {
-    if (taker->deadline <= steady_now(taker->client->state))
+    if (taker->deadline <= waiting_now(taker->client->state))
         return;
-    taker->deadline = steady_now(taker->client->state);
+    taker->deadline = waiting_now(taker->client->state);
     wake(taker);
 }
 
@@ -190,7 +204,7 @@ enum step run_take(struct client *client, const struct request *request)
                          .take = take_job},
         .client = client,
         .timer.fire = timer_fired,
-        .deadline = client->read_at + wait_us,
+        .deadline = (state->setup.has_test_clock ? waiting_now(state) : client->read_at) + wait_us,
     };
     consumers_join(client->scheduler->consumers, &taker->subscription, request);
     subscription_wake(&taker->subscription);

@@ -84,7 +84,8 @@ static int64_t extension_us(struct tag *tag)
     const struct consumer *consumer = tag->subscription->consumer;
     int64_t late_us = steady_now(consumer->state) - tag->timer.near.time;
     bool may_be_behind =
-        late_us > EXTENSION_US_MIN || consumer->calls->is_behind(consumer->session);
+        !consumer->state->setup.has_test_clock &&
+        (late_us > EXTENSION_US_MIN || consumer->calls->is_behind(consumer->session));
     if (!consumer->is_waiting && (tag->is_extended || !may_be_behind))
         return 0;
     tag->is_extended = !consumer->is_waiting;

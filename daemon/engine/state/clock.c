@@ -6,10 +6,36 @@ enum {
     STEP_US_MIN = 50,
     /* Our wall clock is set this far behind the reading, so that noise never makes it early. */
     WALL_MARGIN_US = 5,
+    TEST_CLOCK_LOOK_US = 1000,
 };
+
+static struct reading read_test_clock(struct state *state, struct reading real)
+{
+    struct test_clock *clock = &state->test_clock;
+    if (!clock->shown.wall_us)
+        clock->shown =
+            (struct reading){.uptime_us = real.uptime_us,
+                             .wall_us = real.wall_us / US_PER_S * US_PER_S + WALL_MARGIN_US};
+    clock->real_us = real.uptime_us;
+    if (clock->real_us >= clock->look_at_us) {
+        clock->look_at_us = clock->real_us + TEST_CLOCK_LOOK_US;
+        list_splice(&state->woken_takers, &clock->takers);
+    }
+    return clock->shown;
+}
+
+void state_advance_test_clock(struct state *state, int64_t by_us)
+{
+    struct test_clock *clock = &state->test_clock;
+    clock->shown.uptime_us += by_us;
+    clock->shown.wall_us += by_us;
+    state_set_time(state, (struct reading){.uptime_us = clock->real_us});
+}
 
 void state_set_time(struct state *state, struct reading reading)
 {
+    if (state->setup.has_test_clock)
+        reading = read_test_clock(state, reading);
     struct checkpoint *checkpoint = &state->checkpoint;
     int64_t steady = reading.uptime_us + checkpoint->bias;
     int64_t ahead = reading.wall_us - (steady + checkpoint->offset);

@@ -7,6 +7,7 @@
 /* Once, after the replay. */
 void state_start(struct state *state, struct reading reading);
 void state_set_time(struct state *state, struct reading reading);
+void state_advance_test_clock(struct state *state, int64_t by_us);
 
 /* Append the checkpoint if it is stale. */
 enum journal_answer checkpoint_save(struct state *state);

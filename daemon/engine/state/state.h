@@ -29,6 +29,12 @@ struct state {
     enum { ENGINE_RUNNING, ENGINE_DRAINING, ENGINE_STOPPING, ENGINE_CUT_OFF, ENGINE_STOPPED } phase;
 
     int64_t now[CLOCK_COUNT]; /* LONG_AGO during the replay */
+    struct test_clock {
+        struct reading shown;
+        int64_t real_us;    /* the machine's uptime */
+        struct list takers; /* their waits keep real time, so they look again every so often */
+        int64_t look_at_us;
+    } test_clock;
     int64_t started_at;
     struct checkpoint checkpoint;
     bool checkpoint_is_stale;

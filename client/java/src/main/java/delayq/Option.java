@@ -21,7 +21,6 @@ public sealed class Option permits PutOption {
         "TIMELINE",
         "SUB",
         "UNSUB",
-        "TAKE",
         "TOUCH",
         "DUMP",
         "CLUSTER",
