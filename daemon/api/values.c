@@ -138,7 +138,8 @@ bool value_read_milliseconds(struct api_value value, bool is_unix_time, struct w
     char form[sizeof "@ms" + JSON_NUMBER_BYTES_MAX];
     char *end = text_put(form, (struct text){"@", is_unix_time});
     end = text_put(text_put(end, value.text), TEXT("ms"));
-    return when_parse((struct text){form, (size_t)(end - form)}, when, err);
+    return when_parse((struct text){form, (size_t)(end - form)}, when, err) ||
+           error_add(err, " (such a text goes in when; this member counts milliseconds)");
 }
 
 bool value_read_base64(struct api_value value, struct text *bytes, struct error *err)

@@ -136,7 +136,7 @@ static const struct {
     {"POST " JOBS, "{\"when\":\"30\"}", 400, ERROR("syntax", "when: *30s*")},
     {"POST " JOBS, "{\"when\":\"2027-03-01T09:00\"}", 400, ERROR("syntax", "*nor a zone*")},
     {"POST " JOBS, "{" LATER ",\"delay_ms\":5}", 400, ERROR("syntax", "delay_ms and when *")},
-    {"POST " JOBS, "{\"due_ms\":1803862800}", 400, "*\"due_ms: *"},
+    {"POST " JOBS, "{\"due_ms\":1803862800}", 400, "*\"due_ms: *goes in when*"},
     {"POST " JOBS, "{\"delay_ms\":1803862800000}", 400, "*\"delay_ms: *"},
     {"POST " JOBS, "{\"delay_ms\":\"5\"}", 400, ERROR("syntax", "delay_ms: this is a string*")},
     {"POST " JOBS, "{\"delay\":\"5s\"}", 400, ERROR("unknown", "*'delay'*mean when?*")},
