@@ -67,6 +67,8 @@ $(STAMPS)/%.shellcheck: %
 	@touch $@
 
 # For CI, which runs the tests and the linters at once: two installs at a time would collide.
-.PHONY: check-packages
+.PHONY: compiler-packages check-packages
+compiler-packages:
+	@scripts/need-packages $(BUILD_PACKAGES) check
 check-packages:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)

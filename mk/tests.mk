@@ -15,7 +15,7 @@ TEST_RUNS := $(LONG_RUNS) $(filter-out $(LONG_RUNS),$(TEST_MAINS:tests/%.c=check
 SUPPORT_SOURCES := $(filter-out $(TEST_MAINS) tests/sim/% tests/support/preload/%,$(TEST_SOURCES))
 TEST_ARCHIVES += $(SANITIZED)/daemon.a
 
-.PHONY: test test-programs
+.PHONY: test test-objects test-programs
 test:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s $(JOBS) test-programs
@@ -26,6 +26,7 @@ test:
 		END { printf "%d of %d tests passed; %d of %d programs failed\n", \
 			tests - bad, tests, failed, programs }' $(BUILD)/test-logs/*; exit $$status
 
+test-objects: $(SANITIZED)/daemon.a $(SANITIZED)/support.a $(call sanitized_objects,$(TEST_MAINS))
 test-programs: $(TEST_NEEDS) $(patsubst %.c,$(SANITIZED)/%,$(TEST_MAINS))
 
 check/%: $(SANITIZED)/tests/% $(SANITIZED)/delayqd
