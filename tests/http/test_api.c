@@ -77,6 +77,7 @@ START_TEST(a_patch_changes_what_it_names_in_one_step)
     wire_ask(site.wire, "OK", "SUB q");
     web_call(web, "PATCH " JOBS "/a", "{\"when\":\"now\",\"payload\":[1]}", 200, "*");
     ck_assert_str_eq(wire_job(site.wire)->payload, "[1]");
+    wire_ask(site.wire, "OK {\"events\":[{*\"event\":\"moved\"*", "HISTORY q id=a");
     web_call(web, "PATCH " JOBS "/b", "{}", 404, ERROR("not_found", "*"));
     web_call(web, "DELETE /v1/queues/%2A/jobs?group=g", "", 200, "{\"count\":1}");
 }

@@ -82,10 +82,12 @@ enum step run_update(struct client *client, const struct request *request)
     struct job_status *status = &draft.record.status;
     rewrite_job(state, job, &draft.record);
     log_step(state, job, request->id, "updated");
-    if (moves)
+    if (moves) {
+        record_change(state, job, EVENT_MOVED, request->id, &time);
         refire_job(state, job, status, time, LAST_ERROR_CLEAR, TEXT(""));
-    else
+    } else {
         draft_store_last_error(state, &draft, job);
+    }
     spend_bytes(state, size);
     return answer(client, (struct result){.is_late = status->late,
                                           .number = as_wall_ms(state, status_due(status)),
