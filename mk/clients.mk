@@ -1,6 +1,7 @@
 # The clients for Python, Node.js and Go, and the scenarios that all clients share.
 #   make docs                          also rewrites what the clients take from protocol/
 #   make soak-clients                  every client, in a cluster that loses a node
+#   make test-install                  each package, installed as a user would
 
 CLIENT_TABLES := client/python/delayq/options.py client/node/src/options.ts client/go/options.go \
 	client/java/src/main/java/delayq/Option.java
@@ -40,15 +41,25 @@ $(NODE_CLIENT): $(wildcard client/node/src/*.ts) client/node/node_modules/.packa
 $(SANITIZED)/go-driver: $(GO_SOURCES) tests/languages/go/driver.go
 	cd tests/languages/go && $(GO) build -o $(abspath $@) .
 
-TEST_PACKAGES += $(GO_PACKAGES)
-TEST_NEEDS += $(DRIVERS) $(TABLE_PRINTER)
-check/languages/test_packages: | $(DRIVERS) $(TABLE_PRINTER)
+$(SANITIZED)/go-tests: $(GO_SOURCES) | $(SANITIZED)/go-driver
+	cd client/go && $(GO) test -vet=off -c -o $(abspath $@)
+
+TEST_PACKAGES += $(GO_PACKAGES) python3-pytest
+TEST_NEEDS += $(DRIVERS) $(TABLE_PRINTER) $(SANITIZED)/go-tests
+check/languages/test_packages: | $(DRIVERS) $(TABLE_PRINTER) $(SANITIZED)/go-tests
 check/languages/test_scenarios check/languages/soak_cluster: | $(DRIVERS)
 
-SOAK_TARGETS += soak-clients
+SOAK_TARGETS += soak-clients test-install
 soak-clients:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s $(JOBS) check/languages/soak_cluster
+
+.PHONY: test-install
+test-install:
+	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) git python3-venv python3-pip python3-wheel \
+		maven maven-debian-helper
+	@$(MAKE) -s $(JOBS) $(BUILD)/delayqd
+	tests/languages/install $(abspath $(BUILD))
 
 # The scripts that move jobs here, beside the packages that they use.
 MIGRATION := $(patsubst client/%,$(SANITIZED)/%,$(wildcard client/migrate/*))
@@ -78,7 +89,7 @@ LINT_TARGETS += lint-typescript lint-go
 
 lint-typescript: scripts/lint/node_modules/.package-lock.json
 	cd client/node && ../../$(<D)/.bin/prettier --log-level warn --check . && \
-		../../$(<D)/.bin/oxlint --deny-warnings --format unix src
+		../../$(<D)/.bin/oxlint --deny-warnings --format unix src test
 
 lint-go:
 	! gofmt -l client/go tests/languages/go bench/languages | grep .

@@ -165,11 +165,8 @@ func (c *Client) Ping(ctx context.Context) error { return c.do(ctx, "PING") }
 // Advance moves the clock of a daemon that has --test-clock, and returns the new time once all that
 // fell due on the way is ready.
 func (c *Client) Advance(ctx context.Context, by time.Duration) (time.Time, error) {
-	return call(ctx, c, command("ADVANCE", func(reply string) (time.Time, error) {
-		var words [3]string
-		split(reply, words[:])
-		return time.Parse(time.RFC3339, words[1])
-	}, nil, string(In(by))))
+	clock, err := call(ctx, c, command("ADVANCE", document[struct{ Now time.Time }], nil, string(In(by))))
+	return clock.Now, err
 }
 
 func (c *Client) do(ctx context.Context, verb string, names ...string) error {

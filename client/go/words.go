@@ -16,7 +16,10 @@ type When string
 // In is a delay, rounded up to the microsecond. A negative one is now.
 func In(delay time.Duration) When {
 	if delay <= 0 {
-		return "0us"
+		return "0s"
+	}
+	if delay%time.Second == 0 {
+		return When(strconv.FormatInt(int64(delay/time.Second), 10) + "s")
 	}
 	return When(strconv.FormatInt(int64((delay-1)/time.Microsecond+1), 10) + "us")
 }

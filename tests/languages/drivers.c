@@ -38,9 +38,7 @@ void drivers_start(struct drivers *drivers, const char *server, int timeout_ms,
     g_auto(GStrv) environment = g_strv_builder_end(builder);
     /* Such as DELAYQ_TEST_CLIENT=go, to run one alone. */
     const char *only = getenv("DELAYQ_TEST_CLIENT");
-    /* libdelayq leaves token files to its caller. */
-    size_t first = g_environ_getenv(environment, "DELAYQ_TOKEN_FILE") ? 1 : 0;
-    for (size_t i = first; i < G_N_ELEMENTS(programs); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
         if (!only || strcmp(only, programs[i].name) == 0)
             drivers->all[drivers->count++] =
                 (struct driver){programs[i].name, i == 0,
@@ -61,6 +59,14 @@ void drivers_finish(struct drivers *drivers)
         outcome_deinit(&outcome);
         g_string_free(driver->expected, true);
     }
+}
+
+void drivers_leave_out_c(struct drivers *drivers)
+{
+    if (!drivers->all->is_c)
+        return;
+    drivers_finish(&(struct drivers){{drivers->all[0]}, .count = 1});
+    memmove(drivers->all, drivers->all + 1, --drivers->count * sizeof *drivers->all);
 }
 
 void drivers_open_gate(const struct drivers *drivers)

@@ -47,6 +47,7 @@ void drivers_start(struct drivers *drivers, const char *server, int timeout_ms,
 /* Each must end by itself once its stdin does, having printed no more than was expected. */
 void drivers_finish(struct drivers *drivers);
 
+void drivers_leave_out_c(struct drivers *drivers);
 void drivers_open_gate(const struct drivers *drivers);
 void drivers_work(struct drivers *drivers, int concurrency, int lease_ms);
 /* Into each one's own queue, with this outcome. `id` may be NULL. */

@@ -1,4 +1,4 @@
-/* Each test runs once for each language in client/examples/. */
+/* The shell examples of client/examples/. test_packages.c runs the others. */
 #include "tests/support/delayqd.h"
 #include "tests/support/dice.h"
 #include "tests/support/suite.h"
@@ -8,13 +8,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-static const struct {
-    const char *producer, *worker;
-} languages[] = {
-    {"client/examples/producer.py", "client/examples/worker.py"},
-    {"client/examples/producer.mjs", "client/examples/worker.mjs"},
-    {"client/examples/producer.sh", "client/examples/worker.sh"},
-};
+#define PRODUCER "client/examples/producer.sh"
+#define WORKER "client/examples/worker.sh"
 
 static struct child start_example(int port, const char *const *arguments)
 {
@@ -46,8 +41,7 @@ START_TEST(any_payload_goes_from_producer_to_worker)
     delayqd_start(&daemon);
     g_autoptr(GString) expected = g_string_new("");
     for (size_t i = 0; i < G_N_ELEMENTS(payloads); i++) {
-        struct child producer =
-            start_example(daemon.port, STRINGS(languages[_i].producer, "q", ids[i], "1ms"));
+        struct child producer = start_example(daemon.port, STRINGS(PRODUCER, "q", ids[i], "1ms"));
         child_write(&producer, payloads[i]);
         require_end(&producer, 0, "OK *\n", "");
         g_string_append_printf(expected, "%s ", ids[i]);
@@ -56,7 +50,7 @@ START_TEST(any_payload_goes_from_producer_to_worker)
     }
 
     struct wire *wire = wire_open(daemon.port);
-    struct child worker = start_example(daemon.port, STRINGS(languages[_i].worker, "q"));
+    struct child worker = start_example(daemon.port, STRINGS(WORKER, "q"));
     wire_await(wire, "*\"acked\":3,*", "STATS");
     wire_close(wire);
     delayqd_stop(&daemon);
@@ -71,31 +65,30 @@ END_TEST
 
 START_TEST(failures_are_told_and_lose_nothing)
 {
-    const char *producer = languages[_i].producer;
     struct delayqd daemon = {0};
     delayqd_start(&daemon);
     struct wire *wire = wire_open(daemon.port);
     wire_ask(wire, "OK a *", "PUT q id=a attempts=2 0 x");
 
-    struct child again = start_example(daemon.port, STRINGS(producer, "q", "a", "1h"));
+    struct child again = start_example(daemon.port, STRINGS(PRODUCER, "q", "a", "1h"));
     require_end(&again, 0, "EXISTS a *\n", "");
-    struct child ambiguous = start_example(daemon.port, STRINGS(producer, "q", "b", "30"));
+    struct child ambiguous = start_example(daemon.port, STRINGS(PRODUCER, "q", "b", "30"));
     require_end(&ambiguous, 1, "", "ERR syntax *\n");
-    struct child two_lines = start_example(daemon.port, STRINGS(producer, "q", "b\nPING", "0"));
+    struct child two_lines = start_example(daemon.port, STRINGS(PRODUCER, "q", "b\nPING", "0"));
     require_end(&two_lines, 1, "", "*one word*");
-    struct child bad_queue = start_example(daemon.port, STRINGS(languages[_i].worker, "a*b"));
+    struct child bad_queue = start_example(daemon.port, STRINGS(WORKER, "a*b"));
     require_end(&bad_queue, 1, "", "ERR *\n");
 
     struct child piped =
-        start_example(daemon.port, STRINGS("sh", "-c", "\"$0\" q | sleep 0", languages[_i].worker));
+        start_example(daemon.port, STRINGS("sh", "-c", "\"$0\" q | sleep 0", WORKER));
     require_end(&piped, 0, "", "stdout is a pipe, *delayq sub*");
     wire_ask(wire, "*\"state\":\"ready\"*\"attempts\":0,*", "GET q a");
 
     /* The work is to print the job, which fails on a full device. Only a NACK leads to a second
      * attempt before the lease ends. */
     wire_ask(wire, "OK *", "QUEUE q backoff=1ms");
-    struct child worker = start_example(
-        daemon.port, STRINGS("sh", "-c", "exec \"$0\" q >/dev/full", languages[_i].worker));
+    struct child worker =
+        start_example(daemon.port, STRINGS("sh", "-c", "exec \"$0\" q >/dev/full", WORKER));
     wire_await(wire, "*\"state\":\"dead\"*", "GET q a");
     struct outcome outcome = child_finish(&worker, SIGTERM);
     require_match(outcome.err, "*job a failed*job a failed*");
@@ -131,19 +124,18 @@ static struct child run_against_dying_server(const char *const *arguments, const
 
 START_TEST(what_is_cut_short_is_not_believed)
 {
-    struct child worker = run_against_dying_server(STRINGS(languages[_i].worker, "q"), "\r\n",
+    struct child worker = run_against_dying_server(STRINGS(WORKER, "q"), "\r\n",
                                                    TEXT("OK\r\nJOB 1 q a 1 1 10\r\nhalf"));
     require_end(&worker, 1, "", "the daemon closed the connection\n");
-    struct child producer = run_against_dying_server(STRINGS(languages[_i].producer, "q", "a", "0"),
-                                                     "\r\n\r\n", TEXT("OK a 17"));
+    struct child producer =
+        run_against_dying_server(STRINGS(PRODUCER, "q", "a", "0"), "\r\n\r\n", TEXT("OK a 17"));
     require_end(&producer, 1, "", "*may or may not*");
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    const int count = G_N_ELEMENTS(languages);
-    tcase_add_loop_test(tests, any_payload_goes_from_producer_to_worker, 0, count);
-    tcase_add_loop_test(tests, failures_are_told_and_lose_nothing, 0, count);
-    tcase_add_loop_test(tests, what_is_cut_short_is_not_believed, 0, count);
+    tcase_add_test(tests, any_payload_goes_from_producer_to_worker);
+    tcase_add_test(tests, failures_are_told_and_lose_nothing);
+    tcase_add_test(tests, what_is_cut_short_is_not_believed);
 }

@@ -2,6 +2,7 @@
 #include "tests/net/secure.h"
 #include "tests/support/suite.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static struct delayqd daemon_under_test;
@@ -21,13 +22,14 @@ static struct child start_java(const char *classes, const char *words)
     g_autofree char *server = g_strconcat("DELAYQ_SERVER=", daemon_under_test.address, NULL);
     g_autofree char *token = g_strconcat("DELAYQ_TOKEN=", java_token, NULL);
     g_autofree char *ca_file = g_strconcat("DELAYQ_CA_FILE=", java_ca_file, NULL);
+    g_autofree char *programs = g_strconcat("PATH=", built_program(""), ":", getenv("PATH"), NULL);
     g_auto(GStrv) rest = g_strsplit(words, " ", -1);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp",
                             path, NULL);
     g_strv_builder_addv(builder, (const char **)rest);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
-    return child_start((const char *const *)arguments, STRINGS(server, token, ca_file));
+    return child_start((const char *const *)arguments, STRINGS(server, token, ca_file, programs));
 }
 
 static void require_output(struct child *child, const char *pattern)
@@ -50,6 +52,7 @@ static const char *const scenarios[] = {
      "Handlers.closeReleasesAndWaits Handlers.handlerClosesTheClient "
      "Handlers.cancelAndMoveSayLate Handlers.executorRefuses"),
     "Scenario Handlers.handlerOutlastsItsLease",
+    "Scenario Commands.changesAndListings Commands.futuresAndReceipts Commands.hooksAndTimeouts",
     ("Scenario Outages.replacedJobIsAnotherFiring Outages.silentSubscriptionIsReplaced "
      "Outages.closeWhileUnreachable"),
     ("Scenario Reach.passesOverAClosedPort Reach.movesOnFromASilentServer "
@@ -100,25 +103,28 @@ START_TEST(client_shows_a_token_and_verifies_tls)
 }
 END_TEST
 
-/* The page shows one program before and after its move, and what both of them print. */
+/* The page shows one program before and after its move, what both of them print, and a test. */
 START_TEST(programs_of_the_manual_print_what_it_says)
 {
     start_daemon();
     g_autofree char *page = file_contents("docs/java.md", NULL);
     g_auto(GStrv) java = g_regex_split_simple("```java\n(.*?)```", page, G_REGEX_DOTALL, 0);
     g_auto(GStrv) printed = g_regex_split_simple("```text\n(.*?)```", page, G_REGEX_DOTALL, 0);
-    ck_assert_uint_eq(g_strv_length(java), 5);
+    ck_assert_uint_eq(g_strv_length(java), 7);
     ck_assert_uint_eq(g_strv_length(printed), 3);
 
     const char *classes = scratch_folder();
     struct child javac = child_start(STRINGS("javac", "-J-XX:TieredStopAtLevel=1", "-Xlint:all",
                                              "-Werror", "-cp", built_program("delayq.jar"), "-d",
                                              classes, scratch_file("Before.java", text_of(java[1])),
-                                             scratch_file("After.java", text_of(java[3]))),
+                                             scratch_file("After.java", text_of(java[3])),
+                                             scratch_file("Reminder.java", text_of(java[5]))),
                                      NULL);
     require_output(&javac, "");
     struct child before = start_java(classes, "Before");
     struct child after = start_java(classes, "After");
+    struct child test = start_java(classes, "-ea Reminder");
+    require_output(&test, "");
     require_output(&before, printed[1]);
     require_output(&after, printed[1]);
     delayqd_stop(&daemon_under_test);

@@ -174,6 +174,28 @@ START_TEST(a_running_job_outlives_a_crash_of_the_daemon)
 }
 END_TEST
 
+/* With 0, the handler ends after the restart, and with 1 while the daemon is down. */
+START_TEST(a_running_job_outlives_a_clean_restart_by_its_receipt)
+{
+    daemon_under_test.arguments = STRINGS("--stop-grace", "0s");
+    begin();
+    drivers_leave_out_c(&drivers);
+    start_job("hold", 2 * SHORT_LEASE_MS);
+    wire_close(wire);
+    delayqd_stop(&daemon_under_test);
+    if (_i)
+        drivers_open_gate(&drivers);
+    start_daemon();
+    /* Unless it is renewed, the lease runs out in this time, and the job is delivered again. */
+    if (!_i)
+        pass_time_until(steady_now_us() + 3 * US_PER_MS * SHORT_LEASE_MS);
+    drivers_open_gate(&drivers);
+    AWAIT_EACH("*\"delivered\":0,\"acked\":1,*", "STATS %s");
+    stop_workers();
+    end();
+}
+END_TEST
+
 START_TEST(a_client_starts_while_the_daemon_is_down)
 {
     delayqd_start(&daemon_under_test);
@@ -269,6 +291,9 @@ START_TEST(tokens_tls_sockets_and_lists_reach_the_daemon)
     };
     bool is_reached = strcmp(ways[_i].outcome, "not-sent") != 0;
     drivers_start(&drivers, ways[_i].server, is_reached ? TIMEOUT_MS : 1000, ways[_i].variables);
+    /* libdelayq leaves token files to its caller. */
+    if (ways[_i].variables[0] == token_file)
+        drivers_leave_out_c(&drivers);
     drivers_put(&drivers, "a", TEXT("x"), ways[_i].outcome);
     if (strcmp(ways[_i].outcome, "ok") == 0) {
         drivers_work(&drivers, 1, LEASE_MS);
@@ -306,6 +331,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_handler_that_blocks_keeps_its_lease);
     tcase_add_test(tests, a_stop_lets_running_jobs_finish_and_starts_no_more);
     tcase_add_test(tests, a_running_job_outlives_a_crash_of_the_daemon);
+    tcase_add_loop_test(tests, a_running_job_outlives_a_clean_restart_by_its_receipt, 0, 2);
     tcase_add_test(tests, a_client_starts_while_the_daemon_is_down);
     tcase_add_test(tests, what_is_cut_in_mid_frame_is_not_believed);
     tcase_add_loop_test(tests, tokens_tls_sockets_and_lists_reach_the_daemon, 0, 5);

@@ -161,7 +161,7 @@ export function queues(given: options.QueuesOptions = {}): Pages<options.Stats &
 }
 
 /** What has happened to a queue's jobs, newest first. */
-export function history(queue: string, given: object = {}): Pages<JobEvent> {
+export function history(queue: string, given: options.HistoryOptions = {}): Pages<JobEvent> {
   return pages("HISTORY", words.queue(queue), given, "events", jobEvent);
 }
 
@@ -220,7 +220,7 @@ export function purge(queue: string, given: options.PurgeOptions = {}): Command<
 }
 
 /** Leases jobs that are due. Nothing renews these leases: answer each by its receipt. */
-export function take(queue: string, given: { wait?: Duration } = {}): Command<Job[]> {
+export function take(queue: string, given: options.TakeOptions = {}): Command<Job[]> {
   const decode = (reply: string) => json<{ jobs: Fields[] }>(reply).jobs.map(takenJob);
   const waitMs = typeof given.wait === "string" ? TAKE_WAIT_MS_MAX : given.wait;
   return { verb: "TAKE", subject: words.queue(queue), given, decode, waitMs };

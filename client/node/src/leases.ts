@@ -117,7 +117,7 @@ export class Leases {
       else this.#unconfirmed.delete(lease);
     }
     for (const tagged = leases.filter(({ tag }) => tag); tagged.length;) {
-      const named = tagged.splice(0, TAGS_PER_COMMAND_MAX);
+      const named = tagged.splice(0, answer[0] === "NACK" ? 1 : TAGS_PER_COMMAND_MAX);
       sendFor(
         named,
         named.map(({ tag }) => tag as string),

@@ -9,7 +9,7 @@ from functools import cache
 from .options import PAYLOAD_BYTES_MAX, REASON_BYTES_MAX, When
 
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
-_MICROSECOND = timedelta(microseconds=1)
+_MICROSECOND, _SECOND = timedelta(microseconds=1), timedelta(seconds=1)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _NAME = re.compile("[^\x00-\x20\x7f-\x9f\ud800-\udfff]+")
 _PLAIN_TIME = re.compile(r"[\w:.+@-]+")
@@ -42,7 +42,9 @@ def reason(text: str) -> str:
 
 def when(value: When) -> str:
     if isinstance(value, timedelta):
-        return f"{value // _MICROSECOND}us" if value.days >= 0 else "0us"
+        if value.days < 0:
+            return "0s"
+        return f"{value // _MICROSECOND}us" if value.microseconds else f"{value // _SECOND}s"
     if isinstance(value, datetime):
         if value.utcoffset() is None:
             raise ValueError(f"{value} has no time zone: give it one, as in tzinfo=timezone.utc")

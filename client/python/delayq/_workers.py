@@ -7,7 +7,7 @@ import signal
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TypeAlias
 
@@ -97,21 +97,20 @@ def work_on_threads(
             started.put(lease)
 
     subscriber = subscribe(start)
-    running = asyncio.run_coroutine_threadsafe(subscriber.run(), _background.loop())
-    try:
-        for _ in range(concurrency):
-            add_thread()
-        if stop:
-            while not running.done() and not stop.wait(_LOOK_EVERY_S):
-                pass
-            subscriber.stop()
-        elif threading.current_thread() is threading.main_thread():
-            with _stopping_on_signals(subscriber.stop):
-                running.result()
-        running.result()
-    finally:
-        running.cancel()
-        started.put(None)
+    takes_signals = not stop and threading.current_thread() is threading.main_thread()
+    with _stopping_on_signals(subscriber.stop) if takes_signals else nullcontext():
+        running = asyncio.run_coroutine_threadsafe(subscriber.run(), _background.loop())
+        try:
+            for _ in range(concurrency):
+                add_thread()
+            while stop and not running.done():
+                if stop.wait(_LOOK_EVERY_S):
+                    subscriber.stop()
+                    break
+            running.result()
+        finally:
+            running.cancel()
+            started.put(None)
 
 
 async def work_on_tasks(

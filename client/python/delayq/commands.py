@@ -178,7 +178,7 @@ def queues(**given: Unpack[options.QueuesOptions]) -> Pages[Document]:
     return Pages("QUEUES", "", given, "queues", dict)
 
 
-def history(queue: str, **given: Any) -> Pages[Event]:
+def history(queue: str, **given: Unpack[options.HistoryOptions]) -> Pages[Event]:
     """What has happened to a queue's jobs, newest first."""
     return Pages("HISTORY", _words.queue(queue), given, "events", Event.of)
 
@@ -233,7 +233,7 @@ def purge(queue: str, **given: Unpack[options.PurgeOptions]) -> Command[int]:
     return _command("PURGE", _words.queue(queue), _count, given)
 
 
-def take(queue: str, **given: Any) -> Command[list[Job]]:
+def take(queue: str, **given: Unpack[options.TakeOptions]) -> Command[list[Job]]:
     """Lease jobs that are due. Nothing renews these leases: answer each by its receipt."""
 
     def decode(reply: bytes) -> list[Job]:

@@ -1,0 +1,15 @@
+"""pytest loads this by itself once the package is installed."""
+
+from collections.abc import Iterator
+
+import pytest
+
+from .testing import Daemon
+
+
+@pytest.fixture
+def delayqd(monkeypatch: pytest.MonkeyPatch) -> Iterator[Daemon]:
+    """A daemon with a test clock. Clients that the test makes find it through DELAYQ_SERVER."""
+    with Daemon() as daemon:
+        monkeypatch.setenv("DELAYQ_SERVER", daemon.address)
+        yield daemon
