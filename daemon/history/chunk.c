@@ -93,7 +93,7 @@ static bool allocate(struct chunk *chunk)
         return true;
     chunk->bytes = malloc(chunk->bytes_max);
     chunk->entries = malloc(entries_max(chunk) * sizeof *chunk->entries);
-    chunk->buckets = malloc(entries_max(chunk));
+    chunk->buckets = calloc(entries_max(chunk), 1);
     if (!chunk->bytes || !chunk->entries || !chunk->buckets)
         chunk_deinit(chunk);
     return chunk->bytes != NULL;

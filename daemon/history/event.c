@@ -36,23 +36,24 @@ static bool take_number(struct text *bytes, uint64_t *number)
 
 char *event_put(char *out, const struct job_event *event, const struct job_event *previous)
 {
-    uint32_t changed = 0;
-    char *end = out + sizeof(uint16_t);
+    uint16_t changed = 0;
+    char *end = out + sizeof changed;
     for (int at = 0; at < EVENT_NUMBERS; at++) {
         uint64_t step = (uint64_t)event->numbers[at] - (uint64_t)previous->numbers[at];
         if (!step)
             continue;
-        changed |= 1U << at;
+        changed |= (uint16_t)(1U << at);
         /* Zigzag, so that a small step back is a small number. */
         end = put_number(end, step << 1 ^ -(step >> 63));
     }
     for (int at = 0; at < EVENT_TEXTS; at++) {
         if (text_equal(event->texts[at], previous->texts[at]))
             continue;
-        changed |= 1U << (EVENT_NUMBERS + at);
+        changed |= (uint16_t)(1U << (EVENT_NUMBERS + at));
         end = text_put(put_number(end, event->texts[at].size), event->texts[at]);
     }
-    memcpy(out, &changed, sizeof(uint16_t));
+    out[0] = (char)changed;
+    out[1] = (char)(changed >> 8);
     return end;
 }
 

@@ -2,7 +2,8 @@
 
 /* What the engine needs to know of the machine. */
 
-#include "daemon/engine/api/client.h"
+#include "daemon/core/reading.h"
+#include "daemon/journal/record.h"
 
 struct reading machine_read_clocks(void);
 

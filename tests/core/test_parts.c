@@ -127,6 +127,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, names_are_found_and_walked_in_order);
     tcase_add_test(tests, the_backoff_doubles_with_jitter_up_to_its_ceiling);
+    tcase_add_test(tests, a_list_of_waits_is_exact_and_its_last_repeats);
     tcase_add_test(tests, a_pool_gives_back_its_empty_chunks_one_at_a_time);
     tcase_add_test(tests, a_histogram_is_right_to_an_eighth_and_forgets);
 }

@@ -2,18 +2,13 @@
 
 /* A client is the engine's side of one connection: requests in, results and jobs out. */
 
+#include "daemon/core/reading.h"
 #include "daemon/journal/record.h"
 #include "protocol/result.h"
 
 struct client;
 /* Whoever owns a client. The engine only hands the pointer back. */
 struct session;
-
-/* Both clocks, rounded down. The wall clock was read first, by at most `gap_us`. */
-struct reading {
-    int64_t uptime_us, wall_us, gap_us;
-    int64_t doubt_us; /* how much later it may really be, where the clock is another machine's */
-};
 
 enum { MADE_ID_BYTES = 12, PREPARED_COMMANDS_MAX = 32 };
 

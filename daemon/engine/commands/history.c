@@ -58,6 +58,7 @@ enum step run_history(struct client *client, const struct request *request)
         return answer_ok(client);
     if (!client->progress && !start_search(client, request, &err))
         return answer_error(client, &err);
+    assert(client->progress);
     struct lookup *lookup = history_search_result(*(struct history_search **)client->progress);
     if (!lookup)
         return wait_on_disk(client);

@@ -98,7 +98,7 @@ static bool is_asked_for(const struct request *request, const struct model_event
 static void mark_as_shown(const GPtrArray *asked, const json_t *shown, int64_t since)
 {
     struct told told = told_by(shown, "attempt");
-    if (g_str_equal(told.kind, "skipped"))
+    if (g_strcmp0(told.kind, "skipped") == 0)
         return;
     struct model_event *found = NULL;
     EACH (struct model_event, event, asked)
