@@ -3,13 +3,13 @@
 #include <glib.h>
 #include <sodium.h>
 
-struct key {
+struct token_key {
     guint hash;
     uint8_t digest[TOKEN_DIGEST_BYTES];
 };
 
 struct entry {
-    struct key key;
+    struct token_key key;
     struct grant grant;
 };
 
@@ -22,18 +22,18 @@ struct tokens {
 
 static guint hash_of(const void *key)
 {
-    return ((const struct key *)key)->hash;
+    return ((const struct token_key *)key)->hash;
 }
 
 static gboolean are_equal(const void *a, const void *b)
 {
-    return sodium_memcmp(((const struct key *)a)->digest, ((const struct key *)b)->digest,
-                         TOKEN_DIGEST_BYTES) == 0;
+    return sodium_memcmp(((const struct token_key *)a)->digest,
+                         ((const struct token_key *)b)->digest, TOKEN_DIGEST_BYTES) == 0;
 }
 
-static struct key key_of(const struct tokens *tokens, const uint8_t *digest)
+static struct token_key key_of(const struct tokens *tokens, const uint8_t *digest)
 {
-    struct key key;
+    struct token_key key;
     uint8_t hash[crypto_shorthash_BYTES];
     crypto_shorthash(hash, digest, TOKEN_DIGEST_BYTES, tokens->hash_key);
     memcpy(&key.hash, hash, sizeof key.hash);
@@ -78,7 +78,7 @@ static bool find(void *context, const uint8_t *digest, struct grant *grant)
     }
     if (!digest)
         return false;
-    struct key key = key_of(tokens, digest);
+    struct token_key key = key_of(tokens, digest);
     const struct entry *entry = g_hash_table_lookup(tokens->entries, &key);
     if (entry)
         *grant = entry->grant;

@@ -9,7 +9,7 @@
 /* How far a piece of the body has got. After SCAN_CUT, it is scanned again with more behind it. */
 enum scan { SCAN_DONE, SCAN_CUT, SCAN_BAD };
 
-struct scanner {
+struct lexer {
     struct json_check *check;
     struct text rest;
     bool is_whole;
@@ -17,15 +17,15 @@ struct scanner {
     struct error *err;
 };
 
-static enum scan want(struct scanner *scanner, const char *what)
+static enum scan want(struct lexer *lexer, const char *what)
 {
-    scanner->wanted = what;
+    lexer->wanted = what;
     return SCAN_BAD;
 }
 
-static enum scan scan_escape(struct scanner *scanner)
+static enum scan scan_escape(struct lexer *lexer)
 {
-    struct text rest = scanner->rest;
+    struct text rest = lexer->rest;
     size_t size = rest.size > 1 && rest.data[1] == 'u' ? strlen("\\u0000") : 2;
     if (rest.size < size)
         return SCAN_CUT;
@@ -33,43 +33,43 @@ static enum scan scan_escape(struct scanner *scanner)
     for (size_t at = 2; at < size; at++)
         is_valid = is_valid && isxdigit((unsigned char)rest.data[at]);
     if (!is_valid)
-        return want(scanner, "an escape such as \\\\, \\n or \\u00e9");
-    scanner->rest = text_after(rest, size);
+        return want(lexer, "an escape such as \\\\, \\n or \\u00e9");
+    lexer->rest = text_after(rest, size);
     return SCAN_DONE;
 }
 
-static enum scan scan_non_ascii(struct scanner *scanner)
+static enum scan scan_non_ascii(struct lexer *lexer)
 {
-    struct text run = {scanner->rest.data, 0};
-    while (run.size < scanner->rest.size && (signed char)run.data[run.size] < 0)
+    struct text run = {lexer->rest.data, 0};
+    while (run.size < lexer->rest.size && (signed char)run.data[run.size] < 0)
         run.size++;
-    bool is_cut = run.size == scanner->rest.size;
+    bool is_cut = run.size == lexer->rest.size;
     if (is_cut)
         run = text_cut(run, run.size - 1);
     if (!text_is_utf8(run))
-        return want(scanner, "UTF-8 (send other bytes as payload_base64)");
-    scanner->rest = text_after(scanner->rest, run.size);
+        return want(lexer, "UTF-8 (send other bytes as payload_base64)");
+    lexer->rest = text_after(lexer->rest, run.size);
     return is_cut ? SCAN_CUT : SCAN_DONE;
 }
 
 /* From anywhere inside it. */
-static enum scan scan_string(struct scanner *scanner)
+static enum scan scan_string(struct lexer *lexer)
 {
     enum scan scan = SCAN_DONE;
-    scanner->check->is_in_string = true;
+    lexer->check->is_in_string = true;
     while (scan == SCAN_DONE) {
-        scanner->rest = text_after(scanner->rest, json_plain_span(scanner->rest));
-        if (!scanner->rest.size)
+        lexer->rest = text_after(lexer->rest, json_plain_span(lexer->rest));
+        if (!lexer->rest.size)
             return SCAN_CUT;
-        char next = scanner->rest.data[0];
+        char next = lexer->rest.data[0];
         if (next == '"') {
-            scanner->rest = text_after(scanner->rest, 1);
-            scanner->check->is_in_string = false;
+            lexer->rest = text_after(lexer->rest, 1);
+            lexer->check->is_in_string = false;
             break;
         }
-        scan = next == '\\'            ? scan_escape(scanner)
-               : (signed char)next < 0 ? scan_non_ascii(scanner)
-                                       : want(scanner, "an escape for the control character");
+        scan = next == '\\'            ? scan_escape(lexer)
+               : (signed char)next < 0 ? scan_non_ascii(lexer)
+                                       : want(lexer, "an escape for the control character");
     }
     return scan;
 }
@@ -89,119 +89,119 @@ static bool is_number(struct text word)
 }
 
 /* A number, true, false or null. */
-static enum scan scan_word(struct scanner *scanner)
+static enum scan scan_word(struct lexer *lexer)
 {
-    struct text word = {scanner->rest.data, 0};
-    for (; word.size < scanner->rest.size && word.size <= JSON_NUMBER_BYTES_MAX; word.size++) {
+    struct text word = {lexer->rest.data, 0};
+    for (; word.size < lexer->rest.size && word.size <= JSON_NUMBER_BYTES_MAX; word.size++) {
         char c = word.data[word.size];
         if (c == ',' || c == '}' || c == ']' || is_json_space(c))
             break;
     }
     if (word.size > JSON_NUMBER_BYTES_MAX)
-        return want(scanner, "a string, or a shorter number");
-    if (word.size == scanner->rest.size && !scanner->is_whole)
+        return want(lexer, "a string, or a shorter number");
+    if (word.size == lexer->rest.size && !lexer->is_whole)
         return SCAN_CUT;
     if (!is_number(word) && !text_equal(word, TEXT("true")) && !text_equal(word, TEXT("false")) &&
         !text_equal(word, TEXT("null")))
-        return want(scanner, "a value, with double quotes if it is a string");
-    scanner->rest = text_after(scanner->rest, word.size);
+        return want(lexer, "a value, with double quotes if it is a string");
+    lexer->rest = text_after(lexer->rest, word.size);
     return SCAN_DONE;
 }
 
-static enum scan pass(struct scanner *scanner, enum json_expected expected)
+static enum scan pass(struct lexer *lexer, enum json_expected expected)
 {
-    scanner->rest = text_after(scanner->rest, 1);
-    scanner->check->expected = expected;
+    lexer->rest = text_after(lexer->rest, 1);
+    lexer->check->expected = expected;
     return SCAN_DONE;
 }
 
-static enum scan scan_value(struct scanner *scanner, char first)
+static enum scan scan_value(struct lexer *lexer, char first)
 {
-    struct json_check *check = scanner->check;
+    struct json_check *check = lexer->check;
     bool opens = first == '{' || first == '[';
     if (!opens && first != '"') {
-        enum scan scan = scan_word(scanner);
+        enum scan scan = scan_word(lexer);
         if (scan != SCAN_DONE)
             return scan;
     }
     if (check->depth == 1 && check->closers[0] == ']' && ++check->item_count > BATCH_ITEMS_MAX) {
-        error_set(scanner->err, ERROR_TOO_BIG,
+        error_set(lexer->err, ERROR_TOO_BIG,
                   "a batch has at most %d jobs, so none was stored; send it in parts",
                   BATCH_ITEMS_MAX);
         return SCAN_BAD;
     }
     if (opens && check->depth == JSON_DEPTH_MAX) {
-        error_set(scanner->err, ERROR_TOO_BIG,
+        error_set(lexer->err, ERROR_TOO_BIG,
                   "a body is nested at most %d deep; send a deeper payload as a string",
                   JSON_DEPTH_MAX);
         return SCAN_BAD;
     }
     if (opens) {
         check->closers[check->depth++] = first == '{' ? '}' : ']';
-        return pass(scanner, first == '{' ? EXPECT_FIRST_NAME : EXPECT_FIRST_ITEM);
+        return pass(lexer, first == '{' ? EXPECT_FIRST_NAME : EXPECT_FIRST_ITEM);
     }
     check->expected = EXPECT_SEPARATOR;
     if (first != '"')
         return SCAN_DONE;
-    pass(scanner, EXPECT_SEPARATOR);
-    return scan_string(scanner);
+    pass(lexer, EXPECT_SEPARATOR);
+    return scan_string(lexer);
 }
 
-static enum scan scan_token(struct scanner *scanner, char first)
+static enum scan scan_token(struct lexer *lexer, char first)
 {
-    struct json_check *check = scanner->check;
+    struct json_check *check = lexer->check;
     enum json_expected expected = check->expected;
     if (expected == EXPECT_COLON)
-        return first == ':' ? pass(scanner, EXPECT_VALUE) : want(scanner, "a colon");
+        return first == ':' ? pass(lexer, EXPECT_VALUE) : want(lexer, "a colon");
     if (expected == EXPECT_VALUE)
-        return scan_value(scanner, first);
+        return scan_value(lexer, first);
     if (!check->depth)
-        return want(scanner, "the end (several jobs go in one array)");
+        return want(lexer, "the end (several jobs go in one array)");
     char closer = check->closers[check->depth - 1];
     if (first == closer && expected != EXPECT_NAME) {
         check->depth--;
-        return pass(scanner, EXPECT_SEPARATOR);
+        return pass(lexer, EXPECT_SEPARATOR);
     }
     if (expected == EXPECT_FIRST_ITEM)
-        return scan_value(scanner, first);
+        return scan_value(lexer, first);
     if (expected == EXPECT_SEPARATOR)
-        return first == ',' ? pass(scanner, closer == '}' ? EXPECT_NAME : EXPECT_VALUE)
-                            : want(scanner, closer == '}' ? "a comma or }" : "a comma or ]");
+        return first == ',' ? pass(lexer, closer == '}' ? EXPECT_NAME : EXPECT_VALUE)
+                            : want(lexer, closer == '}' ? "a comma or }" : "a comma or ]");
     if (first != '"')
-        return want(scanner, "a member's name in double quotes");
-    pass(scanner, EXPECT_COLON);
-    return scan_string(scanner);
+        return want(lexer, "a member's name in double quotes");
+    pass(lexer, EXPECT_COLON);
+    return scan_string(lexer);
 }
 
-static bool refuse(const struct scanner *scanner)
+static bool refuse(const struct lexer *lexer)
 {
-    struct text rest = scanner->rest;
-    if (!scanner->wanted)
+    struct text rest = lexer->rest;
+    if (!lexer->wanted)
         return false;
-    if (scanner->check->at < 2 && rest.size > 1 &&
+    if (lexer->check->at < 2 && rest.size > 1 &&
         (!rest.data[0] || !rest.data[1] || text_starts_with(rest, TEXT("\xff\xfe")) ||
          text_starts_with(rest, TEXT("\xfe\xff"))))
-        return error_set(scanner->err, ERROR_SYNTAX, "the body seems to be UTF-16; send UTF-8");
-    return error_set(scanner->err, ERROR_SYNTAX,
+        return error_set(lexer->err, ERROR_SYNTAX, "the body seems to be UTF-16; send UTF-8");
+    return error_set(lexer->err, ERROR_SYNTAX,
                      "the body is not JSON: after %zu bytes it needs %s, and has '%s'",
-                     scanner->check->at, scanner->wanted, EXCERPT(text_cut(rest, 24)));
+                     lexer->check->at, lexer->wanted, EXCERPT(text_cut(rest, 24)));
 }
 
 bool json_check_more(struct json_check *check, struct text body, bool is_whole, struct error *err)
 {
     if (!check->at && text_starts_with(body, BYTE_ORDER_MARK))
         check->at = BYTE_ORDER_MARK.size;
-    struct scanner scanner = {check, text_after(body, check->at), is_whole, .err = err};
-    enum scan scan = check->is_in_string ? scan_string(&scanner) : SCAN_DONE;
-    while (scan == SCAN_DONE && scanner.rest.size) {
-        if (is_json_space(scanner.rest.data[0]))
-            scanner.rest = text_after(scanner.rest, 1);
+    struct lexer lexer = {check, text_after(body, check->at), is_whole, .err = err};
+    enum scan scan = check->is_in_string ? scan_string(&lexer) : SCAN_DONE;
+    while (scan == SCAN_DONE && lexer.rest.size) {
+        if (is_json_space(lexer.rest.data[0]))
+            lexer.rest = text_after(lexer.rest, 1);
         else
-            scan = scan_token(&scanner, scanner.rest.data[0]);
+            scan = scan_token(&lexer, lexer.rest.data[0]);
     }
-    check->at = body.size - scanner.rest.size;
+    check->at = body.size - lexer.rest.size;
     if (scan == SCAN_BAD)
-        return refuse(&scanner);
+        return refuse(&lexer);
     return !is_whole || (!check->depth && !check->is_in_string) ||
            error_set(err, ERROR_SYNTAX, "the body is not JSON: it ends with no closing %c",
                      check->is_in_string ? '"' : check->closers[check->depth - 1]);

@@ -20,7 +20,7 @@ enum {
     PIECE_EVENTS = 64,
 };
 
-struct search {
+struct chunk_scan {
     struct lookup *lookup;
     struct archive *archive;
     struct chunk_source chunk;
@@ -48,16 +48,16 @@ bool is_position(struct text bytes)
     return bytes.size > POSITION_BYTES_MIN && time_of_position(bytes) >= 0;
 }
 
-static bool matches(const struct search *search, const struct job_event *event)
+static bool matches(const struct chunk_scan *scan, const struct job_event *event)
 {
-    const struct query *query = &search->lookup->query;
+    const struct query *query = &scan->lookup->query;
     int64_t at_us = event->steady_us + event->offset_us;
     char room[POSITION_BYTES_MAX];
     return (!query->id.size || text_equal(event->id, query->id)) &&
            (!query->group.size || text_equal(event->group, query->group)) &&
            (query->queue_is_prefix ? text_starts_with : text_equal)(event->queue, query->queue) &&
            (query->kind < 0 || event->kind == query->kind) && at_us >= query->from_us &&
-           at_us <= query->to_us && event->steady_us >= search->earliest_us &&
+           at_us <= query->to_us && event->steady_us >= scan->earliest_us &&
            text_compare(position_of(event, room), query->after) > 0;
 }
 
@@ -114,45 +114,45 @@ static void add_event(struct lookup *lookup, const struct job_event *event)
     lookup->count++;
 }
 
-static void search_block(struct search *search, struct text events)
+static void scan_block(struct chunk_scan *scan, struct text events)
 {
     struct job_event piece[PIECE_EVENTS];
-    for (size_t end = SIZE_MAX; end && !search->lookup->is_done;) {
+    for (size_t end = SIZE_MAX; end && !scan->lookup->is_done;) {
         struct job_event event = {0};
         size_t count = 0;
         for (struct text rest = events; count < end && event_take(&rest, &event);)
-            if (event.kind != EVENT_GAP && matches(search, &event))
+            if (event.kind != EVENT_GAP && matches(scan, &event))
                 piece[count++ % PIECE_EVENTS] = event;
         end = count - MIN(count, PIECE_EVENTS);
-        while (count > end && !search->lookup->is_done)
-            add_event(search->lookup, &piece[--count % PIECE_EVENTS]);
+        while (count > end && !scan->lookup->is_done)
+            add_event(scan->lookup, &piece[--count % PIECE_EVENTS]);
     }
 }
 
-static void count_read(struct search *search)
+static void count_read(struct chunk_scan *scan)
 {
-    if (++search->reads % READS_PER_SLICE == 0)
+    if (++scan->reads % READS_PER_SLICE == 0)
         machine_end_spent_slice();
 }
 
 /* Damage costs its events alone. Any other failure ends the look-up, which could else mislead. */
-static bool succeeded(struct search *search, int error)
+static bool succeeded(struct chunk_scan *scan, int error)
 {
     if (error == EBADMSG || error == ENOENT) {
-        archive_note_damage(search->archive, search->chunk.header->number);
+        archive_note_damage(scan->archive, scan->chunk.header->number);
     } else if (error) {
-        search->lookup->error = error;
-        search->lookup->is_done = true;
+        scan->lookup->error = error;
+        scan->lookup->is_done = true;
     }
     return !error;
 }
 
 /* Returns the time of its first event; `otherwise` if it cannot be read, and then has none. */
-static int64_t read_block(struct search *search, uint32_t block, int64_t otherwise,
+static int64_t read_block(struct chunk_scan *scan, uint32_t block, int64_t otherwise,
                           struct text *events)
 {
-    count_read(search);
-    if (!succeeded(search, chunk_read_block(&search->chunk, block, search->room, events)))
+    count_read(scan);
+    if (!succeeded(scan, chunk_read_block(&scan->chunk, block, scan->room, events)))
         events->size = 0;
     struct text rest = *events;
     struct job_event first = {0};
@@ -160,9 +160,9 @@ static int64_t read_block(struct search *search, uint32_t block, int64_t otherwi
 }
 
 /* Returns how many blocks have all the keys that the query gives. */
-static size_t find_blocks(struct search *search, uint16_t blocks[CHUNK_BLOCKS_MAX])
+static size_t find_blocks(struct chunk_scan *scan, uint16_t blocks[CHUNK_BLOCKS_MAX])
 {
-    const struct query *query = &search->lookup->query;
+    const struct query *query = &scan->lookup->query;
     struct job_event sought = {.kind = query->kind};
     sought.queue = query->queue;
     sought.id = query->id;
@@ -174,14 +174,14 @@ static size_t find_blocks(struct search *search, uint16_t blocks[CHUNK_BLOCKS_MA
         [KEY_QUEUE_ID] = has_queue && query->id.size,
         [KEY_GROUP] = query->group.size,
     };
-    uint32_t block_count = search->chunk.header->block_count;
+    uint32_t block_count = scan->chunk.header->block_count;
     uint8_t hits[CHUNK_BLOCKS_MAX] = {0}, key_count = 0;
     for (enum key_kind kind = KEY_GROUP + 1; kind-- && memchr(hits, key_count, block_count);) {
         if (!is_given[kind])
             continue;
-        count_read(search);
-        uint64_t key = key_of_event(search->chunk.seed, kind, &sought);
-        key_count += succeeded(search, chunk_find(&search->chunk, key, key_count, hits));
+        count_read(scan);
+        uint64_t key = key_of_event(scan->chunk.seed, kind, &sought);
+        key_count += succeeded(scan, chunk_find(&scan->chunk, key, key_count, hits));
     }
     size_t count = 0;
     for (const uint8_t *hit = hits;
@@ -190,46 +190,46 @@ static size_t find_blocks(struct search *search, uint16_t blocks[CHUNK_BLOCKS_MA
     return count;
 }
 
-static void search_chunk(struct search *search)
+static void scan_chunk(struct chunk_scan *scan)
 {
-    struct lookup *lookup = search->lookup;
+    struct lookup *lookup = scan->lookup;
     const struct query *query = &lookup->query;
-    const struct chunk_header *header = search->chunk.header;
-    search->earliest_us = MAX(query->from_us - header->offset_us_max,
-                              search->archive->now_us - search->archive->age_us + 1);
-    search->latest_us = MIN(query->to_us - header->offset_us_min,
-                            query->after.size ? time_of_position(query->after) : INT64_MAX);
-    if (!header->event_count || header->last_us < search->earliest_us ||
-        header->first_us > search->latest_us)
+    const struct chunk_header *header = scan->chunk.header;
+    scan->earliest_us = MAX(query->from_us - header->offset_us_max,
+                            scan->archive->now_us - scan->archive->age_us + 1);
+    scan->latest_us = MIN(query->to_us - header->offset_us_min,
+                          query->after.size ? time_of_position(query->after) : INT64_MAX);
+    if (!header->event_count || header->last_us < scan->earliest_us ||
+        header->first_us > scan->latest_us)
         return;
 
     uint16_t blocks[CHUNK_BLOCKS_MAX];
-    size_t count = find_blocks(search, blocks);
+    size_t count = find_blocks(scan, blocks);
     struct text events;
-    for (size_t low = 0; header->last_us > search->latest_us && low < count && !lookup->is_done;) {
+    for (size_t low = 0; header->last_us > scan->latest_us && low < count && !lookup->is_done;) {
         size_t middle = (low + count) / 2;
-        if (read_block(search, blocks[middle], INT64_MIN, &events) > search->latest_us)
+        if (read_block(scan, blocks[middle], INT64_MIN, &events) > scan->latest_us)
             count = middle;
         else
             low = middle + 1;
     }
     for (int64_t first_us = INT64_MAX;
-         count && first_us >= search->earliest_us && !lookup->is_done;) {
-        first_us = read_block(search, blocks[--count], INT64_MAX, &events);
-        search_block(search, events);
+         count && first_us >= scan->earliest_us && !lookup->is_done;) {
+        first_us = read_block(scan, blocks[--count], INT64_MAX, &events);
+        scan_block(scan, events);
     }
 }
 
 void lookup_run(struct lookup *lookup, struct archive *archive)
 {
-    struct search search = {.lookup = lookup, .archive = archive};
-    while (!lookup->is_done && search.reads < READS_PER_RUN) {
-        if (!archive_chunk_below(archive, lookup->below, &search.chunk)) {
+    struct chunk_scan scan = {.lookup = lookup, .archive = archive};
+    while (!lookup->is_done && scan.reads < READS_PER_RUN) {
+        if (!archive_chunk_below(archive, lookup->below, &scan.chunk)) {
             lookup->is_done = true;
             break;
         }
-        lookup->below = search.chunk.header->number;
-        search_chunk(&search);
+        lookup->below = scan.chunk.header->number;
+        scan_chunk(&scan);
     }
     if (lookup->entries.failed) {
         lookup->error = ENOMEM;

@@ -97,7 +97,7 @@ static bool on_result(struct call *call, const struct result *result)
     return true;
 }
 
-struct batch {
+struct batch_call {
     struct api_call api;
     struct text key;
     size_t made_count, answered_count;
@@ -107,7 +107,7 @@ struct batch {
 
 static bool make_batch_request(struct call *call, struct request *request, struct error *err)
 {
-    struct batch *batch = (struct batch *)call;
+    struct batch_call *batch = (struct batch_call *)call;
     size_t place = batch->made_count++;
     if (batch->key.size) {
         char *id = batch->ids[place % PREPARED_COMMANDS_MAX];
@@ -134,7 +134,7 @@ static bool on_batch_result(struct call *call, const struct result *result)
     json_reopen(body);
     json_add_number(body, "status", status);
     buffer_add(body, TEXT("}"));
-    if (++((struct batch *)call)->answered_count < exchange->json.item_count)
+    if (++((struct batch_call *)call)->answered_count < exchange->json.item_count)
         return false;
     end_batch(exchange);
     return true;
@@ -142,14 +142,14 @@ static bool on_batch_result(struct call *call, const struct result *result)
 
 static void serve_batch(struct exchange *exchange, struct json_reader reader)
 {
-    static const struct call_kind kind = {sizeof(struct batch), make_batch_request, on_batch_result,
-                                          NULL};
+    static const struct call_kind kind = {sizeof(struct batch_call), make_batch_request,
+                                          on_batch_result, NULL};
     buffer_add(&exchange->body, TEXT("["));
     if (!exchange->json.item_count) {
         end_batch(exchange);
         return;
     }
-    struct batch *batch = call_create(exchange, &kind);
+    struct batch_call *batch = call_create(exchange, &kind);
     batch->api.reader = reader;
     batch->key = exchange->api.default_id;
     call_ask(&batch->api.call, exchange->json.item_count);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* The new settings. Only the reload's thread touches them while it runs. */
-struct draft {
+struct pending_settings {
     struct options options;
     struct credentials credentials;
     struct targets *targets; /* NULL if anything was refused */
@@ -19,7 +19,7 @@ struct reload {
     struct reload_setup setup;
     struct options in_force; /* empty until the first reload */
     GThread *thread;         /* NULL between reloads */
-    struct draft draft;
+    struct pending_settings pending;
     int done_fd;
     struct event done;
     bool is_wanted_again;
@@ -28,23 +28,24 @@ struct reload {
 static void *prepare(void *context)
 {
     struct reload *reload = context;
-    struct draft *draft = &reload->draft;
+    struct pending_settings *pending = &reload->pending;
     const struct options *started_with = reload->setup.started_with;
-    if (options_load_again(&draft->options, started_with, &draft->err) &&
-        credentials_init(&draft->credentials, &draft->options, &draft->err))
-        draft->targets = targets_create(&draft->options.webhooks, started_with->data,
-                                        webhook_pool_targets(reload->setup.webhooks), &draft->err);
+    if (options_load_again(&pending->options, started_with, &pending->err) &&
+        credentials_init(&pending->credentials, &pending->options, &pending->err))
+        pending->targets =
+            targets_create(&pending->options.webhooks, started_with->data,
+                           webhook_pool_targets(reload->setup.webhooks), &pending->err);
     eventfd_write(reload->done_fd, 1);
     return NULL;
 }
 
-static void drop_draft(struct reload *reload)
+static void drop_pending(struct reload *reload)
 {
-    struct draft *draft = &reload->draft;
-    targets_destroy(draft->targets);
-    credentials_deinit(&draft->credentials);
-    options_deinit(&draft->options);
-    *draft = (struct draft){0};
+    struct pending_settings *pending = &reload->pending;
+    targets_destroy(pending->targets);
+    credentials_deinit(&pending->credentials);
+    options_deinit(&pending->options);
+    *pending = (struct pending_settings){0};
 }
 
 static void warn_of_unused_changes(const struct reload *reload)
@@ -57,16 +58,17 @@ static void warn_of_unused_changes(const struct reload *reload)
     buffer_deinit(&names);
 }
 
-/* Nothing here can fail. The draft is left with what has been replaced. */
+/* Nothing here can fail. `pending` is left with what has been replaced. */
 static void apply(struct reload *reload)
 {
     struct reload_setup *setup = &reload->setup;
-    struct draft replaced = {.options = reload->in_force, .credentials = *setup->credentials};
-    reload->in_force = reload->draft.options;
-    *setup->credentials = reload->draft.credentials;
-    webhook_pool_reload(setup->webhooks, reload->draft.targets,
+    struct pending_settings replaced = {.options = reload->in_force,
+                                        .credentials = *setup->credentials};
+    reload->in_force = reload->pending.options;
+    *setup->credentials = reload->pending.credentials;
+    webhook_pool_reload(setup->webhooks, reload->pending.targets,
                         (size_t)reload->in_force.webhooks.threads);
-    reload->draft = replaced;
+    reload->pending = replaced;
 
     log_set_level(reload->in_force.log_level);
     setup->reloaded(setup->context, &reload->in_force);
@@ -78,19 +80,20 @@ static void on_done(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     struct reload *reload = context;
-    struct draft *draft = &reload->draft;
+    struct pending_settings *pending = &reload->pending;
     eventfd_read(fd, &(eventfd_t){0});
     g_thread_join(reload->thread);
     reload->thread = NULL;
-    if (draft->targets && ports_check(reload->setup.ports, &draft->credentials, &draft->err)) {
+    if (pending->targets &&
+        ports_check(reload->setup.ports, &pending->credentials, &pending->err)) {
         apply(reload);
         manager_reloaded(NULL);
     } else {
         log_write(LOG_LEVEL_ERROR, "cannot reload, so the old settings stay: %s",
-                  draft->err.message);
-        manager_reloaded(draft->err.message);
+                  pending->err.message);
+        manager_reloaded(pending->err.message);
     }
-    drop_draft(reload);
+    drop_pending(reload);
     if (reload->is_wanted_again)
         reload_start(reload);
 }
@@ -114,7 +117,7 @@ void reload_destroy(struct reload *reload)
     reload_cancel(reload);
     if (reload->thread)
         g_thread_join(reload->thread);
-    drop_draft(reload);
+    drop_pending(reload);
     options_deinit(&reload->in_force);
     close(reload->done_fd);
     g_free(reload);

@@ -29,7 +29,7 @@ struct handshake {
 };
 
 /* Carries handshakes to the thread whose loop has the event `has_mail`. */
-struct mailbox {
+struct channel {
     GAsyncQueue *queue;
     int fd;
     struct event *has_mail;
@@ -37,7 +37,7 @@ struct mailbox {
 
 struct handshakes {
     const struct tls *tls;
-    struct mailbox to_thread, to_loop;
+    struct channel to_thread, to_loop;
     pthread_t thread;
     bool has_thread;
     struct list started; /* the loop's */
@@ -47,36 +47,36 @@ struct handshakes {
     size_t running_count;
 };
 
-static bool mailbox_init(struct mailbox *mailbox, struct event_base *base,
+static bool channel_init(struct channel *channel, struct event_base *base,
                          event_callback_fn callback, void *context)
 {
-    mailbox->queue = g_async_queue_new();
-    mailbox->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
-    mailbox->has_mail = event_new(base, mailbox->fd, EV_READ | EV_PERSIST, callback, context);
-    return mailbox->fd >= 0 && mailbox->has_mail && event_add(mailbox->has_mail, NULL) == 0;
+    channel->queue = g_async_queue_new();
+    channel->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
+    channel->has_mail = event_new(base, channel->fd, EV_READ | EV_PERSIST, callback, context);
+    return channel->fd >= 0 && channel->has_mail && event_add(channel->has_mail, NULL) == 0;
 }
 
-static void mailbox_deinit(struct mailbox *mailbox)
+static void channel_deinit(struct channel *channel)
 {
-    if (!mailbox->queue)
+    if (!channel->queue)
         return;
-    if (mailbox->has_mail)
-        event_free(mailbox->has_mail);
-    if (mailbox->fd >= 0)
-        close(mailbox->fd);
-    g_async_queue_unref(mailbox->queue);
+    if (channel->has_mail)
+        event_free(channel->has_mail);
+    if (channel->fd >= 0)
+        close(channel->fd);
+    g_async_queue_unref(channel->queue);
 }
 
-static void mailbox_put(struct mailbox *mailbox, void *item)
+static void channel_put(struct channel *channel, void *item)
 {
-    g_async_queue_push(mailbox->queue, item);
-    eventfd_write(mailbox->fd, 1);
+    g_async_queue_push(channel->queue, item);
+    eventfd_write(channel->fd, 1);
 }
 
-static void *mailbox_take(struct mailbox *mailbox)
+static void *channel_take(struct channel *channel)
 {
     eventfd_t one;
-    return eventfd_read(mailbox->fd, &one) == 0 ? g_async_queue_pop(mailbox->queue) : NULL;
+    return eventfd_read(channel->fd, &one) == 0 ? g_async_queue_pop(channel->queue) : NULL;
 }
 
 static void finish(struct handshake *handshake, const char *error)
@@ -89,7 +89,7 @@ static void finish(struct handshake *handshake, const char *error)
     handshake->error = error;
     if (error)
         stream_close(&handshake->stream);
-    mailbox_put(&handshakes->to_loop, handshake);
+    channel_put(&handshakes->to_loop, handshake);
 }
 
 static const char *last_error(void)
@@ -147,7 +147,7 @@ static void on_request(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     struct handshakes *handshakes = context;
-    void *request = mailbox_take(&handshakes->to_thread);
+    void *request = channel_take(&handshakes->to_thread);
     if (request == handshakes)
         event_base_loopbreak(handshakes->base);
     if (!request || request == handshakes)
@@ -190,7 +190,7 @@ static void on_finished(evutil_socket_t fd, short what, void *context)
     (void)what;
     struct handshakes *handshakes = context;
     struct handshake *handshake;
-    for (int i = 0; i < HANDOVERS_PER_TURN_MAX && (handshake = mailbox_take(&handshakes->to_loop));
+    for (int i = 0; i < HANDOVERS_PER_TURN_MAX && (handshake = channel_take(&handshakes->to_loop));
          i++)
         hand_over(handshake);
 }
@@ -200,8 +200,8 @@ struct handshakes *handshakes_create(struct event_base *base, const struct tls *
     struct handshakes *handshakes = g_new0(struct handshakes, 1);
     handshakes->tls = tls;
     handshakes->base = event_base_new();
-    if (handshakes->base && mailbox_init(&handshakes->to_loop, base, on_finished, handshakes) &&
-        mailbox_init(&handshakes->to_thread, handshakes->base, on_request, handshakes)) {
+    if (handshakes->base && channel_init(&handshakes->to_loop, base, on_finished, handshakes) &&
+        channel_init(&handshakes->to_thread, handshakes->base, on_request, handshakes)) {
         errno = pthread_create(&handshakes->thread, NULL, run, handshakes);
         handshakes->has_thread = errno == 0;
     }
@@ -216,15 +216,15 @@ struct handshakes *handshakes_create(struct event_base *base, const struct tls *
 void handshakes_destroy(struct handshakes *handshakes)
 {
     if (handshakes->has_thread) {
-        mailbox_put(&handshakes->to_thread, handshakes);
+        channel_put(&handshakes->to_thread, handshakes);
         pthread_join(handshakes->thread, NULL);
-        for (struct handshake *handshake; (handshake = mailbox_take(&handshakes->to_loop));) {
+        for (struct handshake *handshake; (handshake = channel_take(&handshakes->to_loop));) {
             handshake->done = NULL;
             hand_over(handshake);
         }
     }
-    mailbox_deinit(&handshakes->to_thread);
-    mailbox_deinit(&handshakes->to_loop);
+    channel_deinit(&handshakes->to_thread);
+    channel_deinit(&handshakes->to_loop);
     if (handshakes->base)
         event_base_free(handshakes->base);
     g_free(handshakes);
@@ -241,7 +241,7 @@ bool handshake_start(struct handshakes *handshakes, int fd, handshake_done *done
     *handshake = (struct handshake){
         .handshakes = handshakes, .stream = stream, .done = done, .context = context};
     list_append(&handshakes->started, &handshake->in_started);
-    mailbox_put(&handshakes->to_thread, handshake);
+    channel_put(&handshakes->to_thread, handshake);
     return true;
 }
 

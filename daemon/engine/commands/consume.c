@@ -25,22 +25,22 @@ enum step run_unsub(struct client *client, const struct request *request)
 }
 
 /* What a tag or a receipt stands for. */
-struct target {
+struct referent {
     struct lease *lease;
     job_handle job; /* for an ACK that comes after its lease: the firing, if that has not ended */
 };
 
-static struct target find_target(const struct client *client, struct lease_name name,
-                                 const struct ending *ending)
+static struct referent find_referent(const struct client *client, struct lease_name name,
+                                     const struct ending *ending)
 {
     struct receipt receipt;
     if (!name.is_receipt)
-        return (struct target){tags_find(&client->consumer, name.tag), 0};
+        return (struct referent){tags_find(&client->consumer, name.tag), 0};
     if (!receipt_read(client->state, name.word, &receipt))
-        return (struct target){0};
+        return (struct referent){0};
     struct lease *lease = receipt_find_lease(client->state, &receipt);
     bool is_late_ack = !lease && ending && ending->kind == ENDING_DONE;
-    return (struct target){lease, is_late_ack ? receipt_find_job(client->state, &receipt) : 0};
+    return (struct referent){lease, is_late_ack ? receipt_find_job(client->state, &receipt) : 0};
 }
 
 static void prefetch_tags(const struct client *client, struct text words)
@@ -62,13 +62,14 @@ static bool can_end(struct client *client, struct text words, const struct endin
 {
     size_t size = 0;
     for (struct lease_name name; lease_name_take(&words, &name);) {
-        struct target target = find_target(client, name, ending);
-        if ((target.lease &&
-             !has_room(client, lease_prepare_end(client->state, target.lease, ending, &size),
+        struct referent referent = find_referent(client, name, ending);
+        if ((referent.lease &&
+             !has_room(client, lease_prepare_end(client->state, referent.lease, ending, &size),
                        step)) ||
-            (target.job &&
-             (!has_room(client, prepare_acknowledgement(client->state, target.job, &size), step) ||
-              !has_room(client, sweep_job(client->state, target.job, TEXT("")), step))))
+            (referent.job &&
+             (!has_room(client, prepare_acknowledgement(client->state, referent.job, &size),
+                        step) ||
+              !has_room(client, sweep_job(client->state, referent.job, TEXT("")), step))))
             return false;
     }
     return !size || find_room(client, size, USE_STATUS, step);
@@ -102,11 +103,11 @@ static enum step answer_tags(struct client *client, const struct request *reques
         /* From the second on: the first was asked for when the command was prepared. */
         if (ending && words.size && count % PREFETCHED_TAGS_MAX == 0)
             prefetch_tags(client, words);
-        struct target target = find_target(client, name, ending);
-        if (target.lease)
-            answer_lease(client->state, target.lease, ending);
-        else if (target.job)
-            acknowledge_late(client->state, target.job);
+        struct referent referent = find_referent(client, name, ending);
+        if (referent.lease)
+            answer_lease(client->state, referent.lease, ending);
+        else if (referent.job)
+            acknowledge_late(client->state, referent.job);
         else
             word_add(&unknown, name.word);
     }

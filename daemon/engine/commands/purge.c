@@ -2,14 +2,14 @@
 
 #include "daemon/engine/commands/arguments.h"
 #include "daemon/engine/commands/handlers.h"
-#include "daemon/engine/commands/span.h"
+#include "daemon/engine/commands/queue_range.h"
 #include "daemon/engine/state/changes.h"
 #include "daemon/engine/state/job.h"
 #include "daemon/engine/state/sweep.h"
 
 struct sweeping {
     struct sweep_watcher watcher;
-    struct span span;
+    struct queue_range range;
     size_t name_size;
     char name[QUEUE_NAME_BYTES_MAX]; /* of the last queue that it has come to */
 };
@@ -18,7 +18,7 @@ static void deinit(void *progress)
 {
     struct sweeping *sweeping = progress;
     sweep_unwatch(&sweeping->watcher);
-    span_deinit(&sweeping->span);
+    queue_range_deinit(&sweeping->range);
 }
 
 static bool may_have_matches(struct state *state, const struct queue *queue, struct text group)
@@ -36,7 +36,7 @@ static enum step sweep_next(struct client *client, const struct request *request
     struct text last = {sweeping->name, sweeping->name_size};
     struct queue *queue = sweeping->watcher.sweep
                               ? store_find_queue(&state->store, last)
-                              : span_next(state, request, &sweeping->span, last);
+                              : queue_range_next(state, request, &sweeping->range, last);
     if (!queue)
         return answer(client, (struct result){.number = sweeping->watcher.count});
     if (queue->sweep)
@@ -66,7 +66,7 @@ enum step run_purge(struct client *client, const struct request *request)
     struct sweeping *sweeping = client->progress;
     if (!sweeping) {
         sweeping = begin_progress(client, sizeof *sweeping, deinit);
-        span_init(client->state, request, &sweeping->span);
+        queue_range_init(client->state, request, &sweeping->range);
     }
     enum step step = STEP_DONE;
     do

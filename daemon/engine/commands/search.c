@@ -26,7 +26,7 @@ struct search {
     uint32_t states;
     struct instant from, to; /* LONG_AGO and NEVER, on the steady clock, if they are not given */
     int64_t page_size;
-    struct span span;
+    struct queue_range range;
     bool is_past_queue; /* of its position */
     struct digest group_name;
     struct selection *selection; /* NULL without a group */
@@ -86,7 +86,7 @@ struct search *search_create(struct client *client, const struct request *reques
     *search = (struct search){
         state, position, states,
         from,  to,       .page_size = request_number(request, OPTION_LIMIT, PAGE_SIZE_DEFAULT)};
-    span_init(state, request, &search->span);
+    queue_range_init(state, request, &search->range);
     if (request_has(request, OPTION_GROUP)) {
         search->group_name = digest_of_group(state, request_text(request, OPTION_GROUP));
         search->selection =
@@ -103,7 +103,7 @@ void search_destroy(struct search *search)
 {
     if (!search)
         return;
-    span_deinit(&search->span);
+    queue_range_deinit(&search->range);
     free(search->selection);
     free(search);
 }
@@ -118,7 +118,7 @@ struct queue *search_queue(struct search *search, const struct request *request)
     struct queue *queue = search->is_past_queue || !text_starts_with(name, request->queue)
                               ? NULL
                               : store_find_queue(store, name);
-    if (!queue && (queue = span_next(search->state, request, &search->span, name)))
+    if (!queue && (queue = queue_range_next(search->state, request, &search->range, name)))
         enter_queue(search, queue->name.text);
     return queue;
 }

@@ -4,7 +4,7 @@
  * It goes on from a position, which stays good whatever happens to the jobs. */
 
 #include "daemon/engine/commands/client.h"
-#include "daemon/engine/commands/span.h"
+#include "daemon/engine/commands/queue_range.h"
 
 /* What a cursor stands for: the last job or queue that was looked at. */
 struct position {

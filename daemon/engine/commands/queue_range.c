@@ -1,4 +1,4 @@
-#include "daemon/engine/commands/span.h"
+#include "daemon/engine/commands/queue_range.h"
 
 #include "daemon/engine/state/job.h"
 
@@ -12,7 +12,7 @@ static int compare_names(const void *a, const void *b)
     return text_compare(*(const struct text *)a, *(const struct text *)b);
 }
 
-void span_init(struct state *state, const struct request *request, struct span *span)
+void queue_range_init(struct state *state, const struct request *request, struct queue_range *range)
 {
     if (!request->queue_is_prefix)
         return;
@@ -31,31 +31,31 @@ void span_init(struct state *state, const struct request *request, struct span *
     }
     qsort(names, count, sizeof *names, compare_names);
     for (size_t at = 0; at < count; at++)
-        buffer_add(&span->names, (struct text){names[at].data, names[at].size + 1});
-    span->is_listed = !span->names.failed;
+        buffer_add(&range->names, (struct text){names[at].data, names[at].size + 1});
+    range->is_listed = !range->names.failed;
 }
 
-void span_deinit(struct span *span)
+void queue_range_deinit(struct queue_range *range)
 {
-    buffer_deinit(&span->names);
+    buffer_deinit(&range->names);
 }
 
-struct queue *span_next(struct state *state, const struct request *request, struct span *span,
-                        struct text after)
+struct queue *queue_range_next(struct state *state, const struct request *request,
+                               struct queue_range *range, struct text after)
 {
     if (!request->queue_is_prefix)
         return after.size ? NULL : store_find_queue(&state->store, request->queue);
-    if (!span->is_listed) {
+    if (!range->is_listed) {
         struct name *name = names_next(&state->store.queues, request->queue, after);
         return name ? OWNER(name, struct queue, name) : NULL;
     }
-    while (buffer_size(&span->names)) {
-        struct text name = text_of(buffer_text(&span->names).data);
+    while (buffer_size(&range->names)) {
+        struct text name = text_of(buffer_text(&range->names).data);
         struct queue *queue =
             text_compare(name, after) > 0 ? store_find_queue(&state->store, name) : NULL;
         if (queue)
             return queue;
-        buffer_take(&span->names, name.size + 1);
+        buffer_take(&range->names, name.size + 1);
     }
     return NULL;
 }

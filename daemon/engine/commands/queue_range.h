@@ -6,13 +6,14 @@
 #include "daemon/engine/state/state.h"
 #include "protocol/request.h"
 
-struct span {
+struct queue_range {
     bool is_listed;      /* else every queue with the prefix is tried */
     struct buffer names; /* each with a NUL after it */
 };
 
-void span_init(struct state *state, const struct request *request, struct span *span);
-void span_deinit(struct span *span);
+void queue_range_init(struct state *state, const struct request *request,
+                      struct queue_range *range);
+void queue_range_deinit(struct queue_range *range);
 /* The first whose name sorts after this one, which must never go back. NULL if there is none. */
-struct queue *span_next(struct state *state, const struct request *request, struct span *span,
-                        struct text after);
+struct queue *queue_range_next(struct state *state, const struct request *request,
+                               struct queue_range *range, struct text after);
