@@ -291,6 +291,9 @@ static bool read_word(struct date *date)
         date->days_ahead = word.size == strlen("tomorrow");
         return note(date, PART_RELATIVE_DAY, from);
     }
+    if (text_equal_nocase(word, TEXT("at")) && !(date->parts & PART_CLOCK) &&
+        is_at_digit(blanks_skip(date->rest)))
+        return true;
     /* Go's reading of its monotonic clock. */
     if (text_starts_with(from, TEXT("m=")) && date->parts & PART_OFFSET)
         return word_take(&date->rest).size;

@@ -66,14 +66,24 @@ bool word_is_zone(struct text word)
                            "MSK IST SGT HKT JST KST AEST AEDT NZST NZDT")));
 }
 
+static bool word_is_part_of_day(struct text word)
+{
+    for (struct text parts = TEXT("tonight night morning afternoon evening"); parts.size;)
+        if (text_equal_nocase(word, word_take(&parts)))
+            return true;
+    return false;
+}
+
 bool word_goes_on_with(struct when when, struct text word)
 {
     if (when_needs_zone(when) && word_is_zone(word))
         return true;
+    if (when.kind == WHEN_FROM_TODAY)
+        return word_is_part_of_day(word);
     return when.kind == WHEN_TIME_OF_DAY &&
            (word_is_relative_day(word) || weekday_named(word) >= 0 ||
             (word.size == strlen("2027-03-01") && word.data[4] == '-' && date_may_start(word)) ||
-            word_is_among(word, TEXT("tonight yesterday morning afternoon evening")));
+            word_is_part_of_day(word) || text_equal_nocase(word, TEXT("yesterday")));
 }
 
 __attribute__((noinline)) bool date_end_check(struct text date, struct when when, struct text next,

@@ -16,7 +16,8 @@ bool word_is_among(struct text word, struct text words);
 /* An offset, "UTC", a common abbreviation such as "CET", or a name such as "Europe/Berlin". */
 bool word_is_zone(struct text word);
 
-/* Whether a word after a local time may have been meant as part of it: a zone, or a day. */
+/* Whether a word after a local time may have been meant as part of it: a zone, a day, or a
+ * part of one. */
 bool word_goes_on_with(struct when when, struct text word);
 
 /* Refuse a payload whose first word, `next`, goes on with the date before it. */

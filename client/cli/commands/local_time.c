@@ -106,9 +106,11 @@ static size_t join_words(const struct invocation *invocation, char **words, stru
             break;
     }
     /* The error is then about "2027-02-30 09:00", or about "30" in "30 hello". */
-    size_t count = words[1] && ascii_is_digit(*words[1]) ? 2 : 1;
+    size_t next = words[1] && text_equal_nocase(text_of(words[1]), TEXT("at")) ? 2 : 1;
+    size_t count = words[next] && ascii_is_digit(*words[next]) ? next + 1 : 1;
     typed->end = typed->start;
-    buffer_printf(typed, "%s%s%s", words[0], count > 1 ? " " : "", count > 1 ? words[1] : "");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(typed, "%s%s", i ? " " : "", words[i]);
     return count;
 }
 
