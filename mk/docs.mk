@@ -4,7 +4,7 @@ REFERENCE_SOURCES := docs/generate/protocol_reference.c $(CLIENT_PROTOCOL_SOURCE
 
 .PHONY: docs
 docs: $(BUILD)/protocol-reference
-	for page in protocol times; do \
+	for page in commands protocol times; do \
 		$< < docs/$$page.md > $(BUILD)/$$page.md && cp $(BUILD)/$$page.md docs/ || exit; done
 
 $(BUILD)/protocol-reference: $(call objects,$(REFERENCE_SOURCES))

@@ -1,5 +1,6 @@
 /* Copies a page from stdin to stdout, and rewrites each part between "<!-- generated: NAME -->"
- * and "<!-- end -->" from the tables in protocol/. `make docs` runs it on docs/protocol.md. */
+ * and "<!-- end -->" from the tables in protocol/. `make docs` runs it on the pages that have one.
+ */
 
 #include "protocol/commands.h"
 #include "protocol/times.h"
@@ -40,7 +41,7 @@ static void print_option(enum option_name option)
 
 static void print_command(const struct command_spec *spec)
 {
-    printf("\n### %s\n\n    %s\n\n", spec->name.data, spec->usage);
+    printf("\n## %s\n\n    %s\n\n", spec->name.data, spec->usage);
     print_prose(text_of(spec->summary));
     if (spec->details) {
         putchar(' ');

@@ -171,7 +171,7 @@ END_TEST
 START_TEST(the_reference_page_is_current)
 {
     int status =
-        system("for page in docs/protocol.md docs/times.md; do "
+        system("for page in docs/commands.md docs/protocol.md docs/times.md; do "
                "\"$DELAYQ_TEST_BUILD/protocol-reference\" <$page | diff -u $page - || exit; done");
     ck_assert_msg(status == 0, "a page is stale: run make docs");
 }
