@@ -60,7 +60,7 @@ struct delayq_reply {
     bool late;      /* a delivery of the job removed or changed may have started */
     uint8_t ended;  /* with DELAYQ_EXISTS: an enum delayq_ending */
     int64_t due_ms; /* PUT, MOVE and UPDATE: Unix time */
-    uint64_t count; /* PURGE and REVIVE */
+    uint64_t count; /* PURGE, REVIVE and delayq_take_jobs */
     /* A JSON answer, with a terminator, or NULL. It lasts until the handler returns or, from a
      * blocking call, until the next blocking call on that client. */
     const char *json;
@@ -74,7 +74,7 @@ struct delayq_reply {
 struct delayq_command {
     const char *verb;  /* "PUT", "CANCEL", "STATS", ... */
     const char *queue; /* with "group=", LIST, PURGE and REVIVE also take "name*" */
-    const char *id;
+    const char *id;    /* for ACK, NACK, TOUCH and RELEASE: a job's receipt */
     /* The time of a PUT or MOVE. Give one of these three, or none for "now". */
     const char *when; /* as the protocol spells it: "30m", "2027-03-01T09:00Z" */
     int64_t delay_ms;
@@ -92,7 +92,6 @@ struct delayq_options {
     int timeout_ms;      /* the longest wait for the next reply, connecting included */
     const char *token;   /* shown on each connection */
     const char *ca_file; /* PEM certificates that tls:// trusts, in place of the system's */
-    bool wants_meta;     /* have jobs come with their group, headers, firing and max_attempts */
 };
 
 struct delayq;
@@ -157,7 +156,7 @@ struct delayq_header {
 };
 
 /* The library owns it. It lasts until it is answered, or its client or subscriber is closed.
- * If the same firing is delivered again before then, as after a restart of the server, it is not
+ * If the same firing is delivered again before then, as after a crash of the server, it is not
  * handed out a second time: this job's answer goes to the new delivery. */
 struct delayq_job {
     const char *queue, *id;
@@ -165,13 +164,27 @@ struct delayq_job {
     uint32_t attempt;    /* from 1 */
     const char *payload; /* followed by a terminator that is not counted */
     size_t payload_size;
-    /* The rest are zero unless the client's options have wants_meta. */
     const char *group; /* NULL if it has none */
     const struct delayq_header *headers;
     size_t header_count;
     uint32_t firing; /* of a series, from 1 */
     uint32_t max_attempts;
+    const char *receipt; /* names this delivery on any connection */
 };
+
+struct delayq_take_options {
+    const char *queue;
+    uint32_t count;   /* the most jobs; 1 by default */
+    int wait_ms;      /* for the first of them; at most 60 s, on top of the client's timeout */
+    int64_t lease_ms; /* 30 s by default */
+};
+
+/* TAKE, as a blocking call. `*jobs` is always set to a list that ends with NULL, which lasts until
+ * the next delayq_take_jobs on this client. The library does not renew these jobs: TOUCH and answer
+ * them with commands that have their receipts, on any client, and not with delayq_answer_job. */
+enum delayq_status delayq_take_jobs(struct delayq *client, const struct delayq_take_options *take,
+                                    const struct delayq_job *const **jobs,
+                                    struct delayq_reply *reply);
 
 /* A client with a thread of its own, which renews leases while yours are at work, reconnects and
  * subscribes again. on_change runs on that thread, and must not call the subscriber. */
@@ -195,7 +208,8 @@ enum delayq_status delayq_next(struct delayq_subscriber *subscriber, int timeout
                                const struct delayq_job **job);
 
 /* Answer a job and wait for the reply. This frees the job, unless the result is DELAYQ_INVALID.
- * DELAYQ_NOT_FOUND says that its lease had ended, so that it will be delivered again.
+ * DELAYQ_NOT_FOUND says that the answer came too late. While the server is away, the call waits for
+ * about the timeout; after that the answer is still sent, if the server is back before the close.
  * NACK's `when` is a time, "dead", or NULL for the queue's backoff; `reason` is any text or NULL.
  */
 enum delayq_status delayq_ack(struct delayq_subscriber *subscriber, const struct delayq_job *job,
@@ -263,7 +277,8 @@ struct delayq_answer {
 };
 
 /* Queue a job's answer, as delayq_send does. This frees the job, unless the result is
- * DELAYQ_INVALID. It is DELAYQ_NOT_FOUND at once if the lease is known to have ended. */
+ * DELAYQ_INVALID. After a break or a handover it is sent again, as for delayq_ack, so its handler
+ * may run after those of later commands. */
 enum delayq_status delayq_answer_job(struct delayq *client, const struct delayq_job *job,
                                      const struct delayq_answer *answer, delayq_handler *handler,
                                      void *context);

@@ -46,8 +46,6 @@ static enum exit_code run(struct invocation *invocation, const struct subcommand
     if (!local_time_translate_options(invocation, times))
         return EXIT_USAGE;
     struct delayq_options *options = &invocation->connection;
-    /* On a pipe, sub prints only payloads. */
-    options->wants_meta = invocation->format != FORMAT_PLAIN || subcommand->run == run_work;
     options->timeout_ms = subcommand->takes_long && !invocation->flags[FLAG_TIMEOUT]
                               ? LONG_TIMEOUT_MS
                               : (int)(invocation->numbers[FLAG_TIMEOUT] / US_PER_MS);

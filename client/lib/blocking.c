@@ -1,10 +1,15 @@
 #include "client/lib/client.h"
 #include "client/lib/decode.h"
+#include "client/lib/job_json.h"
 #include "client/lib/system.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/param.h>
 
 /* A batch reads replies as it goes, or the server would stop reading its commands. */
 enum { COMMANDS_PER_STEP = 512 };
-enum { RETRY_AFTER_MS = 100 };
 
 struct batch {
     struct delayq *client;
@@ -105,10 +110,10 @@ enum delayq_status delayq_call(struct delayq *client, const struct delayq_comman
     struct buffer earlier = client->kept;
     client->kept = (struct buffer){0};
     struct delayq_reply own;
-    int64_t last_try_ms = monotonic_ms() + client->exchange.timeout_ms - RETRY_AFTER_MS;
+    int64_t last_try_ms = monotonic_ms() + client->exchange.timeout_ms - UNAVAILABLE_RETRY_MS;
     while (delayq_batch(client, command, 1, &own) == DELAYQ_UNAVAILABLE &&
            monotonic_ms() < last_try_ms)
-        delayq_poll(client, RETRY_AFTER_MS);
+        delayq_poll(client, UNAVAILABLE_RETRY_MS);
     buffer_deinit(&earlier);
     if (reply)
         reply_copy(reply, &own);
@@ -162,4 +167,43 @@ enum delayq_status delayq_history(struct delayq *client, const char *queue, cons
     struct delayq_command command = {
         .verb = "HISTORY", .queue = queue, .id = id, .options = options};
     return delayq_call(client, &command, reply);
+}
+
+static void call_take(struct delayq *client, const struct delayq_take_options *take,
+                      struct delayq_reply *reply)
+{
+    enum { OPTION_BYTES_MAX = 32 };
+    char count[OPTION_BYTES_MAX], wait[OPTION_BYTES_MAX], lease[OPTION_BYTES_MAX];
+    snprintf(count, sizeof count, "count=%" PRIu32, MAX(take->count, 1));
+    snprintf(wait, sizeof wait, "wait=%dms", take->wait_ms);
+    snprintf(lease, sizeof lease, "lease=%" PRId64 "ms", take->lease_ms);
+    const char *options[] = {count, wait, take->lease_ms ? lease : NULL, NULL};
+    int timeout_ms = client->exchange.timeout_ms;
+    client->exchange.timeout_ms += MIN(MAX(take->wait_ms, 0), INT_MAX - timeout_ms);
+    delayq_call(client,
+                &(struct delayq_command){
+                    .verb = "TAKE", .queue = take->queue ? take->queue : "", .options = options},
+                reply);
+    client->exchange.timeout_ms = timeout_ms;
+}
+
+enum delayq_status delayq_take_jobs(struct delayq *client, const struct delayq_take_options *take,
+                                    const struct delayq_job *const **jobs,
+                                    struct delayq_reply *reply)
+{
+    static const struct delayq_job *const none[] = {NULL};
+    struct delayq_reply unwanted;
+    reply = reply ? reply : &unwanted;
+    call_take(client, take, reply);
+    job_json_free_taken(client->taken);
+    client->taken =
+        reply->json ? job_json_read_taken((struct text){reply->json, reply->json_size}) : NULL;
+    if (reply->status == DELAYQ_OK && !client->taken)
+        reply_set(
+            reply, DELAYQ_UNKNOWN,
+            "the jobs could not be read, for lack of memory or as the reply is not delayqd's");
+    *jobs = client->taken ? (const struct delayq_job *const *)client->taken : none;
+    while ((*jobs)[reply->count])
+        reply->count++;
+    return reply->status;
 }

@@ -2,6 +2,7 @@
 
 #include "client/lib/decode.h"
 #include "client/lib/encode.h"
+#include "client/lib/job_json.h"
 #include "client/lib/system.h"
 
 #include <stdlib.h>
@@ -50,8 +51,8 @@ struct delayq *delayq_create_sized(const struct delayq_options *options, size_t 
         return NULL;
     }
     client->subscriptions.exchange = &client->exchange;
-    client->subscriptions.wants_meta = known.wants_meta;
-    leases_init(&client->leases, &client->exchange);
+    answers_init(&client->answers, &client->exchange);
+    leases_init(&client->leases, &client->answers);
     reply_set(why, DELAYQ_OK, NULL);
     return client;
 }
@@ -61,6 +62,8 @@ void delayq_destroy(struct delayq *client)
     if (!client)
         return;
     exchange_deinit(&client->exchange);
+    answers_deinit(&client->answers);
+    job_json_free_taken(client->taken);
     subscriptions_deinit(&client->subscriptions);
     leases_deinit(&client->leases);
     buffer_deinit(&client->kept);
@@ -97,7 +100,7 @@ static enum delayq_status commit(struct delayq *client, bool encoded, delayq_han
 
 size_t delayq_pending(const struct delayq *client)
 {
-    return exchange_pending(&client->exchange);
+    return exchange_pending(&client->exchange) + client->answers.awaited;
 }
 
 enum delayq_status delayq_send(struct delayq *client, const struct delayq_command *command,
@@ -178,16 +181,20 @@ enum delayq_status delayq_answer_job(struct delayq *client, const struct delayq_
                                      void *context)
 {
     struct lease *lease = (struct lease *)job;
-    enum delayq_status status = DELAYQ_NOT_FOUND;
-    if (lease->ended) {
-        error_set(&client->err, ERROR_UNKNOWN, "its lease had ended");
-    } else {
-        bool encoded = encode_answer(&client->exchange.output, lease->tag, answer, &client->err);
-        status = commit(client, encoded, handler, context);
+    if (!encode_answer_arguments(&lease->answer.arguments, answer, &client->err)) {
+        buffer_deinit(&lease->answer.arguments);
+        return DELAYQ_INVALID;
     }
-    if (status != DELAYQ_INVALID)
-        leases_finish(&client->leases, lease);
-    return status;
+    leases_finish(&client->leases, lease);
+    if (!lease_has_name(lease)) {
+        lease_destroy(lease);
+        error_set(&client->err, ERROR_UNKNOWN, "its lease had ended");
+        return DELAYQ_NOT_FOUND;
+    }
+    lease->answer.verdict = answer->verdict;
+    lease->answer.handler = handler;
+    lease->answer.context = context;
+    return answers_send(&client->answers, lease) ? DELAYQ_OK : fail(client, DELAYQ_NO_MEMORY);
 }
 
 static bool is_open(const struct delayq *client)
@@ -200,10 +207,21 @@ static bool is_closed(const struct delayq *client)
     return client->exchange.connector.transport.state == TRANSPORT_CLOSED;
 }
 
+static bool has_delayed_answers(const struct delayq *client)
+{
+    return !TAILQ_EMPTY(&client->answers.delayed);
+}
+
+/* Even with no command to send. */
+static bool needs_connection(const struct delayq *client)
+{
+    return client->subscriptions.wanted || !TAILQ_EMPTY(&client->leases.started) ||
+           has_delayed_answers(client);
+}
+
 static bool is_renewing(const struct delayq *client)
 {
-    return is_open(client) &&
-           (client->subscriptions.wanted || !TAILQ_EMPTY(&client->leases.started));
+    return is_open(client) && needs_connection(client);
 }
 
 /* Doubling, and spread out by the clock so that many workers do not return at once. */
@@ -218,13 +236,13 @@ static void plan_reconnect(struct delayq *client)
 
 static void recover(struct delayq *client)
 {
+    leases_disconnect(&client->leases);
     if (!client->has_leased && exchange_carry_over(&client->exchange))
         return;
     struct delayq_reply failure;
     exchange_explain(&client->exchange, &failure);
     plan_reconnect(client);
     client->has_leased = client->subscriptions.wanted > 0;
-    leases_end_all(&client->leases);
     subscriptions_forget(&client->subscriptions);
     exchange_drop(&client->exchange);
     subscriptions_tell(&client->subscriptions, &failure);
@@ -234,16 +252,23 @@ static void recover(struct delayq *client)
 static bool should_try_next_server(const struct delayq *client)
 {
     return client->exchange.unavailable && client->exchange.connector.count > 1 &&
-           !delayq_pending(client) && TAILQ_EMPTY(&client->leases.started) &&
+           !exchange_pending(&client->exchange) && TAILQ_EMPTY(&client->leases.started) &&
            TAILQ_EMPTY(&client->leases.arrived);
 }
 
 void delayq_step(struct delayq *client)
 {
-    if (is_closed(client) && !delayq_pending(client) &&
-        (!client->subscriptions.wanted || monotonic_ms() < client->reconnect_at_ms))
+    if (is_closed(client) && !exchange_pending(&client->exchange) &&
+        (!needs_connection(client) || monotonic_ms() < client->reconnect_at_ms))
         return;
+    /* Before any SUB, which after a crash would bring the same jobs again. */
+    if (has_delayed_answers(client) &&
+        (is_closed(client) || monotonic_ms() >= client->answers.retry_at_ms))
+        answers_retry(&client->answers);
     subscriptions_sync(&client->subscriptions);
+    /* Only a pending command puts a deadline on connecting. */
+    if (is_closed(client) && needs_connection(client))
+        leases_renew(&client->leases, monotonic_ms());
     /* Reading first finds a connection that died while idle, before a command is lost in it. */
     if (!exchange_receive(&client->exchange, receive_job, client)) {
         recover(client);
@@ -266,13 +291,15 @@ struct delayq_wait delayq_wait_for(const struct delayq *client)
     const struct exchange *exchange = &client->exchange;
     struct delayq_wait wait =
         connector_wait_for(&exchange->connector, buffer_size(&exchange->output) > 0);
-    if (delayq_pending(client))
+    if (exchange_pending(exchange))
         wait.timeout_ms =
             is_closed(client) ? 0 : sooner(wait.timeout_ms, ms_until(exchange->deadline_ms));
-    else if (is_closed(client) && client->subscriptions.wanted)
+    else if (is_closed(client) && needs_connection(client))
         wait.timeout_ms = ms_until(client->reconnect_at_ms);
     if (is_renewing(client))
         wait.timeout_ms = sooner(wait.timeout_ms, ms_until(client->leases.renew_at_ms));
+    if (!is_closed(client) && has_delayed_answers(client))
+        wait.timeout_ms = sooner(wait.timeout_ms, ms_until(client->answers.retry_at_ms));
     if (client->subscriptions.retry_at_ms)
         wait.timeout_ms = sooner(wait.timeout_ms, ms_until(client->subscriptions.retry_at_ms));
     return wait;

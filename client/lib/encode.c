@@ -68,6 +68,11 @@ static bool add_time_text(struct buffer *out, struct text lead, const char *when
     return true;
 }
 
+static bool has_time(const struct delayq_command *command)
+{
+    return command->when || command->delay_ms || command->at_unix_ms;
+}
+
 static bool add_time(struct buffer *out, const struct delayq_command *command, struct error *err)
 {
     if ((command->when != NULL) + (command->delay_ms != 0) + (command->at_unix_ms != 0) > 1)
@@ -82,18 +87,15 @@ static bool add_time(struct buffer *out, const struct delayq_command *command, s
 
 static bool add_verb(struct buffer *out, struct text verb, struct error *err)
 {
-    static const char *const managed[] = {"SUB", "UNSUB", "ACK", "NACK", "TOUCH", "RELEASE"};
     size_t letters = 0;
     while (letters < verb.size && is_letter(verb.data[letters]))
         letters++;
     if (!letters || letters < verb.size)
         return error_set(err, ERROR_SYNTAX, "the verb must be one word, such as PUT");
-    for (size_t i = 0; i < sizeof managed / sizeof *managed; i++)
-        if (ascii_lower(*verb.data) == ascii_lower(*managed[i]) &&
-            text_equal_nocase(verb, text_of(managed[i])))
-            return error_set(err, ERROR_SYNTAX,
-                             "the library sends %s itself: use a subscriber, or delayq_subscribe",
-                             managed[i]);
+    if (text_equal_nocase(verb, TEXT("SUB")) || text_equal_nocase(verb, TEXT("UNSUB")))
+        return error_set(err, ERROR_SYNTAX,
+                         "the library sends %s itself: use a subscriber, or delayq_subscribe",
+                         verb.data);
     buffer_add(out, verb);
     return true;
 }
@@ -123,12 +125,44 @@ static bool add_names(struct buffer *out, const struct delayq_command *command, 
     return true;
 }
 
+static bool fits_on_line(size_t size, struct error *err)
+{
+    return size <= LINE_BYTES_MAX ||
+           error_set(err, ERROR_TOO_BIG, "a command without its payload is at most %d bytes",
+                     LINE_BYTES_MAX);
+}
+
 static bool end_line(struct buffer *out, size_t start, struct error *err)
 {
     buffer_add(out, TEXT("\r\n"));
-    return buffer_size(out) - start <= LINE_BYTES_MAX ||
-           error_set(err, ERROR_TOO_BIG, "a command without its payload is at most %d bytes",
-                     LINE_BYTES_MAX);
+    return fits_on_line(buffer_size(out) - start, err);
+}
+
+static bool add_options(struct buffer *out, const struct delayq_command *command, struct error *err)
+{
+    for (const char *const *option = command->options; option && *option; option++)
+        if (!add_option(out, *option, err))
+            return false;
+    return true;
+}
+
+static bool names_a_lease(struct text verb)
+{
+    return text_equal_nocase(verb, TEXT("ACK")) || text_equal_nocase(verb, TEXT("NACK")) ||
+           text_equal_nocase(verb, TEXT("TOUCH")) || text_equal_nocase(verb, TEXT("RELEASE"));
+}
+
+/* Never a tag: those are the library's own. */
+static bool add_receipt_and_arguments(struct buffer *out, const struct delayq_command *command,
+                                      struct error *err)
+{
+    struct text receipt = text_of(command->id ? command->id : "");
+    if (!receipt_queue(receipt).size || !text_is_printable(receipt) || strchr(receipt.data, ' ') ||
+        command->payload_size)
+        return error_set(err, ERROR_SYNTAX, "%s takes a job's receipt as its id, and no payload",
+                         command->verb);
+    add_word(out, receipt);
+    return (!has_time(command) || add_time(out, command, err)) && add_options(out, command, err);
 }
 
 static bool add_time_and_payload(struct buffer *out, size_t start,
@@ -155,17 +189,15 @@ bool encode_command(struct buffer *out, const struct delayq_command *command, st
     struct text verb = text_of(command->verb ? command->verb : "");
     if (!add_verb(out, verb, err))
         return false;
+    if (names_a_lease(verb))
+        return add_receipt_and_arguments(out, command, err) && end_line(out, start, err);
     bool is_job = text_equal_nocase(verb, TEXT("PUT")) || text_equal_nocase(verb, TEXT("RESTORE"));
-    if (!add_names(out, command, verb, is_job, err))
+    if (!add_names(out, command, verb, is_job, err) || !add_options(out, command, err))
         return false;
-    for (const char *const *option = command->options; option && *option; option++)
-        if (!add_option(out, *option, err))
-            return false;
     if (is_job)
         return add_time_and_payload(out, start, command, true, err);
 
-    bool timed = command->when || command->delay_ms || command->at_unix_ms ||
-                 text_equal_nocase(verb, TEXT("MOVE"));
+    bool timed = has_time(command) || text_equal_nocase(verb, TEXT("MOVE"));
     if (text_equal_nocase(verb, TEXT("UPDATE"))) {
         if (timed || !command->id)
             return error_set(err, ERROR_SYNTAX, "UPDATE needs an id, and takes no time: MOVE does");
@@ -179,26 +211,22 @@ bool encode_command(struct buffer *out, const struct delayq_command *command, st
     return (!timed || add_time(out, command, err)) && end_line(out, start, err);
 }
 
-void encode_tag(struct buffer *out, uint64_t tag)
+struct text verdict_verb(enum delayq_verdict verdict)
 {
-    buffer_add(out, TEXT(" "));
-    buffer_add_number(out, (int64_t)tag);
+    return verdict == DELAYQ_ACK    ? TEXT("ACK")
+           : verdict == DELAYQ_NACK ? TEXT("NACK")
+                                    : TEXT("RELEASE");
 }
 
-bool encode_answer(struct buffer *out, uint64_t tag, const struct delayq_answer *answer,
-                   struct error *err)
+bool encode_answer_arguments(struct buffer *out, const struct delayq_answer *answer,
+                             struct error *err)
 {
-    static const char *const verbs[] = {
-        [DELAYQ_ACK] = "ACK", [DELAYQ_NACK] = "NACK", [DELAYQ_RELEASE] = "RELEASE"};
     if ((unsigned)answer->verdict > DELAYQ_RELEASE ||
         (answer->verdict == DELAYQ_ACK && answer->when) ||
         (answer->verdict != DELAYQ_NACK && answer->reason))
         return error_set(
             err, ERROR_SYNTAX,
             "an answer is ACK, NACK or RELEASE, but ACK has no time and only NACK a reason");
-    size_t start = buffer_size(out);
-    buffer_add(out, text_of(verbs[answer->verdict]));
-    encode_tag(out, tag);
     if (answer->when &&
         !add_time_text(out, answer->verdict == DELAYQ_NACK ? TEXT(" ") : TEXT(" delay="),
                        answer->when, err))
@@ -207,7 +235,7 @@ bool encode_answer(struct buffer *out, uint64_t tag, const struct delayq_answer 
         add_word(out, TEXT("reason="));
         add_quoted(out, text_cut(text_of(answer->reason), REASON_BYTES_MAX));
     }
-    return end_line(out, start, err);
+    return fits_on_line(buffer_size(out) + strlen("RELEASE \r\n") + RECEIPT_BYTES_MAX, err);
 }
 
 bool queue_pattern_check(const char *pattern, struct error *err)
@@ -218,11 +246,10 @@ bool queue_pattern_check(const char *pattern, struct error *err)
     return queue_name_check(name, err);
 }
 
-void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription,
-                      bool wants_meta)
+void encode_subscribe(struct buffer *out, const struct delayq_subscription *subscription)
 {
-    buffer_printf(out, "SUB %s prefetch=%" PRIu32 " lease=%" PRId64 "ms%s\r\n", subscription->queue,
-                  subscription->prefetch, subscription->lease_ms, wants_meta ? " meta=yes" : "");
+    buffer_printf(out, "SUB %s prefetch=%" PRIu32 " lease=%" PRId64 "ms meta=yes\r\n",
+                  subscription->queue, subscription->prefetch, subscription->lease_ms);
 }
 
 void encode_unsubscribe(struct buffer *out, const char *pattern)

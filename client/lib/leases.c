@@ -1,37 +1,37 @@
 #include "client/lib/leases.h"
 
 #include "client/lib/decode.h"
-#include "client/lib/encode.h"
-#include "client/lib/meta.h"
+#include "client/lib/system.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     RENEWALS_PER_LEASE = 3,
     RENEW_EVERY_MS_MAX = 10000,
-    TAGS_PER_TOUCH_MAX = 256,
+    NAMES_PER_TOUCH_MAX = LINE_BYTES_MAX / (RECEIPT_BYTES_MAX + 1) - 1,
     BUCKETS = PREFETCH_MAX / 16,
 };
 
-void leases_init(struct leases *leases, struct exchange *exchange)
+void leases_init(struct leases *leases, struct answers *answers)
 {
-    *leases = (struct leases){.exchange = exchange, .renew_every_ms = RENEW_EVERY_MS_MAX};
+    *leases = (struct leases){
+        .exchange = answers->exchange, .answers = answers, .renew_every_ms = RENEW_EVERY_MS_MAX};
     TAILQ_INIT(&leases->arrived);
     TAILQ_INIT(&leases->started);
 }
 
-static void free_one(struct lease_list *list, struct lease *lease)
+static void take_out(struct lease_list *list, struct lease *lease)
 {
     TAILQ_REMOVE(list, lease, link);
     LIST_REMOVE(lease, in_bucket);
-    free(lease);
 }
 
 static void free_all(struct lease_list *list)
 {
     for (struct lease *lease = TAILQ_FIRST(list), *next; lease; lease = next) {
         next = TAILQ_NEXT(lease, link);
-        free_one(list, lease);
+        lease_destroy(lease);
     }
 }
 
@@ -49,14 +49,6 @@ void leases_expect(struct leases *leases, int64_t lease_ms)
         leases->renew_every_ms = every_ms;
         leases->renew_at_ms = 0;
     }
-}
-
-static const char *store(char **room, struct text text)
-{
-    const char *string = *room;
-    *room = text_put(*room, text);
-    *(*room)++ = '\0';
-    return string;
 }
 
 static struct lease_bucket *bucket_of(struct leases *leases, const struct job_frame *frame)
@@ -77,53 +69,35 @@ static bool is_same_firing(const struct delayq_job *job, const struct job_frame 
            text_equal((struct text){job->payload, job->payload_size}, frame->payload);
 }
 
-static void send_release(struct leases *leases, uint64_t tag)
-{
-    struct error unused;
-    encode_answer(&leases->exchange->output, tag,
-                  &(struct delayq_answer){.verdict = DELAYQ_RELEASE}, &unused);
-    exchange_commit(leases->exchange, NULL, NULL);
-}
-
-static void take_over_tag(struct leases *leases, struct lease *held, uint64_t tag)
+static void take_over(struct leases *leases, struct lease *held, struct lease *again)
 {
     /* The old tag of a job that was replaced by its like still fills a prefetch slot. */
-    if (!held->ended)
-        send_release(leases, held->tag);
-    held->tag = tag;
-    held->ended = false;
+    if (held->tag) {
+        buffer_add(&leases->exchange->output, TEXT("RELEASE"));
+        lease_add_name(held, &leases->exchange->output);
+        buffer_add(&leases->exchange->output, TEXT("\r\n"));
+        exchange_commit(leases->exchange, NULL, NULL);
+    }
+    held->tag = again->tag;
+    free(held->later_receipt);
+    held->later_receipt = again->job.receipt ? strdup(again->job.receipt) : NULL;
+    lease_destroy(again);
 }
 
 bool leases_add(struct leases *leases, const struct job_frame *frame, struct lease **arrived)
 {
     if (!leases->by_firing)
         leases->by_firing = calloc(BUCKETS, sizeof *leases->by_firing);
-    if (!leases->by_firing)
+    struct lease *lease = leases->by_firing ? lease_create(frame) : NULL;
+    if (!lease)
         return false;
     struct lease_bucket *bucket = bucket_of(leases, frame);
     for (struct lease *held = LIST_FIRST(bucket); held; held = LIST_NEXT(held, in_bucket)) {
         if (is_same_firing(&held->job, frame)) {
-            take_over_tag(leases, held, frame->tag);
+            take_over(leases, held, lease);
             return true;
         }
     }
-
-    size_t meta_bytes = meta_bytes_max(frame->meta);
-    size_t bytes = meta_bytes + frame->payload.size + frame->queue.size + frame->id.size + 3;
-    struct lease *lease = malloc(sizeof *lease + bytes);
-    if (!lease)
-        return false;
-    char *room = lease->bytes + meta_bytes;
-    lease->job = (struct delayq_job){0};
-    meta_read(&lease->job, frame->meta, lease->bytes);
-    lease->job.payload = store(&room, frame->payload);
-    lease->job.queue = store(&room, frame->queue);
-    lease->job.id = store(&room, frame->id);
-    lease->job.payload_size = frame->payload.size;
-    lease->job.due_ms = frame->due_ms;
-    lease->job.attempt = frame->attempt;
-    lease->tag = frame->tag;
-    lease->ended = false;
     TAILQ_INSERT_TAIL(&leases->arrived, lease, link);
     LIST_INSERT_HEAD(bucket, lease, in_bucket);
     *arrived = lease;
@@ -142,58 +116,65 @@ struct lease *leases_start(struct leases *leases)
 
 void leases_finish(struct leases *leases, struct lease *started)
 {
-    free_one(&leases->started, started);
+    take_out(&leases->started, started);
 }
 
 void leases_release(struct leases *leases, struct lease *arrived)
 {
-    send_release(leases, arrived->tag);
-    free_one(&leases->arrived, arrived);
+    take_out(&leases->arrived, arrived);
+    answers_release(leases->answers, arrived);
 }
 
 static struct lease *find(const struct lease_list *list, uint64_t tag)
 {
     struct lease *lease = TAILQ_FIRST(list);
-    while (lease && (lease->ended || lease->tag != tag))
+    while (lease && lease->tag != tag)
         lease = TAILQ_NEXT(lease, link);
     return lease;
 }
 
-/* A job whose lease ran out before it was started is someone else's now. */
+/* After a handover the lease goes on under its receipt. But it may as well have run out, so a job
+ * that was not started is given back. */
+static void lose_tag(struct leases *leases, uint64_t tag)
+{
+    struct lease *started = find(&leases->started, tag);
+    struct lease *arrived = started ? NULL : find(&leases->arrived, tag);
+    if (started) {
+        started->tag = 0;
+        leases->renew_at_ms = 0;
+    } else if (arrived) {
+        arrived->tag = 0;
+        leases_release(leases, arrived);
+    }
+}
+
 static void on_touched(void *context, const struct delayq_reply *reply)
 {
     struct leases *leases = context;
+    if (reply->status == DELAYQ_UNAVAILABLE)
+        leases->renew_at_ms = MIN(leases->renew_at_ms, monotonic_ms() + UNAVAILABLE_RETRY_MS);
     if (reply->status != DELAYQ_NOT_FOUND)
         return;
     struct text words = leases->exchange->line;
-    for (uint64_t tag; words.size;) {
-        if (!decode_number(&words, &tag))
-            continue;
-        struct lease *lease = find(&leases->started, tag);
-        if (lease) {
-            lease->ended = true;
-            continue;
-        }
-        lease = find(&leases->arrived, tag);
-        if (lease)
-            free_one(&leases->arrived, lease);
-    }
+    for (uint64_t tag; words.size;)
+        if (decode_number(&words, &tag) && tag)
+            lose_tag(leases, tag);
 }
 
 static void touch_all(struct leases *leases, const struct lease_list *list)
 {
     struct buffer *out = &leases->exchange->output;
-    size_t tags = 0;
+    size_t names = 0;
     for (struct lease *lease = TAILQ_FIRST(list); lease; lease = TAILQ_NEXT(lease, link)) {
-        if (!lease->ended) {
-            if (tags++ == 0)
+        if (lease_has_name(lease)) {
+            if (names++ == 0)
                 buffer_add(out, TEXT("TOUCH"));
-            encode_tag(out, lease->tag);
+            lease_add_name(lease, out);
         }
-        if (tags == TAGS_PER_TOUCH_MAX || (tags && !TAILQ_NEXT(lease, link))) {
+        if (names == NAMES_PER_TOUCH_MAX || (names && !TAILQ_NEXT(lease, link))) {
             buffer_add(out, TEXT("\r\n"));
             exchange_commit(leases->exchange, on_touched, leases);
-            tags = 0;
+            names = 0;
         }
     }
 }
@@ -211,9 +192,14 @@ void leases_renew(struct leases *leases, int64_t now_ms)
     }
 }
 
-void leases_end_all(struct leases *leases)
+void leases_disconnect(struct leases *leases)
 {
-    free_all(&leases->arrived);
+    for (struct lease *at = TAILQ_FIRST(&leases->arrived), *next; at; at = next) {
+        next = TAILQ_NEXT(at, link);
+        at->tag = 0;
+        leases_release(leases, at);
+    }
     for (struct lease *at = TAILQ_FIRST(&leases->started); at; at = TAILQ_NEXT(at, link))
-        at->ended = true;
+        at->tag = 0;
+    leases->renew_at_ms = 0;
 }

@@ -63,7 +63,7 @@ static void on_subscribed(void *context, const struct delayq_reply *reply)
 static bool send_subscribe(struct subscription *subscription)
 {
     struct exchange *exchange = subscription->owner->exchange;
-    encode_subscribe(&exchange->output, &subscription->settings, subscription->owner->wants_meta);
+    encode_subscribe(&exchange->output, &subscription->settings);
     subscription->sent = exchange_commit(exchange, on_subscribed, subscription);
     subscription->awaited = subscription->sent;
     return subscription->sent;

@@ -7,8 +7,7 @@ struct subscriptions {
     struct exchange *exchange;
     struct subscription *first;
     int64_t retry_at_ms; /* if the server has put off a SUB; otherwise 0 */
-    bool wants_meta;
-    size_t wanted; /* those that have not been ended */
+    size_t wanted;       /* those that have not been ended */
 };
 
 void subscriptions_deinit(struct subscriptions *subscriptions);

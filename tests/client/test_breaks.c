@@ -11,7 +11,7 @@
 
 #define UNHEARD DELAYQ_STOPPED
 #define PUT_LINE "PUT q bytes=1 0ms\r\nx\r\n"
-#define SUB_LINE "SUB q prefetch=3 lease=30000ms\r\n"
+#define SUB_LINE "SUB q prefetch=3 lease=30000ms meta=yes\r\n"
 
 static const struct delayq_command put = {"PUT", "q", .payload = "x", .payload_size = 1};
 static struct impostor server;
@@ -213,11 +213,59 @@ START_TEST(a_tag_is_never_used_on_a_later_connection)
 }
 END_TEST
 
+#define JOB_WITH_RECEIPT(tag, id) "JOB " #tag " q " #id " 5 1 0 {\"receipt\":\"r" #id "\"}\r\n\r\n"
+
+static void expect_next(const char *lines)
+{
+    struct pollfd sides[] = {{server.listener, POLLIN, 0}, {server.connection, POLLIN, 0}};
+    while (poll(sides, 2, 0) == 0)
+        delayq_poll(client, 10);
+    while (delayq_wait_for(client).writable)
+        delayq_poll(client, -1);
+    impostor_expect(&server, lines);
+}
+
+START_TEST(after_a_break_jobs_are_answered_given_back_and_renewed_by_receipt)
+{
+    subscribe();
+    impostor_say(&server, TEXT("OK\r\n" JOB_WITH_RECEIPT(1, slow) JOB_WITH_RECEIPT(2, quick)
+                                   JOB_WITH_RECEIPT(3, unstarted)));
+    await_job();
+    struct delayq_reply reply = {.status = UNHEARD};
+    delayq_answer_job(client, await_job(), &(struct delayq_answer){.verdict = DELAYQ_ACK},
+                      keep_reply, &reply);
+    expect_next("ACK 2\r\n");
+    impostor_hang_up(&server);
+    expect_next("RELEASE runstarted\r\nACK rquick\r\n" SUB_LINE "TOUCH rslow\r\n");
+    /* The first ACK had arrived. */
+    impostor_say(&server, TEXT("OK\r\nNOT_FOUND rquick\r\n"));
+    await(&reply, DELAYQ_OK, "");
+}
+END_TEST
+
+/* As after a handover, which leaves the connection as it is. */
+START_TEST(an_answer_whose_tag_has_gone_is_sent_by_receipt_until_it_is_heard)
+{
+    subscribe();
+    impostor_say(&server, TEXT("OK\r\n" JOB_WITH_RECEIPT(1, a)));
+    struct delayq_reply reply = {.status = UNHEARD};
+    delayq_answer_job(client, await_job(), &(struct delayq_answer){DELAYQ_NACK, .when = "1h"},
+                      keep_reply, &reply);
+    expect_next("NACK 1 1h\r\n");
+    impostor_say(&server, TEXT("NOT_FOUND\r\n"));
+    expect_next("NACK ra 1h\r\n");
+    impostor_say(&server, TEXT("ERR unavailable not yet\r\n"));
+    expect_next("NACK ra 1h\r\n");
+    impostor_say(&server, TEXT("OK\r\n"));
+    await(&reply, DELAYQ_OK, "");
+}
+END_TEST
+
 START_TEST(a_job_whose_lease_ran_out_is_not_started)
 {
     delayq_subscribe(client, &(struct delayq_subscription){"q", 3, .lease_ms = 600});
     flush();
-    impostor_expect(&server, "SUB q prefetch=3 lease=600ms\r\n");
+    impostor_expect(&server, "SUB q prefetch=3 lease=600ms meta=yes\r\n");
     impostor_say(&server, TEXT("OK\r\nJOB 1 q lost 5 1 0\r\n\r\nJOB 2 q kept 5 1 0\r\n\r\n"));
     do
         delayq_poll(client, -1);
@@ -266,6 +314,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_backlog_is_bounded);
     tcase_add_test(tests, a_frame_may_come_a_byte_at_a_time);
     tcase_add_test(tests, a_tag_is_never_used_on_a_later_connection);
+    tcase_add_test(tests, after_a_break_jobs_are_answered_given_back_and_renewed_by_receipt);
+    tcase_add_test(tests, an_answer_whose_tag_has_gone_is_sent_by_receipt_until_it_is_heard);
     tcase_add_test(tests, a_job_whose_lease_ran_out_is_not_started);
     tcase_add_test(tests, a_subscription_that_is_put_off_is_tried_again);
     tcase_add_test(tests, a_job_that_crosses_the_unsubscribing_is_released);

@@ -106,7 +106,7 @@ END_TEST
 
 START_TEST(the_library_updates_and_releases_for_later)
 {
-    struct delayq_options options = {.server = cli_daemon.address, .wants_meta = true};
+    struct delayq_options options = {.server = cli_daemon.address};
     struct delayq *client = delayq_create(&options, NULL);
     struct delayq_command job = {.queue = "q", .id = "a", .payload = "kept", .payload_size = 4};
     ck_assert_int_eq(delayq_put(client, &job, NULL), DELAYQ_OK);

@@ -129,6 +129,55 @@ START_TEST(a_job_that_was_replaced_or_moved_is_another_firing)
 }
 END_TEST
 
+START_TEST(taken_jobs_come_whole_and_are_answered_by_receipt)
+{
+    struct delayq *client =
+        delayq_create(&(struct delayq_options){.server = cli_daemon.address}, NULL);
+    struct text bytes = cli_binary_payload();
+    wire_ask(cli_wire, "OK *", "PUT q id=é group=g header=A:1 @1.5 \"one\"\t");
+    delayq_put(client,
+               &(struct delayq_command){
+                   .queue = "q", .id = "b", .payload = bytes.data, .payload_size = bytes.size},
+               NULL);
+    const struct delayq_job *const *jobs;
+    struct delayq_reply reply;
+    ck_assert_int_eq(
+        delayq_take_jobs(client, &(struct delayq_take_options){"q", .count = 5}, &jobs, &reply),
+        DELAYQ_OK);
+    ck_assert(reply.count == 2 && !jobs[2]);
+    g_autofree char *first =
+        g_strdup_printf("%s %s %s %s=%s %d %u %s", jobs[0]->queue, jobs[0]->id, jobs[0]->group,
+                        jobs[0]->headers->name, jobs[0]->headers->value, (int)jobs[0]->due_ms,
+                        jobs[0]->attempt, jobs[0]->payload);
+    ck_assert_str_eq(first, "q é g A=1 1500 1 \"one\"\t");
+    ck_assert(text_equal((struct text){jobs[1]->payload, jobs[1]->payload_size}, bytes));
+
+    struct delayq_command ack = {"ACK", .id = jobs[0]->receipt};
+    ck_assert_int_eq(delayq_call(client, &ack, NULL), DELAYQ_OK);
+    ck_assert_int_eq(delayq_call(client, &ack, NULL), DELAYQ_NOT_FOUND);
+    ck_assert_int_eq(delayq_call(client, &(struct delayq_command){"ACK", .id = "1"}, NULL),
+                     DELAYQ_INVALID);
+    struct delayq_command nack = {"NACK", .id = jobs[1]->receipt, .when = "dead",
+                                  .options = STRINGS("reason=no luck")};
+    ck_assert_int_eq(delayq_call(client, &nack, NULL), DELAYQ_OK);
+    wire_ask(cli_wire, "*\"dead\"*\"no luck\"*", "GET q b");
+    delayq_close(client);
+}
+END_TEST
+
+START_TEST(a_take_may_wait_longer_than_the_timeout)
+{
+    struct delayq *client =
+        delayq_create(&(struct delayq_options){cli_daemon.address, .timeout_ms = 100}, NULL);
+    wire_ask(cli_wire, "OK *", "PUT q id=a 300ms x");
+    const struct delayq_job *const *jobs;
+    struct delayq_take_options take = {"q", .wait_ms = WAIT_MS};
+    ck_assert_int_eq(delayq_take_jobs(client, &take, &jobs, NULL), DELAYQ_OK);
+    ck_assert_str_eq(jobs[0]->id, "a");
+    delayq_close(client);
+}
+END_TEST
+
 static void *work_until_stopped(void *subscriber)
 {
     intptr_t done = 0;
@@ -187,6 +236,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, after_a_restart_a_started_job_answers_its_new_delivery);
     tcase_add_loop_test(tests, a_job_that_was_replaced_or_moved_is_another_firing, 0,
                         G_N_ELEMENTS(other_firings));
+    tcase_add_test(tests, taken_jobs_come_whole_and_are_answered_by_receipt);
+    tcase_add_test(tests, a_take_may_wait_longer_than_the_timeout);
     tcase_add_test(tests, threads_share_it_until_it_is_stopped);
     tcase_add_test(tests, opening_says_why_it_failed);
 }

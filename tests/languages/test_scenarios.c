@@ -179,7 +179,6 @@ START_TEST(a_running_job_outlives_a_clean_restart_by_its_receipt)
 {
     daemon_under_test.arguments = STRINGS("--stop-grace", "0s");
     begin();
-    drivers_leave_out_c(&drivers);
     start_job("hold", 2 * SHORT_LEASE_MS);
     wire_close(wire);
     delayqd_stop(&daemon_under_test);
