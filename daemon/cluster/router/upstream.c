@@ -57,7 +57,7 @@ void upstream_destroy(struct upstream *upstream, enum departure departure)
 {
     upstream_tell(upstream, FRAME_CLOSE, departure, TEXT(""));
     close_stream(upstream);
-    subscriptions_deinit(&upstream->subscriptions);
+    standing_subs_deinit(&upstream->subscriptions);
     list_remove(&upstream->in_blocked);
     list_remove(&upstream->in_unowned);
     list_remove(&upstream->in_isolating);
@@ -87,7 +87,7 @@ static void answer_first(struct upstream *upstream, struct result result)
     struct text request = first_in(&upstream->requests);
     result.verb = binary_verb(request);
     if (command_specs[result.verb].shape == SHAPE_PATTERN && result.status == STATUS_OK)
-        subscriptions_apply(&upstream->subscriptions, request);
+        standing_subs_apply(&upstream->subscriptions, request);
     binary_add_result(&upstream->inbox, &result);
     bytes_check(&upstream->inbox);
     buffer_take(&upstream->requests, request.size);
@@ -235,8 +235,8 @@ static void open_stream(struct upstream *upstream)
     if (upstream->credit != CREDIT_SHARED)
         upstream_tell(upstream, FRAME_CREDIT, upstream->credit, TEXT(""));
     struct buffer renewals = {0};
-    subscriptions_write(&upstream->subscriptions, &renewals);
-    upstream->renewals = subscriptions_count(&upstream->subscriptions);
+    standing_subs_write(&upstream->subscriptions, &renewals);
+    upstream->renewals = standing_subs_count(&upstream->subscriptions);
     if (upstream->renewals)
         upstream_tell(upstream, FRAME_REQUESTS, 0, buffer_text(&renewals));
     buffer_deinit(&renewals);
@@ -266,7 +266,7 @@ static void seek_owner(struct upstream *upstream)
         (router->now_us - upstream->unowned_us > UNOWNED_US_MAX || router->setup.status->is_away))
         give_up_requests(upstream);
     if (list_is_linked(&upstream->in_unowned) ||
-        (!buffer_size(&upstream->requests) && !subscriptions_count(&upstream->subscriptions)))
+        (!buffer_size(&upstream->requests) && !standing_subs_count(&upstream->subscriptions)))
         return;
     open_stream(upstream);
     if (!upstream->link)

@@ -4,13 +4,13 @@
  * result, and outlives the shard's owners: see upstream_lose_owner. */
 
 #include "daemon/cluster/router/downstream.h"
-#include "daemon/cluster/router/subscriptions.h"
+#include "daemon/cluster/router/standing_subs.h"
 
 struct upstream {
     struct downstream *downstream;
     uint32_t shard;
     struct list in_changed, in_blocked, in_unowned;
-    struct subscriptions subscriptions;
+    struct standing_subs subscriptions;
 
     struct link *link; /* NULL while it has no stream to an owner */
     uint64_t stream;

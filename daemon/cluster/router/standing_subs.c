@@ -1,14 +1,14 @@
-#include "daemon/cluster/router/subscriptions.h"
+#include "daemon/cluster/router/standing_subs.h"
 
 #include "daemon/cluster/links/bytes.h"
 #include "daemon/session/binary.h"
 
-static bool counts(const struct subscriptions *subscriptions, const char *pattern)
+static bool counts(const struct standing_subs *subscriptions, const char *pattern)
 {
     return subscriptions->counts_prefixes || !g_str_has_suffix(pattern, "*");
 }
 
-void subscriptions_apply(struct subscriptions *subscriptions, struct text message)
+void standing_subs_apply(struct standing_subs *subscriptions, struct text message)
 {
     if (!subscriptions->requests)
         subscriptions->requests =
@@ -32,7 +32,7 @@ static void add_message(void *pattern, void *message, void *out)
     bytes_add(out, (struct text){g_bytes_get_data(message, NULL), g_bytes_get_size(message)});
 }
 
-void subscriptions_write(const struct subscriptions *subscriptions, struct buffer *out)
+void standing_subs_write(const struct standing_subs *subscriptions, struct buffer *out)
 {
     if (subscriptions->requests)
         g_hash_table_foreach(subscriptions->requests, add_message, out);
@@ -41,11 +41,11 @@ void subscriptions_write(const struct subscriptions *subscriptions, struct buffe
 static void uncount(void *pattern, void *message, void *context)
 {
     (void)message;
-    struct subscriptions *subscriptions = context;
+    struct standing_subs *subscriptions = context;
     *subscriptions->total -= counts(subscriptions, pattern);
 }
 
-void subscriptions_deinit(struct subscriptions *subscriptions)
+void standing_subs_deinit(struct standing_subs *subscriptions)
 {
     if (subscriptions->requests)
         g_hash_table_foreach(subscriptions->requests, uncount, subscriptions);

@@ -6,20 +6,20 @@
 
 #include <glib.h>
 
-struct subscriptions {
+struct standing_subs {
     GHashTable *requests; /* by pattern; may be NULL */
     size_t *total;        /* the node's count */
     bool counts_prefixes; /* they are in every shard, and count once */
 };
 
 /* `message` is a SUB or an UNSUB that has succeeded. */
-void subscriptions_apply(struct subscriptions *subscriptions, struct text message);
-void subscriptions_deinit(struct subscriptions *subscriptions);
+void standing_subs_apply(struct standing_subs *subscriptions, struct text message);
+void standing_subs_deinit(struct standing_subs *subscriptions);
 
-static inline size_t subscriptions_count(const struct subscriptions *subscriptions)
+static inline size_t standing_subs_count(const struct standing_subs *subscriptions)
 {
     return subscriptions->requests ? g_hash_table_size(subscriptions->requests) : 0;
 }
 
 /* Add each one's message. */
-void subscriptions_write(const struct subscriptions *subscriptions, struct buffer *out);
+void standing_subs_write(const struct standing_subs *subscriptions, struct buffer *out);
