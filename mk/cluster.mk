@@ -1,6 +1,7 @@
 #   make cluster                       PostgreSQL and three nodes on loopback, until Ctrl-C
 #   make soak-cluster                  the daemon's own tests, through a node that owns nothing
 #   make soak-database                 a promotion, PgBouncer with TLS, and the log's size under churn
+#   make soak-upgrades                 20 restarts and 20 handovers under load: no job runs twice
 
 CLUSTER_STAND_IN := daemon/cluster/absent.c
 DAEMON_LEFT_OUT += $(if $(POSTGRES_LIBRARY),$(CLUSTER_STAND_IN),\
@@ -9,9 +10,9 @@ DAEMON_LEFT_OUT += $(if $(POSTGRES_LIBRARY),$(CLUSTER_STAND_IN),\
 POSTGRES_PACKAGES := postgresql util-linux
 TEST_PACKAGES += $(POSTGRES_PACKAGES) openssl
 
-SOAK_TARGETS += soak-database
+SOAK_TARGETS += soak-database soak-upgrades
 
-.PHONY: cluster soak-cluster soak-database
+.PHONY: cluster soak-cluster soak-database soak-upgrades
 cluster:
 	@scripts/need-packages $(BUILD_PACKAGES) $(POSTGRES_PACKAGES)
 	@$(MAKE) -s $(JOBS) all
@@ -37,6 +38,9 @@ soak-database:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) pgbouncer
 	@$(MAKE) -s $(JOBS) check/cluster/soak_database
 
+soak-upgrades:
+	DELAYQ_TEST_ROUNDS=20 CK_TIMEOUT_MULTIPLIER=10 $(MAKE) -s check/cluster/test_upgrades
+
 check/cluster/test_routing: | $(ROUTED_TESTS_SHORT:%=routed/%)
 check/cluster/test_takeover: | tests/webhook/node_modules/.package-lock.json
-check/cluster/test_moving check/cluster/test_tables: | $(SANITIZED)/delayq
+check/cluster/test_moving check/cluster/test_tables check/cluster/test_upgrades: | $(SANITIZED)/delayq
