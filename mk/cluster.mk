@@ -20,7 +20,7 @@ cluster:
 
 # The daemon's own tests, unchanged, through a router: see tests/support/delayqd.h. The others are
 # about the local disk, the local clock or the one process.
-ROUTED_TESTS := first_uses jobs delivery listing settings steering groups update receipts repeats connections crashes
+ROUTED_TESTS := first_uses jobs delivery listing settings steering groups update serials receipts repeats connections crashes
 ROUTED_TESTS_SHORT := delivery groups receipts
 
 routed_programs = $(1:%=$(SANITIZED)/tests/daemon/test_%)

@@ -35,7 +35,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_PUT] = {
         NAME("PUT"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_JOB,
         .result = RESULT_JOB_TIME,
-        .options = JOB_OPTIONS | TAKES(IF_EXISTS),
+        .options = JOB_OPTIONS | TAKES(IF_EXISTS) | TAKES(SERIAL),
         .usage = "PUT <queue> [option=value ...] <when> [payload]",
         .summary = "Store a job, to be delivered at a time.",
         .details = "Options stand before <when>. The payload is all that follows the one space "
@@ -59,7 +59,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_CANCEL] = {
         NAME("CANCEL"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID,
         .result = RESULT_LATE,
-        .usage = "CANCEL <queue> <id>",
+        .options = TAKES(SERIAL),
+        .usage = "CANCEL <queue> <id> [option=value ...]",
         .summary = "Remove a job, and say whether it was in time.",
         .details = "For a job that repeats, this ends the series.",
         .replies = {
@@ -72,7 +73,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_MOVE] = {
         NAME("MOVE"), .scope = SCOPE_QUEUE, .right = RIGHT_PUT, .shape = SHAPE_QUEUE_ID_WHEN,
         .result = RESULT_JOB_TIME,
-        .options = TAKES(TZ) | TAKES(DRY_RUN),
+        .options = TAKES(TZ) | TAKES(DRY_RUN) | TAKES(SERIAL),
         .usage = "MOVE <queue> <id> [option=value ...] <when>",
         .summary = "Give a job a new time.",
         .details = "This is a new firing of the same payload, with fresh attempts.",

@@ -1,6 +1,7 @@
 #include "protocol/commands.h"
 #include "protocol/headers.h"
 #include "protocol/names.h"
+#include "protocol/serial.h"
 
 #define NAME(literal) .name = {literal, sizeof(literal) - 1}
 #define KEYWORDS(...) .kind = KIND_KEYWORD, .keywords = ((const char *const[]){__VA_ARGS__, NULL})
@@ -29,6 +30,12 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         .help = "What to do when the id is taken: keep the old job and answer EXISTS, replace it, "
                 "replace it only if the new time is later, or update all of it but its time. A dead "
                 "job is always replaced.",
+    },
+    [OPTION_SERIAL] = {
+        NAME("serial"), CHECKED(serial_check), .placeholder = "SOURCE:N[:PREVIOUS]",
+        .example = "shop:17",
+        .help = "Your number for this change, so that it is made once however often it is sent, and "
+                "only after the previous one.",
     },
     [OPTION_BYTES] = {
         NAME("bytes"), NUMBER(0, INT64_MAX), .example = "5",

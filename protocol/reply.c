@@ -11,6 +11,7 @@ const char *const error_names[ERROR_COUNT] = {
     [ERROR_SYNTAX] = "syntax",   [ERROR_UNKNOWN] = "unknown", [ERROR_RANGE] = "range",
     [ERROR_TOO_BIG] = "too_big", [ERROR_FULL] = "full",       [ERROR_AUTH] = "auth",
     [ERROR_DENIED] = "denied",   [ERROR_IO] = "io",           [ERROR_UNAVAILABLE] = "unavailable",
+    [ERROR_REPEAT] = "repeat",   [ERROR_GAP] = "gap",
 };
 
 __attribute__((format(printf, 3, 0))) static void write_from(struct error *err, size_t at,

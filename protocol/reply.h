@@ -13,6 +13,8 @@ enum error_code {
     ERROR_DENIED,
     ERROR_IO,
     ERROR_UNAVAILABLE,
+    ERROR_REPEAT,
+    ERROR_GAP,
     ERROR_COUNT
 };
 

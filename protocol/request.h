@@ -41,6 +41,7 @@ enum verb {
 enum option_name {
     OPTION_ID,                /* stored in request.id */
     OPTION_IF_EXISTS,         /* number: enum if_exists */
+    OPTION_SERIAL,            /* text: see serial.h */
     OPTION_BYTES,             /* number */
     OPTION_PAYLOAD,           /* text; also stored in request.payload */
     OPTION_GROUP,             /* text */

@@ -13,6 +13,7 @@ static const struct {
 } exclusions[] = {
     {OPTION_URL, OPTION_ENDPOINT, "a webhook goes to one place, so give one of them"},
     {OPTION_PAYLOAD, OPTION_BYTES, "a job has one payload, so give one of them"},
+    {OPTION_SERIAL, OPTION_DRY_RUN, "a serial number is stored, so give one of them"},
     {OPTION_EVERY, OPTION_CRON, "a job repeats by one rule, so give one of them"},
     {OPTION_EVERY, OPTION_TZ,
      "every= is a fixed interval in any zone; for a local time of day use cron=\"0 9 * * *\""},

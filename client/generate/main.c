@@ -30,8 +30,8 @@ uint64_t options_of(enum verb verb)
 {
     if (verb == VERB_SUB || verb == VERB_NACK || verb == VERB_RELEASE)
         return 0;
-    return command_specs[verb].options &
-           ~(OPTION_BIT(OPTION_BYTES) | OPTION_BIT(OPTION_PAYLOAD) | OPTION_BIT(OPTION_AFTER));
+    return command_specs[verb].options & ~(OPTION_BIT(OPTION_BYTES) | OPTION_BIT(OPTION_PAYLOAD) |
+                                           OPTION_BIT(OPTION_AFTER) | OPTION_BIT(OPTION_SERIAL));
 }
 
 uint64_t options_of_all(void)

@@ -9,6 +9,7 @@
 #include "daemon/engine/state/limits.h"
 #include "daemon/engine/state/notices.h"
 #include "daemon/engine/state/replay.h"
+#include "daemon/engine/state/sources.h"
 
 #include <stdlib.h>
 
@@ -46,6 +47,7 @@ void engine_destroy(struct engine *engine)
     journal_destroy(state->journal);
     leases_discard(state);
     notices_discard(state);
+    sources_discard(state);
     scheduler_deinit(&engine->scheduler);
     webhooks_deinit(&engine->webhooks);
     /* All that are left are subscriber sets with nobody in them, which free themselves. */

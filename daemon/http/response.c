@@ -31,6 +31,8 @@ static const enum http_status error_statuses[ERROR_COUNT] = {
     [ERROR_DENIED] = HTTP_STATUS_FORBIDDEN,
     [ERROR_IO] = HTTP_STATUS_INTERNAL_SERVER_ERROR,
     [ERROR_UNAVAILABLE] = HTTP_STATUS_SERVICE_UNAVAILABLE,
+    [ERROR_REPEAT] = HTTP_STATUS_CONFLICT,
+    [ERROR_GAP] = HTTP_STATUS_CONFLICT,
 };
 
 static const char *date_header(void)

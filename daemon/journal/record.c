@@ -148,6 +148,8 @@ size_t record_bytes_max(const struct record *record)
     case RECORD_EVENT:
     case RECORD_NOTICE:
         return size + record->event.bytes.size;
+    case RECORD_SOURCE:
+        return size + record->source.name.size;
     default:
         return size;
     }
@@ -194,6 +196,11 @@ __attribute__((flatten)) size_t record_draft(const struct record *record, char *
     case RECORD_NOTICE:
         end = put_text(text_put(end, BYTES_OF(record->digest)), record->queue, 1);
         end = text_put(end, record->event.bytes);
+        break;
+    case RECORD_SOURCE:
+        end = put_text(put_text(end, record->queue, 1), record->source.name, 1);
+        end = put_number(end, (uint64_t)record->source.number, 8);
+        end = put_number(end, (uint64_t)record->source.at, 8);
         break;
     }
     size_t head_size = (size_t)(end - out);
@@ -427,6 +434,12 @@ __attribute__((flatten)) bool record_decode(struct text bytes, enum record_check
         text_put((char *)&record->digest, take(&cursor, sizeof record->digest));
         record->queue = take_text(&cursor, 1);
         record->event.bytes = take(&cursor, cursor.rest.size);
+        break;
+    case RECORD_SOURCE:
+        record->queue = take_text(&cursor, 1);
+        record->source.name = take_text(&cursor, 1);
+        record->source.number = (int64_t)take_number(&cursor, 8);
+        record->source.at = (int64_t)take_number(&cursor, 8);
         break;
     default:
         return false;

@@ -26,6 +26,7 @@ enum record_type {
     RECORD_LEASE,      /* one that is to outlast a clean stop */
     RECORD_EVENT,      /* for history: what the change after it means */
     RECORD_NOTICE,     /* one that is owed to `queue` or, with no queue, that is owed no more */
+    RECORD_SOURCE,     /* the last serial number that a source has sent to `queue` */
 };
 
 enum last_error_change { LAST_ERROR_KEEP, LAST_ERROR_SET, LAST_ERROR_CLEAR };
@@ -60,7 +61,7 @@ struct record {
     struct digest digest;     /* JOB, STATUS, END; of a NOTICE, its own */
     struct job_status status; /* JOB, STATUS */
     bool has_progress;        /* JOB that was read: it is stored with a whole progress record */
-    struct text queue;        /* JOB, QUEUE, NOTICE */
+    struct text queue;        /* JOB, QUEUE, NOTICE, SOURCE */
     union {
         struct {
             struct text id, payload;
@@ -74,6 +75,10 @@ struct record {
             const struct settings *settings;
             const struct sweep_plan *sweep; /* NULL for none */
         } of_queue;
+        struct {
+            struct text name;
+            int64_t number, at; /* on the steady clock */
+        } source;
         const struct checkpoint *checkpoint;
         const struct saved_lease *lease;
         struct {

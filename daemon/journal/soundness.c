@@ -3,6 +3,7 @@
 #include "protocol/commands.h"
 #include "protocol/headers.h"
 #include "protocol/names.h"
+#include "protocol/serial.h"
 
 #include <sys/param.h>
 
@@ -117,6 +118,9 @@ bool record_is_sound(const struct record *record)
                (!record->of_queue.sweep || is_plan(record->of_queue.sweep));
     case RECORD_NOTICE:
         return !record->queue.size || queue_name_check(record->queue, &err);
+    case RECORD_SOURCE:
+        return queue_name_check(record->queue, &err) &&
+               record->source.name.size <= SOURCE_BYTES_MAX && is_time(record->source.at);
     case RECORD_CHECKPOINT:
         return is_checkpoint(record->checkpoint);
     case RECORD_LEASE:

@@ -73,7 +73,7 @@ static void a_subscription_follows_its_shard_after_a_kill(void)
     long old_tag = expect_job(wire, "held")->tag;
     wire_ask(wire, "OK far *", "PUT %s id=far 1h the payload", queue);
     wire_ask(wire, "OK gone *", "PUT %s id=gone 1s x", queue);
-    wire_ask(wire, "OK", "CANCEL %s gone", queue);
+    wire_ask(wire, "OK", "CANCEL %s gone serial=shop:2", queue);
     g_autofree char *far = g_strdup(wire_ask(wire, "OK {*", "GET %s far", queue));
     wire_ask(wire, "OK soon *", "PUT %s id=soon 2s x", queue);
     wire_ask(wire, "OK later *", "PUT %s id=later 30s x", queue);
@@ -90,6 +90,7 @@ static void a_subscription_follows_its_shard_after_a_kill(void)
     expect_job(wire, "soon");
     ck_assert_str_eq(member_string(receiver_next(&receiver), "webhook-id"), webhook_id);
     wire_ask(wire, "OK", "CANCEL %s later", queue);
+    wire_ask(wire, "ERR repeat *", "PUT %s id=gone serial=shop:1 1s x", queue);
     expect_history_of_many(wire, many);
     wire_ask(wire, "NOT_FOUND *", "ACK %ld", old_tag);
     wire_ask(wire, "OK late", "CANCEL %s held", queue);

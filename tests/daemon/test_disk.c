@@ -44,7 +44,7 @@ START_TEST(endless_churn_keeps_the_folder_small_and_old_things_whole)
     ask("OK", "CANCEL kept cancelled");
     put_dead_job("failed", "dead");
     ask("OK *", "PUT failed id=gone 1h x");
-    ask("OK", "CANCEL failed gone");
+    ask("OK", "CANCEL failed gone serial=shop:9");
 
     work("OK", "SUB q");
     for (long written = 0; written < ALLOWANCE_BYTES * 3L / 2; written += 2 * PAYLOAD_BYTES) {
@@ -56,6 +56,7 @@ START_TEST(endless_churn_keeps_the_folder_small_and_old_things_whole)
     scene_restart(CRASH);
 
     expect_page("LIST q", "timer");
+    ask("ERR repeat *", "PUT failed id=gone serial=shop:9 1h x");
     expect_page("LIST failed", "dead");
     ask("OK *\"state\":\"dead\"*\"last_error\":\"broken\"*", "GET failed dead");
     expect_state("kept", "cancelled", "cancelled");
@@ -137,13 +138,14 @@ START_TEST(a_disk_full_of_jobs_lets_them_finish)
     mount_small_disk();
     scene_begin();
     ask_many(100, "OK *", "PUT timers id=t# 1h x");
+    ask("NOT_FOUND", "CANCEL timers none serial=shop:1");
     long taken = put_until_full();
     ck_assert_int_gt(taken * PAYLOAD_BYTES, 32 * MIB);
     if (_i < ENDING_COUNT)
         scene_restart(_i);
 
     ck_assert_int_eq(member_number(wire_json(producer, "STATS q"), "ready"), taken);
-    ask_many(99, "OK", "CANCEL timers t#");
+    ask_many(99, "OK", "CANCEL timers t# serial=shop:1#");
     work("OK", "SUB q");
     for (long i = 0; i < taken; i++)
         work("OK", "ACK %ld", wire_job(worker)->tag);

@@ -63,6 +63,7 @@ for (const [path, item] of Object.entries(description.paths)) {
     // No example of a parameter is refused.
     for (const { name, in: place, schema } of operation.parameters.map(resolve)) {
       if (place !== "query" || name === "after") continue;
+      if (method === "delete") await call("put", JOB, full);
       const all = query && name !== "all" ? "&all=true" : "";
       const result = await call(method, path, body, {
         query: `?${new URLSearchParams({ [name]: schema.examples[0] })}${all}`,

@@ -47,6 +47,10 @@ void tap_wall_steps(void)
 
 static void hear_command_record(const struct record *record)
 {
+    if (record->type == RECORD_SOURCE) {
+        tap.outcome.serial_batch = model.batch;
+        return;
+    }
     tap.outcome.was_stored = true;
     if (record->type == RECORD_JOB)
         g_hash_table_insert(tap.jobs, (void *)record->digest.low,

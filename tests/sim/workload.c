@@ -120,6 +120,18 @@ static void add_job(bool is_restored)
         g_string_append_c(line, "abcdefghijklm \r\n"[letters % 16]);
 }
 
+/* Near the last of any queue, so that some are repeats and some follow a gap. */
+static void add_serial(void)
+{
+    if (!one_in(5))
+        return;
+    long long number = 0;
+    EACH (struct model_queue, queue, model.queues)
+        number = MAX(number, queue->settings.last_serial);
+    number += !one_in(3);
+    add(" serial=s:%lld:%lld", number, number && one_in(3) ? number - 1 : 0);
+}
+
 static void put(struct peer *peer)
 {
     (void)peer;
@@ -128,6 +140,7 @@ static void put(struct peer *peer)
         add_id("id=");
         add(" if-exists=%s", PICK("keep", "replace", "replace", "later", "update"));
     }
+    add_serial();
     add_job(false);
 }
 
@@ -151,6 +164,8 @@ static void name_job(struct peer *peer)
     (void)peer;
     add_queue(PICK("CANCEL", "CANCEL", "GET", "GET", "REVIVE"));
     add_id("");
+    if (g_str_has_prefix(line->str, "CANCEL"))
+        add_serial();
 }
 
 static void move(struct peer *peer)
@@ -158,6 +173,7 @@ static void move(struct peer *peer)
     (void)peer;
     add_queue("MOVE");
     add_id("");
+    add_serial();
     add_when();
 }
 

@@ -147,9 +147,10 @@ const struct subcommand *subcommand_find(const char *name)
 
 uint64_t subcommand_options(const struct subcommand *subcommand)
 {
-    /* The command frames payloads, follows cursors and acknowledges jobs by itself. */
+    /* The command frames payloads, follows cursors and acknowledges jobs by itself. Serial numbers
+     * are for programs. */
     uint64_t managed = OPTION_BIT(OPTION_BYTES) | OPTION_BIT(OPTION_AFTER) |
-                       OPTION_BIT(OPTION_ACK) | OPTION_BIT(OPTION_META);
+                       OPTION_BIT(OPTION_ACK) | OPTION_BIT(OPTION_META) | OPTION_BIT(OPTION_SERIAL);
     return subcommand->verb == VERB_COUNT ? 0 : command_specs[subcommand->verb].options & ~managed;
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/engine/commands/client.h"
 
+#include "daemon/engine/state/sources.h"
 #include "daemon/engine/state/sweep.h"
 
 #include <stdlib.h>
@@ -23,6 +24,12 @@ void end_progress(struct client *client)
 enum step answer(struct client *client, struct result result)
 {
     assert(result.status != STATUS_ERROR || !client->has_taken_effect);
+    if (client->serial && result.status != STATUS_ERROR) {
+        if (client->serial->gap)
+            result = result_of_error(client->serial->gap);
+        else
+            source_advance(client->state, client->command->request.queue, &client->serial->serial);
+    }
     result.verb = client->verb;
     client->consumer.calls->complete(client->consumer.session, &result);
     if (client->progress)
@@ -94,5 +101,10 @@ bool has_room(struct client *client, enum journal_answer room, enum step *step)
 
 bool find_room(struct client *client, size_t size, enum journal_use use, enum step *step)
 {
+    if (client->serial && client->serial->gap) {
+        *step = answer_error(client, client->serial->gap);
+        return false;
+    }
+    size += client->serial ? client->serial->bytes : 0;
     return has_room(client, journal_reserve(client->state->journal, size, use), step);
 }

@@ -4,6 +4,14 @@
 
 #include "daemon/engine/delivery/scheduler.h"
 #include "daemon/engine/state/changes.h"
+#include "protocol/serial.h"
+
+/* The serial= of a command whose handler is running. */
+struct pending_serial {
+    struct serial serial;
+    size_t bytes;            /* that find_room adds, so that its record shares the change's batch */
+    const struct error *gap; /* if not NULL, the answer in place of any change or success */
+};
 
 struct client {
     struct state *state;
@@ -15,6 +23,7 @@ struct client {
     /* Of the command at hand. */
     struct command *command;
     enum verb verb;
+    const struct pending_serial *serial; /* NULL if it has none */
     struct taker *taker;   /* of a TAKE that has not been answered; the next command waits for it */
     bool has_taken_effect; /* so it can no longer be answered with an error */
     void *progress;        /* what it has got so far, if it takes several steps */

@@ -146,7 +146,9 @@ static enum step dispatch(struct client *client, const struct request *request)
     }
     OBSERVE(state, executing, client->consumer.session, request);
     enum activity before = begin_activity(state, ACTIVITY_COMMAND);
-    enum step step = handlers[request->verb].run(client, request);
+    command_handler *run = handlers[request->verb].run;
+    enum step step = request_has(request, OPTION_SERIAL) ? run_with_serial(client, request, run)
+                                                         : run(client, request);
     state->activity = before;
     OBSERVE(state, executed, client->consumer.session, request, step);
     return step;

@@ -18,3 +18,7 @@ command_handler run_ack, run_nack, run_touch, run_release; /* consume.c */
 command_handler run_queue, run_pause;                      /* queue.c; also RESUME */
 command_handler run_advance;                               /* advance.c */
 command_handler run_revive, run_purge;                     /* purge.c */
+
+/* serial.c: `run`, unless the request is a repeat or follows a gap. */
+enum step run_with_serial(struct client *client, const struct request *request,
+                          command_handler *run);

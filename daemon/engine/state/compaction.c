@@ -3,6 +3,7 @@
 #include "daemon/engine/state/events.h"
 #include "daemon/engine/state/job.h"
 #include "daemon/engine/state/notices.h"
+#include "daemon/engine/state/sources.h"
 
 enum { EXPECTED_RECORDS_MAX = 32 };
 
@@ -60,6 +61,8 @@ static bool copy_if_live(struct state *state, record_ref ref, struct text bytes)
         job_handle job = find_job(state, record->digest);
         return !job || state_job(state, job)->body != ref || copy_job(state, record, job);
     }
+    if (record->type == RECORD_SOURCE)
+        return copy_source_if_live(state, record, ref);
     if (record->type == RECORD_NOTICE)
         return copy_notice_if_owed(state, record, ref);
     struct queue *queue =

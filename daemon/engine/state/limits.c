@@ -12,6 +12,7 @@ enum {
     BYTES_PER_LABEL = 40,
     BYTES_PER_GROUP = sizeof(struct group) + 64,
     BYTES_PER_NOTICE = 160,
+    BYTES_PER_SOURCE = 400,
     BYTES_PER_LANE = 2800,
     BYTES_PER_SUBSCRIPTION = 700,
     BYTES_PER_LEASE = LEASE_BYTES + 8,
@@ -46,6 +47,7 @@ uint64_t limits_memory_bytes(const struct state *state)
            /* Any such job may come to need a group, and a group may outlast its jobs. */
            (store->groups.limited_labels + store->groups.pool.count) * BYTES_PER_GROUP +
            lanes_in_use(state) * BYTES_PER_LANE + state->notices.all.count * BYTES_PER_NOTICE +
+           state->sources.count * BYTES_PER_SOURCE +
            state->subscription_count * BYTES_PER_SUBSCRIPTION;
 }
 
@@ -63,6 +65,25 @@ bool limits_allow_notice(struct state *state)
     return has_memory(state, 0);
 }
 
+static bool allow_memory(struct state *state, struct error *err)
+{
+    return has_memory(state, 0) ||
+           error_set(err, ERROR_FULL,
+                     "the daemon's memory is full; let jobs finish, or raise --max-memory");
+}
+
+/* No command removes one, so they must not be able to crowd out the jobs. */
+bool limits_allow_source(struct state *state, struct error *err)
+{
+    size_t most = memory_share(state->setup.memory_bytes_max) / BYTES_PER_SOURCE;
+    if (state->sources.count >= most)
+        return error_set(err, ERROR_FULL,
+                         "no more than %zu pairs of a queue and a source can have serial numbers; "
+                         "use one that exists, or raise --max-memory",
+                         most);
+    return allow_memory(state, err);
+}
+
 static bool has_lane(struct state *state, struct text name, struct text destination)
 {
     const struct queue *queue = store_find_queue(&state->store, name);
@@ -72,9 +93,8 @@ static bool has_lane(struct state *state, struct text name, struct text destinat
 bool limits_allow(struct state *state, struct text queue, struct text destination,
                   struct error *err)
 {
-    if (!has_memory(state, 0))
-        return error_set(err, ERROR_FULL,
-                         "the daemon's memory is full; let jobs finish, or raise --max-memory");
+    if (!allow_memory(state, err))
+        return false;
     if (state->store.jobs.records.count >= JOBS_MAX)
         return error_set(err, ERROR_FULL, "there can be no more than %d jobs; let some finish",
                          JOBS_MAX);

@@ -22,6 +22,8 @@ bool limits_allow_groups(struct state *state, const struct queue *queue, struct 
 bool limits_allow_lease(const struct state *state);
 /* And for a notice of a job that owes one already. */
 bool limits_allow_notice(struct state *state);
+/* For a queue to keep the serial number of one more source. */
+bool limits_allow_source(struct state *state, struct error *err);
 
 /* How many drained queues are kept for their counters. */
 size_t limits_drained_queues_max(const struct state *state);

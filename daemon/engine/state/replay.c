@@ -4,6 +4,7 @@
 #include "daemon/engine/state/job.h"
 #include "daemon/engine/state/limits.h"
 #include "daemon/engine/state/notices.h"
+#include "daemon/engine/state/sources.h"
 #include "daemon/engine/state/sweep.h"
 
 struct replay_progress {
@@ -51,6 +52,9 @@ static void replay_record(struct state *state, const struct record *record, reco
         break;
     case RECORD_NOTICE:
         apply_notice(state, record, ref);
+        break;
+    case RECORD_SOURCE:
+        apply_source(state, record, ref);
         break;
     case RECORD_EVENT:
         break;

@@ -61,7 +61,7 @@ bool state_init(struct state *state, const struct engine_setup *setup)
     state->journal = journal_create(setup->storage, &state->store.memory);
     state->history = history_create(&setup->history, state->journal, setup->storage,
                                     &state->store.memory, setup->log);
-    state->notices.all.seed = setup->seed;
+    state->notices.all.seed = state->sources.seed = setup->seed;
     return true;
 }
 

@@ -68,6 +68,8 @@ struct state {
         struct timer retry;
     } notices;
 
+    struct names sources; /* see sources.h */
+
     struct pool leases;
     struct index receipts; /* of the leases that have one */
     struct list detached_leases;

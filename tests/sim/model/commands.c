@@ -170,6 +170,8 @@ static void check_refusal(const struct request *request, const struct outcome *o
         request->verb == VERB_LIST || request->verb == VERB_DUMP || request->verb == VERB_PUT ||
         request->verb == VERB_RESTORE || request->verb == VERB_SUB ||
         request->verb == VERB_HISTORY || request->verb == VERB_QUEUE || request->verb == VERB_PAUSE;
+    if (request_has(request, OPTION_SERIAL) && !model_queue(request->queue)->settings.last_serial)
+        takes_disk = takes_memory = true;
     const char *reply = outcome->reply;
     insist(!outcome->was_stored, "\"%s\", yet something is stored", reply);
     if (g_str_has_prefix(reply, "ERR full"))
@@ -209,7 +211,9 @@ void model_command(struct model_client *client, const struct request *request,
                           request->verb != VERB_UNSUB && request->verb != VERB_TAKE &&
                           !request->queue_is_prefix;
     uint64_t batch = outcome->was_stored ? model.batch : 0;
-    if (outcome->reply && g_str_has_prefix(outcome->reply, "ERR ")) {
+    if (!model_serial(request, outcome)) {
+        batch = model_queue(request->queue)->batch;
+    } else if (outcome->reply && g_str_has_prefix(outcome->reply, "ERR ")) {
         check_refusal(request, outcome);
     } else if (outcome->reply || outcome->was_stored || request->verb == VERB_SUB ||
                command_specs[request->verb].route == ROUTE_TAGS) {

@@ -72,6 +72,7 @@ struct model_settings {
     const char *on_dead;
     struct model_route route;
     bool paused;
+    int64_t last_serial;
     uint64_t batch;
 };
 
@@ -175,6 +176,7 @@ extern struct model model;
 struct outcome {
     const char *reply; /* NULL if it was lost for lack of memory */
     bool was_stored;
+    uint64_t serial_batch;    /* that its serial number went into, or 0 */
     struct job_status status; /* the last that it stored, for the engine's own choices */
 };
 
@@ -207,6 +209,9 @@ void model_restart(uint64_t batch, bool stopped_cleanly);
     for (guint item##_at = 0; item##_at < (array)->len; item##_at++)                               \
         for (type *item = (array)->pdata[item##_at]; item; item = NULL)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* serials.c. False if the command was turned away as a repeat, or for a gap. */
+bool model_serial(const struct request *request, const struct outcome *outcome);
 
 /* clocks.c */
 
