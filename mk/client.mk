@@ -5,7 +5,7 @@ OBJCOPY ?= objcopy
 SONAME := libdelayq.so.0
 
 LIBDELAYQ_SOURCES := $(call sources,client/lib) $(CLIENT_PROTOCOL_SOURCES)
-CLI_SOURCES := $(call sources,client/cli client/load) $(LIBDELAYQ_SOURCES)
+CLI_SOURCES := $(call sources,client/cli client/connection client/load) $(LIBDELAYQ_SOURCES)
 # Nothing else: each library is paid for at every start.
 CLI_LINK = -pthread $(LDFLAGS) $(shell pkg-config --libs jansson) $(BASE64_LINK)
 # glibc's base64. Its archive adds two functions, where the shared library would be one more to load.

@@ -1,9 +1,9 @@
 #include "client/cli/commands/local_time.h"
-#include "client/cli/context/connection.h"
 #include "client/cli/usage/arguments.h"
 #include "client/cli/usage/complete.h"
 #include "client/cli/usage/help.h"
 #include "client/cli/worker/worker.h"
+#include "client/connection/connection.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,7 +51,10 @@ static enum exit_code run(struct invocation *invocation, const struct subcommand
                               : (int)(invocation->numbers[FLAG_TIMEOUT] / US_PER_MS);
     struct buffer token = {0};
     enum exit_code code = EXIT_USAGE;
-    if (connection_options(invocation->flags, options, &token)) {
+    struct error err;
+    if (!connection_options(connection_flags_of(invocation->flags), options, &token, &err)) {
+        complain(EXIT_USAGE, "%s", err.message);
+    } else {
         struct delayq_reply why;
         invocation->client = delayq_create(options, &why);
         code = invocation->client ? subcommand->run(invocation) : report(&why);

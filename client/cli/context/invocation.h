@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/cli/output/output.h"
+#include "client/connection/connection.h"
 #include "client/delayq.h"
 #include "protocol/commands.h"
 
@@ -94,3 +95,9 @@ enum exit_code page_through(struct delayq *client, struct pager *pager);
 /* A whole number within bounds, or else a complaint that names the option. */
 bool read_number(const char *name, const char *text, int64_t min, int64_t max, int64_t *number);
 bool read_duration(const char *name, const char *text, int64_t min, int64_t max, int64_t *us);
+
+static inline struct connection_flags connection_flags_of(const char *const flags[FLAG_COUNT])
+{
+    return (struct connection_flags){flags[FLAG_SERVER], flags[FLAG_TOKEN_FILE],
+                                     flags[FLAG_CA_FILE]};
+}

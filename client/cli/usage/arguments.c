@@ -1,6 +1,6 @@
 #include "client/cli/usage/arguments.h"
 
-#include "client/cli/context/connection.h"
+#include "client/connection/connection.h"
 #include "protocol/names.h"
 
 #include <getopt.h>

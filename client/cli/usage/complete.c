@@ -1,7 +1,7 @@
 #include "client/cli/usage/complete.h"
 
-#include "client/cli/context/connection.h"
 #include "client/cli/usage/subcommands.h"
+#include "client/connection/connection.h"
 #include "protocol/names.h"
 
 enum { OFFERED, WANTS_FILE, WANTS_COMMAND };
@@ -66,7 +66,9 @@ static void offer_from_server(const struct line *line, const char *queue, const 
     struct delayq_options options = {.timeout_ms = LOOKUP_TIMEOUT_MS};
     struct buffer token = {0};
     struct delayq *client =
-        connection_options(line->flags, &options, &token) ? delayq_create(&options, NULL) : NULL;
+        connection_options(connection_flags_of(line->flags), &options, &token, &(struct error){0})
+            ? delayq_create(&options, NULL)
+            : NULL;
     buffer_deinit(&token);
     char prefix[sizeof "prefix=" + JOB_ID_BYTES_MAX];
     snprintf(prefix, sizeof prefix, "prefix=%s", typed);

@@ -1,6 +1,7 @@
-#include "client/cli/context/connection.h"
+#include "client/connection/connection.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { TOKEN_FILE_BYTES_MAX = 16 * 1024 };
@@ -19,37 +20,34 @@ const char *chosen_server(const char *flag)
 
 /* The first word outside comments, so that the daemon's own file will do. The path is never
  * quoted, in case someone has given the token in its place. */
-static bool read_token(const char *path, struct buffer *token)
+static bool read_token(const char *path, struct buffer *token, struct error *err)
 {
     char contents[TOKEN_FILE_BYTES_MAX + 1] = "";
     FILE *file = fopen(path, "re");
-    if (!file) {
-        complain(EXIT_USAGE, "cannot open the token's file: %s", strerror(errno));
-        return false;
-    }
+    if (!file)
+        return error_set(err, ERROR_IO, "cannot open the token's file: %s", strerror(errno));
     struct text text = {contents, fread(contents, 1, TOKEN_FILE_BYTES_MAX, file)};
     fclose(file);
     const char *word = contents + (text_starts_with(text, TEXT("\xEF\xBB\xBF")) ? 3 : 0);
     while (*(word += strspn(word, " \t\r\n")) == '#')
         word += strcspn(word, "\r\n");
     buffer_add(token, (struct text){word, strcspn(word, " ,\t\r\n")});
-    if (buffer_size(token) && !memchr(text.data, '\0', text.size))
-        return true;
-    complain(EXIT_USAGE, "the token's file holds no token, or is not UTF-8");
-    return false;
+    buffer_add(token, (struct text){"", 1});
+    return (buffer_size(token) > 1 && !token->failed && !memchr(text.data, '\0', text.size)) ||
+           error_set(err, ERROR_SYNTAX, "the token's file holds no token, or is not UTF-8");
 }
 
-bool connection_options(const char *const flags[FLAG_COUNT], struct delayq_options *options,
-                        struct buffer *token)
+bool connection_options(struct connection_flags flags, struct delayq_options *options,
+                        struct buffer *token, struct error *err)
 {
-    options->server = chosen_server(flags[FLAG_SERVER]);
-    options->ca_file = flag_or_variable(flags[FLAG_CA_FILE], "DELAYQ_CA_FILE");
+    options->server = chosen_server(flags.server);
+    options->ca_file = flag_or_variable(flags.ca_file, "DELAYQ_CA_FILE");
     options->token = flag_or_variable(NULL, "DELAYQ_TOKEN");
-    const char *path = flag_or_variable(flags[FLAG_TOKEN_FILE], "DELAYQ_TOKEN_FILE");
-    if (!path || (options->token && !flags[FLAG_TOKEN_FILE]))
+    const char *path = flag_or_variable(flags.token_file, "DELAYQ_TOKEN_FILE");
+    if (!path || (options->token && !flags.token_file))
         return true;
-    if (!read_token(path, token))
+    if (!read_token(path, token, err))
         return false;
-    options->token = string_of(token);
+    options->token = buffer_text(token).data;
     return true;
 }
