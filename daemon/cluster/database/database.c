@@ -217,10 +217,19 @@ static void find_newest_primary(struct database *database)
                   (unsigned long long)newest);
 }
 
+/* The outbox's schema is passed over unless the cluster is in it: for a user named delayq it comes
+ * first on the default path, and may have been made after the cluster. */
+static const char first_schema[] =
+    "SELECT quote_ident(coalesce((SELECT name"
+    "  FROM unnest(current_schemas(false)) WITH ORDINALITY AS path (name, place)"
+    "  WHERE CASE name WHEN 'delayq' THEN to_regclass('delayq.outbox_change') IS NULL"
+    "    OR to_regclass('delayq.delayq_cluster') IS NOT NULL ELSE true END"
+    "  ORDER BY place LIMIT 1), current_schema()))";
+
 static bool read_schema(struct database *database, struct error *err)
 {
-    g_autoptr(PGresult) row = finish(
-        database, PQsendQuery(database->connection, "SELECT quote_ident(current_schema())"), err);
+    g_autoptr(PGresult) row =
+        finish(database, PQsendQuery(database->connection, first_schema), err);
     if (!row)
         return false;
     if (PQgetisnull(row, 0, 0)) {
