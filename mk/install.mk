@@ -11,17 +11,18 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 CONFDIR ?= $(if $(IS_SYSTEM_WIDE),,$(PREFIX))/etc/delayq
 STATEDIR = $(if $(IS_SYSTEM_WIDE),,$(PREFIX))/var/lib/delayq
 
-MAN_PAGES := $(BUILD)/man/delayq.1 $(BUILD)/man/delayqd.8
-UNITS := delayqd.service delayqd.socket delayq-work@.service
+# The relay is built only with libpq.
+OUTBOX := $(if $(POSTGRES_LIBRARY),delayq-outbox)
+MAN_PAGES := $(addprefix $(BUILD)/man/,delayq.1 delayqd.8 $(OUTBOX:=.8))
+UNITS := delayqd.service delayqd.socket delayq-work@.service $(OUTBOX:=.service)
 
 # Each is `source:destination`.
-INSTALLED_PROGRAMS = $(BUILD)/delayqd:$(BINDIR)/delayqd $(BUILD)/delayq:$(BINDIR)/delayq
+INSTALLED_PROGRAMS = $(foreach name,delayqd delayq $(OUTBOX),$(BUILD)/$(name):$(BINDIR)/$(name))
 INSTALLED_FILES = \
 	$(BUILD)/$(SONAME):$(LIBDIR)/$(SONAME) \
 	$(BUILD)/libdelayq.a:$(LIBDIR)/libdelayq.a \
 	client/delayq.h:$(PREFIX)/include/delayq.h \
-	$(BUILD)/man/delayq.1:$(DATADIR)/man/man1/delayq.1 \
-	$(BUILD)/man/delayqd.8:$(DATADIR)/man/man8/delayqd.8 \
+	$(foreach page,$(MAN_PAGES),$(page):$(DATADIR)/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
 	client/completions/delayq.bash:$(DATADIR)/bash-completion/completions/delayq \
 	client/completions/_delayq:$(ZSHDIR)/_delayq \
 	systemd/sysusers.conf:$(PREFIX)/lib/sysusers.d/delayq.conf \
@@ -51,6 +52,9 @@ man: $(MAN_PAGES)
 %/man/delayq.1: packaging/man/delayq.1.scd %/delayq packaging/man/fill-in packaging/man/help.awk
 	$(make_page)
 %/man/delayqd.8: packaging/man/delayqd.8.scd %/delayqd packaging/man/fill-in packaging/man/help.awk
+	$(make_page)
+%/man/delayq-outbox.8: packaging/man/delayq-outbox.8.scd %/delayq-outbox packaging/man/fill-in \
+		packaging/man/help.awk
 	$(make_page)
 make_page = mkdir -p $(@D) && packaging/man/fill-in $(word 2,$^) <$< >$@.scd && scdoc <$@.scd >$@
 

@@ -1,12 +1,12 @@
 /* Set-ups that are too slow or too rare for every run. */
 
 #include "daemon/cluster/database/database.h"
+#include "tests/cluster/pgbouncer.h"
 #include "tests/cluster/rig.h"
-#include "tests/net/secure.h"
+#include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MB = 1000 * 1000 };
@@ -84,36 +84,12 @@ START_TEST(a_commit_that_the_standby_may_lack_is_a_failure)
 END_TEST
 
 /* It refuses to run as root, and must then be able to read its files. */
-static struct child start_pgbouncer(int port)
-{
-    struct tls_files identity = secure_make_identity("P-256");
-    g_autofree char *settings = g_strdup_printf(
-        "[databases]\npostgres = host=127.0.0.1 port=%d user=delayq\n"
-        "[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\n"
-        "auth_type = any\npool_mode = session\npkt_buf = 65536\nclient_tls_sslmode = require\n"
-        "client_tls_cert_file = %s\nclient_tls_key_file = %s\n",
-        rig.postgres.servers[0].port, port, identity.cert, identity.key);
-    const char *path = scratch_file("pgbouncer.ini", text_of(settings));
-    for (const char *const *file = STRINGS(path, identity.cert, identity.key); *file; file++) {
-        chmod(*file, 0644);
-        g_autofree char *folder = g_path_get_dirname(*file);
-        chmod(folder, 0711);
-    }
-    const char *const *command =
-        STRINGS("setpriv", "--reuid", "postgres", "--regid", "postgres", "--clear-groups",
-                "--pdeathsig", "KILL", "/usr/sbin/pgbouncer", path);
-    struct child child =
-        child_start(getuid() ? STRINGS("/usr/sbin/pgbouncer", path) : command, NULL);
-    g_free(child_await(&child, child.err_path, "*process up*"));
-    return child;
-}
-
 START_TEST(a_cluster_works_through_pgbouncer_with_tls)
 {
     rig = (struct rig){0};
     postgres_start(&rig.postgres);
     int port = free_port();
-    struct child pgbouncer = start_pgbouncer(port);
+    struct child pgbouncer = pgbouncer_start(&rig.postgres, port, "session");
     g_autofree char *conninfo =
         g_strdup_printf("host=127.0.0.1 port=%d user=delayq dbname=postgres sslmode=require", port);
     rig.own_arguments[0] = rig.own_arguments[1] = STRINGS("--postgres", conninfo);

@@ -27,7 +27,7 @@ static void make(const char *goal, const char *setting)
         const char *folder = scratch_folder();
         g_free(run(STRINGS("ln", "-s", built_program("delayqd"), built_program("delayq"),
                            built_program("../libdelayq.a"), built_program("../libdelayq.so.0"),
-                           built_program("man"), folder)));
+                           built_program("delayq-outbox"), built_program("man"), folder)));
         build = g_strconcat("BUILD=", folder, NULL);
     }
     g_free(run(STRINGS("make", "-s", goal, build, setting)));
@@ -46,10 +46,11 @@ START_TEST(the_units_are_valid_and_hardened)
     const char *units = scratch_path(prefix, "lib/systemd/system");
     const char *daemon = scratch_path(units, "delayqd.service");
     const char *worker = scratch_path(units, "delayq-work@orders.service");
+    const char *relay = scratch_path(units, "delayq-outbox.service");
     g_free(run(STRINGS("systemd-analyze", "verify", "--recursive-errors=no", "--man=no", daemon,
-                       scratch_path(units, "delayqd.socket"), worker)));
+                       scratch_path(units, "delayqd.socket"), worker, relay)));
     g_free(run(STRINGS("systemd-analyze", "security", "--offline=true", "--threshold=20", daemon,
-                       worker)));
+                       worker, relay)));
 
     g_autofree char *template = file_contents(scratch_path(units, "delayq-work@.service"), NULL);
     require_match(template, "*\nDynamicUser=yes\nUser=dqw-%i\n*");

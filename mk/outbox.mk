@@ -1,0 +1,36 @@
+# delayq-outbox, which needs libpq.
+#   make soak-outbox                   200 kills of relays, daemon and database under load
+
+OUTBOX_SOURCES := $(call sources,client/outbox client/connection) $(LIBDELAYQ_SOURCES) \
+	daemon/cluster/database/conninfo.c
+OUTBOX_LINK = -pthread $(LDFLAGS) $(shell pkg-config --libs libpq glib-2.0)
+
+all: $(OUTBOX:%=$(BUILD)/%)
+bench-programs: $(BUILD)/delayq-outbox
+TEST_NEEDS += $(SANITIZED)/delayq-outbox
+
+$(BUILD)/delayq-outbox: $(call objects,$(OUTBOX_SOURCES))
+	$(CC) $(CFLAGS) $^ $(OUTBOX_LINK) -o $@
+
+$(SANITIZED)/delayq-outbox: $(call sanitized_objects,$(OUTBOX_SOURCES))
+	$(SANITIZED_LD) $^ $(OUTBOX_LINK) -o $@
+
+OUTBOX_SCHEMA := $(BUILD)/generated/outbox_schema.inc
+OUTBOX_SCHEMA_USERS := $(call objects,client/outbox/tables.c) \
+	$(call sanitized_objects,client/outbox/tables.c) \
+	$(addprefix $(BUILD)/lint/client/outbox/,tables.c.gcc tidy)
+
+$(OUTBOX_SCHEMA_USERS): $(OUTBOX_SCHEMA)
+$(OUTBOX_SCHEMA_USERS): LANGUAGE += -I$(dir $(OUTBOX_SCHEMA))
+
+$(OUTBOX_SCHEMA): client/outbox/schema.sql
+	@mkdir -p $(@D)
+	$(call c_string_of,$<) >$@
+
+check/outbox/test_outbox check/outbox/soak_kills: | $(SANITIZED)/delayq-outbox
+
+SOAK_TARGETS += soak-outbox
+.PHONY: soak-outbox
+soak-outbox:
+	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) pgbouncer
+	@$(MAKE) -s $(JOBS) check/outbox/soak_kills
