@@ -37,7 +37,7 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all run clean
-all:
+all: $(BUILD)/libraries-found
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)

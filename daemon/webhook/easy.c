@@ -104,13 +104,17 @@ static bool set_callbacks(struct easy *easy)
 static bool set_behaviour(CURL *curl)
 {
     return !curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) &&
+#if LIBCURL_VERSION_NUM >= 0x075700
            !curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
+           /* Without this a timeout waits for the name lookup, and so does the whole thread. */
+           !curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L) &&
+#else
+           !curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS)) &&
+#endif
            /* A proxy from the environment would hide the real address from the policy. */
            !curl_easy_setopt(curl, CURLOPT_PROXY, "") &&
            !curl_easy_setopt(curl, CURLOPT_USERAGENT, "delayq/" DELAYQ_VERSION) &&
            !curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L) &&
-           /* Without this a timeout waits for the name lookup, and so does the whole thread. */
-           !curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L) &&
            /* set_trust gives the certificates instead. */
            !curl_easy_setopt(curl, CURLOPT_CAINFO, NULL) &&
            !curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);

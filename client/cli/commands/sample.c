@@ -2,6 +2,7 @@
 
 #include "client/lib/system.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Of a server with more, only the first so many by name are ranked. */
@@ -26,9 +27,10 @@ static json_t *json_of(const struct delayq_reply *reply)
 static void add_rates(json_t *now, const json_t *before, int64_t elapsed_us)
 {
     for (const char *const *rate = rate_names; *rate; rate++) {
-        size_t counter_size = strcspn(*rate, "_");
-        int64_t growth = json_integer_value(json_object_getn(now, *rate, counter_size)) -
-                         json_integer_value(json_object_getn(before, *rate, counter_size));
+        char counter[32];
+        snprintf(counter, sizeof counter, "%.*s", (int)strcspn(*rate, "_"), *rate);
+        int64_t growth = json_integer_value(json_object_get(now, counter)) -
+                         json_integer_value(json_object_get(before, counter));
         bool known = before && growth >= 0 && elapsed_us > 0;
         json_object_set_new(now, *rate,
                             known ? json_integer((growth * US_PER_S + elapsed_us / 2) / elapsed_us)
