@@ -1,3 +1,4 @@
+#include "daemon/io/health_check.h"
 #include "daemon/io/server.h"
 #include "daemon/offline/offline.h"
 
@@ -52,6 +53,8 @@ int main(int argc, char **argv)
             options.test_clock ? run_in_temporary_folder(&options) : server_run(&options);
         status = is_clean ? EXIT_SUCCESS : EXIT_FAILURE;
     }
+    if (result == OPTIONS_HEALTH_CHECK)
+        status = health_check_run(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
     if (result == OPTIONS_OFFLINE)
         status = offline_run(&options);
     options_deinit(&options);

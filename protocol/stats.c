@@ -44,6 +44,12 @@ const struct stat_spec stat_specs[STAT_COUNT] = {
 };
 /* clang-format on */
 
+bool stat_is_counter(enum stat_name name)
+{
+    const char *last_word = strrchr(stat_specs[name].metric, '_');
+    return last_word && strcmp(last_word, "_total") == 0;
+}
+
 void stats_merge(struct stats *total, const struct stats *part)
 {
     for (enum stat_name name = 0; name < STAT_COUNT; name++) {

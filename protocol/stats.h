@@ -74,4 +74,7 @@ static inline bool stats_have(const struct stats *stats, enum stat_name name)
     return name < STAT_PAUSED || (name == STAT_PAUSED) == (stats->is_of_queue != 0);
 }
 
+/* Whether it only ever rises, until a restart. */
+bool stat_is_counter(enum stat_name name);
+
 void stats_merge(struct stats *total, const struct stats *part);

@@ -8,6 +8,7 @@
 #include "daemon/cluster/links/node_port.h"
 #include "daemon/cluster/router/report.h"
 #include "daemon/cluster/router/router.h"
+#include "daemon/cluster/router/upstream.h"
 #include "daemon/cluster/shards/vacuum.h"
 #include "daemon/machine/machine.h"
 #include "daemon/net/own_host.h"
@@ -99,6 +100,24 @@ static int64_t turn(struct service *service)
         return LONG_AGO;
     next_us = MIN(next_us, router_next_uptime(&node->router));
     return MIN(next_us, now_us + node->setup.options->cluster_lease_us / IDLE_TURNS_PER_LEASE);
+}
+
+static const char *why_unready(const struct service *service)
+{
+    return router_has_database(&node_of(service)->router) ? NULL
+                                                          : "this node cannot reach the database";
+}
+
+/* A sum over all shards would fall by a part whenever one changes hands. */
+static void keep_own_counters(const struct service *service, struct text queue, struct stats *stats)
+{
+    const struct node *node = node_of(service);
+    if (queue.size && host_serves(node->host, shard_of(queue, node->config.shard_count)))
+        return;
+    struct stats own = host_counters(node->host);
+    for (enum stat_name name = 0; name < STAT_COUNT; name++)
+        if (stat_is_counter(name))
+            stats->values[name] = queue.size ? STAT_NULL : own.values[name];
 }
 
 static void refresh(struct service *service)
@@ -253,6 +272,8 @@ struct service *cluster_create(const struct service_setup *setup, const struct n
     node->service = (struct service){
         .sessions = &node->router.sessions,
         .turn = turn,
+        .why_unready = why_unready,
+        .keep_own_counters = keep_own_counters,
         .refresh = refresh,
         .stop = stop,
         .cut_off = cut_off,

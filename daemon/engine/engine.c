@@ -253,6 +253,16 @@ int engine_failure(const struct engine *engine)
     return journal_failure(engine->state.journal);
 }
 
+void engine_add_counters(const struct engine *engine, struct stats *sum)
+{
+    struct journal_figures journal = journal_figures(engine->state.journal);
+    for (int counter = 0; counter < COUNTER_COUNT; counter++)
+        sum->values[STAT_COUNTERS + counter] +=
+            (int64_t)engine->state.store.tally.counters[counter];
+    sum->values[STAT_FAILED_READS] += (int64_t)journal.failed_reads;
+    sum->values[STAT_SYNCS] += (int64_t)journal.syncs;
+}
+
 uint64_t engine_job_count(const struct engine *engine)
 {
     return engine->state.store.jobs.records.count;

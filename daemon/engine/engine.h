@@ -67,6 +67,8 @@ bool engine_has_stopped(const struct engine *engine);
 int engine_failure(const struct engine *engine);
 
 uint64_t engine_job_count(const struct engine *engine);
+/* Add what it has counted since its start to the counters among these figures. */
+void engine_add_counters(const struct engine *engine, struct stats *sum);
 /* Engines in one process share its limit: each is told how much the others have. */
 uint64_t engine_memory_bytes(const struct engine *engine);
 void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes);

@@ -4,17 +4,19 @@
 #include "daemon/api/members.h"
 #include "daemon/http/request.h"
 #include "daemon/options/options.h"
-#include "daemon/session/sessions.h"
+#include "daemon/service/service.h"
 
 #include <event2/event.h>
 
 struct http_setup {
     struct event_base *base;
+    /* Both are NULL during the start, when only what needs no token is answered. */
+    const struct service *service;
     struct sessions *sessions;
     size_t payload_bytes_max;
     /* Names by which it may be reached, besides localhost and any IP address. Borrowed. */
     struct string_list hosts;
-    bool is_stopping;
+    bool is_stopping, has_stopped;
 };
 
 /* A connection's request at hand and the response to it: all that a handler needs. */

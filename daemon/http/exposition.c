@@ -2,12 +2,11 @@
 
 #include "protocol/json.h"
 
-static void add_heading(struct buffer *out, const char *prefix, const struct stat_spec *spec)
+static void add_heading(struct buffer *out, const char *prefix, enum stat_name name)
 {
-    const char *last_word = strrchr(spec->metric, '_');
-    bool is_counter = last_word && strcmp(last_word, "_total") == 0;
+    const struct stat_spec *spec = &stat_specs[name];
     buffer_printf(out, "# HELP %s%s %s\n# TYPE %s%s %s\n", prefix, spec->metric, spec->help, prefix,
-                  spec->metric, is_counter ? "counter" : "gauge");
+                  spec->metric, stat_is_counter(name) ? "counter" : "gauge");
 }
 
 static void add_labels(struct buffer *out, struct text queue, const char *label)
@@ -36,7 +35,7 @@ void exposition_add(struct exposition *exposition, const struct stats *stats, st
             continue;
         struct buffer *out = &exposition->families[first];
         if (!buffer_size(out))
-            add_heading(out, prefix, &stat_specs[first]);
+            add_heading(out, prefix, first);
         buffer_add(out, text_of(prefix));
         buffer_add(out, text_of(spec->metric));
         add_labels(out, queue, spec->label);

@@ -23,6 +23,7 @@ struct http_channel {
     struct gate first_gate;         /* as it was when the connection came */
     const struct http_route *route; /* NULL unless the request at hand is to be served */
     bool is_in_body, has_passed_gate, is_checked;
+    bool came_in_stop;       /* so it may be a probe, and gets one answer */
     struct buffer pipelined; /* what came behind a request whose response is not sent yet */
     struct buffer_usage usage;
     struct event stall_check;
@@ -37,6 +38,8 @@ static void check_soon(struct http_channel *channel)
 static void count_bytes(struct http_channel *channel)
 {
     const struct exchange *exchange = &channel->exchange;
+    if (!exchange->setup->sessions)
+        return;
     size_t input = buffer_size(&exchange->request.head) + buffer_size(&exchange->request.body) +
                    buffer_size(&channel->pipelined);
     size_t output = buffer_size(&exchange->body) + buffer_size(&exchange->output);
@@ -125,15 +128,23 @@ static void refuse_request(struct http_channel *channel, const struct error *err
 static bool is_over(const struct http_channel *channel)
 {
     const struct exchange *exchange = &channel->exchange;
-    return !exchange->call && ((exchange->closes && !channel->is_in_body) ||
-                               exchange->setup->is_stopping || exchange->output.failed);
+    bool is_stopped =
+        channel->came_in_stop ? exchange->setup->has_stopped : exchange->setup->is_stopping;
+    return !exchange->call &&
+           ((exchange->closes && !channel->is_in_body) || is_stopped || exchange->output.failed);
+}
+
+/* Such a request has shown its token, and its body is not read yet. */
+static bool awaits_start(const struct http_channel *channel)
+{
+    return !channel->exchange.setup->sessions && channel->route && channel->route->needs_token;
 }
 
 /* A request is not begun until the response before it is sent. Returns the bytes that must wait. */
 static struct text parse(struct http_channel *channel, struct text input)
 {
     struct exchange *exchange = &channel->exchange;
-    while (input.size && !exchange->call && !is_over(channel) &&
+    while (input.size && !exchange->call && !is_over(channel) && !awaits_start(channel) &&
            (channel->is_in_body || !buffer_size(&exchange->output))) {
         struct error err;
         enum parse_result result = http_request_parse(&exchange->request, &input, &err);
@@ -144,7 +155,7 @@ static struct text parse(struct http_channel *channel, struct text input)
         } else if (result == PARSE_ERROR) {
             refuse_request(channel, &err);
             stop_reading(channel);
-        } else {
+        } else if (exchange->setup->sessions) {
             count_bytes(channel);
             if (!backpressure_allows_input(&exchange->setup->sessions->backpressure,
                                            buffer_size(&exchange->request.body), &err) ||
@@ -226,7 +237,7 @@ static bool is_admitted(const void *context)
 static enum client_wait awaits(const void *context)
 {
     const struct http_channel *channel = context;
-    if (channel->exchange.call)
+    if (channel->exchange.call || awaits_start(channel))
         return WAIT_NONE;
     return channel->has_passed_gate ? WAIT_NEXT_REQUEST : WAIT_FIRST_REQUEST;
 }
@@ -239,6 +250,7 @@ static void *open_channel(void *context, struct session_owner *owner, struct gat
         .exchange = {.setup = setup, .call_advanced = on_call_advanced},
         .owner = owner,
         .first_gate = gate,
+        .came_in_stop = setup->is_stopping,
     };
     http_request_reset(&channel->exchange.request);
     evtimer_assign(&channel->stall_check, setup->base, check_for_stall, channel);

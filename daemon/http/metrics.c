@@ -85,6 +85,9 @@ static bool on_result(struct call *call, const struct result *result)
     } else {
         struct stats stats;
         memcpy(&stats, result->data.data, sizeof stats);
+        const struct service *service = call->exchange->setup->service;
+        if (service->keep_own_counters)
+            service->keep_own_counters(service, name, &stats);
         exposition_add(is_last ? &scrape->totals : &scrape->queues, &stats, name);
     }
     if (is_last)

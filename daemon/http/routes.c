@@ -3,7 +3,6 @@
 #include "daemon/api/openapi.h"
 #include "daemon/dashboard/files.h"
 #include "daemon/http/api.h"
-#include "daemon/http/call.h"
 #include "daemon/http/command.h"
 #include "daemon/http/guard.h"
 #include "daemon/http/metrics.h"
@@ -11,27 +10,31 @@
 
 #include <glib.h>
 
-static bool on_pong(struct call *call, const struct result *result)
+static bool respond_unavailable(struct exchange *exchange, const char *cause)
 {
-    if (result->status == STATUS_OK)
-        respond(call->exchange, HTTP_STATUS_OK, "text/plain", TEXT("ok\n"));
-    else
-        respond_result(call->exchange, result);
-    return true;
+    return respond_error(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, "unavailable", "%s", cause);
 }
 
-static bool make_ping(struct call *call, struct request *request, struct error *err)
+static bool guard_stop(struct exchange *exchange)
 {
-    (void)call;
-    (void)err;
-    request_init(request, VERB_PING);
-    return true;
+    return !exchange->setup->is_stopping || respond_unavailable(exchange, "the daemon is stopping");
 }
 
 static void health_serve(struct exchange *exchange)
 {
-    static const struct call_kind kind = {sizeof(struct call), make_ping, on_pong, NULL};
-    call_ask(call_create(exchange, &kind), 1);
+    respond(exchange, HTTP_STATUS_OK, "text/plain", TEXT("ok\n"));
+}
+
+static void readiness_serve(struct exchange *exchange)
+{
+    const struct service *service = exchange->setup->service;
+    const char *cause = !service               ? "the daemon is starting"
+                        : service->why_unready ? service->why_unready(service)
+                                               : NULL;
+    if (cause)
+        respond_unavailable(exchange, cause);
+    else if (guard_stop(exchange))
+        health_serve(exchange);
 }
 
 static void description_serve(struct exchange *exchange)
@@ -54,8 +57,12 @@ static void file_serve(struct exchange *exchange)
 static const struct http_route routes[] = {
     {"/command", .has_body = true, .needs_token = true, .serve = command_serve},
     {"/metrics", .needs_token = true, .serve = metrics_serve},
-    {"/healthz", .serve = health_serve},
     {API_PREFIX "openapi.json", .serve = description_serve},
+};
+/* They tell nothing, and come under whatever name a load balancer has for the daemon. */
+static const struct http_route probes[] = {
+    {"/healthz", .serve = health_serve},
+    {"/readyz", .serve = readiness_serve},
 };
 static const struct http_route api_route = {
     .has_body = true, .needs_token = true, .serve = api_serve, .check_body = api_check_body};
@@ -71,7 +78,10 @@ static bool guard_method(struct exchange *exchange, bool is_post)
 
 const struct http_route *routes_admit(struct exchange *exchange)
 {
-    if (!guard_host(exchange))
+    for (const struct http_route *probe = probes; probe < probes + G_N_ELEMENTS(probes); probe++)
+        if (text_equal(exchange->request.path, text_of(probe->path)))
+            return guard_site(exchange) && guard_method(exchange, false) ? probe : NULL;
+    if (!guard_host(exchange) || !guard_stop(exchange))
         return NULL;
     for (const struct http_route *route = routes; route < routes + G_N_ELEMENTS(routes); route++)
         if (text_equal(exchange->request.path, text_of(route->path)))
@@ -85,8 +95,8 @@ const struct http_route *routes_admit(struct exchange *exchange)
     /* The dashboard's files hold no data, so any site may link to them and no token is needed. */
     if (find_file(exchange))
         return guard_method(exchange, false) ? &file_route : NULL;
-    respond_error(
-        exchange, HTTP_STATUS_NOT_FOUND, "unknown",
-        "there is no such path; there are /, /v1/openapi.json, /command, /metrics and /healthz");
+    respond_error(exchange, HTTP_STATUS_NOT_FOUND, "unknown",
+                  "there is no such path; there are /, /v1/openapi.json, /command, /metrics, "
+                  "/healthz and /readyz");
     return NULL;
 }

@@ -261,7 +261,7 @@ static void destroy_listener(void *listener)
 }
 
 void connections_init(struct connections *connections, const struct network *network,
-                      const struct front_end front_ends[PORT_KINDS], size_t count_max)
+                      size_t count_max)
 {
     *connections = (struct connections){.network = network, .count_max = count_max};
     for (enum port_kind kind = 0; kind < PORT_KINDS; kind++) {
@@ -270,7 +270,6 @@ void connections_init(struct connections *connections, const struct network *net
         struct connection_group *group = &connections->groups[kind];
         *group = (struct connection_group){
             .connections = connections,
-            .front_end = front_ends[kind],
             .listeners = g_ptr_array_new_with_free_func(destroy_listener),
             .reserved = reserved,
             .unauthenticated_max = unauthenticated_max,
@@ -296,25 +295,38 @@ void connections_deinit(struct connections *connections)
 }
 
 bool connections_listen(struct connections *connections, enum port_kind kind,
-                        const struct port *port)
+                        struct front_end front_end, const struct port *port)
 {
     struct connection_group *group = &connections->groups[kind];
+    group->front_end = front_end;
     struct listener *listener = listener_create(connections->network, port, on_accepted, group);
     if (listener)
         g_ptr_array_add(group->listeners, listener);
     return listener != NULL;
 }
 
+static void flush_all(struct connections *connections, bool resumes)
+{
+    for (struct list *node = list_first(&connections->all); node && node != &connections->all;) {
+        struct connection *connection = OWNER(node, struct connection, in_all);
+        node = node->next;
+        if (connection->channel && resumes)
+            connection->front_end->sent(connection->channel, 0);
+        if (connection->channel)
+            flush(connection);
+    }
+}
+
+void connections_resume(struct connections *connections)
+{
+    flush_all(connections, true);
+}
+
 void connections_stop(struct connections *connections)
 {
     for (enum port_kind kind = 0; kind < PORT_KINDS; kind++)
         g_ptr_array_set_size(connections->groups[kind].listeners, 0);
-    for (struct list *node = list_first(&connections->all); node && node != &connections->all;) {
-        struct connection *connection = OWNER(node, struct connection, in_all);
-        node = node->next;
-        if (connection->channel)
-            flush(connection);
-    }
+    flush_all(connections, false);
 }
 
 void connections_close_all(struct connections *connections)

@@ -38,13 +38,16 @@ struct connections {
 
 /* Past `count_max`, an idle HTTP connection makes way, or the new one is told so and closed. */
 void connections_init(struct connections *connections, const struct network *network,
-                      const struct front_end front_ends[PORT_KINDS], size_t count_max);
+                      size_t count_max);
 /* Zeroed is also fine. */
 void connections_deinit(struct connections *connections);
 
-/* Borrows the port until connections_stop. False when out of memory. */
+/* Borrows the port until connections_stop. One front end serves all ports of a kind. False when out
+ * of memory. */
 bool connections_listen(struct connections *connections, enum port_kind kind,
-                        const struct port *port);
+                        struct front_end front_end, const struct port *port);
+/* Have the front ends look again at the input that they have kept. */
+void connections_resume(struct connections *connections);
 /* Accept no more, and close those that their front ends have finished with. */
 void connections_stop(struct connections *connections);
 

@@ -41,13 +41,13 @@ static bool adopt_all(struct ports *ports, struct error *err)
 }
 
 /* A socket that systemd has passed serves for the address that it is bound to. */
-static bool bind_one(struct ports *ports, size_t adopted_count, enum port_kind kind,
-                     const struct net_address *address, struct error *err)
+static bool bind_one(struct ports *ports, enum port_kind kind, const struct net_address *address,
+                     struct error *err)
 {
     struct socket_address resolved;
-    if (adopted_count && !net_address_resolve(address, &resolved, err))
+    if (ports->adopted_count && !net_address_resolve(address, &resolved, err))
         return false;
-    for (size_t i = 0; i < adopted_count; i++) {
+    for (size_t i = 0; i < ports->adopted_count; i++) {
         struct port *adopted = &ports->items[i].port;
         if (ports->items[i].kind == kind && adopted->bound.size == resolved.size &&
             memcmp(&adopted->bound.storage, &resolved.storage, resolved.size) == 0) {
@@ -62,15 +62,15 @@ static bool bind_one(struct ports *ports, size_t adopted_count, enum port_kind k
     return true;
 }
 
-static bool bind_all(struct ports *ports, size_t adopted_count, enum port_kind kind,
-                     struct string_list addresses, struct error *err)
+static bool bind_all(struct ports *ports, enum port_kind kind, struct string_list addresses,
+                     struct error *err)
 {
     for (size_t i = 0; i < addresses.count; i++) {
         struct net_address address;
         struct error cause;
         net_address_parse(&address, text_of(addresses.items[i]),
                           kind == PORT_HTTP ? &http_schemes : &protocol_schemes);
-        if (!bind_one(ports, adopted_count, kind, &address, &cause))
+        if (!bind_one(ports, kind, &address, &cause))
             return error_set(err, cause.code, "cannot listen on %s: %s", addresses.items[i],
                              cause.message);
     }
@@ -83,11 +83,10 @@ bool ports_init(struct ports *ports, const struct options *options,
     *ports = (struct ports){0};
     if (!adopt_all(ports, err))
         return false;
-    size_t adopted_count = ports->count;
+    ports->adopted_count = ports->count;
     return ((ports->count_of_kind[PORT_PROTOCOL] && options->listen_is_default) ||
-            bind_all(ports, adopted_count, PORT_PROTOCOL, options->listen, err)) &&
-           bind_all(ports, adopted_count, PORT_HTTP, options->http, err) &&
-           ports_check(ports, credentials, err);
+            bind_all(ports, PORT_PROTOCOL, options->listen, err)) &&
+           bind_all(ports, PORT_HTTP, options->http, err) && ports_check(ports, credentials, err);
 }
 
 void ports_deinit(struct ports *ports)
@@ -96,6 +95,13 @@ void ports_deinit(struct ports *ports)
         port_close(&ports->items[i].port);
     g_free(ports->items);
     *ports = (struct ports){0};
+}
+
+void ports_close_for_stop(struct ports *ports)
+{
+    for (size_t i = 0; i < ports->count; i++)
+        if (i < ports->adopted_count || ports->items[i].kind != PORT_HTTP)
+            port_close(&ports->items[i].port);
 }
 
 bool ports_check(const struct ports *ports, const struct credentials *credentials,

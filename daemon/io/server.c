@@ -43,9 +43,23 @@ struct server {
     struct connections connections;
     struct http_setup http;
     struct reload *reload;
-    bool has_cut_off;
-    int64_t grace_ends_us; /* NEVER until a stop */
+    bool is_replaying, has_cut_off;
+    sigset_t deferred_signals; /* that came during the replay */
+    int64_t grace_ends_us;     /* NEVER until a stop */
 };
+
+static bool serve_ports(struct server *server, enum port_kind kind)
+{
+    struct front_end front_end = kind == PORT_HTTP ? http_front_end(&server->http)
+                                                   : front_end_for_text(server->service->sessions);
+    for (size_t i = 0; i < server->ports.count; i++) {
+        const struct client_port *each = &server->ports.items[i];
+        if (each->kind == kind && each->port.fd >= 0 &&
+            !connections_listen(&server->connections, kind, front_end, &each->port))
+            return false;
+    }
+    return true;
+}
 
 static void start_stop(struct server *server, int signal_number, int64_t now)
 {
@@ -55,11 +69,12 @@ static void start_stop(struct server *server, int signal_number, int64_t now)
     reload_cancel(server->reload);
     server->http.is_stopping = true;
     connections_stop(&server->connections);
-    ports_deinit(&server->ports);
+    ports_close_for_stop(&server->ports);
+    serve_ports(server, PORT_HTTP);
     server->service->stop(server->service);
 }
 
-/* The loop runs before there is a service only while a node waits for its database. */
+/* While a node waits for its database. */
 static void interrupt_start(struct server *server, int signal_number, int64_t now)
 {
     if (signal_number == SIGHUP) {
@@ -76,7 +91,9 @@ static void on_signal(evutil_socket_t number, short what, void *context)
     struct server *server = context;
     int64_t now = machine_read_clocks().uptime_us;
     bool is_stopping = server->grace_ends_us != NEVER;
-    if (!server->service) {
+    if (server->is_replaying) {
+        sigaddset(&server->deferred_signals, number);
+    } else if (!server->service) {
         interrupt_start(server, number, now);
     } else if (number == SIGHUP) {
         if (!is_stopping)
@@ -106,6 +123,29 @@ static bool fail_as(const struct error *err)
 {
     log_write(LOG_LEVEL_ERROR, "%s", err->message);
     return false;
+}
+
+static void await_events(struct server *server, int64_t work_at, int64_t stop_at)
+{
+    bool sleeps = work_at != LONG_AGO && alarm_set(&server->alarm, MIN(work_at, stop_at));
+    event_base_loop(server->network.base, sleeps ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK);
+}
+
+static void turn_as_standby(void *context)
+{
+    struct server *server = context;
+    await_events(server, server->service ? server->service->turn(server->service) : NEVER, NEVER);
+}
+
+static void run_beside_loop(void *context, const struct blocking_task *task)
+{
+    struct server *server = context;
+    server->is_replaying = true;
+    standby_run_task(server->standby, task);
+    server->is_replaying = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(watched_signals); i++)
+        if (sigismember(&server->deferred_signals, watched_signals[i]))
+            raise(watched_signals[i]);
 }
 
 static bool open_loop(struct server *server)
@@ -142,6 +182,8 @@ static bool open_service(struct server *server)
         .folder = &server->folder,
         .webhooks = server->webhooks,
         .journal_files_max = server->descriptors.journal_files,
+        .run_beside_loop = run_beside_loop,
+        .server = server,
     };
     if (options->postgres) {
         server->service = cluster_create(&setup, &server->network, &err);
@@ -151,23 +193,14 @@ static bool open_service(struct server *server)
     return server->service || fail("open the data folder ", options->data, err.message);
 }
 
-static bool serve_ports(struct server *server)
+/* Probes are answered from here on. Other requests wait for the service. */
+static bool open_http(struct server *server)
 {
     server->http = (struct http_setup){.base = server->network.base,
-                                       .sessions = server->service->sessions,
                                        .payload_bytes_max = (size_t)server->options->max_payload,
                                        .hosts = server->options->http_hosts};
-    struct front_end front_ends[] = {[PORT_PROTOCOL] =
-                                         front_end_for_text(server->service->sessions),
-                                     [PORT_HTTP] = http_front_end(&server->http)};
-    connections_init(&server->connections, &server->network, front_ends,
-                     server->descriptors.clients);
-    for (size_t i = 0; i < server->ports.count; i++) {
-        const struct client_port *each = &server->ports.items[i];
-        if (!connections_listen(&server->connections, each->kind, &each->port))
-            return false;
-    }
-    return true;
+    connections_init(&server->connections, &server->network, server->descriptors.clients);
+    return serve_ports(server, PORT_HTTP);
 }
 
 static bool await_reloads(struct server *server)
@@ -200,9 +233,17 @@ static bool open_server(struct server *server)
         return fail_as(&err);
     server->descriptors =
         descriptors_divide(options, &server->ports, server->credentials.tls.server != NULL);
+    server->standby = standby_create(server->network.base, turn_as_standby, server);
+    if (!server->standby)
+        return fail("start a thread", "", strerror(errno));
+    if (!open_http(server))
+        return fail("start serving", "", strerror(errno));
     if (!open_service(server))
         return false;
-    if (!serve_ports(server) || !await_reloads(server) ||
+    server->http.service = server->service;
+    server->http.sessions = server->service->sessions;
+    connections_resume(&server->connections);
+    if (!serve_ports(server, PORT_PROTOCOL) || !await_reloads(server) ||
         !manager_ready(&server->manager, server->network.base))
         return fail("start serving", "", strerror(errno));
     ports_announce(&server->ports);
@@ -241,8 +282,12 @@ static int64_t advance_stop(struct server *server)
 {
     struct service *service = server->service;
     int64_t now = machine_read_clocks().uptime_us;
-    if (service->has_stopped(service) && !has_clients(server))
-        return LONG_AGO;
+    if (service->has_stopped(service)) {
+        server->http.has_stopped = true;
+        connections_stop(&server->connections);
+        if (!has_clients(server))
+            return LONG_AGO;
+    }
     if (now < server->grace_ends_us)
         return server->grace_ends_us;
     if (!server->has_cut_off) {
@@ -260,27 +305,9 @@ static int64_t advance_stop(struct server *server)
     return now < end + LAST_SYNC_US ? end + LAST_SYNC_US : LONG_AGO;
 }
 
-static void await_events(struct server *server, int64_t work_at, int64_t stop_at)
-{
-    bool sleeps = work_at != LONG_AGO && alarm_set(&server->alarm, MIN(work_at, stop_at));
-    event_base_loop(server->network.base, sleeps ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK);
-}
-
-static void turn_as_standby(void *context)
-{
-    struct server *server = context;
-    await_events(server, server->service->turn(server->service), NEVER);
-}
-
 static bool serve(struct server *server)
 {
     struct service *service = server->service;
-    server->standby = standby_create(server->network.base, turn_as_standby, server);
-    if (!server->standby) {
-        log_write(LOG_LEVEL_ERROR, "cannot start a thread: %s", strerror(errno));
-        return false;
-    }
-
     for (;;) {
         int64_t work_at = service->turn(service);
         struct blocking_task task;
@@ -302,6 +329,7 @@ bool server_run(const struct options *options)
 {
     struct server server = {
         .options = options, .folder = {.fd = -1, .lock_fd = -1}, .grace_ends_us = NEVER};
+    sigemptyset(&server.deferred_signals);
     machine_keep_threads_small();
     machine_ask_for_short_slices();
     bool stopped_cleanly = open_server(&server) ? serve(&server) : server.grace_ends_us != NEVER;

@@ -1,5 +1,6 @@
 #include "daemon/log/log.h"
 
+#include "protocol/json.h"
 #include "protocol/names.h"
 
 #include <errno.h>
@@ -23,8 +24,14 @@ struct allowance {
 };
 
 static _Atomic enum log_level threshold = LOG_LEVEL_INFO;
+static enum log_format line_format;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct allowance allowances[LOG_LEVEL_DEBUG + 1];
+
+void log_set_format(enum log_format format)
+{
+    line_format = format;
+}
 
 void log_set_level(enum log_level level)
 {
@@ -49,25 +56,32 @@ static bool stderr_is_journal(void)
     return strcmp(stream, identity) == 0;
 }
 
-static void add_prefix(struct buffer *line, enum log_level level)
+static void add_entry(struct buffer *line, enum log_level level, const char *message, bool is_dated)
 {
-    if (stderr_is_journal()) {
-        buffer_printf(line, "<%d>", syslog_priorities[level]);
-        return;
-    }
     struct timespec now;
     struct tm date;
-    char seconds[32];
+    char stamp[48];
     clock_gettime(CLOCK_REALTIME, &now);
-    strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&now.tv_sec, &date));
-    buffer_printf(line, "%s.%06ldZ %s: ", seconds, now.tv_nsec / 1000, log_level_names[level]);
+    size_t size = strftime(stamp, sizeof stamp, "%FT%T", gmtime_r(&now.tv_sec, &date));
+    snprintf(stamp + size, sizeof stamp - size, ".%06ldZ", now.tv_nsec / 1000);
+    if (line_format == LOG_FORMAT_JSON) {
+        buffer_printf(line, "{\"time\":\"%s\",\"level\":\"%s\"", stamp, log_level_names[level]);
+        json_add_text(line, "message", text_of(message));
+        buffer_add(line, TEXT("}"));
+        return;
+    }
+    if (is_dated)
+        buffer_printf(line, "%s %s: ", stamp, log_level_names[level]);
+    buffer_add_printable(line, text_of(message));
 }
 
 static void write_line(enum log_level level, const char *message)
 {
     struct buffer line = {0};
-    add_prefix(&line, level);
-    buffer_add_printable(&line, text_of(message));
+    bool is_journal = stderr_is_journal();
+    if (is_journal)
+        buffer_printf(&line, "<%d>", syslog_priorities[level]);
+    add_entry(&line, level, message, !is_journal);
     buffer_add(&line, TEXT("\n"));
     if (!line.failed) {
         struct text text = buffer_text(&line);

@@ -3,6 +3,7 @@
 #include <stdbool.h>
 
 enum log_level { LOG_LEVEL_ERROR, LOG_LEVEL_WARNING, LOG_LEVEL_INFO, LOG_LEVEL_DEBUG };
+enum log_format { LOG_FORMAT_TEXT, LOG_FORMAT_JSON };
 
 enum {
     LOG_MESSAGE_BYTES_MAX = 2048, /* a longer message is cut, and ends with "..." */
@@ -12,6 +13,8 @@ enum {
 /* By level, and then NULL. */
 extern const char *const log_level_names[];
 
+/* Before any other thread logs. */
+void log_set_format(enum log_format format);
 void log_set_level(enum log_level level);
 bool log_is_on(enum log_level level);
 

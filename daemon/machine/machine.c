@@ -1,12 +1,14 @@
 #include "daemon/machine/machine.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -132,4 +134,14 @@ uint64_t machine_raise_file_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
     getrlimit(RLIMIT_NOFILE, &limit);
     return limit.rlim_cur;
+}
+
+bool machine_path_is_ephemeral(const char *path)
+{
+    bool is_container = access("/.dockerenv", F_OK) == 0 ||
+                        access("/run/.containerenv", F_OK) == 0 ||
+                        getenv("KUBERNETES_SERVICE_HOST");
+    struct statfs status;
+    return is_container && statfs(path, &status) == 0 &&
+           (status.f_type == OVERLAYFS_SUPER_MAGIC || status.f_type == TMPFS_MAGIC);
 }

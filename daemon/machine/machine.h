@@ -19,5 +19,8 @@ uint64_t machine_memory_bytes(void);
  * its heap. */
 void machine_keep_threads_small(void);
 
+/* In a container: whether the path is on its own layer or in memory, and so ends with it. */
+bool machine_path_is_ephemeral(const char *path);
+
 /* Raise the limit on open files as far as it goes, and return it. */
 uint64_t machine_raise_file_limit(void);

@@ -1,6 +1,7 @@
 #include "daemon/options/credentials.h"
 
 #include "daemon/net/port.h"
+#include "daemon/options/table.h"
 #include "daemon/options/token_file.h"
 
 bool credentials_init(struct credentials *credentials, const struct options *options,
@@ -10,6 +11,12 @@ bool credentials_init(struct credentials *credentials, const struct options *opt
     if (options->token_file) {
         credentials->tokens = token_file_read(options->token_file, err);
         if (!credentials->tokens)
+            return false;
+    }
+    if (options->token) {
+        if (!credentials->tokens)
+            credentials->tokens = tokens_create();
+        if (!token_variable_add(credentials->tokens, options->token, err))
             return false;
     }
     return tls_init(&credentials->tls, &options->tls, err);
@@ -29,7 +36,9 @@ bool credentials_suffice(const struct credentials *credentials, const char *addr
         return error_set(
             err, ERROR_AUTH,
             "%s is open to other machines, so it needs tokens; make one with "
-            "\"delayqd --make-token --token-file FILE\", and start with that --token-file",
+            "\"delayqd --make-token --token-file FILE\", and start with that --token-file; for a "
+            "container, \"export " TOKEN_VARIABLE "=$(openssl rand -hex 24)\" and pass "
+            "-e " TOKEN_VARIABLE,
             address);
     return !is_tls || credentials->tls.server ||
            error_set(err, ERROR_SYNTAX, "%s is for TLS, so it needs tls-cert and tls-key", address);

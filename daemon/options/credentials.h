@@ -6,7 +6,7 @@
 #include "daemon/options/options.h"
 
 struct credentials {
-    struct tokens *tokens; /* NULL with no token file */
+    struct tokens *tokens; /* NULL with no token file or variable */
     struct tls tls;
 };
 

@@ -81,32 +81,51 @@ static bool read_flags(struct layers *layers, char **argv, enum action *action, 
     return true;
 }
 
-/* Only a near miss is an error: Kubernetes sets DELAYQD_PORT and more for a service of our name. */
-static bool check_unknown_variable(struct text name, struct error *err)
+/* The name after our prefix. Empty for another program's variable, or one with no value. */
+static struct text split_variable(const char *variable, const char **value)
 {
+    if (!text_starts_with(text_of(variable), TEXT(VARIABLE_PREFIX)))
+        return TEXT("");
+    struct text name = split_assignment(variable + strlen(VARIABLE_PREFIX), value);
+    return *value && **value ? name : TEXT("");
+}
+
+/* Only a near miss is an error: Kubernetes sets DELAYQD_PORT and more for a service of our name. */
+static bool read_variable(struct layers *layers, const char *variable, struct error *err)
+{
+    const char *value = NULL;
+    struct text name = split_variable(variable, &value);
+    if (!name.size)
+        return true;
+    if (g_str_has_prefix(variable, TOKEN_VARIABLE "=")) {
+        layers->options->token = value;
+        return true;
+    }
+    const struct option_row *row = option_find(daemon_rows, name);
+    if (row)
+        return layers_store(layers, row, text_of(value), AS_VARIABLE, err);
     const char *meant = option_meant(daemon_rows, name);
-    if (meant)
-        return option_refuse_unknown(name, meant, AS_VARIABLE, err);
-    log_write(LOG_LEVEL_WARNING, "ignoring " VARIABLE_PREFIX "%s, which is not an option",
-              EXCERPT(name));
-    return true;
+    return !meant || option_refuse_unknown(name, meant, AS_VARIABLE, err);
 }
 
 static bool read_variables(struct layers *layers, char **environment, struct error *err)
 {
-    for (char **each = environment; each && *each; each++) {
-        if (!text_starts_with(text_of(*each), TEXT(VARIABLE_PREFIX)))
-            continue;
-        const char *value;
-        struct text name = split_assignment(*each + strlen(VARIABLE_PREFIX), &value);
-        if (!value || !value[0])
-            continue;
-        const struct option_row *row = option_find(daemon_rows, name);
-        if (row ? !layers_store(layers, row, text_of(value), AS_VARIABLE, err)
-                : !check_unknown_variable(name, err))
+    for (char **each = environment; each && *each; each++)
+        if (!read_variable(layers, *each, err))
             return false;
-    }
     return true;
+}
+
+static void warn_of_unknown_variables(char **environment)
+{
+    for (char **each = environment; each && *each; each++) {
+        const char *value = NULL;
+        struct text name = split_variable(*each, &value);
+        if (name.size && !option_find(daemon_rows, name) &&
+            !g_str_has_prefix(*each, TOKEN_VARIABLE "="))
+            log_write(LOG_LEVEL_WARNING, "ignoring " VARIABLE_PREFIX "%s, which is not an option",
+                      EXCERPT(name));
+    }
 }
 
 static bool fill_defaults(struct layers *layers, struct error *err)
@@ -175,6 +194,12 @@ enum options_result options_load(struct options *options, char **argv, char **en
     enum action action;
     struct error err;
     bool valid = read_all(options, argv, environment, &action, &err);
+    if (valid && action != ACTION_HELP && action != ACTION_VERSION) {
+        log_set_format(options->log_format);
+        warn_of_unknown_variables(environment);
+    }
+    if (valid && action == ACTION_HEALTH_CHECK)
+        return OPTIONS_HEALTH_CHECK;
     if (valid && (action == ACTION_RUN || action == ACTION_TEST_CLOCK))
         return OPTIONS_RUN;
     if (valid && (options->backup || options->salvage || options->check_data))

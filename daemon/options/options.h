@@ -11,6 +11,7 @@ struct options {
     struct string_list listen, http;
     struct string_list http_hosts;
     char *token_file;
+    const char *token; /* points into the environment; never show it */
     struct tls_files tls;
     char *data;
     int64_t max_payload;
@@ -19,6 +20,7 @@ struct options {
     int64_t history_us, history_size;
     int64_t stop_grace_us;
     enum log_level log_level;
+    enum log_format log_format;
     struct webhook_settings webhooks;
     char *postgres; /* may hold a password: never show it */
     int64_t shards;
@@ -39,6 +41,7 @@ struct options {
 enum options_result {
     OPTIONS_RUN,
     OPTIONS_OFFLINE, /* --backup, --check-data or --salvage */
+    OPTIONS_HEALTH_CHECK,
     OPTIONS_DONE,    /* --help, --version, --check-config or --make-token has been answered */
     OPTIONS_INVALID, /* the cause has been printed */
 };

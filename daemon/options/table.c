@@ -34,8 +34,9 @@ const struct option_row daemon_rows[] = {
      .help = "Answer HTTP requests that reach the daemon by this name, too."},
     {"token-file", "FILE", VALUE_STRING, DAEMON(token_file),
      .example = "/etc/delayq/tokens", .reloads = true,
-     .help = "Serve only clients that show a token of this file. Without it, the daemon listens "
-             "only on loopback and on Unix sockets."},
+     .help = "Serve only clients that show a token of this file, or the one in " TOKEN_VARIABLE
+             ", which has all rights. With neither, the daemon listens only on loopback and on "
+             "Unix sockets."},
     {"tls-cert", "FILE", VALUE_STRING, DAEMON(tls.cert),
      .example = "/etc/delayq/cert.pem", .reloads = true,
      .help = "Show this PEM certificate, and the chain after it, on tls:// and https:// addresses."},
@@ -72,6 +73,9 @@ const struct option_row daemon_rows[] = {
     {"log-level", "LEVEL", VALUE_CHOICE, DAEMON(log_level),
      .standard = "info", .choices = log_level_names, .reloads = true,
      .help = "Log events of this level and graver ones."},
+    {"log-format", "FORMAT", VALUE_CHOICE, DAEMON(log_format),
+     .standard = "text", .choices = (const char *const[]){"text", "json", NULL},
+     .help = "With json, each line of the log is an object with time, level and message."},
     {"webhook-threads", "N", VALUE_NUMBER, DAEMON(webhooks.threads),
      .standard = "2", .min = 1, .max = WEBHOOK_THREADS_MAX, .reloads = true,
      .help = "Make webhook calls from this many threads. Each drives many calls at once."},
@@ -153,6 +157,9 @@ const struct option_row endpoint_rows[] = {
 const struct option_row action_rows[] = {
     [ACTION_CHECK] = {"check-config",
      .help = "Check the options, the config file and the files that they name."},
+    [ACTION_HEALTH_CHECK] = {"health-check",
+     .help = "Ask the daemon at the first http address whether it is ready, and exit with 0 if so, "
+             "or else with 1."},
     [ACTION_MAKE_TOKEN] = {"make-token", "[RIGHTS]", .standard = "all",
      .help = "Add a new token to the token-file, and print it. RIGHTS are put, consume, read, "
              "admin, webhook or all (the default), and perhaps a prefix of queue names, as in "

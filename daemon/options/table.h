@@ -39,6 +39,7 @@ enum { OPTION_ROWS_MAX = 64, ROW_NAME_BYTES_MAX = 40 };
 /* What a flag can ask for in place of serving. */
 enum action {
     ACTION_CHECK,
+    ACTION_HEALTH_CHECK,
     ACTION_MAKE_TOKEN,
     ACTION_BACKUP,
     ACTION_CHECK_DATA,
@@ -54,6 +55,8 @@ enum action {
 extern const struct option_row daemon_rows[], endpoint_rows[], action_rows[];
 
 #define VARIABLE_PREFIX "DELAYQD_"
+/* Not a row: as a flag, anyone could read it with ps. */
+#define TOKEN_VARIABLE VARIABLE_PREFIX "TOKEN"
 
 static inline bool option_is_repeatable(const struct option_row *row)
 {

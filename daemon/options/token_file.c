@@ -1,6 +1,7 @@
 #include "daemon/options/token_file.h"
 
 #include "daemon/access/private.h"
+#include "daemon/options/table.h"
 #include "daemon/options/text_file.h"
 #include "daemon/options/value.h"
 #include "protocol/names.h"
@@ -86,16 +87,15 @@ static bool parse_grant(struct text rest, struct grant *grant, struct error *err
 }
 
 /* The characters that an HTTP bearer token may have. */
-static bool check_token(struct text token, struct error *err)
+static bool check_token(struct text token, const char *lead, struct error *err)
 {
     bool is_valid = token.size >= TOKEN_BYTES_MIN && token.size <= TOKEN_BYTES_MAX;
     for (size_t i = 0; i < token.size; i++)
         is_valid &= g_ascii_isalnum(token.data[i]) || strchr("-._~+/=", token.data[i]);
-    return is_valid ||
-           error_set(err, ERROR_SYNTAX,
-                     "a line starts with its token, which is %d to %d letters, digits or "
-                     "-._~+/= with no quotes; delayqd --make-token makes one",
-                     TOKEN_BYTES_MIN, TOKEN_BYTES_MAX);
+    return is_valid || error_set(err, ERROR_SYNTAX,
+                                 "%s, which is %d to %d letters, digits or "
+                                 "-._~+/= with no quotes; delayqd --make-token makes one",
+                                 lead, TOKEN_BYTES_MIN, TOKEN_BYTES_MAX);
 }
 
 static bool add_line(struct tokens *tokens, struct text line, struct error *err)
@@ -104,7 +104,8 @@ static bool add_line(struct tokens *tokens, struct text line, struct error *err)
     struct text token = take_word(&rest);
     struct grant grant;
     return !token.size ||
-           (text_file_check_line(line, err) && check_token(token, err) &&
+           (text_file_check_line(line, err) &&
+            check_token(token, "a line starts with its token", err) &&
             parse_grant(rest, &grant, err) &&
             (tokens_add(tokens, token, &grant) ||
              error_set(err, ERROR_SYNTAX, "an earlier line has the same token; keep one")));
@@ -141,6 +142,23 @@ struct tokens *token_file_read(const char *path, struct error *err)
         return tokens;
     tokens_destroy(tokens);
     return NULL;
+}
+
+bool token_variable_add(struct tokens *tokens, const char *value, struct error *err)
+{
+    /* A secret that was made from a file keeps its line end, and --make-token prints the rights. */
+    struct text rest = text_of(value);
+    struct text line = text_file_take_line(&rest);
+    struct text token = take_word(&line);
+    struct grant grant = {.rights = RIGHTS_ALL};
+    struct text rights = text_trim(line);
+    if (rest.size || (rights.size && !text_equal_nocase(rights, TEXT("all"))))
+        return error_set(err, ERROR_SYNTAX,
+                         TOKEN_VARIABLE " holds one token, with all rights; put several, or one "
+                                        "with fewer rights, in a token-file");
+    return check_token(token, TOKEN_VARIABLE " must hold a token", err) &&
+           (tokens_add(tokens, token, &grant) ||
+            error_set(err, ERROR_SYNTAX, TOKEN_VARIABLE " is in the token-file too; keep one"));
 }
 
 /* Only to a file that the daemon would accept. */

@@ -11,3 +11,6 @@ struct tokens *token_file_read(const char *path, struct error *err);
 /* Make a token with `rights`, which are written as on a line. With a `path` it is added to that
  * file, and `shown` gets the token; with none, `shown` gets the whole line. */
 bool token_make(const char *path, const char *rights, struct buffer *shown, struct error *err);
+
+/* Add the token of DELAYQD_TOKEN, with all rights. No error quotes it. */
+bool token_variable_add(struct tokens *tokens, const char *value, struct error *err);

@@ -4,6 +4,7 @@
  * and HTTP know nothing else of it. */
 
 #include "daemon/session/sessions.h"
+#include "protocol/stats.h"
 
 /* Work that may wait for the disk, and that touches nothing of the loop's. */
 struct blocking_task {
@@ -24,6 +25,13 @@ struct service {
     /* After a turn: true if it has left a task, to be run before the loop sleeps. May be NULL.
      */
     bool (*take_blocking_task)(struct service *service, struct blocking_task *task);
+
+    /* Why it cannot serve now, or NULL if it can. May itself be NULL. */
+    const char *(*why_unready)(const struct service *service);
+    /* Leave only this process's share in the counters of a queue's STATS or, with no name, of the
+     * totals. May be NULL. */
+    void (*keep_own_counters)(const struct service *service, struct text queue,
+                              struct stats *stats);
 
     /* The tokens or the endpoints have changed. */
     void (*refresh)(struct service *service);

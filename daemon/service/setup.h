@@ -2,6 +2,7 @@
 
 #include "daemon/engine/engine.h"
 #include "daemon/options/options.h"
+#include "daemon/service/service.h"
 #include "daemon/webhook/pool.h"
 
 #include <event2/event.h>
@@ -13,6 +14,9 @@ struct service_setup {
     struct folder *folder; /* the data folder, open and locked */
     struct webhook_pool *webhooks;
     size_t journal_files_max; /* that may be open at once; at least 16 */
+    /* For a long step of the start: another thread turns the loop meanwhile. */
+    void (*run_beside_loop)(void *server, const struct blocking_task *task);
+    void *server;
 };
 
 /* `max-memory`, or its default. */

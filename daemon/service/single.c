@@ -9,6 +9,7 @@
 #include "daemon/session/notifier.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdlib.h>
 
 /* Each turn ends in system calls and wake-ups, so one with nothing urgent may be longer. */
@@ -187,6 +188,28 @@ static void on_webhook_news(evutil_socket_t fd, short what, void *context)
     webhook_pool_collect(single->setup.webhooks, engine_webhook_finished);
 }
 
+struct engine_start {
+    struct engine_setup setup;
+    struct engine *engine;
+    struct error *err;
+};
+
+static void run_replay(void *context)
+{
+    struct engine_start *replay = context;
+    replay->engine = engine_create(&replay->setup, replay->err);
+}
+
+static void warn_unless_on_volume(const struct options *options)
+{
+    g_autofree char *path = g_canonicalize_filename(options->data, NULL);
+    if (!options->test_clock && machine_path_is_ephemeral(path))
+        log_write(LOG_LEVEL_WARNING,
+                  "%s is not on a volume, so its jobs are lost with this container; mount one, as "
+                  "with -v delayq:%s",
+                  path, path);
+}
+
 static bool start(struct single *single, struct error *err)
 {
     const struct service_setup *setup = &single->setup;
@@ -198,12 +221,15 @@ static bool start(struct single *single, struct error *err)
     engine_setup.history.files = &single->history.files;
     engine_setup.storage = &single->local.storage;
     engine_setup.notify_fd = workers_fd(single->local.workers);
-    struct engine *engine = engine_create(&engine_setup, err);
+    struct engine_start replay = {engine_setup, .err = err};
+    setup->run_beside_loop(setup->server, &(struct blocking_task){run_replay, .context = &replay});
+    struct engine *engine = replay.engine;
     if (!engine)
         return false;
     instance_start(&single->instance, engine, machine_read_clocks());
     log_write(LOG_LEVEL_INFO, "found %llu jobs in %s", (unsigned long long)engine_job_count(engine),
               setup->options->data);
+    warn_unless_on_volume(setup->options);
 
     single->storage_news = event_new(setup->base, workers_fd(single->local.workers),
                                      EV_READ | EV_ET | EV_PERSIST, on_storage_news, single);

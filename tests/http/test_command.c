@@ -199,7 +199,7 @@ START_TEST(other_paths_and_methods_are_told_what_is_right)
     require_match(web->head->str, "*Allow: POST\r\n*");
     for (const char *const *path = STRINGS("/jobs", "/../files.c", "/lib/"); *path; path++) {
         ck_assert_int_eq(web_get(web, *path, ""), 404);
-        require_match(web->body, "*/command, /metrics and /healthz*");
+        require_match(web->body, "*/command, /metrics, /healthz and /readyz*");
     }
     web_write(web, TEXT("DELETE / HTTP/1.1\r\n\r\nHEAD /healthz HTTP/1.1\r\n\r\n"));
     ck_assert_int_eq(web_answer(web), 405);

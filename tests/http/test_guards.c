@@ -84,14 +84,14 @@ START_TEST(each_request_shows_its_own_token)
     ck_assert_int_eq(web_post(web, "Authorization: Bearer\r\n", "STATS"), 401);
     ck_assert_int_eq(web_get(web, "/metrics", ""), 401);
     ck_assert_int_eq(web_get(web, "/metrics", BEARER(TOKEN_B)), 403);
-    ck_assert_int_eq(web_get(web, "/healthz", "Host: old.example\r\n"), 200);
+    ck_assert_int_eq(web_get(web, "/", "Host: old.example\r\n"), 200);
 
     rig_write(tokens, TOKEN_C " all\n");
     rig_write(config, "http-host = new.example:7734\n");
     rig_reload(&site.daemon, RELOADED);
     ck_assert_int_eq(web_post(web, BEARER(TOKEN_A), "STATS"), 401);
     ck_assert_int_eq(web_post(web, "Host: new.example\r\n" BEARER(TOKEN_C), "STATS"), 200);
-    ck_assert_int_eq(web_get(web, "/healthz", "Host: old.example\r\n"), 421);
+    ck_assert_int_eq(web_get(web, "/", "Host: old.example\r\n"), 421);
     web_close(web);
     site_stop(&site);
 }

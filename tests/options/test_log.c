@@ -2,6 +2,7 @@
 #include "tests/options/capture.h"
 #include "tests/support/require.h"
 #include "tests/support/suite.h"
+#include "tests/support/wire.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,6 +23,22 @@ START_TEST(a_line_has_time_level_and_only_text)
     const char *output = capture_finish();
     require_match(output, "2*-*-*T*:*:*.*Z warning: queue a\\x0?b\\x1?第\n");
     ck_assert_int_eq(errno_after, EPIPE);
+}
+END_TEST
+
+START_TEST(a_json_line_holds_any_message_as_one_string)
+{
+    capture_start();
+    log_set_format(LOG_FORMAT_JSON);
+    log_write(LOG_LEVEL_WARNING, "queue %s", "\",\"level\":\"x\\\n第\xff");
+    const char *output = capture_finish();
+    ck_assert_str_eq(strchr(output, '\n'), "\n");
+    json_t *line = json_loads(output, JSON_REJECT_DUPLICATES, NULL);
+    require(line, "not JSON: %s", output);
+    require_match(member_string(line, "time"), "2*-*-*T*:*:*.*Z");
+    ck_assert_str_eq(member_string(line, "level"), "warning");
+    require_match(member_string(line, "message"), "queue \",\"level\":\"x\\\\x0a第\\xff");
+    json_decref(line);
 }
 END_TEST
 
@@ -131,6 +148,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_line_has_time_level_and_only_text);
+    tcase_add_test(tests, a_json_line_holds_any_message_as_one_string);
     tcase_add_test(tests, a_long_message_is_cut);
     tcase_add_test(tests, the_journal_gets_priorities_only_on_its_own_stream);
     tcase_add_test(tests, a_flood_is_counted_by_the_exit_and_hides_no_error);

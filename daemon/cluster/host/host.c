@@ -35,6 +35,7 @@ static void let_go(struct shard *shard, bool releases)
     notifier_close(&shard->notifier);
     remotes_close(shard, false);
     engine_cut_off(shard->instance.engine);
+    engine_add_counters(shard->instance.engine, &shard->host->past_counters);
     shard->instance.engine = NULL;
     shard->is_draining = shard->is_leaving = false;
     replica_take_back(shard->replica, releases);
@@ -242,6 +243,20 @@ bool host_has_work(const struct host *host)
             (instance_has_work(&shard->instance) || (!shard->is_draining && should_leave(shard))))
             return true;
     return false;
+}
+
+struct stats host_counters(const struct host *host)
+{
+    struct stats sum = host->past_counters;
+    for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
+        if (shard->instance.engine)
+            engine_add_counters(shard->instance.engine, &sum);
+    return sum;
+}
+
+bool host_serves(const struct host *host, uint32_t shard)
+{
+    return host->shards[shard].instance.engine != NULL;
 }
 
 void host_refresh(struct host *host)

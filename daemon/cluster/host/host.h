@@ -33,6 +33,10 @@ int64_t host_commit(struct host *host);
 /* Whether something since the last run, such as a lost link, has given it work. */
 bool host_has_work(const struct host *host);
 
+/* What this node has done since it started, in any shard. Only the counters are set. */
+struct stats host_counters(const struct host *host);
+bool host_serves(const struct host *host, uint32_t shard);
+
 void host_refresh(struct host *host);
 
 /* Shards leave as other nodes get ready for them; these say when not to wait for that. */

@@ -30,6 +30,8 @@ struct host {
     uint32_t era;
     bool has_lease;
 
+    struct stats past_counters; /* of the shards that have left */
+
     size_t shard_count;
     struct shard *shards, *shards_end;
 };
