@@ -183,9 +183,7 @@ int chunk_add(struct chunk *chunk, const struct job_event *event)
     add_keys(chunk, event);
     count_event(&chunk->header, event);
     char *start = last_block(chunk) + chunk->block_used;
-    struct text bytes = {start, (size_t)(event_put(start, event, &chunk->previous) - start)};
-    chunk->block_used += bytes.size;
-    event_take(&bytes, &chunk->previous);
+    chunk->block_used += (size_t)(event_put(start, event, &chunk->previous) - start);
     return 0;
 }
 

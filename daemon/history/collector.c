@@ -38,11 +38,16 @@ void collector_start(struct collector *collector, const struct archive *archive,
                                     view->end};
 }
 
+static bool covers(const struct window *window, uint64_t place, size_t size)
+{
+    return place >= window->place && place + size <= window->place + window->size;
+}
+
 /* Give at least `size` bytes from that place on. */
 static int look(struct run *run, struct window *window, uint64_t place, size_t size,
                 struct text *bytes)
 {
-    if (place < window->place || place + size > window->place + window->size) {
+    if (!covers(window, place, size)) {
         const struct segment_view *segment = view_segment(run->view, place_segment(place));
         size_t offset = place_offset(place);
         if (!segment || size > WINDOW_BYTES || offset + size > segment->written)
@@ -69,7 +74,9 @@ static int name_job(struct run *run, record_ref body, struct job_event *event)
     size_t size = MIN(journal_record_size(body), RECORD_HEAD_BYTES_MAX);
     struct text bytes;
     struct decoded decoded;
-    int error = look(run, &run->bodies, place_of_ref(body, (uint64_t)event->place), size, &bytes);
+    uint64_t place = place_of_ref(body, (uint64_t)event->place);
+    int error = look(run, covers(&run->records, place, size) ? &run->records : &run->bodies, place,
+                     size, &bytes);
     if (error)
         return error;
     bytes.size = size;

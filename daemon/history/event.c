@@ -34,7 +34,9 @@ static bool take_number(struct text *bytes, uint64_t *number)
     return true;
 }
 
-char *event_put(char *out, const struct job_event *event, const struct job_event *previous)
+/* `written`, unless it is NULL, gets the texts where they now are. */
+static char *put_changes(char *out, const struct job_event *event, const struct job_event *previous,
+                         struct text *written)
 {
     uint16_t changed = 0;
     char *end = out + sizeof changed;
@@ -51,16 +53,25 @@ char *event_put(char *out, const struct job_event *event, const struct job_event
             continue;
         changed |= (uint16_t)(1U << (EVENT_NUMBERS + at));
         end = text_put(put_number(end, event->texts[at].size), event->texts[at]);
+        if (written)
+            written[at] = (struct text){end - event->texts[at].size, event->texts[at].size};
     }
     out[0] = (char)changed;
     out[1] = (char)(changed >> 8);
     return end;
 }
 
+char *event_put(char *out, const struct job_event *event, struct job_event *previous)
+{
+    char *end = put_changes(out, event, previous, previous->texts);
+    memcpy(previous->numbers, event->numbers, sizeof event->numbers);
+    return end;
+}
+
 __attribute__((flatten)) char *event_put_first(char *out, const struct job_event *event)
 {
     static const struct job_event none;
-    return event_put(out, event, &none);
+    return put_changes(out, event, &none, NULL);
 }
 
 bool event_take(struct text *bytes, struct job_event *event)

@@ -40,8 +40,8 @@ struct job_event {
     };
 };
 
-/* Write what differs from `previous`, and return the place after it. */
-char *event_put(char *out, const struct job_event *event, const struct job_event *previous);
+/* Write what differs from `previous`, which becomes this event, and return the place after it. */
+char *event_put(char *out, const struct job_event *event, struct job_event *previous);
 /* The same, with no event before it. */
 char *event_put_first(char *out, const struct job_event *event);
 

@@ -24,7 +24,7 @@ enum record_type {
     RECORD_QUEUE,      /* a queue's settings */
     RECORD_CHECKPOINT, /* the engine's own state */
     RECORD_LEASE,      /* one that is to outlast a clean stop */
-    RECORD_EVENT,      /* for history: what the change after it means */
+    RECORD_EVENT,      /* for history: what a change in its batch means */
     RECORD_NOTICE,     /* one that is owed to `queue` or, with no queue, that is owed no more */
     RECORD_SOURCE,     /* the last serial number that a source has sent to `queue` */
 };

@@ -193,14 +193,19 @@ enum step run_put(struct client *client, const struct request *request)
                       &err))
         return answer_error(client, &err);
     size_t size = record_bytes_max(record) + draft_extra_bytes(&draft);
-    if (!find_room(client, size + (old ? 2 * EVENT_RECORD_BYTES_MAX : 0), USE_NEW_JOB, &step))
+    if (!find_room(client, size + (old ? EVENT_RECORD_BYTES_MAX : 0), USE_NEW_JOB, &step))
         return step;
 
     struct instant due = status_due(&record->status);
-    if (old && !state_has_ended(state_job(state, old)->state) &&
-        !(is_same_firing && is_update(request)))
-        record_change(state, old, EVENT_REPLACED, request->id, &due);
+    struct replacement replacement;
+    bool has_event = old && keeps_history(state) &&
+                     !state_has_ended(state_job(state, old)->state) &&
+                     !(is_same_firing && is_update(request));
+    if (has_event)
+        replacement_begin(state, old, due, &replacement);
     job_handle job = is_same_firing ? rewrite_job(state, old, record) : put_job(state, record, old);
+    if (has_event)
+        replacement_end(state, job, &replacement);
     draft_store_last_error(state, &draft, job);
     store_count(&state->store, state_lane_of(state, job)->queue, COUNTER_PUT);
     spend_bytes(state, size);

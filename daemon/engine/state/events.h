@@ -1,6 +1,6 @@
 #pragma once
 
-/* Events for history. Each is appended just before the change that it tells of, in the room that
+/* Events for history. Each is appended beside the change that it tells of, in the room that
  * was reserved for that, so one sync makes both durable. */
 
 #include "daemon/engine/state/state.h"
@@ -28,6 +28,16 @@ void record_event(struct state *state, job_handle job, const struct job_event *e
 /* Of what a user does to a job. `id` may be empty, and `next`, its new time, NULL. */
 void record_change(struct state *state, job_handle job, enum event_kind kind, struct text id,
                    const struct instant *next);
+/* The event of a PUT that takes a job's place: begun before the change, and ended after it. */
+struct replacement {
+    struct job_event event;
+    record_ref body;
+    bool has_plain_names;
+};
+void replacement_begin(const struct state *state, job_handle old, struct instant next,
+                       struct replacement *replacement);
+void replacement_end(struct state *state, job_handle job, const struct replacement *replacement);
+
 /* As history_allows_trim asks. */
 void record_gap(struct state *state, uint64_t gap);
 
