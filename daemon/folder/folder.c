@@ -93,6 +93,7 @@ bool folder_read_now(struct storage *storage, struct segment_file *file, size_t 
 {
     (void)storage;
     struct iovec part = {data, size};
+    mapper_count_read(segment_mapper(file), file->number, size);
     if (!file_try_pin(&file->file))
         return false;
     ssize_t count = preadv2(file->file.fd, &part, 1, file->base + (off_t)offset, RWF_NOWAIT);

@@ -3,6 +3,7 @@
 /* A data folder and its segment files. Every call here may wait for the disk. */
 
 #include "daemon/folder/file_cache.h"
+#include "daemon/folder/mapper.h"
 #include "daemon/journal/storage.h"
 
 #include <sys/types.h>
@@ -26,6 +27,7 @@ struct folder {
     size_t segment_bytes;
     uint8_t digest_key[DIGEST_KEY_BYTES];
     struct file_cache files;
+    struct mapper *mapper; /* or NULL */
 };
 
 /* Make the folder if it is not there, and lock it against a second daemon. */

@@ -1,6 +1,7 @@
 #include "daemon/folder/local.h"
 
 #include "daemon/folder/segment.h"
+#include "daemon/machine/machine.h"
 
 #include <errno.h>
 
@@ -42,12 +43,25 @@ static struct storage_task *finished(struct storage *storage)
     return tasks;
 }
 
+static bool read_mapped(struct storage *storage, struct storage_span span, char *data)
+{
+    return mapper_read(local_of(storage)->folder->mapper, span.file->number, span.offset, data,
+                       span.size);
+}
+
+static void prefetch_mapped(struct storage *storage, struct storage_span span)
+{
+    mapper_prefetch(local_of(storage)->folder->mapper, span.file->number, span.offset, span.size);
+}
+
 static void halt(struct storage *storage)
 {
     struct local_storage *local = local_of(storage);
     if (local->workers)
         workers_destroy(local->workers);
     local->workers = NULL;
+    mapper_destroy(local->folder->mapper);
+    local->folder->mapper = NULL;
 }
 
 static void close_file(struct storage *storage, struct segment_file *file)
@@ -67,11 +81,17 @@ bool local_storage_init(struct local_storage *local, struct folder *folder, uint
         .start = start,
         .finished = finished,
         .read_now = folder_read_now,
+        .read_mapped = read_mapped,
+        .prefetch_mapped = prefetch_mapped,
         .halt = halt,
         .close = close_file,
     };
     local->folder = folder;
-    local->workers = workers_create(perform, folder);
+    /* Mappings could take the address space that jobs need. */
+    bool maps = !machine_limits_address_space();
+    folder->mapper = maps ? mapper_create(folder->fd, folder->segment_bytes) : NULL;
+    if (folder->mapper || !maps)
+        local->workers = workers_create(perform, folder);
     return local->workers || error_set(err, ERROR_IO, "cannot start threads: %s", strerror(errno));
 }
 

@@ -310,6 +310,9 @@ int segment_remove(struct folder *folder, struct segment_file *file)
 
 int segment_read(struct segment_file *file, size_t offset, char *data, size_t size)
 {
+    if (mapper_read(segment_mapper(file), file->number, offset, data, size))
+        return 0;
+    mapper_count_read(segment_mapper(file), file->number, size);
     int error = pin(file);
     if (error)
         return error;

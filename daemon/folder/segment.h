@@ -47,6 +47,11 @@ int segment_remove(struct folder *folder, struct segment_file *file);
 /* Clear away what a crash left of a segment_prepare. */
 void segment_remove_draft(struct folder *folder);
 
+static inline struct mapper *segment_mapper(const struct segment_file *file)
+{
+    return file->folder ? file->folder->mapper : NULL;
+}
+
 int segment_read(struct segment_file *file, size_t offset, char *data, size_t size);
 /* Write and sync. What follows the bytes in the file is lost. */
 int segment_write(struct folder *folder, struct segment_file *file, size_t offset, const char *data,

@@ -96,6 +96,8 @@ struct journal {
     struct extent extents[EXTENTS];
     size_t extent_recent, extent_victim;
     uint64_t failed_reads;
+    bool reads_mapped; /* as the last read was */
+    char mapped_copy[RECORD_HEAD_BYTES_MAX];
 
     struct {
         record_ref refs[READAHEAD_REFS_MAX];

@@ -94,6 +94,10 @@ enum retrieval journal_read(struct journal *journal, record_ref ref, enum record
 /* Have a held record fetched, if it is small and not at hand. */
 void journal_read_ahead(struct journal *journal, record_ref ref);
 
+/* Have a held record brought into the processor's cache. That only works at times. */
+bool journal_takes_prefetches(const struct journal *journal);
+void journal_prefetch(struct journal *journal, record_ref ref);
+
 /* Say that a record will soon be read. False when no more hints are taken for now. */
 bool journal_will_read(struct journal *journal, record_ref ref);
 

@@ -20,6 +20,11 @@ struct place {
     size_t offset, size;
 };
 
+static struct place place_of_record(const struct journal *journal, record_ref ref)
+{
+    return (struct place){ref_segment(journal, ref), ref_offset(ref), ref_size(ref)};
+}
+
 static const char *find_in_batch(const struct batch *batch, struct place place)
 {
     return batch->size && batch->segment == place.segment && place.offset >= batch->offset
@@ -138,10 +143,38 @@ static enum retrieval note_failure(struct journal *journal, struct place place)
     return is_lasting ? RETRIEVAL_FAILING : RETRIEVAL_FAILED;
 }
 
+static struct storage_span span_of(const struct journal *journal, struct place place)
+{
+    return (struct storage_span){segment_at(journal, place.segment)->file, place.offset, place.size};
+}
+
+/* Whatever goes wrong here is left for an ordinary read to find. */
+static bool read_mapped(struct journal *journal, struct place place, enum record_check check,
+                        struct decoded *decoded)
+{
+    struct storage *storage = journal->storage;
+    return storage->read_mapped && place.size <= sizeof journal->mapped_copy &&
+           !covers(&journal->extents[journal->extent_recent], place) &&
+           storage->read_mapped(storage, span_of(journal, place), journal->mapped_copy) &&
+           record_decode((struct text){journal->mapped_copy, place.size}, check, decoded);
+}
+
+bool journal_takes_prefetches(const struct journal *journal)
+{
+    return journal->reads_mapped;
+}
+
+void journal_prefetch(struct journal *journal, record_ref ref)
+{
+    if (journal->reads_mapped)
+        journal->storage->prefetch_mapped(journal->storage,
+                                          span_of(journal, place_of_record(journal, ref)));
+}
+
 enum retrieval journal_read(struct journal *journal, record_ref ref, enum record_check check,
                             struct decoded *decoded, struct error *err)
 {
-    struct place place = {ref_segment(journal, ref), ref_offset(ref), ref_size(ref)};
+    struct place place = place_of_record(journal, ref);
     if (check == CHECK_HEAD && place.size > RECORD_HEAD_BYTES_MAX)
         place.size = RECORD_HEAD_BYTES_MAX;
 
@@ -154,6 +187,9 @@ enum retrieval journal_read(struct journal *journal, record_ref ref, enum record
         return RETRIEVAL_DONE;
     }
 
+    journal->reads_mapped = read_mapped(journal, place, check, decoded);
+    if (journal->reads_mapped)
+        return RETRIEVAL_DONE;
     struct extent *extent = find_extent(journal, place);
     if (!extent || extent->pending)
         return RETRIEVAL_PENDING;
@@ -175,7 +211,7 @@ enum retrieval journal_read(struct journal *journal, record_ref ref, enum record
 
 void journal_read_ahead(struct journal *journal, record_ref ref)
 {
-    struct place place = {ref_segment(journal, ref), ref_offset(ref), ref_size(ref)};
+    struct place place = place_of_record(journal, ref);
     size_t free_extents = 0;
     for (size_t at = 0; at < EXTENTS; at++)
         free_extents += is_free(journal, &journal->extents[at]);

@@ -68,6 +68,10 @@ struct storage {
     bool (*read_now)(struct storage *storage, struct segment_file *file, size_t offset, char *data,
                      size_t size);
 
+    /* Optional. Read only if that takes no system call; and hint that this will soon be asked. */
+    bool (*read_mapped)(struct storage *storage, struct storage_span span, char *data);
+    void (*prefetch_mapped)(struct storage *storage, struct storage_span span);
+
     /* Wait for the tasks under way, and drop the rest. */
     void (*halt)(struct storage *storage);
     /* After the halt: let go of a segment, which stays stored. */

@@ -63,8 +63,15 @@ uint64_t machine_resident_bytes(void)
 {
     char text[PROC_TEXT_BYTES_MAX];
     read_proc("/proc/self/statm", text);
-    const char *second = strchr(text, ' ');
-    return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+    char *rest = text + strcspn(text, " ");
+    uint64_t pages = strtoull(rest, &rest, 10), mapped_pages = strtoull(rest, NULL, 10);
+    return (pages - mapped_pages) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+bool machine_limits_address_space(void)
+{
+    struct rlimit space;
+    return getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY;
 }
 
 static uint64_t lesser(uint64_t bytes, uint64_t limit)

@@ -10,7 +10,9 @@ struct reading machine_read_clocks(void);
 /* Differs after each reboot, and wherever else the uptime counts from another moment. */
 void machine_boot_id(uint8_t id[BOOT_ID_BYTES]);
 
+/* Not counting mapped files, whose pages are the page cache's. */
 uint64_t machine_resident_bytes(void);
+bool machine_limits_address_space(void);
 
 /* The least of its RAM, the limits of our control groups, and our own limits. */
 uint64_t machine_memory_bytes(void);

@@ -13,6 +13,7 @@
 enum {
     /* How many jobs behind one that is not in the page cache are fetched along with it. */
     FETCH_AHEAD_JOBS = 16,
+    PREFETCH_LEAD_JOBS = 4,
     /* A job that keeps failing to be read lets others pass, and is tried again this much later. */
     UNREADABLE_RETRY_US = 60 * 1000 * 1000,
 };
@@ -152,6 +153,16 @@ static void fetch_ahead(struct state *state, job_handle job)
         journal_read_ahead(state->journal, state_job(state, next[at])->body);
 }
 
+static void prefetch_ahead(struct state *state, const struct job *first)
+{
+    if (!journal_takes_prefetches(state->journal))
+        return;
+    job_handle job =
+        order_guess(&store_lane_of(&state->store, first)->ready[first->clock], PREFETCH_LEAD_JOBS);
+    if (job)
+        journal_prefetch(state->journal, state_job(state, job)->body);
+}
+
 static void count_delivery(struct state *state, struct queue *queue, job_handle job)
 {
     store_count(&state->store, queue, COUNTER_DELIVERED);
@@ -206,6 +217,7 @@ static enum journal_answer fetch(struct state *state, job_handle job, struct dec
         (skip_time_of(state, job) &&
          journal_reserve(state->journal, JOB_CHANGE_BYTES_MAX, USE_STATUS) != JOURNAL_YES))
         return JOURNAL_LATER;
+    prefetch_ahead(state, next);
     struct error err;
     enum retrieval read = read_record(state, next->body, CHECK_ALL, body, &err);
     if (read == RETRIEVAL_DONE)
