@@ -1,6 +1,7 @@
 #include "daemon/folder/folder.h"
 
 #include "daemon/folder/segment.h"
+#include "daemon/folder/summary.h"
 #include "daemon/machine/slices.h"
 
 #include <errno.h>
@@ -58,6 +59,20 @@ static void read_ahead(const struct storage_task *task)
     }
 }
 
+static int change_segments(struct folder *folder, struct storage_task *task)
+{
+    struct segment_file *old = task->file;
+    task->file = NULL;
+    if (old && summary_remove(folder, old->number) != 0) {
+        segment_close(old);
+        return EIO;
+    }
+    if (task->kind != TASK_PREPARE)
+        return segment_remove(folder, old);
+    task->file = old;
+    return segment_prepare(folder, task->segment, &task->file);
+}
+
 void folder_perform(struct folder *folder, struct storage_task *task)
 {
     switch (task->kind) {
@@ -66,12 +81,12 @@ void folder_perform(struct folder *folder, struct storage_task *task)
         task->error = segment_write(folder, task->file, task->offset, task->data, task->size);
         break;
     case TASK_PREPARE:
-        task->error = segment_prepare(folder, task->segment, &task->file);
-        break;
     case TASK_REMOVE:
     case TASK_REMOVE_SPARE:
-        task->error = segment_remove(folder, task->file);
-        task->file = NULL;
+        task->error = change_segments(folder, task);
+        break;
+    case TASK_SUMMARIZE:
+        summary_store(task->file, task->data, task->size);
         break;
     case TASK_READ:
         task->error = segment_read(task->file, task->offset, task->data, task->size);

@@ -1,5 +1,7 @@
 #include "daemon/folder/loader.h"
 
+#include "daemon/folder/summary.h"
+
 #include <sys/param.h>
 
 static int load_start(struct segment_file *file, char *room, size_t size_max, struct text *bytes)
@@ -27,12 +29,21 @@ size_t segment_find_batch(struct text bytes, uint64_t salt, size_t offset)
 
 void loader_run(struct loader *loader)
 {
-    if (loader->reads_ahead)
-        segment_read_ahead(loader->folder, loader->number + 1);
+    if (loader->reads_ahead) {
+        uint32_t next = loader->number + 1;
+        bool has_summary = loader->takes_summary && summary_read_ahead(loader->folder, next);
+        segment_read_ahead(loader->folder, next,
+                           has_summary ? SEGMENT_HEADER_BYTES : loader->folder->segment_bytes);
+    }
     struct segment_file *file = loader->file = segment_open(
         loader->folder, loader->number, loader->open_flags, loader->digest_key, &loader->err);
     if (!file)
         return;
+    if (loader->takes_summary && (loader->summary = summary_load(file, loader->room)).size) {
+        loader->error = segment_measure(file);
+        loader->size = file->written;
+        return;
+    }
     struct text bytes = TEXT("");
     if (loader->follows_spare)
         loader->error =

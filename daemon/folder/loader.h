@@ -11,16 +11,18 @@ struct loader {
     int open_flags;
     bool reads_ahead;   /* asks the disk for the next segment too */
     bool follows_spare; /* so it is read only if a batch starts it: there can be many */
+    bool takes_summary; /* in its place, if it has one */
     char *room;         /* of SEGMENT_BYTES_MAX */
 
     struct segment_file *file; /* the caller's; NULL, with the error, if it cannot be opened */
     struct error err;
     uint8_t digest_key[DIGEST_KEY_BYTES];
-    int error;        /* of reading it */
-    size_t size;      /* of what was read */
-    size_t whole_end; /* where the whole batches at its start end */
-    bool is_torn;     /* a batch was begun there */
-    bool has_strays;  /* or further on */
+    struct text summary; /* its batches, in the room; if there are any, it was not read */
+    int error;           /* of reading it */
+    size_t size;         /* of what it holds */
+    size_t whole_end;    /* where the whole batches at its start end */
+    bool is_torn;        /* a batch was begun there */
+    bool has_strays;     /* or further on */
 };
 
 void loader_run(struct loader *loader);

@@ -77,6 +77,7 @@ bool local_storage_init(struct local_storage *local, struct folder *folder, uint
         .segment_bytes = folder->segment_bytes,
         .bytes_max = bytes_max,
         .digest_key = folder->digest_key,
+        .keeps_summaries = true,
         .replay = replay,
         .start = start,
         .finished = finished,

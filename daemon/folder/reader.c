@@ -65,24 +65,52 @@ void reader_deinit(struct folder_reader *reader)
     free(reader->second_room);
 }
 
+/* `show` is one of the replay's. */
+static bool take_batch(struct folder_reader *reader, const struct loader *loaded, const char *batch,
+                       size_t offset, replay_batch_fn *show, struct error *err)
+{
+    struct reading_place *place = &reader->place;
+    struct batch_header header = batch_header_at(batch);
+    if (place->next_batch ? header.number != place->next_batch : loaded->number != place->first)
+        return refuse_unreadable(err, place->tail.segment, place->tail.end, EBADMSG);
+    if (!show(reader->replay->context, batch, offset, err))
+        return false;
+    place->next_batch = header.number + 1;
+    place->floor = header.floor;
+    place->tail.file = loaded->file;
+    place->tail.segment = loaded->number;
+    place->tail.start = offset;
+    place->tail.end = offset + batch_span(header.size);
+    reader->is_torn = false;
+    return true;
+}
+
+static bool take_summary(struct folder_reader *reader, const struct loader *loaded,
+                         struct error *err)
+{
+    size_t offset = SEGMENT_HEADER_BYTES;
+    for (struct text rest = loaded->summary; rest.size; offset = reader->place.tail.end) {
+        size_t size = rest.size < sizeof(struct batch_header)
+                          ? SEGMENT_BYTES_MAX
+                          : MIN(batch_header_at(rest.data).abridged_size, SEGMENT_BYTES_MAX);
+        if (batch_span(size) > rest.size)
+            return refuse_unreadable(err, loaded->number, offset, EBADMSG);
+        if (!take_batch(reader, loaded, rest.data, offset, reader->replay->abridged_batch, err))
+            return false;
+        rest = text_after(rest, batch_span(size));
+    }
+    return offset <= loaded->size || refuse_unreadable(err, loaded->number, loaded->size, EBADMSG);
+}
+
 static bool take_batches(struct folder_reader *reader, const struct loader *loaded,
                          struct error *err)
 {
-    struct reading_place *place = &reader->place;
-    for (size_t offset = SEGMENT_HEADER_BYTES; offset < loaded->whole_end;) {
-        struct batch_header header = batch_header_at(loaded->room + offset);
-        if (place->next_batch ? header.number != place->next_batch : loaded->number != place->first)
-            return refuse_unreadable(err, place->tail.segment, place->tail.end, EBADMSG);
-        if (!reader->replay->batch(reader->replay->context, loaded->room + offset, offset, err))
+    if (loaded->summary.size)
+        return take_summary(reader, loaded, err);
+    for (size_t offset = SEGMENT_HEADER_BYTES; offset < loaded->whole_end;
+         offset = reader->place.tail.end)
+        if (!take_batch(reader, loaded, loaded->room + offset, offset, reader->replay->batch, err))
             return false;
-        place->next_batch = header.number + 1;
-        place->floor = header.floor;
-        place->tail.file = loaded->file;
-        place->tail.segment = loaded->number;
-        place->tail.start = offset;
-        place->tail.end = offset += batch_span(header.size);
-        reader->is_torn = false;
-    }
     reader->whole = (struct text){loaded->room, MIN(loaded->whole_end, loaded->size)};
     reader->is_torn |= loaded->is_torn;
     return !loaded->has_strays ||
@@ -120,6 +148,7 @@ static struct loader loader_for(const struct folder_reader *reader, uint32_t num
     return (struct loader){.folder = reader->folder,
                            .number = number,
                            .open_flags = reader->open_flags,
+                           .takes_summary = reader->replay->abridged_batch != NULL,
                            .room = reader->room};
 }
 

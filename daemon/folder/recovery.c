@@ -2,6 +2,7 @@
 
 #include "daemon/folder/history_files.h"
 #include "daemon/folder/reader.h"
+#include "daemon/folder/summary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,7 +41,10 @@ static bool start_afresh(struct folder *folder, struct error *err)
 static bool secure_tail(const struct folder_reader *reader, uint32_t last, struct error *err)
 {
     struct segment_file *file = reader->place.tail.file;
-    int error = segment_allocate(file);
+    /* It has a summary only if later segments were deleted, and is about to outgrow that. */
+    int error = summary_remove(reader->folder, file->number);
+    if (!error)
+        error = segment_allocate(file);
     /* The tail goes last, so that it shows whether all of this has been done. */
     for (uint32_t number = last;
          !error && file->version != FORMAT_VERSION && number >= file->number; number--)
@@ -70,6 +74,7 @@ bool folder_replay(struct folder *folder, const struct replay *replay, struct er
             return false;
         range = (struct segment_range){1, 1};
     }
+    summary_remove(folder, range.first - 1);
     struct folder_reader reader;
     bool is_whole = reader_init(&reader, folder, replay, O_RDWR, err) &&
                     reader_take_all(&reader, range, err) && secure_tail(&reader, range.last, err);

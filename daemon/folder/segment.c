@@ -238,12 +238,12 @@ void segment_will_need(struct segment_file *file, size_t offset, size_t size)
     file_unpin(&file->file);
 }
 
-void segment_read_ahead(struct folder *folder, uint32_t number)
+void segment_read_ahead(struct folder *folder, uint32_t number, size_t size)
 {
     struct segment_file *file = open_file(folder, segment_name(number).string, O_RDONLY);
     /* In pieces, as the kernel cuts each request down to its read-ahead size. */
-    for (size_t offset = 0; file && offset < folder->segment_bytes; offset += READ_AHEAD_BYTES)
-        segment_will_need(file, offset, READ_AHEAD_BYTES);
+    for (size_t offset = 0; file && offset < size; offset += READ_AHEAD_BYTES)
+        segment_will_need(file, offset, MIN(size, READ_AHEAD_BYTES));
     segment_close(file);
 }
 

@@ -37,9 +37,9 @@ int segment_measure(struct segment_file *file);
 /* Allocate all of its space. */
 int segment_allocate(struct segment_file *file);
 
-/* Have the kernel start reading some of a segment, or all of one that will soon be loaded. */
+/* Have the kernel start reading some of a segment, or the start of one that will soon be loaded. */
 void segment_will_need(struct segment_file *file, size_t offset, size_t size);
-void segment_read_ahead(struct folder *folder, uint32_t number);
+void segment_read_ahead(struct folder *folder, uint32_t number, size_t size);
 
 /* Make segment `number`, out of `*file` if that is not NULL. On failure `*file` is NULL. */
 int segment_prepare(struct folder *folder, uint32_t number, struct segment_file **file);

@@ -117,10 +117,15 @@ void workers_destroy(struct workers *workers)
 void workers_start(struct workers *workers, struct storage_task *task)
 {
     static const enum group_name group_for[] = {
-        [TASK_WRITE] = GROUP_WRITE,        [TASK_PREPARE] = GROUP_MAINTENANCE,
-        [TASK_REMOVE] = GROUP_MAINTENANCE, [TASK_READ] = GROUP_READ,
-        [TASK_SCAN] = GROUP_READ,          [TASK_READAHEAD] = GROUP_READ,
-        [TASK_CALL] = GROUP_CALL,          [TASK_REMOVE_SPARE] = GROUP_MAINTENANCE,
+        [TASK_WRITE] = GROUP_WRITE,
+        [TASK_PREPARE] = GROUP_MAINTENANCE,
+        [TASK_REMOVE] = GROUP_MAINTENANCE,
+        [TASK_READ] = GROUP_READ,
+        [TASK_SCAN] = GROUP_READ,
+        [TASK_READAHEAD] = GROUP_READ,
+        [TASK_CALL] = GROUP_CALL,
+        [TASK_REMOVE_SPARE] = GROUP_MAINTENANCE,
+        [TASK_SUMMARIZE] = GROUP_MAINTENANCE,
     };
     struct thread_group *group = &workers->groups[group_for[task->kind]];
     task->next = NULL;

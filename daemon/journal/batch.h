@@ -11,13 +11,17 @@ enum {
     SEGMENT_BYTES_MAX = 8 * 1024 * 1024,
     SEGMENTS_MAX = 256 * 1024,
     BATCH_ALIGNMENT = 8,
+    SUMMARY_HEADER_BYTES = 8,
 };
 
 struct batch_header {
     uint32_t size;   /* of its records */
     uint32_t floor;  /* segments before this one are not needed any more */
     uint64_t number; /* one more than that of the batch before */
-    uint64_t records_checksum;
+    union {
+        uint64_t records_checksum;
+        uint64_t abridged_size; /* in a summary: of its records there */
+    };
     /* Seeded with the segment's salt and the batch's place, so that neither what a reused file
      * held before nor a payload can pass for a batch. */
     uint64_t header_checksum;

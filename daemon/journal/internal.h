@@ -20,7 +20,8 @@ struct segment {
     size_t used;    /* by its header and the batches committed to it */
     size_t written; /* the part of that which is durable */
     size_t records;
-    int64_t copy_bytes; /* the most that compaction would write for what is held in it */
+    size_t summary_size; /* 0 for none */
+    int64_t copy_bytes;  /* the most that compaction would write for what is held in it */
     size_t events_start, events_end; /* as in events.h */
     uint64_t needed_until; /* the place after the last event that is in it, or refers to it */
     /* A run of failed reads. It ends when the first of them succeeds. */
@@ -41,6 +42,13 @@ struct batch {
     uint32_t segment;
     size_t offset;
     uint64_t number;
+};
+
+struct summary {
+    char *bytes; /* NULL for none */
+    size_t size;
+    uint32_t segment;
+    uint64_t next_batch;
 };
 
 /* A stretch of a segment that has been read, or is being read. */
@@ -80,11 +88,15 @@ struct journal {
         MAINTENANCE_REUSE,
         MAINTENANCE_REMOVE_OLDEST,
         MAINTENANCE_REMOVE_SPARE,
+        MAINTENANCE_SUMMARIZE,
     } maintenance;
     struct storage_task maintenance_task;
     int lack; /* 0 while it has all the spare segments that it wants */
     int64_t lacked_at_us;
     int64_t promised; /* to notices that may come to be owed */
+
+    struct summary growing_summary, whole_summary;
+    uint64_t summary_bytes; /* on disk */
 
     /* See events.h. */
     uint64_t events_end, event_bytes;
@@ -158,6 +170,14 @@ bool space_is_tight(const struct journal *journal);
 
 /* events.c: an event record has been added to the batch that starts there in the head. */
 void events_note(struct journal *journal, size_t batch_start, record_ref ref, record_ref body);
+
+/* summary.c */
+void summary_add_batch(struct journal *journal, const struct batch *batch);
+void summary_set_size(struct journal *journal, struct segment *segment, size_t size);
+/* Fill in the task, if a summary is ready to be stored and fits. */
+bool summary_take(struct journal *journal, uint64_t free_bytes, struct storage_task *task);
+void summary_done(struct journal *journal);
+void summaries_deinit(struct journal *journal);
 
 /* reads.c */
 void reads_done(struct journal *journal, struct storage_task *task);

@@ -24,10 +24,12 @@ void journal_destroy(struct journal *journal)
     storage->halt(storage);
     for (uint32_t number = journal->first; number < journal->end; number++)
         storage->close(storage, segment_at(journal, number)->file);
-    if (journal->maintenance && journal->maintenance_task.file)
+    if (journal->maintenance && journal->maintenance != MAINTENANCE_SUMMARIZE &&
+        journal->maintenance_task.file)
         storage->close(storage, journal->maintenance_task.file);
     for (size_t at = 0; at < EXTENTS; at++)
         free(journal->extents[at].task.data);
+    summaries_deinit(journal);
     free(journal->scan.task.data);
     free(journal->filling.bytes);
     free(journal->syncing.bytes);
@@ -58,9 +60,9 @@ static void replay_segment(void *context, uint32_t number, struct segment_file *
     space_add_segment(journal, file);
 }
 
-static bool replay_batch(void *context, const char *batch, size_t offset, struct error *err)
+static bool replay_records(struct replaying *replaying, const char *batch, size_t offset,
+                           bool is_abridged, struct error *err)
 {
-    struct replaying *replaying = context;
     struct journal *journal = replaying->journal;
     struct batch_header header = batch_header_at(batch);
     journal->head = journal->end - 1;
@@ -69,10 +71,14 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
     struct segment *segment = segment_at(journal, journal->head);
     count_batch(journal, segment, header.size);
     segment->written = segment->used;
+    if (is_abridged)
+        summary_set_size(journal, segment,
+                         MAX(segment->summary_size, SUMMARY_HEADER_BYTES) +
+                             batch_span(header.abridged_size));
 
     size_t start = offset;
     offset += sizeof header;
-    struct text rest = {batch + sizeof header, header.size};
+    struct text rest = {batch + sizeof header, is_abridged ? header.abridged_size : header.size};
     const struct journal_visitor *visitor = &replaying->visitor;
     for (struct text ahead = rest; rest.size;) {
         if (ahead.size == rest.size) {
@@ -84,15 +90,26 @@ static bool replay_batch(void *context, const char *batch, size_t offset, struct
         struct decoded decoded;
         if (!record_decode(bytes, CHECK_NOTHING, &decoded) || !record_is_sound(&decoded.record))
             return refuse_unreadable(err, journal->head, offset, EBADMSG);
-        record_ref ref = ref_of(journal->head, offset, bytes.size);
+        size_t size = is_abridged ? record_unabridged_size(bytes) : bytes.size;
+        record_ref ref = ref_of(journal->head, offset, size);
         if (decoded.record.type == RECORD_EVENT)
             events_note(journal, start, ref, decoded.record.event.body);
         else
             visitor->visit(visitor->context, &decoded.record, ref);
-        offset += bytes.size;
-        replaying->record_bytes_max = MAX(replaying->record_bytes_max, bytes.size);
+        offset += size;
+        replaying->record_bytes_max = MAX(replaying->record_bytes_max, size);
     }
     return true;
+}
+
+static bool replay_batch(void *context, const char *batch, size_t offset, struct error *err)
+{
+    return replay_records(context, batch, offset, false, err);
+}
+
+static bool replay_abridged(void *context, const char *batch, size_t offset, struct error *err)
+{
+    return replay_records(context, batch, offset, true, err);
 }
 
 static void begin_batch(struct journal *journal)
@@ -106,7 +123,7 @@ bool journal_replay(struct journal *journal, struct journal_visitor visitor,
                     size_t payload_bytes_max, struct error *err)
 {
     struct replaying replaying = {journal, visitor, RECORD_HEAD_BYTES_MAX + payload_bytes_max};
-    struct replay replay = {&replaying, replay_segment, replay_batch};
+    struct replay replay = {&replaying, replay_segment, replay_batch, replay_abridged};
     if (!journal->storage->replay(journal->storage, &replay, err))
         return false;
     uint32_t needed = journal->durable ? journal->durable_floor : 1;
@@ -191,6 +208,7 @@ void journal_commit(struct journal *journal)
 
     struct segment *segment = segment_at(journal, batch.segment);
     count_batch(journal, segment, batch.size);
+    summary_add_batch(journal, &batch);
     journal->filling = (struct batch){.bytes = journal->syncing.bytes, .number = batch.number + 1};
     journal->syncing = batch;
     begin_batch(journal);
@@ -241,6 +259,7 @@ bool journal_poll(struct journal *journal)
         case TASK_PREPARE:
         case TASK_REMOVE:
         case TASK_REMOVE_SPARE:
+        case TASK_SUMMARIZE:
             space_maintenance_done(journal);
             break;
         case TASK_READ:
@@ -304,7 +323,8 @@ size_t journal_record_size(record_ref ref)
 struct journal_figures journal_figures(const struct journal *journal)
 {
     return (struct journal_figures){
-        .disk_bytes = (uint64_t)(journal->end - journal->first) * journal->storage->segment_bytes,
+        .disk_bytes = (uint64_t)(journal->end - journal->first) * journal->storage->segment_bytes +
+                      journal->summary_bytes,
         .live_bytes = journal->live,
         .syncs = journal->syncs,
         .failed_reads = journal->failed_reads,

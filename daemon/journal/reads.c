@@ -145,7 +145,8 @@ static enum retrieval note_failure(struct journal *journal, struct place place)
 
 static struct storage_span span_of(const struct journal *journal, struct place place)
 {
-    return (struct storage_span){segment_at(journal, place.segment)->file, place.offset, place.size};
+    return (struct storage_span){segment_at(journal, place.segment)->file, place.offset,
+                                 place.size};
 }
 
 /* Whatever goes wrong here is left for an ordinary read to find. */

@@ -50,6 +50,11 @@ static char *put_number(char *out, uint64_t number, size_t size)
     return mempcpy(out, &number, size);
 }
 
+static void put_header(char *out, size_t in_checksum, enum record_type type, size_t size)
+{
+    put_number(out, size << 40 | (uint64_t)type << 32 | in_checksum, RECORD_HEADER_BYTES);
+}
+
 static char *put_text(char *out, struct text text, size_t size_bytes)
 {
     return text_put(put_number(out, text.size, size_bytes), text);
@@ -205,9 +210,7 @@ __attribute__((flatten)) size_t record_draft(const struct record *record, char *
     }
     size_t head_size = (size_t)(end - out);
     /* Until it is sealed, the checksum's place has the size of what that will cover. */
-    put_number(out,
-               (head_size + payload.size) << 40 | (uint64_t)record->type << 32 | (head_size - 4),
-               RECORD_HEADER_BYTES);
+    put_header(out, head_size - 4, record->type, head_size + payload.size);
     text_put(end, payload);
     return head_size + payload.size;
 }
@@ -447,4 +450,23 @@ __attribute__((flatten)) bool record_decode(struct text bytes, enum record_check
     size_t head_size = bytes.size - cursor.rest.size;
     return !cursor.broken &&
            (check == CHECK_NOTHING || checksum(bytes.data + 4, head_size - 4) == (uint32_t)header);
+}
+
+size_t record_head_size(struct text bytes)
+{
+    struct decoded decoded;
+    bool is_job = record_header_at(bytes.data).type == RECORD_JOB &&
+                  record_decode(bytes, CHECK_NOTHING, &decoded);
+    return bytes.size - (is_job ? decoded.record.job.payload.size : 0);
+}
+
+void record_abridge(struct text bytes, size_t head_size, char *out)
+{
+    memcpy(out, bytes.data, head_size);
+    put_header(out, bytes.size, record_header_at(bytes.data).type, head_size);
+}
+
+size_t record_unabridged_size(struct text abridged)
+{
+    return take_number(&(struct cursor){abridged, false}, 4);
 }

@@ -132,6 +132,12 @@ size_t record_size(struct text bytes);
 /* Take it off the front. */
 struct text record_take(struct text *records);
 
+/* Of a whole record, all but its payload. */
+size_t record_head_size(struct text bytes);
+/* Copy the head as a record with no payload, which has its true size in place of its checksum. */
+void record_abridge(struct text bytes, size_t head_size, char *out);
+size_t record_unabridged_size(struct text abridged);
+
 /* Take up to `count_max` off the front, and return how many. Each gives the digest of the job that
  * it is about, or some other bytes. */
 size_t records_peek_digests(struct text *records, struct digest *digests, size_t count_max);

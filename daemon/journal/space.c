@@ -120,12 +120,18 @@ static void start(struct journal *journal, enum maintenance maintenance, struct 
     journal->storage->start(journal->storage, &journal->maintenance_task);
 }
 
+/* What --max-disk leaves for segments and history. */
+static uint64_t limit_of(const struct journal *journal)
+{
+    return journal->storage->bytes_max - MIN(journal->storage->bytes_max, journal->summary_bytes);
+}
+
 static bool fits_limit(const struct journal *journal, uint32_t more_segments)
 {
     const struct storage *storage = journal->storage;
     uint64_t count =
         journal->end - journal->first + more_segments + (journal->maintenance == MAINTENANCE_REUSE);
-    return !storage->bytes_max || count * storage->segment_bytes <= storage->bytes_max;
+    return !storage->bytes_max || count * storage->segment_bytes <= limit_of(journal);
 }
 
 /* One that history is on too. */
@@ -141,11 +147,20 @@ uint64_t journal_may_lend(const struct journal *journal)
     uint64_t most = is_full_disk(journal, journal->lack) ? 0 : journal->lent_max;
     if (!storage->bytes_max)
         return most;
-    uint64_t count =
-        journal->end - journal->first +
-        (journal->maintenance != MAINTENANCE_NONE && journal->maintenance != MAINTENANCE_GROW);
-    count += (count + 1) * storage->segment_bytes <= storage->bytes_max;
-    return MIN(most, storage->bytes_max - MIN(storage->bytes_max, count * storage->segment_bytes));
+    bool has_one_more = journal->maintenance == MAINTENANCE_REUSE ||
+                        journal->maintenance == MAINTENANCE_REMOVE_OLDEST ||
+                        journal->maintenance == MAINTENANCE_REMOVE_SPARE;
+    uint64_t count = journal->end - journal->first + has_one_more, limit = limit_of(journal);
+    count += (count + 1) * storage->segment_bytes <= limit;
+    return MIN(most, limit - MIN(limit, count * storage->segment_bytes));
+}
+
+static uint64_t unused_bytes(const struct journal *journal)
+{
+    uint64_t used =
+        (journal->end - journal->first) * journal->storage->segment_bytes + journal->lent;
+    return journal->storage->bytes_max ? limit_of(journal) - MIN(limit_of(journal), used)
+                                       : UINT64_MAX;
 }
 
 void journal_lend(struct journal *journal, uint64_t bytes, bool shares_disk)
@@ -193,8 +208,13 @@ void space_maintain(struct journal *journal)
     if (surplus >= surplus_wanted)
         journal->lack = 0;
 
-    if (journal->first < journal->durable_floor && !reads_pending_in(journal, journal->first)) {
+    if (summary_take(journal, unused_bytes(journal), &journal->maintenance_task)) {
+        journal->maintenance = MAINTENANCE_SUMMARIZE;
+        journal->storage->start(journal->storage, &journal->maintenance_task);
+    } else if (journal->first < journal->durable_floor &&
+               !reads_pending_in(journal, journal->first)) {
         struct segment_file *file = journal->segments[0].file;
+        summary_set_size(journal, &journal->segments[0], 0);
         journal->first++;
         memmove(journal->segments, journal->segments + 1,
                 (journal->end - journal->first) * sizeof(struct segment));
@@ -211,6 +231,8 @@ void space_maintenance_done(struct journal *journal)
 {
     const struct storage_task *task = &journal->maintenance_task;
     journal->maintenance = MAINTENANCE_NONE;
+    if (task->kind == TASK_SUMMARIZE)
+        summary_done(journal);
     /* If the folder is not as we think it is, a restart must look at it afresh. */
     if (task->error && (task->kind != TASK_PREPARE || !error_is_lack_of_room(task->error))) {
         journal->failure = task->error;

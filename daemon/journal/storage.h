@@ -23,6 +23,7 @@ struct storage_task {
         TASK_PREPARE, /* set `file` to a new segment, with its space; it may reuse the old `file` */
         TASK_REMOVE,  /* drop `file`, which is the oldest; not while a PREPARE is under way */
         TASK_REMOVE_SPARE, /* likewise, for the last one */
+        TASK_SUMMARIZE,    /* store `data` as the summary of `file`, or don't; likewise */
         TASK_READ,
         TASK_SCAN,      /* read a segment from its start, and check each batch */
         TASK_READAHEAD, /* a hint that `size` `spans` will soon be read */
@@ -45,16 +46,19 @@ struct storage_task {
 
 /* What a storage shows of itself at the start: each segment in order, each followed by its
  * batches. Segments after the last batch are spare. */
+typedef bool replay_batch_fn(void *context, const char *batch, size_t offset, struct error *err);
 struct replay {
     void *context;
     void (*segment)(void *context, uint32_t number, struct segment_file *file);
-    bool (*batch)(void *context, const char *batch, size_t offset, struct error *err);
+    replay_batch_fn *batch;
+    replay_batch_fn *abridged_batch; /* optional: for a segment that is shown by its summary */
 };
 
 struct storage {
     size_t segment_bytes;
     uint64_t bytes_max;        /* of all segments together; 0 for as many as there is room for */
     const uint8_t *digest_key; /* secret, and the same for ever; set by the replay */
+    bool keeps_summaries;
 
     /* Shows at least one segment. What it shows is durable when it returns true. */
     bool (*replay)(struct storage *storage, const struct replay *replay, struct error *err);

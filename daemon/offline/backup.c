@@ -146,7 +146,7 @@ static bool finish(struct backup *backup, struct error *err)
 bool back_up_folder(struct folder *source, const char *path, struct error *err)
 {
     struct backup backup = {0};
-    struct replay replay = {&backup, keep_file, accept_batch};
+    struct replay replay = {&backup, keep_file, .batch = accept_batch};
     bool is_whole = copy_init(&backup.copy, path, err) &&
                     reader_init(&backup.reader, source, &replay, O_RDONLY, err) &&
                     copy_journal(&backup, err) &&

@@ -14,6 +14,7 @@
 
 struct check {
     struct storage storage;
+    struct replay visitor;
     struct folder_reader reader;
     struct folder *folder;
     struct segment_range range;
@@ -22,8 +23,11 @@ struct check {
 static bool replay(struct storage *storage, const struct replay *visitor, struct error *err)
 {
     struct check *check = (struct check *)storage;
+    /* A summary would spare us the payloads, which are to be checked too. */
+    check->visitor = *visitor;
+    check->visitor.abridged_batch = NULL;
     return folder_find_range(check->folder, &check->range, err) &&
-           reader_init(&check->reader, check->folder, visitor, O_RDONLY, err) &&
+           reader_init(&check->reader, check->folder, &check->visitor, O_RDONLY, err) &&
            reader_take_all(&check->reader, check->range, err);
 }
 

@@ -130,7 +130,7 @@ struct reading_back read_back(const char *path)
     struct reading_back back = {0};
     struct listing listing = {g_ptr_array_new_with_free_func((GDestroyNotify)segment_close),
                               g_string_new(""), &back};
-    struct replay replay = {&listing, keep_segment, list_batch};
+    struct replay replay = {&listing, keep_segment, .batch = list_batch};
     struct folder folder;
     struct error err = {0};
     struct segment_range range = {0};

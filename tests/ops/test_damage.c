@@ -31,6 +31,12 @@ static void put_filler(const char *words)
     wire_expect(producer, "OK *");
 }
 
+static const char *summary_path(unsigned number)
+{
+    g_autofree char *name = g_strdup_printf("%010u.summary", number);
+    return scratch_path(server.data, name);
+}
+
 /* Three segments, whose last jobs in queue q are a, b and c. */
 static void make_long_folder(void)
 {
@@ -40,6 +46,8 @@ static void make_long_folder(void)
             put_filler("filler");
         ask("OK *", "PUT q id=%c %dh last-of-%d", 'a' + segment, segment + 1, segment + 1);
     }
+    while (access(summary_path(2), F_OK) != 0)
+        ask("OK *", "STATS");
     scene_go_down(CLEAN_STOP);
 }
 
@@ -272,6 +280,8 @@ START_TEST(a_mishap_to_one_segment_leaves_the_others)
         ck_assert_int_eq(truncate(second, 0), 0);
     else
         flip_bit(first, offset_of(first, "last-of-1") - 60, 0);
+    if (_i == HEADER_OF_LAST_BATCH)
+        unlink(summary_path(1));
 
     expect_refusal(server.data, outcomes[_i].err);
     if (_i == MISSING_FIRST || _i == MISSING_MIDDLE)
@@ -279,6 +289,45 @@ START_TEST(a_mishap_to_one_segment_leaves_the_others)
     salvage_and_start(outcomes[_i].status, outcomes[_i].report);
     expect_page("LIST q", outcomes[_i].jobs);
     scene_end();
+}
+END_TEST
+
+START_TEST(a_start_that_skips_a_damaged_payload_never_delivers_it)
+{
+    make_long_folder();
+    const char *path = segment_path(server.data, 1);
+    flip_bit(path, offset_of(path, "last-of-1"), 0);
+    run_tool(server.data, "--check-data", NULL, DAMAGED, "*0000000001.journal is damaged at*");
+    scene_begin();
+    for (const char *id = "abc"; *id; id++)
+        ask("OK *", "MOVE q %c now", *id);
+    work("OK", "SUB q");
+    expect_jobs("b c");
+    expect_stats("q", "dead=1");
+    scene_end();
+}
+END_TEST
+
+START_TEST(a_summary_that_is_damaged_or_stale_is_not_used)
+{
+    make_long_folder();
+    flip_bit(summary_path(1), offset_of(summary_path(1), "filler"), 0);
+    for (unsigned last = 3; unlink(segment_path(server.data, last)) == 0;)
+        last++;
+    scene_begin();
+    ask("OK *", "PUT q id=d 4h after-the-summary");
+    scene_restart(CRASH);
+    expect_page("LIST q", "a b d");
+    expect_stats("filler", "waiting=16");
+    scene_end();
+}
+END_TEST
+
+START_TEST(a_segment_that_is_shorter_than_its_summary_is_refused)
+{
+    make_long_folder();
+    ck_assert_int_eq(truncate(segment_path(server.data, 1), 4096), 0);
+    expect_refusal(server.data, "*0000000001.journal is damaged at offset 4096" REMEDY);
 }
 END_TEST
 
@@ -327,6 +376,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_record_inside_a_payload_is_not_taken_for_one);
     tcase_add_test(tests, what_a_reused_file_held_before_does_not_come_back);
     tcase_add_loop_test(tests, a_mishap_to_one_segment_leaves_the_others, 0, MISHAPS);
+    tcase_add_test(tests, a_start_that_skips_a_damaged_payload_never_delivers_it);
+    tcase_add_test(tests, a_summary_that_is_damaged_or_stale_is_not_used);
+    tcase_add_test(tests, a_segment_that_is_shorter_than_its_summary_is_refused);
     tcase_add_test(tests, a_dropped_segment_that_is_put_back_brings_no_job_back);
     tcase_add_test(tests, an_unknown_format_is_left_alone);
 }

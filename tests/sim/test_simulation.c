@@ -49,12 +49,14 @@ START_TEST(the_promises_hold_whatever_happens)
     SHOW(audits, "listings compared, ");
     SHOW(events_compared, "events compared, ");
     SHOW(notices, "notices, ");
+    SHOW(batches_abridged, "batches replayed from summaries, ");
     SHOW(segments_dropped, "segments compacted\n");
     fflush(stdout);
     if (count >= USUAL_SEEDS)
         ck_assert(totals->kills && totals->failed_writes && totals->crashes_in_recovery &&
                   totals->stops && totals->deliveries && totals->audits &&
-                  totals->segments_dropped && totals->events_compared && totals->notices);
+                  totals->segments_dropped && totals->batches_abridged && totals->events_compared &&
+                  totals->notices);
 }
 END_TEST
 

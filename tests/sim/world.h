@@ -24,7 +24,7 @@ struct weather {
 
 struct totals {
     uint64_t seeds, kills, power_cuts, failed_writes, crashes_in_recovery, stops, commands,
-        deliveries, audits, segments_dropped, events_compared, notices;
+        deliveries, audits, segments_dropped, batches_abridged, events_compared, notices;
 };
 
 struct world {

@@ -40,10 +40,11 @@ static struct storage_task *take_any(struct tasks *tasks)
 bool drive_perform_one(void)
 {
     static const char *const kinds[] = {
-        [TASK_WRITE] = "write",   [TASK_PREPARE] = "prepare",
-        [TASK_REMOVE] = "remove", [TASK_READ] = "read",
-        [TASK_SCAN] = "scan",     [TASK_READAHEAD] = "readahead",
-        [TASK_CALL] = "history",  [TASK_REMOVE_SPARE] = "remove spare",
+        [TASK_WRITE] = "write",         [TASK_PREPARE] = "prepare",
+        [TASK_REMOVE] = "remove",       [TASK_READ] = "read",
+        [TASK_SCAN] = "scan",           [TASK_READAHEAD] = "readahead",
+        [TASK_CALL] = "history",        [TASK_REMOVE_SPARE] = "remove spare",
+        [TASK_SUMMARIZE] = "summarize",
     };
     struct storage_task *task = take_any(&drive.started);
     if (!task)
@@ -88,11 +89,19 @@ static bool show_batch(void *context, const char *batch, size_t offset, struct e
     return drive.replay->batch(context, batch, offset, err);
 }
 
+static bool show_abridged(void *context, const char *batch, size_t offset, struct error *err)
+{
+    world_totals.batches_abridged++;
+    drive.replayed_batch = batch_header_at(batch).number;
+    return drive.replay->abridged_batch(context, batch, offset, err);
+}
+
 static bool replay(struct storage *storage, const struct replay *visitor, struct error *err)
 {
     (void)storage;
     struct replay watched = *visitor;
     watched.batch = show_batch;
+    watched.abridged_batch = show_abridged;
     drive.replay = visitor;
     drive.replayed_batch = 0;
     if (!folder_replay(&drive.folder, &watched, err))
@@ -139,6 +148,7 @@ struct storage *drive_open(void)
         .segment_bytes = world.weather.segment_bytes,
         .bytes_max = world.weather.disk_bytes_max,
         .digest_key = drive.folder.digest_key,
+        .keeps_summaries = true,
         .replay = replay,
         .start = start,
         .finished = finished,

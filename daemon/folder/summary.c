@@ -1,0 +1,67 @@
+#include "daemon/folder/summary.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+static struct segment_name name_of(uint32_t number)
+{
+    struct segment_name name;
+    snprintf(name.string, sizeof name.string, "%010u.summary", number);
+    return name;
+}
+
+static int open_summary(const struct folder *folder, uint32_t number, int flags)
+{
+    return openat(folder->fd, name_of(number).string, flags | O_CLOEXEC, 0600);
+}
+
+/* The salt ties it to this use of this segment. */
+static uint64_t checksum(const struct segment_file *file, const char *bytes, size_t size)
+{
+    return XXH3_64bits_withSeed(bytes + SUMMARY_HEADER_BYTES, size - SUMMARY_HEADER_BYTES,
+                                file->salt);
+}
+
+int summary_remove(struct folder *folder, uint32_t number)
+{
+    return unlinkat(folder->fd, name_of(number).string, 0) == 0 || errno == ENOENT ? 0 : errno;
+}
+
+void summary_store(struct segment_file *file, char *bytes, size_t size)
+{
+    uint64_t sum = checksum(file, bytes, size);
+    memcpy(bytes, &sum, sizeof sum);
+    int fd = open_summary(file->folder, file->number, O_WRONLY | O_CREAT | O_TRUNC);
+    if (fd < 0)
+        return;
+    if (posix_fallocate(fd, 0, (off_t)size) != 0 || pwrite(fd, bytes, size, 0) != (ssize_t)size)
+        summary_remove(file->folder, file->number);
+    close(fd);
+}
+
+struct text summary_load(struct segment_file *file, char *room)
+{
+    int fd = open_summary(file->folder, file->number, O_RDONLY);
+    if (fd < 0)
+        return TEXT("");
+    ssize_t size = pread(fd, room, file->folder->segment_bytes, 0);
+    close(fd);
+    uint64_t sum = size > SUMMARY_HEADER_BYTES ? checksum(file, room, (size_t)size) : 0;
+    if (sum && memcmp(room, &sum, sizeof sum) == 0)
+        return text_after((struct text){room, (size_t)size}, SUMMARY_HEADER_BYTES);
+    summary_remove(file->folder, file->number);
+    return TEXT("");
+}
+
+bool summary_read_ahead(struct folder *folder, uint32_t number)
+{
+    int fd = open_summary(folder, number, O_RDONLY);
+    if (fd < 0)
+        return false;
+    posix_fadvise(fd, 0, 0, POSIX_FADV_WILLNEED);
+    close(fd);
+    return true;
+}
