@@ -75,6 +75,26 @@ START_TEST(a_node_that_stops_waits_for_answers_and_gives_out_no_more)
 }
 END_TEST
 
+START_TEST(renewing_a_lease_of_a_lost_shard_costs_no_other_lease)
+{
+    rig_start(&rig, 2);
+    const char *lost = rig_queue_on(&rig, 0, "q"), *kept = rig_queue_on(&rig, 1, "q");
+    struct wire *worker = subscribe(1, kept);
+    wire_ask(worker, "OK *", "PUT %s now x", kept);
+    long tag = wire_job(worker)->tag;
+    wire_ask(worker, "OK *", "PUT %s now x", lost);
+    const json_t *jobs = json_object_get(wire_json(worker, "TAKE %s wait=20s", lost), "jobs");
+    g_autofree char *receipt = g_strdup(member_string(json_array_get(jobs, 0), "receipt"));
+    delayqd_kill(&rig.nodes[0]);
+    /* On a slow machine, the shard may have been taken over by then. */
+    const char *reply = wire_ask(worker, "*", "TOUCH %ld %s", tag, receipt);
+    require_match(reply, *reply == 'E' ? "ERR unavailable *" : "NOT_FOUND r*");
+    wire_ask(worker, "OK", "ACK %ld", tag);
+    wire_close(worker);
+    rig_stop(&rig);
+}
+END_TEST
+
 START_TEST(stalled_uploads_are_held_to_the_nodes_memory_and_closed)
 {
     enum { CLIENTS = 5, SENT_BYTES = 900 * 1000 };
@@ -102,5 +122,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_job_that_crashes_its_worker_dies_alone);
     tcase_add_loop_test(tests, a_node_that_stops_waits_for_answers_and_gives_out_no_more, 0, 2);
+    tcase_add_test(tests, renewing_a_lease_of_a_lost_shard_costs_no_other_lease);
     tcase_add_test(tests, stalled_uploads_are_held_to_the_nodes_memory_and_closed);
 }

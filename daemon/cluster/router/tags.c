@@ -104,7 +104,7 @@ bool tags_join(struct downstream *downstream, enum verb verb, struct text memo)
         if (result.status == STATUS_ERROR)
             error = result;
         else
-            changed_something = true;
+            changed_something = command_specs[verb].access != ACCESS_READS;
     }
     if (has_all && error.status != STATUS_ERROR)
         complete(downstream, verb, memo);
