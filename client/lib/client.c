@@ -141,7 +141,7 @@ enum delayq_status delayq_subscribe(struct delayq *client,
         if (client->exchange.timeout_ms > SILENCE_MS_MAX)
             client->exchange.timeout_ms = SILENCE_MS_MAX;
     }
-    client->has_leased = true;
+    client->has_leased = client->leases.detached_have_changed = true;
     return DELAYQ_OK;
 }
 
@@ -265,6 +265,7 @@ void delayq_step(struct delayq *client)
     if (has_delayed_answers(client) &&
         (is_closed(client) || monotonic_ms() >= client->answers.retry_at_ms))
         answers_retry(&client->answers);
+    subscriptions_resize(&client->subscriptions, &client->leases);
     subscriptions_sync(&client->subscriptions);
     /* Only a pending command puts a deadline on connecting. */
     if (is_closed(client) && needs_connection(client))
@@ -279,6 +280,7 @@ void delayq_step(struct delayq *client)
         recover(client);
         return;
     }
+    subscriptions_resize(&client->subscriptions, &client->leases);
     int64_t now_ms = monotonic_ms();
     if (is_renewing(client))
         leases_renew(&client->leases, now_ms);

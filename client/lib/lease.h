@@ -5,12 +5,14 @@
 #include <sys/queue.h>
 
 /* A job, from its delivery until the server has its answer. Commands name it by its tag while that
- * is good, and then by its receipt, which outlives a restart and a handover. */
+ * is good, and then by its receipt, which outlives a restart and a handover. It is then detached.
+ */
 struct lease {
     struct delayq_job job; /* first, so that a job is its lease */
     TAILQ_ENTRY(lease) link;
     LIST_ENTRY(lease) in_bucket;
     uint64_t tag;        /* 0 once it must not be used */
+    bool has_ended;      /* the server knows it by neither name, though an ACK may still count */
     char *later_receipt; /* if the firing was delivered again */
     struct {
         struct answers *owner;

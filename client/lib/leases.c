@@ -2,6 +2,7 @@
 
 #include "client/lib/decode.h"
 #include "client/lib/system.h"
+#include "protocol/words.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -78,6 +79,8 @@ static void take_over(struct leases *leases, struct lease *held, struct lease *a
         buffer_add(&leases->exchange->output, TEXT("\r\n"));
         exchange_commit(leases->exchange, NULL, NULL);
     }
+    leases->detached_have_changed |= !held->tag;
+    held->has_ended = false;
     held->tag = again->tag;
     free(held->later_receipt);
     held->later_receipt = again->job.receipt ? strdup(again->job.receipt) : NULL;
@@ -116,6 +119,7 @@ struct lease *leases_start(struct leases *leases)
 
 void leases_finish(struct leases *leases, struct lease *started)
 {
+    leases->detached_have_changed |= !started->tag;
     take_out(&leases->started, started);
 }
 
@@ -133,6 +137,24 @@ static struct lease *find(const struct lease_list *list, uint64_t tag)
     return lease;
 }
 
+static void detach(struct leases *leases, struct lease *started)
+{
+    started->tag = 0;
+    started->has_ended |= !lease_receipt(started);
+    leases->detached_have_changed = true;
+    leases->renew_at_ms = 0;
+}
+
+static void lose_receipt(struct leases *leases, struct text receipt)
+{
+    for (struct lease *at = TAILQ_FIRST(&leases->started); at; at = TAILQ_NEXT(at, link)) {
+        if (!at->tag && !at->has_ended && text_equal(text_of(lease_receipt(at)), receipt)) {
+            at->has_ended = leases->detached_have_changed = true;
+            return;
+        }
+    }
+}
+
 /* After a handover the lease goes on under its receipt. But it may as well have run out, so a job
  * that was not started is given back. */
 static void lose_tag(struct leases *leases, uint64_t tag)
@@ -140,8 +162,7 @@ static void lose_tag(struct leases *leases, uint64_t tag)
     struct lease *started = find(&leases->started, tag);
     struct lease *arrived = started ? NULL : find(&leases->arrived, tag);
     if (started) {
-        started->tag = 0;
-        leases->renew_at_ms = 0;
+        detach(leases, started);
     } else if (arrived) {
         arrived->tag = 0;
         leases_release(leases, arrived);
@@ -156,9 +177,14 @@ static void on_touched(void *context, const struct delayq_reply *reply)
     if (reply->status != DELAYQ_NOT_FOUND)
         return;
     struct text words = leases->exchange->line;
-    for (uint64_t tag; words.size;)
-        if (decode_number(&words, &tag) && tag)
+    while (words.size) {
+        struct text word = word_peek(words);
+        uint64_t tag;
+        if (!decode_number(&words, &tag))
+            lose_receipt(leases, word);
+        else if (tag)
             lose_tag(leases, tag);
+    }
 }
 
 static void touch_all(struct leases *leases, const struct lease_list *list)
@@ -166,7 +192,7 @@ static void touch_all(struct leases *leases, const struct lease_list *list)
     struct buffer *out = &leases->exchange->output;
     size_t names = 0;
     for (struct lease *lease = TAILQ_FIRST(list); lease; lease = TAILQ_NEXT(lease, link)) {
-        if (lease_has_name(lease)) {
+        if (!lease->has_ended) {
             if (names++ == 0)
                 buffer_add(out, TEXT("TOUCH"));
             lease_add_name(lease, out);
@@ -200,6 +226,6 @@ void leases_disconnect(struct leases *leases)
         leases_release(leases, at);
     }
     for (struct lease *at = TAILQ_FIRST(&leases->started); at; at = TAILQ_NEXT(at, link))
-        at->tag = 0;
+        detach(leases, at);
     leases->renew_at_ms = 0;
 }

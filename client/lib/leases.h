@@ -10,6 +10,7 @@ struct leases {
     struct answers *answers;
     struct lease_list arrived, started;
     struct lease_bucket *by_firing; /* a hash table of both lists; NULL until the first job */
+    bool detached_have_changed;
     int64_t renew_every_ms, renew_at_ms;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/lib/exchange.h"
+#include "client/lib/leases.h"
 
 /* What a client wants to be subscribed to, kept from one connection to the next. */
 struct subscriptions {
@@ -20,6 +20,10 @@ bool subscriptions_add(struct subscriptions *subscriptions,
 void subscriptions_end(struct subscriptions *subscriptions, const char *pattern);
 
 bool subscriptions_cover(const struct subscriptions *subscriptions, const char *queue);
+
+/* A server counts no detached lease against a prefetch. So ask for that many fewer, or after an
+ * upgrade a busy worker would keep jobs from idle ones. */
+void subscriptions_resize(struct subscriptions *subscriptions, struct leases *leases);
 
 /* Queue a SUB for each that this connection lacks, and free those that are over. It must not be
  * called from a handler. */

@@ -236,10 +236,27 @@ START_TEST(after_a_break_jobs_are_answered_given_back_and_renewed_by_receipt)
                       keep_reply, &reply);
     expect_next("ACK 2\r\n");
     impostor_hang_up(&server);
-    expect_next("RELEASE runstarted\r\nACK rquick\r\n" SUB_LINE "TOUCH rslow\r\n");
+    expect_next("RELEASE runstarted\r\nACK rquick\r\n"
+                "SUB q prefetch=2 lease=30000ms meta=yes\r\nTOUCH rslow\r\n");
     /* The first ACK had arrived. */
     impostor_say(&server, TEXT("OK\r\nNOT_FOUND rquick\r\n"));
     await(&reply, DELAYQ_OK, "");
+}
+END_TEST
+
+START_TEST(a_detached_lease_counts_against_the_prefetch_until_it_ends)
+{
+    static const char sub[] = "SUB q prefetch=1 lease=600ms meta=yes\r\n";
+    delayq_subscribe(client, &(struct delayq_subscription){"q", .lease_ms = 600});
+    flush();
+    impostor_expect(&server, sub);
+    impostor_say(&server, TEXT("OK\r\n" JOB_WITH_RECEIPT(1, a)));
+    await_job();
+    expect_next("TOUCH 1\r\n");
+    impostor_say(&server, TEXT(JOB_WITH_RECEIPT(2, surplus) "NOT_FOUND 1\r\n"));
+    expect_next("UNSUB q\r\nRELEASE 2\r\nTOUCH ra\r\n");
+    impostor_say(&server, TEXT("OK\r\nOK\r\nNOT_FOUND ra\r\n"));
+    expect_next(sub);
 }
 END_TEST
 
@@ -315,6 +332,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_frame_may_come_a_byte_at_a_time);
     tcase_add_test(tests, a_tag_is_never_used_on_a_later_connection);
     tcase_add_test(tests, after_a_break_jobs_are_answered_given_back_and_renewed_by_receipt);
+    tcase_add_test(tests, a_detached_lease_counts_against_the_prefetch_until_it_ends);
     tcase_add_test(tests, an_answer_whose_tag_has_gone_is_sent_by_receipt_until_it_is_heard);
     tcase_add_test(tests, a_job_whose_lease_ran_out_is_not_started);
     tcase_add_test(tests, a_subscription_that_is_put_off_is_tried_again);

@@ -125,6 +125,27 @@ START_TEST(a_job_that_outlasts_a_restart_runs_once)
 }
 END_TEST
 
+START_TEST(after_a_clean_restart_a_busy_worker_takes_no_more_until_it_is_free)
+{
+    cli_teardown();
+    cli_daemon.arguments = STRINGS("--stop-grace", "0s");
+    delayqd_start(&cli_daemon);
+    cli_prints("a\t*", "put", "q", "--id", "a", "now", "x");
+    const char *gate = closed_gate();
+    struct child work = WORK(GATED(gate));
+    await_output(&work, "a\n");
+    cli_prints("b\t*", "put", "q", "--id", "b", "now", "x");
+    delayqd_stop(&cli_daemon);
+    delayqd_start(&cli_daemon);
+    cli_wire = wire_open(cli_daemon.port);
+    g_free(child_await(&work, work.err_path, "*connected to * again\n"));
+    wire_ask(cli_wire, "*\"ready\":1,\"leased\":1,*\"subscribers\":0,*", "STATS q");
+    open_gate(gate);
+    wire_await(cli_wire, "*\"delivered\":1,\"acked\":2,*", "STATS q");
+    cli_check(child_finish(&work, SIGTERM), 0, "a\nb\n", "*again\n");
+}
+END_TEST
+
 START_TEST(a_job_whose_lease_ran_out_runs_once)
 {
     const char *gate = closed_gate();
@@ -182,6 +203,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, jobs_run_side_by_side_outlast_their_leases_and_finish_on_sigterm);
     tcase_add_test(tests, a_second_signal_ends_the_commands_and_costs_no_attempt);
     tcase_add_test(tests, a_job_that_outlasts_a_restart_runs_once);
+    tcase_add_test(tests, after_a_clean_restart_a_busy_worker_takes_no_more_until_it_is_free);
     tcase_add_test(tests, a_job_whose_lease_ran_out_runs_once);
     tcase_add_test(tests, a_command_that_cannot_run_costs_no_attempt);
     tcase_add_loop_test(tests, a_stalled_reader_does_not_cost_the_lease, 0, G_N_ELEMENTS(stalled));
