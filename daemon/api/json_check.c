@@ -182,6 +182,8 @@ static bool refuse(const struct lexer *lexer)
         (!rest.data[0] || !rest.data[1] || text_starts_with(rest, TEXT("\xff\xfe")) ||
          text_starts_with(rest, TEXT("\xfe\xff"))))
         return error_set(lexer->err, ERROR_SYNTAX, "the body seems to be UTF-16; send UTF-8");
+    if (lexer->check->at == 0 && text_starts_with(rest, TEXT("\x1f\x8b")))
+        return error_set(lexer->err, ERROR_SYNTAX, "the body is gzip; send it uncompressed");
     return error_set(lexer->err, ERROR_SYNTAX,
                      "the body is not JSON: after %zu bytes it needs %s, and has '%s'",
                      lexer->check->at, lexer->wanted, EXCERPT(text_cut(rest, 24)));

@@ -167,6 +167,7 @@ static const struct {
     {"POST " JOBS, "{" LATER ",\"payload\":[01]}", 400, ERROR("syntax", "*not JSON*")},
     {"POST " JOBS, "{" LATER ",\"payload\":\"\xe9\"}", 400, ERROR("syntax", "*payload_base64*")},
     {"POST " JOBS, "\xff\xfe{ ", 400, ERROR("syntax", "*UTF-16*")},
+    {"POST " JOBS, "\x1f\x8b\x08", 400, ERROR("syntax", "*gzip*")},
     {"POST " JOBS "?id=a", "{" LATER "}", 400, ERROR("syntax", "*no query*")},
     {"PUT " JOBS "/a", "[{" LATER "}]", 400, ERROR("syntax", "*JSON object*")},
     {"PUT " JOBS "/~a!", "{" LATER "}", 400, ERROR("syntax", "*base64url*")},
