@@ -114,6 +114,7 @@ START_TEST(a_time_that_may_be_misread_is_refused)
         {"09:00 Monday", "*'Monday' is not read*"},
         {"09:00 2090-03-01", "*'2090-03-01' is not read*"},
         {"1day 00:30:00", "*'00:30:00' is not read*"},
+        {"1 hour 30 minutes x", "*'30' is not read as part of the time*"},
         {"5m ago", "*'ago' is not read*"},
         {"--timeout 30 1h", "*write 30s, 30ms or 30m\n"},
     };
@@ -126,6 +127,7 @@ END_TEST
 START_TEST(mistakes_are_named_and_change_nothing)
 {
     cli_fails(2, "Usage: delayq*", NULL);
+    cli_fails(2, "*no command 'take': sub and work*", "take", "q");
     cli_fails(2, "*Did you mean cancel?\n", "cancle", "q", "a");
     cli_fails(2, "*put has no option --atempts. Did you mean --attempts?\n", "put", "--atempts",
               "3");

@@ -126,6 +126,15 @@ static bool may_go_on(struct text typed, struct text word)
              (when.us % US_PER_DAY == 0 && clock_reading_parse(word, &(int64_t){0}))));
 }
 
+/* The "30 minutes" of "1 hour 30 minutes". */
+static bool starts_another_delay(char **words)
+{
+    char joined[WHEN_TEXT_MAX];
+    return words[1] && ascii_is_digit(**words) &&
+           snprintf(joined, sizeof joined, "%s%s", words[0], words[1]) < WHEN_TEXT_MAX &&
+           is_delay_with_units(text_of(joined));
+}
+
 bool local_time_take(const struct invocation *invocation, char ***words, char when[WHEN_TEXT_MAX])
 {
     struct buffer typed = {0};
@@ -137,7 +146,7 @@ bool local_time_take(const struct invocation *invocation, char ***words, char wh
         complain(EXIT_USAGE, "%s", err.message);
         fputs("Times look like 1h30m, 09:00, 5pm, tomorrow 09:00 or 2027-03-01 09:00.\n", stderr);
     } else if (**words && !is_after_dashes(invocation, *words) &&
-               may_go_on(buffer_text(&typed), text_of(**words))) {
+               (may_go_on(buffer_text(&typed), text_of(**words)) || starts_another_delay(*words))) {
         understood = false;
         complain(EXIT_USAGE,
                  "'%s' is not read as part of the time. If it is, put the whole time in quotes; if "

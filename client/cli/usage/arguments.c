@@ -72,7 +72,8 @@ void complain_of_subcommand(const char *name)
     if (verb == VERB_DUMP || verb == VERB_RESTORE)
         nearest.word = verb == VERB_DUMP ? "export" : "import";
     if (verb >= VERB_UNSUB && verb <= VERB_RELEASE)
-        complain(EXIT_USAGE, "%s belongs to a connection that holds jobs: see sub and work", name);
+        complain(EXIT_USAGE, "there is no command '%s': sub and work take jobs and answer them",
+                 name);
     else if (verb == VERB_AUTH)
         complain(EXIT_USAGE, "give a token with DELAYQ_TOKEN or --token-file");
     else if (nearest.word)
