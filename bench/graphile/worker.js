@@ -1,9 +1,10 @@
 // A delay queue that lives in PostgreSQL, through its batch calls. Prints jobs per second.
-// Usage: node worker.js put|deliver URL SECONDS JOBS ID_BYTES PAYLOAD_BYTES | --version
+// Usage: node worker.js put|deliver URL SECONDS JOBS ID_BYTES PAYLOAD_BYTES
+//        node worker.js install URL | --version
 
 import { randomBytes } from "node:crypto";
 import { createRequire } from "node:module";
-import { Logger, makeWorkerUtils, run } from "graphile-worker";
+import { Logger, makeWorkerUtils, run, runMigrations } from "graphile-worker";
 
 const CONNECTIONS = 8;
 const JOBS_PER_ADD = 256;
@@ -101,6 +102,8 @@ async function deliver(utils) {
 if (work === "--version") {
   const { version } = createRequire(import.meta.url)("graphile-worker/package.json");
   console.log(`Graphile Worker ${version} on Node.js ${process.version}`);
+} else if (work === "install") {
+  await runMigrations(settings);
 } else {
   const utils = await makeWorkerUtils(settings);
   await utils.migrate();

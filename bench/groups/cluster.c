@@ -118,11 +118,7 @@ static bool read_rate(struct server *server, GStrvBuilder *words, const char *la
 {
     g_auto(GStrv) arguments = g_strv_builder_end(words);
     g_autofree char *output = server_run_beside(server, (const char *const *)arguments);
-    if (!output)
-        return false;
-    const char *found = strstr(output, label);
-    *rate = found ? g_ascii_strtod(found + strlen(label), NULL) : 0;
-    return found || load_fail(&server->target, "%s printed: %s", arguments[0], output);
+    return output && server_find_figure(server, output, label, rate);
 }
 
 static bool insert_batches(struct server *server, double *figures)

@@ -25,6 +25,7 @@
     GROUP(ports, "PUT through TLS and HTTP; lateness under a dashboard and scrapes")               \
     GROUP(api, "the JSON API: single jobs, batches and TAKE, by the generator and by wrk")         \
     GROUP(cluster, "nodes on PostgreSQL, beside Graphile Worker; the loss of an owner")            \
+    GROUP(outbox, "transactions with a job beside Graphile Worker; the relay's delay and rate")    \
     GROUP(queues, "putting and firing across 100,000 queues")
 
 /* These run only when --only names them. */

@@ -175,6 +175,14 @@ char *server_run_beside(struct server *server, const char *const *arguments)
     return output;
 }
 
+bool server_find_figure(struct server *server, const char *output, const char *label,
+                        double *figure)
+{
+    const char *found = strstr(output, label);
+    *figure = found ? g_ascii_strtod(found + strlen(label), NULL) : 0;
+    return found || load_fail(&server->target, "there is no \"%s\" in: %s", label, output);
+}
+
 void words_printf(GStrvBuilder *words, const char *format, ...)
 {
     va_list arguments;

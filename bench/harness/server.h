@@ -67,6 +67,10 @@ bool server_check_count(struct server *server);
 /* Run another program to its successful end. Returns its output, to be freed, or NULL. */
 char *server_run_beside(struct server *server, const char *const *arguments);
 
+/* The number after `label` in such output. */
+bool server_find_figure(struct server *server, const char *output, const char *label,
+                        double *figure);
+
 /* Sleep, unless interrupted. */
 bool server_rest(struct server *server, int64_t duration_us);
 

@@ -51,7 +51,7 @@ bool postgres_pair_reset(struct postgres_pair *pair, struct server *user)
         return false;
     }
     return postgres_pair_run(pair, user,
-                             "DROP SCHEMA IF EXISTS public, graphile_worker CASCADE;"
+                             "DROP SCHEMA IF EXISTS public, delayq, graphile_worker CASCADE;"
                              "CREATE SCHEMA public; CHECKPOINT");
 }
 
