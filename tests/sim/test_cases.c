@@ -2,6 +2,7 @@
  * clock. The model checks every step of these too. */
 
 #include "daemon/journal/batch.h"
+#include "tests/sim/model/model.h"
 #include "tests/sim/script.h"
 
 START_TEST(a_delay_that_would_overflow_is_refused)
@@ -42,6 +43,20 @@ START_TEST(ties_keep_the_order_of_their_puts_through_restarts_and_compaction)
     subscribe("prefetch=3");
     expect_jobs_after(0, "");
     expect_jobs_after(61 * US_PER_S, "9 10 2 ");
+}
+END_TEST
+
+START_TEST(a_serial_number_is_kept_for_90_days)
+{
+    ask("NOT_FOUND", "CANCEL q a serial=s:5");
+    host_pass_time(HOUR_US * 24 * 90 - HOUR_US);
+    compact_all();
+    reboot();
+    ask("ERR repeat *", "CANCEL q a serial=s:5");
+    host_pass_time(2 * HOUR_US);
+    compact_all();
+    model_queue(TEXT("q"))->settings.last_serial = 0;
+    ask("NOT_FOUND", "CANCEL q a serial=s:5");
 }
 END_TEST
 
@@ -242,6 +257,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_near_job_is_on_time_behind_a_far_one);
     tcase_add_test(tests, the_last_write_may_be_cut_at_any_byte);
     tcase_add_test(tests, endless_moves_and_refusals_keep_the_disk_in_proportion);
+    tcase_add_test(tests, a_serial_number_is_kept_for_90_days);
     tcase_add_test(tests, compaction_goes_on_after_a_read_that_failed);
     tcase_add_loop_test(tests, a_killed_subscriber_leaves_its_jobs_to_another_and_the_engine_asleep,
                         0, 2);
