@@ -1,5 +1,6 @@
 # delayq-outbox, which needs libpq.
-#   make soak-outbox                   200 kills of relays, daemon and database under load
+#   make soak-outbox                   200 kills of relays, daemon and database under load; then
+#                                      40 with a cluster in the daemon's place
 
 OUTBOX_SOURCES := $(call sources,client/outbox client/connection) $(LIBDELAYQ_SOURCES) \
 	daemon/cluster/database/conninfo.c
@@ -34,3 +35,4 @@ SOAK_TARGETS += soak-outbox
 soak-outbox:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) pgbouncer
 	@$(MAKE) -s $(JOBS) check/outbox/soak_kills
+	DELAYQ_TEST_FAULTS=40 scripts/with-postgres $(MAKE) -s check/outbox/soak_kills

@@ -16,22 +16,22 @@ enum {
     RETRY_US_MIN = 50 * 1000,
     RETRY_US_MAX = 1000 * 1000,
     HELD_QUEUES_MAX = 10000,
-    /* A vacuum reads whole indexes, so it is rarer while there is a backlog. */
-    VACUUM_BYTES = 2 * 1024 * 1024,
-    VACUUM_BYTES_IN_BACKLOG = 256 * 1024 * 1024,
+    VACUUM_BYTES_MIN = 2 * 1024 * 1024,
     BYTES_PER_ROW = 200,
     COMPLAINT_US = 10 * 1000 * 1000,
 };
 
 struct relay {
     struct delayq *daemon;
-    PGconn *database;
+    /* Numbering is most of the work, so in a backlog it runs ahead on a connection of its own. */
+    PGconn *database, *numbering;
+    bool is_numbering;
     /* Each change up to this number is gone from the table, or belongs to a held queue. */
     int64_t cursor;
     GHashTable *held; /* the names of queues that wait until `retry_at_us` */
     int64_t retry_at_us, retry_us, worked_at_us, complained_at_us;
     bool is_troubled;
-    size_t dead_bytes;
+    int64_t dead_bytes, vacuum_at_bytes;
     struct batch batch;
     struct outcome outcomes[BATCH_ROWS_MAX];
 };
@@ -68,7 +68,7 @@ static bool settle(struct relay *relay, int64_t end, bool *must_pause, struct er
         const struct outcome *outcome = &relay->outcomes[at];
         if (outcome->verdict == VERDICT_TAKEN) {
             g_array_append_val(taken, change->number);
-            relay->dead_bytes += BYTES_PER_ROW + change->payload.size;
+            relay->dead_bytes += BYTES_PER_ROW + (int64_t)change->payload.size;
         } else if (outcome->verdict == VERDICT_REFUSED) {
             g_array_append_val(refused, change->number);
             g_strv_builder_add(builder, outcome->error);
@@ -91,6 +91,19 @@ static bool settle(struct relay *relay, int64_t end, bool *must_pause, struct er
     return tables_delete(relay->database, taken, err);
 }
 
+/* A vacuum reads whole indexes, so it waits for as much garbage as they are large. */
+static bool vacuum_if_due(struct relay *relay, struct error *err)
+{
+    if (relay->dead_bytes < MAX(relay->vacuum_at_bytes, VACUUM_BYTES_MIN))
+        return true;
+    if (!tables_index_bytes(relay->database, &relay->vacuum_at_bytes, err))
+        return false;
+    if (relay->dead_bytes < relay->vacuum_at_bytes)
+        return true;
+    relay->dead_bytes = relay->vacuum_at_bytes = 0;
+    return tables_vacuum(relay->database, err);
+}
+
 static bool send_batch(struct relay *relay, int64_t last_number, bool *must_pause,
                        struct error *err)
 {
@@ -102,11 +115,16 @@ static bool send_batch(struct relay *relay, int64_t last_number, bool *must_paus
     int64_t end = batch->count ? batch->changes[batch->count - 1].number : 0;
     bool is_settled = settle(relay, batch->is_full ? end : MAX(end, last_number), must_pause, err);
     PQclear(batch->result);
-    if (!is_settled ||
-        relay->dead_bytes < (batch->is_full ? VACUUM_BYTES_IN_BACKLOG : VACUUM_BYTES))
-        return is_settled;
-    relay->dead_bytes = 0;
-    return tables_vacuum(relay->database, err);
+    return is_settled && vacuum_if_due(relay, err);
+}
+
+static bool number_changes(struct relay *relay, int64_t *last_number, struct error *err)
+{
+    if ((!relay->is_numbering && !tables_begin_numbering(relay->numbering, err)) ||
+        !tables_end_numbering(relay->numbering, last_number, err))
+        return false;
+    relay->is_numbering = relay->batch.is_full && *last_number > relay->cursor;
+    return !relay->is_numbering || tables_begin_numbering(relay->numbering, err);
 }
 
 /* Gives how long to rest afterwards. */
@@ -115,7 +133,7 @@ static bool run_round(struct relay *relay, int64_t *rest_us, struct error *err)
     int64_t began_us = g_get_monotonic_time(), last_number = 0;
     if (relay->retry_at_us && began_us >= relay->retry_at_us)
         start_over(relay);
-    if (!tables_number(relay->database, &last_number, err))
+    if (!number_changes(relay, &last_number, err))
         return false;
     bool must_pause = false, has_work = last_number > relay->cursor;
     if (has_work && !send_batch(relay, last_number, &must_pause, err))
@@ -138,7 +156,15 @@ static bool connect_if_needed(struct relay *relay, const char *conninfo, struct 
     if (relay->database)
         return true;
     relay->database = tables_connect(conninfo, err);
-    return relay->database && tables_check(relay->database, err);
+    relay->numbering = relay->database ? tables_connect(conninfo, err) : NULL;
+    return relay->numbering && tables_check(relay->database, err);
+}
+
+static void disconnect(struct relay *relay)
+{
+    g_clear_pointer(&relay->database, PQfinish);
+    g_clear_pointer(&relay->numbering, PQfinish);
+    relay->is_numbering = false;
 }
 
 bool relay_run(const char *conninfo, struct delayq *daemon, const volatile sig_atomic_t *stops,
@@ -153,7 +179,7 @@ bool relay_run(const char *conninfo, struct delayq *daemon, const volatile sig_a
                 fputs("delayq-outbox: relaying\n", stderr);
             has_started = true;
         } else {
-            g_clear_pointer(&relay->database, PQfinish);
+            disconnect(relay);
             if (!has_started && err->code != ERROR_UNAVAILABLE)
                 return false;
             start_over(relay);
@@ -163,6 +189,6 @@ bool relay_run(const char *conninfo, struct delayq *daemon, const volatile sig_a
         if (rest_us > 0)
             g_usleep((gulong)rest_us);
     }
-    PQfinish(relay->database);
+    disconnect(relay);
     return true;
 }

@@ -174,6 +174,10 @@ CREATE FUNCTION delayq.put(queue text, id text, due timestamptz, payload jsonb, 
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN PERFORM delayq.outbox_add('PUT', queue, id, due, convert_to(payload::text, 'UTF8'), options); END $$;
 
+CREATE FUNCTION delayq.put(queue text, id text, due timestamptz, payload json, options jsonb DEFAULT NULL)
+RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN PERFORM delayq.outbox_add('PUT', queue, id, due, convert_to(payload::text, 'UTF8'), options); END $$;
+
 CREATE FUNCTION delayq.cancel(queue text, id text)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN PERFORM delayq.outbox_add('CANCEL', queue, id, NULL, NULL, NULL); END $$;

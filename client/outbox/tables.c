@@ -144,11 +144,19 @@ bool tables_check(PGconn *database, struct error *err)
                                   "this database has no outbox; run delayq-outbox --install"));
 }
 
-bool tables_number(PGconn *database, int64_t *last_number, struct error *err)
+bool tables_begin_numbering(PGconn *database, struct error *err)
 {
-    return take_number(ask(database, err, SETTINGS DURABLY "SELECT delayq.outbox_number(%d, %d)",
-                           BATCH_ROWS_MAX, BATCH_BYTES_ENOUGH),
-                       last_number);
+    g_autofree char *sql = g_strdup_printf(SETTINGS DURABLY "SELECT delayq.outbox_number(%d, %d)",
+                                           BATCH_ROWS_MAX, BATCH_BYTES_ENOUGH);
+    return PQsendQuery(database, sql) || checked(database, NULL, err);
+}
+
+bool tables_end_numbering(PGconn *database, int64_t *last_number, struct error *err)
+{
+    PGresult *last = NULL;
+    for (PGresult *result; (result = PQgetResult(database)); last = result)
+        PQclear(last);
+    return take_number(checked(database, last, err), last_number);
 }
 
 bool tables_read(PGconn *database, int64_t after, const char *const *skipped, struct batch *batch,
@@ -232,6 +240,15 @@ bool tables_set_aside(PGconn *database, const GArray *numbers, const char *const
                          "  WHERE change.number = refusal.number RETURNING change.*, now(), error)"
                          "INSERT INTO delayq.outbox_refused SELECT * FROM removed",
                          list->str, texts));
+}
+
+bool tables_index_bytes(PGconn *database, int64_t *bytes, struct error *err)
+{
+    return take_number(ask(database, err,
+                           "SELECT pg_indexes_size('delayq.outbox_change')"
+                           "  + pg_indexes_size('delayq.outbox_commit')"
+                           "  + pg_indexes_size('delayq.outbox_numbered')"),
+                       bytes);
 }
 
 bool tables_vacuum(PGconn *database, struct error *err)

@@ -33,8 +33,10 @@ PGconn *tables_connect(const char *conninfo, struct error *err);
 bool tables_install(PGconn *database, bool *was_there, struct error *err);
 bool tables_check(PGconn *database, struct error *err);
 
-/* Durably number more changes, if any are committed, and give the last number so far. */
-bool tables_number(PGconn *database, int64_t *last_number, struct error *err);
+/* Durably number more changes, if any are committed, and give the last number so far. Only the end
+ * waits, and the connection can do nothing else in between. */
+bool tables_begin_numbering(PGconn *database, struct error *err);
+bool tables_end_numbering(PGconn *database, int64_t *last_number, struct error *err);
 
 /* The first changes after that number, but for those of the `skipped` queues, which end with NULL.
  * The caller clears the batch's result. */
@@ -47,4 +49,5 @@ bool tables_delete(PGconn *database, const GArray *numbers, struct error *err);
 bool tables_set_aside(PGconn *database, const GArray *numbers, const char *const *errors,
                       struct error *err);
 
+bool tables_index_bytes(PGconn *database, int64_t *bytes, struct error *err);
 bool tables_vacuum(PGconn *database, struct error *err);

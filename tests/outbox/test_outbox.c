@@ -78,6 +78,7 @@ static void payloads_and_options_stay_data(void)
 {
     commit("SELECT delayq.put('q', 'text', " LATER ", E'é\\r\\nPURGE q\\r\\n');"
            "SELECT delayq.put('q', 'json', " LATER ", '{\"a\":1}'::jsonb);"
+           "SELECT delayq.put('q', 'verbatim', " LATER ", '{\"a\":1}'::json);"
            "SELECT delayq.put('q', 'bytes', " LATER ", '\\x00ff'::bytea);"
            "SELECT delayq.put('q', '\"id=', " LATER ", '', '{\"attempts\":3,\"group\":null,"
            "  \"headers\":{\"X-A\":\"1\\\" url=\\\"x\"}}');"
@@ -89,7 +90,8 @@ static void payloads_and_options_stay_data(void)
     ask("*2098-01-01T00:00:00.000001Z*\"max_attempts\":3,\"headers\":{\"X-A\":\"1\\\" "
         "url=\\\"x\"},*",
         "GET q \"id=");
-    ask("OK 4", "PURGE q");
+    ask("*\"payload\":\"{\\\"a\\\":1}\"}", "GET q verbatim");
+    ask("OK 5", "PURGE q");
 }
 
 static void the_last_commit_wins(PGconn *first)
@@ -193,5 +195,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_set_timeout(tests, 180);
     tcase_add_test(tests, committed_changes_reach_the_daemon);
 }
