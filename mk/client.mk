@@ -16,6 +16,7 @@ LIBDELAYQ_FILES := $(addprefix $(BUILD)/,libdelayq.a libdelayq.so delayq.pc)
 
 all: $(BUILD)/delayq $(LIBDELAYQ_FILES)
 TEST_NEEDS += $(SANITIZED)/delayq $(LIBDELAYQ_FILES)
+check/client/test_packaging: | $(SANITIZED)/delayq $(LIBDELAYQ_FILES) $(SANITIZED)/bench/bench
 TEST_ARCHIVES += $(SANITIZED)/client.a
 TEST_PACKAGES += g++ zsh
 

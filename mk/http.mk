@@ -68,7 +68,7 @@ $(OPENAPI_TOOLS): tests/openapi/package-lock.json
 test-openapi:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s $(JOBS) check/openapi/generated_client
-check/openapi/generated_client: | $(OPENAPI_TOOLS)
+check/openapi/generated_client: | $(OPENAPI_TOOLS) $(PLAYWRIGHT)
 
 BENCH_PACKAGES += openssl
 
