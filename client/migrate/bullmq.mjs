@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Prints a BullMQ queue's delayed and waiting jobs, for `delayq import`. It changes none of them.
-// Usage: bullmq.mjs REDIS_URL QUEUE
+// Usage: bullmq.mjs REDIS_URL QUEUE [PREFIX]
 
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
@@ -9,10 +9,12 @@ const PAGE = 1000;
 // A delayed job's score is its due time in milliseconds, above 12 bits that keep the order.
 const SCORE_PER_MS = 4096;
 
-const [url, name] = process.argv.slice(2);
-if (!name) throw new Error("usage: bullmq.mjs REDIS_URL QUEUE");
+const [url, name, prefix = "bull"] = process.argv.slice(2);
+if (!name) throw new Error("usage: bullmq.mjs REDIS_URL QUEUE [PREFIX]");
 const connection = new Redis(url, { retryStrategy: () => null });
-const queue = new Queue(name, { connection, skipMetasUpdate: true });
+const queue = new Queue(name, { connection, prefix, skipMetasUpdate: true });
+if (!(await connection.exists(queue.toKey("meta"), queue.toKey("id"))))
+  throw new Error(`there is no queue ${name} under the prefix ${prefix}`);
 
 for (const state of ["delayed", "prioritized", "waiting"]) {
   for (

@@ -59,6 +59,7 @@ START_TEST(bullmq_jobs_keep_their_ids_times_and_data)
         "", "");
     run("./bullmq.mjs redis://127.0.0.1:$PORT mail | delayq import", "*",
         "left out: *daily* repeats*");
+    run("! ./bullmq.mjs redis://127.0.0.1:$PORT mail other", "", "*no queue mail*other*");
     wire_ask(cli_wire, "OK {\"waiting\":1,\"ready\":1002,*", "STATS mail");
     json_t *job = wire_json(cli_wire, "GET mail %s", "a%20b");
     ck_assert_int_eq(member_number(job, "due_ms"), atoll(FAR_MS));
@@ -92,17 +93,18 @@ START_TEST(sorted_sets_go_in_once_whatever_their_unit_and_packing)
 }
 END_TEST
 
-START_TEST(beanstalkd_jobs_keep_their_tubes_and_states_and_are_not_early)
+START_TEST(beanstalkd_jobs_keep_their_tubes_states_and_order_and_are_not_early)
 {
     start_server("exec beanstalkd -l 127.0.0.1 -p $0");
     int64_t due_ms = wall_now_us() / US_PER_MS + 3600 * US_PER_MS;
     run("printf '%s\\r\\n' 'use mail' 'put 0 0 9 1' a 'watch mail' reserve 'bury 1 0' "
-        "'put 0 0 9 1' b 'delete 2' 'put 0 3600 9 4' c d 'use other' 'put 0 0 9 0' '' quit | "
+        "'put 0 0 9 1' b 'delete 2' 'put 0 3600 9 4' c d 'use other' 'put 0 0 9 0' '' "
+        "'put 0 0 9 1' e quit | "
         "nc 127.0.0.1 $PORT",
-        "*INSERTED 4*", "");
+        "*INSERTED 5*", "");
     run("./beanstalkd.py 127.0.0.1:$PORT | delayq import", "*", "*");
     wire_ask(cli_wire, "OK {\"waiting\":1,\"ready\":0,\"leased\":0,\"dead\":1,*", "STATS mail");
-    wire_await(cli_wire, "*\"ready\"*", "GET other 4");
+    wire_ask(cli_wire, "*\"id\":\"4\"*\"id\":\"5\"*", "LIST other state=ready");
     json_t *job = wire_json(cli_wire, "GET mail 3");
     ck_assert_str_eq(member_string(job, "payload"), "c\r\nd");
     ck_assert_int_ge(member_number(job, "due_ms"), due_ms);
@@ -116,5 +118,5 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, cli_setup, cli_teardown);
     tcase_add_test(tests, bullmq_jobs_keep_their_ids_times_and_data);
     tcase_add_test(tests, sorted_sets_go_in_once_whatever_their_unit_and_packing);
-    tcase_add_test(tests, beanstalkd_jobs_keep_their_tubes_and_states_and_are_not_early);
+    tcase_add_test(tests, beanstalkd_jobs_keep_their_tubes_states_and_order_and_are_not_early);
 }
