@@ -76,8 +76,9 @@ func TestABadPutStoresNothing(t *testing.T) {
 func TestQueuesAreListedSteeredAndCopied(t *testing.T) {
 	c := delayqtest.Start(t).Client
 	batch := make([]Command[Scheduled], 5000)
+	same := Put("q", In(time.Hour), 1)
 	for i := range batch {
-		batch[i] = Put("q", In(time.Hour), i)
+		batch[i] = same
 	}
 	batch[1] = Put("q", "5M", nil)
 	put, err := Batch(ctx, c, batch)

@@ -21,7 +21,8 @@ type request struct {
 	verb       string
 	names      int // how many of the next two it has
 	subject    string
-	id         string // of a PUT, the one that was made for it
+	id         string
+	makesID    bool // as it is encoded, so each use of the command makes a job
 	options    []Option
 	when       *When
 	ending     string
@@ -54,9 +55,10 @@ func (r *request) encode(to []byte, onPut func(string, map[string]string)) ([]by
 	if r.payload != nil {
 		l.bytes = strconv.AppendInt(append(l.bytes, " bytes="...), int64(len(r.payload)), 10)
 	}
-	if r.names == 1 && r.id != "" {
+	if r.makesID {
 		l.add(" id=")
-		l.add(r.id)
+		l.add(idPrefix)
+		l.bytes = strconv.AppendUint(l.bytes, idCount.Add(1), 36)
 	}
 	var headers map[string]string
 	for _, option := range r.options {
@@ -122,7 +124,7 @@ func Put(queue string, when When, payload any, options ...Option) Command[Schedu
 			return c
 		}
 	}
-	c.id, c.repeatable, c.decode = idPrefix+strconv.FormatUint(idCount.Add(1), 36), true, created
+	c.makesID, c.repeatable, c.decode = true, true, created
 	return c
 }
 

@@ -1,7 +1,6 @@
 // Each command as a value: its words, and how to read its reply. Nothing here does I/O.
 // A client has a method of the same name for each, and its `batch` takes them as they are.
 
-import { randomUUID } from "node:crypto";
 import { OutcomeUnknownError } from "./errors.js";
 import type * as options from "./options.js";
 import { type Duration, READING_VERBS, type When } from "./options.js";
@@ -15,6 +14,8 @@ export interface Command<T> {
   verb: string;
   subject: string;
   given?: object;
+  /** It gets an id as it is encoded, so each use of the command makes a job. */
+  makesId?: boolean;
   /** What follows the options. */
   ending?: string;
   payload?: string | Buffer;
@@ -103,7 +104,8 @@ export function put(
   return {
     verb: "PUT",
     subject: words.queue(queue),
-    given: makesId ? { ...given, id: randomUUID() } : given,
+    given,
+    makesId,
     ending: words.when(when),
     payload: words.payload(payload),
     repeatable: makesId,

@@ -38,8 +38,8 @@ export class Verdict extends Error {
 
 /** Fail this attempt, and try again at this time in place of the queue's backoff. */
 export class RetryAfter extends Verdict {
-  constructor(when: When, reason = "") {
-    super(reason, ["NACK", `${words.when(when)} ${words.reason(reason)}`]);
+  constructor(when: When, reason: unknown = "") {
+    super("to be retried", ["NACK", `${words.when(when)} ${words.failure(reason)}`]);
   }
 }
 
@@ -52,8 +52,8 @@ export class Snooze extends Verdict {
 
 /** Try no more: the job is kept as dead. */
 export class GiveUp extends Verdict {
-  constructor(reason = "") {
-    super(reason, ["NACK", `dead ${words.reason(reason)}`]);
+  constructor(reason: unknown = "") {
+    super("given up", ["NACK", `dead ${words.failure(reason)}`]);
   }
 }
 

@@ -1,5 +1,6 @@
 // Commands to bytes, and the daemon's bytes to replies and jobs. Nothing here does I/O.
 
+import { randomUUID } from "node:crypto";
 import type { Command } from "./commands.js";
 import { type DelayqError, RefusedError } from "./errors.js";
 import { LINE_BYTES_MAX, PAYLOAD_BYTES_MAX } from "./options.js";
@@ -25,12 +26,13 @@ export function encode(command: Command<unknown>, onPut?: PutHook): string | Buf
   const { verb, subject, payload, ending = "" } = command;
   let given = command.given as Record<string, unknown> | undefined;
   if (onPut && verb === "PUT") {
-    const headers = { ...(given?.headers as Record<string, string>) };
+    const headers = Object.fromEntries(words.headersIn(given?.headers));
     onPut(subject, headers);
     given = { ...given, headers };
   }
   let line = `${verb} ${subject}`;
   if (payload !== undefined) line += ` bytes=${Buffer.byteLength(payload)}`;
+  if (command.makesId) line += ` id=${randomUUID()}`;
   for (const member in given) {
     const word = given[member] === undefined ? "" : words.option(member, given[member]);
     if (word && (verb !== "PUT" || word !== "header=")) line += ` ${word}`;

@@ -1,5 +1,6 @@
 // Turns a caller's values into words of a command, and refuses any that would not stay one.
 
+import { inspect } from "node:util";
 import { NUMBER_OPTIONS, PAYLOAD_BYTES_MAX, REASON_BYTES_MAX, type When } from "./options.js";
 
 // Half a surrogate pair would be encoded as U+FFFD, and so would name another job.
@@ -27,6 +28,14 @@ export function reason(text: string): string {
   return `reason=${quoted("reason", text.slice(0, REASON_BYTES_MAX).split(UNPRINTABLE).join(" "))}`;
 }
 
+/** An error with its cause, or whatever else was thrown. */
+export function failure(error: unknown): string {
+  const show = (each: unknown) =>
+    each instanceof Error || typeof each === "string" ? String(each) : inspect(each);
+  const cause = error instanceof Error ? error.cause : undefined;
+  return reason(cause === undefined ? show(error) : `${show(error)}, from ${show(cause)}`);
+}
+
 /** In milliseconds, so that the daemon can tell a Unix time that was given as a delay. */
 export function when(value: When): string {
   if (typeof value === "string")
@@ -38,7 +47,16 @@ export function when(value: When): string {
   return `${Math.max(Math.ceil(ms * 1000), 0) / 1000}ms`;
 }
 
-function header([key, value]: [string, string]): string {
+/** Of an object, a Map or a Headers. A member that is undefined is left out, as in JSON. */
+export function headersIn(value: unknown): [string, string][] {
+  const headers = Object(value);
+  const entries = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
+  return entries.filter(([, each]) => each !== undefined);
+}
+
+function header(entry: [string, string]): string {
+  if (!Array.isArray(entry)) throw new TypeError("headers are an object of names and values");
+  const [key, value] = entry;
   if (key.includes(":")) throw new TypeError(`a header's name has no colon, unlike ${key}`);
   return `header=${quoted("a header", `${key}: ${value}`)}`;
 }
@@ -47,12 +65,7 @@ function header([key, value]: [string, string]): string {
 export function option(member: string, value: unknown): string {
   if (!/^\w+$/.test(member)) throw new TypeError(`there is no option ${JSON.stringify(member)}`);
   const key = member.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
-  if (key === "headers")
-    return (
-      Object.entries<string>({ ...Object(value) })
-        .map(header)
-        .join(" ") || "header="
-    );
+  if (key === "headers") return headersIn(value).map(header).join(" ") || "header=";
   if (value === null || value === undefined) return `${key}=`;
   if (typeof value === "string") return `${key}=${quoted(member, value)}`;
   if (typeof value === "boolean") return `${key}=${value ? "yes" : "no"}`;
@@ -72,7 +85,9 @@ export function payload(value: unknown): string | Buffer {
       : typeof value === "string"
         ? value
         : JSON.stringify(value);
-  if (data === undefined) throw new TypeError(`a payload cannot be of type ${typeof value}`);
+  // JSON has nothing of a Map, a Blob or a promise that was not awaited.
+  if (data === undefined || (data === "{}" && Symbol.toStringTag in Object(value)))
+    throw new TypeError(`a payload cannot be ${Object.prototype.toString.call(value)}`);
   if (Buffer.byteLength(data) > PAYLOAD_BYTES_MAX)
     throw new RangeError("no daemon takes a payload of over 4 MiB");
   return data;

@@ -1,7 +1,6 @@
 // Runs handlers, and tells the subscriber's thread how each ended.
 
 import { once } from "node:events";
-import { inspect } from "node:util";
 import { Worker } from "node:worker_threads";
 import { type Answer, RefusedError, Verdict } from "./errors.js";
 import { Job } from "./results.js";
@@ -25,13 +24,6 @@ export interface WorkOptions {
   timeout?: number;
   /** Stops the worker. Without one, the first SIGTERM or SIGINT does. */
   signal?: AbortSignal;
-}
-
-function reasonOf(error: unknown): string {
-  const show = (each: unknown) =>
-    each instanceof Error || typeof each === "string" ? String(each) : inspect(each);
-  const cause = error instanceof Error ? error.cause : undefined;
-  return cause === undefined ? show(error) : `${show(error)}, from ${show(cause)}`;
 }
 
 export async function work(
@@ -80,10 +72,7 @@ export async function work(
       await handler(job);
       answer(number);
     } catch (error) {
-      answer(
-        number,
-        error instanceof Verdict ? error.answer : ["NACK", words.reason(reasonOf(error))],
-      );
+      answer(number, error instanceof Verdict ? error.answer : ["NACK", words.failure(error)]);
       if (!(error instanceof Verdict))
         logger.warn(`job ${job.id} of queue ${job.queue} failed`, error);
     }

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
-import { Client, commands, RefusedError, RetryAfter } from "delayq";
+import { Client, commands, GiveUp, RefusedError, RetryAfter } from "delayq";
 import { startDaemon } from "delayq/testing";
 
 const HOUR = 3_600_000;
@@ -22,7 +22,8 @@ test("a job is put, changed and cancelled", async (t) => {
   assert.equal(`${(await client.get("q", "a")).payload}`, '{"é":1}');
   assert.equal((await client.put("q", HOUR, "", { id: "a" })).outcome, "exists");
   const payload = new Uint8Array([1, 255]).subarray(1);
-  await client.update("q", "a", { payload, attempts: null, expires: 1500, headers: { A: '"' } });
+  const headers = new Map(Object.entries({ A: '"', B: undefined }));
+  await client.update("q", "a", { payload, attempts: null, expires: 1500, headers });
   const { fields } = await client.get("q", "a");
   assert.deepEqual(
     [fields.payload_base64, fields.max_attempts, fields.expires, fields.headers],
@@ -55,14 +56,13 @@ test("a bad put stores nothing", async (t) => {
     [RefusedError, "2100-01-01T09:00"],
   ])
     await assert.rejects(client.put("q", when, "x", options), error);
+  await assert.rejects(client.put("q", HOUR, Promise.resolve("not awaited")), TypeError);
   assert.equal((await client.stats()).put, 0);
 });
 
 test("queues are listed, steered and copied", async (t) => {
   const { client } = await startDaemon(t);
-  const jobs = await client.batch(
-    Array.from({ length: 5000 }, (_, n) => commands.put("q", HOUR, n)),
-  );
+  const jobs = await client.batch(Array(5000).fill(commands.put("q", HOUR, 1)));
   assert.deepEqual(await all(client.list("q", { limit: 999 }), "id"), await all(jobs, "id"));
   assert.equal(
     (await client.settings("q", { backoff: [HOUR, "2h"], rate: "5/s" })).backoff,
@@ -124,12 +124,13 @@ test("taken jobs are answered by receipt, and a wait can be aborted", async (t) 
 
 test("a failure keeps its cause, and a slow handler is aborted", async (t) => {
   const { client, address } = await startDaemon(t);
-  const ids = ["cause", "unreadable", "slow"];
+  const ids = ["cause", "unreadable", "hopeless", "slow"];
   await client.batch(ids.map((id) => commands.put("q", 0, "", { id })));
   const [stop, warnings] = [new AbortController(), []];
   async function handle(job) {
     if (job.id === "cause") throw new Error("outer", { cause: new RangeError("inner") });
     if (job.id === "unreadable") throw new RetryAfter("soon");
+    if (job.id === "hopeless") throw new GiveUp(new RangeError("no user"));
     await once(job.signal, "abort");
     stop.abort();
   }
@@ -138,7 +139,10 @@ test("a failure keeps its cause, and a slow handler is aborted", async (t) => {
     logger: { warn: (message) => warnings.push(message) },
   });
   await logged.work("q", handle, { timeout: 500, signal: stop.signal });
-  const [cause, unreadable, slow] = await client.batch(ids.map((id) => commands.get("q", id)));
+  const [cause, unreadable, hopeless, slow] = await client.batch(
+    ids.map((id) => commands.get("q", id)),
+  );
+  assert.deepEqual([hopeless.state, hopeless.lastError], ["dead", "RangeError: no user"]);
   assert.equal(cause.lastError, "Error: outer, from RangeError: inner");
   assert.match(unreadable.lastError, /'soon'/);
   assert.equal(slow.lastError, "timed out after 500 ms");

@@ -163,7 +163,7 @@ class Client(_Base):
     def batch(self, batch: Iterable[Command[T]]) -> list[T]:
         """Sends many commands at once, in order. If any fails, see `DelayqError.results`."""
         batch = [*batch]
-        encoded = [command.encode(self._on_put) for command in batch]
+        encoded = commands.encode(batch, self._on_put)
         return _results(batch, _background.run(self._exchange(batch, encoded))) if batch else []
 
     def work(
@@ -226,7 +226,7 @@ class AsyncClient(_Base):
     async def batch(self, batch: Iterable[Command[T]]) -> list[T]:
         """Sends many commands at once, in order. If any fails, see `DelayqError.results`."""
         batch = [*batch]
-        encoded = [command.encode(self._on_put) for command in batch]
+        encoded = commands.encode(batch, self._on_put)
         return _results(batch, await self._exchange(batch, encoded)) if batch else []
 
     async def work(

@@ -35,9 +35,9 @@ class OutcomeUnknownError(DelayqError):
 class RetryAfter(Exception):
     """Fail this attempt, and try again at this time in place of the queue's backoff."""
 
-    def __init__(self, when: When, reason: str = "") -> None:
+    def __init__(self, when: When, reason: object = "") -> None:
         super().__init__(when, reason)
-        self.words = f"{_words.when(when)} {_words.reason(reason)}"
+        self.word, self.reason = _words.when(when), reason
 
 
 class Snooze(Exception):
@@ -45,12 +45,12 @@ class Snooze(Exception):
 
     def __init__(self, delay: Duration) -> None:
         super().__init__(delay)
-        self.words = f"delay={_words.when(delay)}"
+        self.word = f"delay={_words.when(delay)}"
 
 
 class GiveUp(Exception):
     """Try no more: the job is kept as dead."""
 
-    def __init__(self, reason: str = "") -> None:
+    def __init__(self, reason: object = "") -> None:
         super().__init__(reason)
-        self.words = f"dead {_words.reason(reason)}"
+        self.word, self.reason = "dead", reason

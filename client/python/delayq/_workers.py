@@ -2,11 +2,13 @@
 
 import asyncio
 import inspect
+import os
 import queue
 import signal
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TypeAlias
@@ -21,33 +23,44 @@ HandleHook: TypeAlias = Callable[[Job], AbstractContextManager[object]]
 Subscribe: TypeAlias = Callable[[Callable[[list[Lease]], object]], Subscriber]
 
 _LOOK_EVERY_S = 0.05
+_SIGNAL_LOOK_EVERY_S = 1.0
+_NO_HOOK = nullcontext()
+
+
+def _shown(reason: object) -> str:
+    if isinstance(reason, BaseException):
+        return "".join(traceback.format_exception_only(type(reason), reason)).strip()
+    return "" if reason is None else str(reason)
+
+
+def _reason(*causes: object) -> str:
+    return _words.reason(", from ".join(filter(None, map(_shown, causes))))
 
 
 def _answer_to(error: BaseException, job: Job) -> Answer:
     if isinstance(error, Snooze):
-        return Answer("RELEASE", error.words)
+        return Answer("RELEASE", error.word)
     if isinstance(error, (RetryAfter, GiveUp)):
-        return Answer("NACK", error.words)
+        return Answer("NACK", f"{error.word} {_reason(error.reason, error.__cause__)}")
     log.warning("%s failed", job, exc_info=error)
-    reason = ", from ".join(
-        "".join(traceback.format_exception_only(type(each), each)).strip()
-        for each in (error, error.__cause__)
-        if each is not None
-    )
-    return Answer("NACK", _words.reason(reason))
+    return Answer("NACK", _reason(error, error.__cause__))
 
 
 @contextmanager
 def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
-    """A second signal does what it did before."""
+    """A second signal does what it did before, and so does the first in a forked child."""
+    pid = os.getpid()
 
     def restore() -> None:
         for number, handler in before.items():
             signal.signal(number, handler)
 
-    def on_signal(*_: object) -> None:
+    def on_signal(number: int, _: object) -> None:
         restore()
-        stop()
+        if os.getpid() == pid:
+            stop()
+        else:
+            signal.raise_signal(number)
 
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     for number in before:
@@ -68,10 +81,7 @@ def work_on_threads(
 
     def handle(job: Job) -> Answer:
         try:
-            if on_handle:
-                with on_handle(job):
-                    result = handler(job)
-            else:
+            with on_handle(job) if on_handle else _NO_HOOK:
                 result = handler(job)
             if inspect.iscoroutine(result):
                 raise TypeError("the handler's work was never awaited: use AsyncClient")
@@ -107,6 +117,9 @@ def work_on_threads(
                 if stop.wait(_LOOK_EVERY_S):
                     subscriber.stop()
                     break
+            # Python misses a signal that comes just before a wait, until that wait ends.
+            while not wait([running], _SIGNAL_LOOK_EVERY_S).done:
+                pass
             running.result()
         finally:
             running.cancel()
@@ -122,11 +135,10 @@ async def work_on_tasks(
     async def handle(lease: Lease) -> None:
         answer = ACK
         try:
-            if on_handle:
-                with on_handle(lease.job):
-                    await handler(lease.job)
-            else:
-                await handler(lease.job)
+            with on_handle(lease.job) if on_handle else _NO_HOOK:
+                # A plain function has done its work by now, and must not be retried for that.
+                if inspect.isawaitable(result := handler(lease.job)):
+                    await result
         except asyncio.CancelledError as error:
             is_ours = is_stopping or lease.job.timed_out
             answer = RELEASE if is_ours else _answer_to(error, lease.job)

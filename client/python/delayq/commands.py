@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -43,15 +43,16 @@ class Command(Generic[T_co]):
     wait_s: float = 0
     """How long the daemon may hold the reply back."""
 
-    def encode(self, on_put: PutHook | None = None) -> bytes:
+    def encode(self, spare_id: str, on_put: PutHook | None) -> bytes:
+        """A PUT with no id gets one only here, so each use of the command makes a job."""
         given = self.given
         if on_put and self.verb == "PUT":
             headers = dict(given.get("headers") or {})
             on_put(self.arguments, headers)
             given = {**given, "headers": headers}
-        line = f"{self.verb} {self.arguments}"
-        if self.payload is not None:
-            line += f" bytes={len(self.payload)}"
+        size = "" if self.payload is None else f" bytes={len(self.payload)}"
+        id = f" id={spare_id}" if self.decode is _created else ""
+        line = f"{self.verb} {self.arguments}{size}{id}"
         for key, value in given.items():
             if self.verb != "PUT" or not (value is None or value == {}):
                 line += " " + _words.option(key, value)
@@ -59,6 +60,12 @@ class Command(Generic[T_co]):
         if len(data) > LINE_BYTES_MAX:
             raise ValueError(f"a command is at most {LINE_BYTES_MAX} bytes, without its payload")
         return data if self.payload is None else data + self.payload + b"\r\n"
+
+
+def encode(batch: Iterable[Command[object]], on_put: PutHook | None) -> list[bytes]:
+    # Random for each batch, since a counter would go on alike in both halves of a fork.
+    prefix = os.urandom(_ID_BYTES).hex()
+    return [command.encode(f"{prefix}{place}", on_put) for place, command in enumerate(batch)]
 
 
 @dataclass
@@ -129,8 +136,6 @@ def put(
 ) -> Command[Scheduled]:
     """Store a job. Its payload is bytes, text, or any other value as JSON."""
     makes_id = given.get("id") is None
-    if makes_id:
-        given["id"] = os.urandom(_ID_BYTES).hex()
     return Command(
         "PUT", _words.queue(queue), _created if makes_id else _scheduled, given,
         _words.when(when), _words.payload(payload), makes_id,

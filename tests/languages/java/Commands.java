@@ -23,10 +23,7 @@ final class Commands extends Scenario {
             client.cancel("q", "a");
             equal(List.of("cancelled"), client.history("q").map(each -> each.get("event")).toList());
 
-            List<Command<Scheduled>> puts = new ArrayList<>();
-            while (puts.size() < 5000) {
-                puts.add(Command.put("q", ofHours(1), X));
-            }
+            List<Command<Scheduled>> puts = Collections.nCopies(5000, Command.put("q", ofHours(1), X));
             equal(client.batch(puts).stream().map(Scheduled::id).toList(),
                     client.list("q", limit(999)).map(StoredJob::id).toList());
             equal("3600s,7200s",

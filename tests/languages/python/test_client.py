@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
@@ -72,6 +73,12 @@ def test_queues_are_listed_steered_and_copied(delayqd, client):
     assert client.cluster()["nodes"] == []
 
 
+def test_each_use_of_a_put_with_no_id_makes_a_job(client):
+    twice = [commands.put("q", HOUR, id=None)] * 2
+    client.batch(twice), client.batch(twice)
+    assert client.stats()["waiting"] == 4
+
+
 def test_a_failed_batch_has_every_result(client):
     with pytest.raises(delayq.RefusedError) as raised:
         client.batch(commands.put("q", when) for when in ("1h", "5M", "2h"))
@@ -126,6 +133,40 @@ def test_hooks_carry_headers_and_a_stuck_handler_is_replaced(client):
     free.set()
     assert (seen[0], seen[1].timed_out, seen[2]) == ({"Q": "q"}, True, {"A": "b", "Q": "q"})
     assert client.get("q", "stuck").last_error == "timed out after 0.3 s"
+
+
+def test_giving_up_keeps_the_cause_and_a_plain_function_is_done_under_asyncio(client):
+    def handle(job):
+        if job.id == "given":
+            raise delayq.GiveUp(OSError("gone"))
+        if job.id == "chained":
+            raise delayq.GiveUp("no user") from KeyError(7)
+        workers[0].cancel()
+
+    async def main():
+        workers.append(asyncio.create_task(delayq.AsyncClient().work("q", handle)))
+        await asyncio.wait(workers)
+
+    workers = []
+    client.batch(commands.put("q", NOW, id=id) for id in ("given", "chained", "done"))
+    asyncio.run(main())
+    assert [(job.state, job.last_error) for job in client.list("q")] == [
+        ("dead", "OSError: gone"), ("dead", "no user, from KeyError: 7")
+    ]
+
+
+def test_a_handlers_forked_child_ends_at_sigterm(client):
+    def handle(job):
+        if not (child := os.fork()):
+            signal.raise_signal(signal.SIGTERM)
+            os._exit(0)
+        statuses.append(os.waitpid(child, 0)[1])
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+
+    statuses = []
+    client.put("q", NOW)
+    client.work("q", handle)
+    assert statuses == [signal.SIGTERM] and client.stats()["acked"] == 1
 
 
 def test_a_worker_that_is_refused_says_why(client):

@@ -38,6 +38,9 @@ public final class Command<T> {
     private String ending = "";
     private byte[] payload;
 
+    /** It gets an id as it is encoded, so each use of the command makes a job. */
+    private boolean makesId;
+
     Command(String verb, String subject, Function<String, T> decoder, Option... given) {
         this.verb = verb;
         this.subject = subject;
@@ -311,12 +314,13 @@ public final class Command<T> {
             added = Words.option("header", headers);
         }
         String size = payload == null ? "" : " bytes=" + payload.length;
+        String id = makesId ? " id=" + ID_PREFIX + IDS.incrementAndGet() : "";
         String all = options + added;
         // An empty header= clears, which means nothing to a new job.
         if (verb.equals("PUT") && all.contains(Words.NO_HEADERS)) {
             all = all.replace(Words.NO_HEADERS, "");
         }
-        return Wire.command(verb + " " + subject + size + all + " " + ending, payload);
+        return Wire.command(verb + " " + subject + size + id + all + " " + ending, payload);
     }
 
     T decode(String reply) {
@@ -342,10 +346,8 @@ public final class Command<T> {
                         Words.queue(queue),
                         makesId ? Command::created : Command::stored,
                         options);
-        if (makesId) {
-            command.options += " id=" + ID_PREFIX + IDS.incrementAndGet();
-            command.repeatable = true;
-        }
+        command.makesId = makesId;
+        command.repeatable = makesId;
         return command.endingWith(when, Objects.requireNonNull(payload, "payload"));
     }
 
