@@ -1,4 +1,4 @@
-# The Java client, the examples in other languages, and the linters of Java, Python and
+# The Java client, the examples in other languages, and the linters of Python and
 # JavaScript. mk/lint.mk checks shell scripts.
 
 # A tool that is on the PATH may have come from elsewhere than Debian, so it is left alone.
@@ -9,12 +9,12 @@ files_named = $(sort $(patsubst ./%,%,$(shell find . \( -name node_modules -o -n
 JAVA_PACKAGES := $(call package_unless,javac,default-jdk-headless)
 NODE_PACKAGES := $(call package_unless,node,nodejs)
 TEST_PACKAGES += $(JAVA_PACKAGES) $(NODE_PACKAGES) $(call package_unless,python3,python3)
-LINT_PACKAGES += $(JAVA_PACKAGES) $(NODE_PACKAGES) $(call package_unless,npm,npm) \
+LINT_PACKAGES += $(NODE_PACKAGES) $(call package_unless,npm,npm) \
 	$(call package_unless,mypy,mypy) $(call package_unless,flake8,flake8)
 
 JAVAC := javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC --release 17 -encoding UTF-8
 JAVA_SOURCES := $(wildcard $(addprefix client/java/src/main/java/,*.java delayq/*.java))
-JAVA_TEST_SOURCES := $(wildcard tests/languages/java/*.java)
+JAVA_TEST_SOURCES := $(wildcard tests/languages/java/*.java bench/languages/*.java)
 JAR := $(BUILD)/delayq.jar
 
 .PHONY: java
@@ -22,38 +22,33 @@ java:
 	@scripts/need-packages $(JAVA_PACKAGES)
 	@$(MAKE) $(JAR)
 
-$(JAR): $(JAVA_SOURCES)
-	rm -rf $(BUILD)/java
-	$(JAVAC) -g --module-version $(VERSION) -d $(BUILD)/java $^
-	jar --create --file $@ -C $(BUILD)/java .
+$(JAR) $(SANITIZED)/delayq.jar: $(JAVA_SOURCES)
+	rm -rf $(@D)/java
+	$(JAVAC) $(JAVA_LINT) -g --module-version $(VERSION) -d $(@D)/java $^
+	jar --create --file $@ -C $(@D)/java .
 
 TEST_NEEDS += $(SANITIZED)/delayq.jar $(SANITIZED)/java-tests/Scenario.class
 
-$(SANITIZED)/delayq.jar: $(JAR)
-	install -D -m 644 $< $@
+# javac is also Java's linter, so what the tests use is compiled once, with every warning an error.
+$(SANITIZED)/delayq.jar: JAVA_LINT := -Xlint:all -Werror -Xdoclint:all/protected
 
-$(SANITIZED)/java-tests/Scenario.class: $(JAVA_TEST_SOURCES) $(JAR)
-	$(JAVAC) -g -cp $(JAR) -d $(@D) $(JAVA_TEST_SOURCES)
+$(SANITIZED)/java-tests/Scenario.class: $(SANITIZED)/delayq.jar $(JAVA_TEST_SOURCES)
+	$(JAVAC) -Xlint:all -Werror -g -cp $< -d $(@D) $(JAVA_TEST_SOURCES)
 
 check/languages/test_java: $(SANITIZED)/delayq.jar $(SANITIZED)/java-tests/Scenario.class
 check/languages/test_java check/languages/test_examples: | $(SANITIZED)/delayqd
 
-LANGUAGE_LINTS := lint-java lint-python lint-python-types lint-javascript \
-	lint-javascript-types lint-bash
+LANGUAGE_LINTS := lint-python lint-python-types lint-javascript lint-javascript-types lint-bash
 LINT_TARGETS += $(LANGUAGE_LINTS)
 .PHONY: $(LANGUAGE_LINTS)
-
-lint-java:
-	$(JAVAC) -Xlint:all -Werror -Xdoclint:all/protected -d $(BUILD)/lint/java $(JAVA_SOURCES)
-	$(JAVAC) -Xlint:all -Werror -cp $(BUILD)/lint/java -d $(BUILD)/lint/java-users \
-		$(JAVA_TEST_SOURCES) $(wildcard bench/languages/*.java)
 
 lint-python:
 	flake8 --max-line-length 100 $(call files_named,*.py)
 
+# Reading pytest's own source, and writing a cache, would each take as long as the check.
 lint-python-types:
-	mypy --strict --enable-incomplete-feature=Unpack --no-error-summary --cache-dir $(BUILD)/lint/mypy \
-		$(filter-out tests/%,$(call files_named,*.py))
+	mypy --strict --enable-incomplete-feature=Unpack --no-error-summary --no-site-packages \
+		--cache-dir /dev/null $(filter-out tests/%,$(call files_named,*.py))
 
 # Files that are sourced have no #! line, by which mk/lint.mk knows a script.
 lint-bash:

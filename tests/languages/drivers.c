@@ -2,6 +2,8 @@
 
 #include "tests/support/scratch.h"
 
+#define PYTHON_DRIVER "/usr/bin/python3", "tests/languages/python/driver.py"
+
 const char *hex(struct text bytes)
 {
     g_autoptr(GString) word = g_string_new("x");
@@ -24,8 +26,8 @@ void drivers_start(struct drivers *drivers, const char *server, int timeout_ms,
         const char *name, *const *command;
     } programs[] = {
         {"c", STRINGS(built_program("c-driver"), timeout, gate)},
-        {"python", STRINGS("python3", "tests/languages/python/driver.py", timeout, gate)},
-        {"asyncio", STRINGS("python3", "tests/languages/python/driver.py", timeout, gate, "async")},
+        {"python", STRINGS(PYTHON_DRIVER, timeout, gate)},
+        {"asyncio", STRINGS(PYTHON_DRIVER, timeout, gate, "async")},
         {"node", STRINGS("node", "tests/languages/node/driver.mjs", timeout, gate)},
         {"go", STRINGS(built_program("go-driver"), timeout, gate)},
         {"java", STRINGS("java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classes,
@@ -33,7 +35,7 @@ void drivers_start(struct drivers *drivers, const char *server, int timeout_ms,
     };
     g_autofree char *address = g_strconcat("DELAYQ_SERVER=", server, NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, address, "PYTHONPATH=client/python", NULL);
+    g_strv_builder_add_many(builder, address, "PYTHONPATH=client/python", QUICK_STARTS, NULL);
     g_strv_builder_addv(builder, (const char **)(variables ?: STRINGS(NULL)));
     g_auto(GStrv) environment = g_strv_builder_end(builder);
     /* Such as DELAYQ_TEST_CLIENT=go, to run one alone. */

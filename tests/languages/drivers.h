@@ -21,6 +21,9 @@
 
 #include "tests/support/child.h"
 
+/* Where the machine sets these, they double the time that Python and Node.js take to start. */
+#define QUICK_STARTS "PYTHONDONTWRITEBYTECODE=", "NODE_EXTRA_CA_CERTS="
+
 enum { DRIVERS_MAX = 8 };
 
 struct driver {

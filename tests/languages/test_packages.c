@@ -1,4 +1,5 @@
 /* Each client's generated file, own tests and manual page. */
+#include "tests/languages/drivers.h"
 #include "tests/support/delayqd.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
@@ -36,7 +37,7 @@ static struct child start(const char *folder, const char *line)
     g_autofree char *java = g_strconcat("CLASSPATH=", built_program("delayq.jar"), NULL);
     g_autofree char *server = g_strconcat("DELAYQ_SERVER=", daemon_under_test.address, NULL);
     return child_start(STRINGS("sh", "-c", script, folder),
-                       STRINGS(path, python, java, server, "CGO_ENABLED=0"));
+                       STRINGS(path, python, java, server, "CGO_ENABLED=0", QUICK_STARTS));
 }
 
 static void require_success(struct child child, int signal_number, const char *out)

@@ -8,7 +8,8 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-enum { TIMEOUT_MS = 10000, SHORT_TIMEOUT_MS = 300, LEASE_MS = 30000, SHORT_LEASE_MS = 1000 };
+enum { TIMEOUT_MS = 10000, SHORT_TIMEOUT_MS = 300, LEASE_MS = 30000, SHORT_LEASE_MS = 2000 };
+enum { OVER_SHORT_LEASE_US = SHORT_LEASE_MS * US_PER_MS * 3 / 2 };
 
 static struct delayqd daemon_under_test;
 static struct drivers drivers;
@@ -127,7 +128,7 @@ START_TEST(a_handler_that_blocks_keeps_its_lease)
     /* This one comes while an event loop cannot read it. */
     EACH_DRIVER (driver, &drivers)
         wire_ask(wire, "OK *", "PUT %s id=b 0 x", driver->name);
-    pass_time_until(steady_now_us() + 2 * US_PER_MS * SHORT_LEASE_MS);
+    pass_time_until(steady_now_us() + OVER_SHORT_LEASE_US);
     drivers_open_gate(&drivers);
     drivers_expect_start(&drivers, "b", 1, TEXT("x"));
     AWAIT_EACH("*\"delivered\":2,\"acked\":2,*", "STATS %s");
@@ -179,7 +180,7 @@ START_TEST(a_running_job_outlives_a_clean_restart_by_its_receipt)
 {
     daemon_under_test.arguments = STRINGS("--stop-grace", "0s");
     begin();
-    start_job("hold", 2 * SHORT_LEASE_MS);
+    start_job("hold", SHORT_LEASE_MS);
     wire_close(wire);
     delayqd_stop(&daemon_under_test);
     if (_i)
@@ -187,7 +188,7 @@ START_TEST(a_running_job_outlives_a_clean_restart_by_its_receipt)
     start_daemon();
     /* Unless it is renewed, the lease runs out in this time, and the job is delivered again. */
     if (!_i)
-        pass_time_until(steady_now_us() + 3 * US_PER_MS * SHORT_LEASE_MS);
+        pass_time_until(steady_now_us() + OVER_SHORT_LEASE_US);
     drivers_open_gate(&drivers);
     AWAIT_EACH("*\"delivered\":0,\"acked\":1,*", "STATS %s");
     stop_workers();

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-import pytest
+import pytest  # type: ignore[import]
 
 from .testing import Daemon
 
 
-@pytest.fixture
+@pytest.fixture  # type: ignore[misc]
 def delayqd(monkeypatch: pytest.MonkeyPatch) -> Iterator[Daemon]:
     """A daemon with a test clock. Clients that the test makes find it through DELAYQ_SERVER."""
     with Daemon() as daemon:

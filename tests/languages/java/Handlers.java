@@ -57,7 +57,7 @@ final class Handlers extends Scenario {
 
     /** One job runs and 1,999 wait, more than one line can name. No thread is free to renew. */
     static void handlerOutlastsItsLease() throws Exception {
-        Duration lease = Duration.ofSeconds(1);
+        Duration lease = Duration.ofSeconds(2);
         int count = 2000;
         CountDownLatch done = new CountDownLatch(count);
         try (DelayqClient client = DelayqClient.connect(); java.net.Socket raw = dial()) {
@@ -66,7 +66,7 @@ final class Handlers extends Scenario {
             client.subscribe("slow", Runnable::run, count, lease, job -> {
                 equal(1, job.attempt());
                 if (done.getCount() == count) {
-                    Thread.sleep(lease.toMillis() * 2);
+                    Thread.sleep(lease.toMillis() * 3 / 2);
                 }
                 done.countDown();
             });

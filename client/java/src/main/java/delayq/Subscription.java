@@ -120,8 +120,8 @@ public final class Subscription implements AutoCloseable {
 
     private void stayConnected(Connection first) {
         dispatcher.start();
-        for (Connection connection = first == null ? relink() : first; connection != null;
-             connection = relink()) {
+        for (Connection connection = first == null ? relink(false) : first; connection != null;
+             connection = relink(true)) {
             serve(connection);
             leases.disconnect();
         }
@@ -160,11 +160,13 @@ public final class Subscription implements AutoCloseable {
     }
 
     /** Null once the subscription has wound down. */
-    private Connection relink() {
+    private Connection relink(boolean wasLost) {
         for (Backoff backoff = new Backoff(); !isOver(); ) {
             try {
                 Connection connection = link();
-                LOG.log(INFO, "The subscription to " + pattern + " is connected");
+                if (wasLost || !backoff.isFresh()) {
+                    LOG.log(INFO, "The subscription to " + pattern + " is connected");
+                }
                 return connection;
             } catch (DelayqException failure) {
                 boolean isFirst = backoff.isFresh() || failure instanceof RefusedException;
