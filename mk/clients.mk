@@ -57,7 +57,7 @@ soak-clients:
 .PHONY: test-install
 test-install:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) git python3-venv python3-pip python3-wheel \
-		maven maven-debian-helper
+		maven maven-debian-helper libmaven-install-plugin-java
 	@$(MAKE) -s $(JOBS) $(BUILD)/delayqd
 	tests/languages/install $(abspath $(BUILD))
 
