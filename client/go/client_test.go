@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -114,6 +115,26 @@ func TestTakenJobsAreAnsweredByReceipt(t *testing.T) {
 	daemon.Advance(time.Hour)
 	job = must(c.Take(ctx, "q"))[0]
 	expect(t, "2 <nil> true", job.Attempt, c.Answer(ctx, job.Meta().Receipt, nil), c.Touch(ctx, job.Meta().Receipt) == ErrNotFound)
+}
+
+func TestHandlersThatBlockAllStart(t *testing.T) {
+	const concurrency = 200
+	c, batch := delayqtest.Start(t).Client, make([]Command[Scheduled], concurrency)
+	for i := range batch {
+		batch[i] = Put("q", In(0), nil)
+	}
+	must(Batch(ctx, c, batch))
+	working, stop := context.WithTimeout(ctx, 15*time.Second)
+	defer stop()
+	var started atomic.Int64
+	must(0, c.Work(working, "q", WorkOptions{Concurrency: concurrency}, func(context.Context, *Job) error {
+		if started.Add(1) == concurrency {
+			stop()
+		}
+		<-working.Done()
+		return nil
+	}))
+	expect(t, "context canceled 200", working.Err(), must(c.Stats(ctx, "q")).Acked)
 }
 
 func TestHooksPanicsAndTimeouts(t *testing.T) {

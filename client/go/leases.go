@@ -75,9 +75,11 @@ func (l *leases) add(tag string, job *Job) {
 	}
 }
 
+func (l *leases) canStart(concurrency int) bool { return len(l.waiting) > 0 && l.running < concurrency }
+
 // start returns the next job if there is room for it, or else nil.
 func (l *leases) start(concurrency int) *lease {
-	for len(l.waiting) > 0 && l.running < concurrency {
+	for l.canStart(concurrency) {
 		next := l.waiting[0]
 		if l.waiting = l.waiting[1:]; !next.isAnswered {
 			next.isStarted = true

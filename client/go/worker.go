@@ -54,7 +54,7 @@ func (c *Client) Work(ctx context.Context, queue string, options WorkOptions, ha
 	}
 	w := &worker{
 		Client: c, WorkOptions: options, queue: queue, subscribe: subscribe, handler: handler,
-		values: valuesOf{ctx}, wake: make(chan struct{}, 1), idle: make(chan *lease),
+		values: valuesOf{ctx}, wake: make(chan struct{}, 1), idle: make(chan bool),
 		leases: newLeases(c.config.Logger),
 	}
 	return w.run(ctx)
@@ -75,23 +75,26 @@ type worker struct {
 	handler   Handler
 	values    context.Context
 	wake      chan struct{}
-	idle      chan *lease // to a goroutine that has no job
+	idle      chan bool // wakes a goroutine that has no job
 
 	mu         sync.Mutex
 	leases     *leases
 	connection *connection
 	refusal    error
+	isWaking   bool // a goroutine is on its way to the waiting jobs
 }
 
 // locked changes the worker's state, and has run look at it.
 func (w *worker) locked(change func()) {
 	w.mu.Lock()
 	change()
-	for next := w.leases.start(w.Concurrency); next != nil; next = w.leases.start(w.Concurrency) {
+	// One at a time, and each wakes the next as it takes a job. So quick jobs share a few goroutines.
+	if !w.isWaking && w.leases.canStart(w.Concurrency) {
+		w.isWaking = true
 		select {
-		case w.idle <- next:
+		case w.idle <- true:
 		default:
-			go w.serve(next)
+			go w.serve()
 		}
 	}
 	hasNews := len(w.leases.unsent) > 0 || w.leases.isStopping
@@ -218,27 +221,33 @@ func (w *worker) attach(c *connection) error {
 }
 
 // serve stays for more jobs, since a new goroutine spends longer on growing its stack than on a job.
-func (w *worker) serve(next *lease) {
-	for ; next != nil; next = <-w.idle {
-		w.handle(next)
+func (w *worker) serve() {
+	for isWoken := true; isWoken; isWoken = <-w.idle {
+		var next *lease
+		w.locked(func() { w.isWaking, next = false, w.leases.start(w.Concurrency) })
+		for next != nil {
+			w.handle(next)
+			w.locked(func() { next = w.leases.start(w.Concurrency) })
+		}
+	}
+}
+
+func (w *worker) finish(each *lease, err error) {
+	with, isChosen := answerTo(err)
+	counts := false
+	w.locked(func() { counts = w.leases.answer(each, with) })
+	if counts && !isChosen {
+		w.config.Logger.Printf("delayq: job %s of queue %s failed: %v", each.firing.id, each.firing.queue, err)
 	}
 }
 
 func (w *worker) handle(each *lease) {
-	finish := func(err error) {
-		with, isChosen := answerTo(err)
-		counts := false
-		w.locked(func() { counts = w.leases.answer(each, with) })
-		if counts && !isChosen {
-			w.config.Logger.Printf("delayq: job %s of queue %s failed: %v", each.firing.id, each.firing.queue, err)
-		}
-	}
 	ctx, err := w.values, errGoexit
 	if w.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, w.Timeout)
 		defer cancel()
-		defer time.AfterFunc(w.Timeout, func() { finish(fmt.Errorf("timed out after %v", w.Timeout)) }).Stop()
+		defer time.AfterFunc(w.Timeout, func() { w.finish(each, fmt.Errorf("timed out after %v", w.Timeout)) }).Stop()
 	}
 	defer func() {
 		if value := recover(); value != nil {
@@ -246,7 +255,7 @@ func (w *worker) handle(each *lease) {
 		} else if err != nil && ctx.Err() != nil {
 			err = fmt.Errorf("timed out after %v: %w", w.Timeout, err)
 		}
-		finish(err)
+		w.finish(each, err)
 	}()
 	if w.config.OnHandle != nil {
 		err = w.config.OnHandle(ctx, each.job, w.handler)
