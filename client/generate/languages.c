@@ -95,10 +95,11 @@ void print_typescript(void)
            "export const READING_VERBS: ReadonlySet<string> = new Set([\n",
            LINE_BYTES_MAX, PAYLOAD_BYTES_MAX, REASON_BYTES_MAX);
     print_reading_verbs("  ", ",");
-    puts("]);\n\n/** The options where a number is no duration. */\n"
-         "export const NUMBER_OPTIONS: ReadonlySet<string> = new Set([");
+    puts("]);\n\n/** The options where a number is milliseconds. */\n"
+         "export const TIME_OPTIONS: ReadonlySet<string> = new Set([");
     EACH_OPTION (option, options_of_all()) {
-        if (type_of(option) == TYPE_NUMBER)
+        enum value_type type = type_of(option);
+        if (type == TYPE_DURATION || type == TYPE_DURATIONS || type == TYPE_TIME)
             printf("  \"%s\",\n", name_of(option));
     }
     puts("]);\n\ninterface Options {");

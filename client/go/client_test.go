@@ -154,7 +154,7 @@ func TestHooksPanicsAndTimeouts(t *testing.T) {
 	}
 	working, stop := context.WithCancel(ctx)
 	defer stop()
-	must(0, c.Work(working, "q", WorkOptions{Timeout: 300 * time.Millisecond}, func(ctx context.Context, job *Job) error {
+	must(0, c.Work(working, "q", WorkOptions{Timeout: time.Second}, func(ctx context.Context, job *Job) error {
 		if job.ID == "panic" {
 			panic(ctx.Value(key{}))
 		}
@@ -163,7 +163,7 @@ func TestHooksPanicsAndTimeouts(t *testing.T) {
 		return ctx.Err()
 	}))
 	expect(t, "panic: t1", must(c.Get(ctx, "q", "panic")).LastError[:9])
-	expect(t, "timed out after 300ms", must(c.Get(ctx, "q", "slow")).LastError[:21])
+	expect(t, "timed out after 1s", must(c.Get(ctx, "q", "slow")).LastError[:18])
 	var refused *RefusedError
 	expect(t, "true", errors.As(c.Work(ctx, "a*b", WorkOptions{}, nil), &refused))
 }

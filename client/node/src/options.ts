@@ -29,18 +29,24 @@ export const READING_VERBS: ReadonlySet<string> = new Set([
   "QUIT",
 ]);
 
-/** The options where a number is no duration. */
-export const NUMBER_OPTIONS: ReadonlySet<string> = new Set([
-  "attempts",
-  "count",
-  "limit",
-  "concurrency",
-  "group-concurrency",
-  "priority",
-  "tried",
-  "fired",
-  "failed-firings",
-  "buckets",
+/** The options where a number is milliseconds. */
+export const TIME_OPTIONS: ReadonlySet<string> = new Set([
+  "expires",
+  "every",
+  "jitter",
+  "until",
+  "from",
+  "to",
+  "lease",
+  "wait",
+  "backoff",
+  "max-backoff",
+  "retain",
+  "restart-grace",
+  "retry-at",
+  "ended-at",
+  "start",
+  "span",
 ]);
 
 interface Options {

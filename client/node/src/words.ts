@@ -1,7 +1,7 @@
 // Turns a caller's values into words of a command, and refuses any that would not stay one.
 
 import { inspect } from "node:util";
-import { NUMBER_OPTIONS, PAYLOAD_BYTES_MAX, REASON_BYTES_MAX, type When } from "./options.js";
+import { PAYLOAD_BYTES_MAX, REASON_BYTES_MAX, TIME_OPTIONS, type When } from "./options.js";
 
 // Half a surrogate pair would be encoded as U+FFFD, and so would name another job.
 const UNPRINTABLE = /[\p{Cc}\p{Cs}]/u;
@@ -16,7 +16,7 @@ export function name(what: string, value: string): string {
 
 export const queue = (value: string): string => name("a queue name", value);
 export const job = (inQueue: string, id: string): string =>
-  `${queue(inQueue)} ${name("an id", id)}`;
+  `${queue(inQueue)} ${name("an id", Number.isSafeInteger(id) ? `${id}` : id)}`;
 
 function quoted(what: string, text: string): string {
   if (UNPRINTABLE.test(text)) throw new TypeError(`${what} cannot hold a control character`);
@@ -69,8 +69,12 @@ export function option(member: string, value: unknown): string {
   if (value === null || value === undefined) return `${key}=`;
   if (typeof value === "string") return `${key}=${quoted(member, value)}`;
   if (typeof value === "boolean") return `${key}=${value ? "yes" : "no"}`;
-  if (typeof value === "number" && NUMBER_OPTIONS.has(key)) return `${key}=${value}`;
-  if (Array.isArray(value)) return `${key}=${quoted(member, value.map(when).join(","))}`;
+  if (typeof value === "number" && !TIME_OPTIONS.has(key)) return `${key}=${value}`;
+  if (Array.isArray(value))
+    return option(
+      member,
+      value.map((each) => (typeof each === "string" ? each : when(each))).join(),
+    );
   if (typeof value === "number" || value instanceof Date) return `${key}=${when(value)}`;
   throw new TypeError(`${member} cannot be of type ${typeof value}`);
 }

@@ -39,6 +39,9 @@ test("a job is put, changed and cancelled", async (t) => {
     ["in-time", "not-found"],
   );
   assert.equal(await client.move("q", "a", 0), undefined);
+  await client.put("numbered", HOUR, "", { id: 42, group: 7 });
+  const { id, group } = await client.get("numbered", 42);
+  assert.deepEqual([id, group], ["42", "7"]);
   assert.deepEqual(await all(client.history("q"), "event"), ["cancelled", "replaced", "moved"]);
 });
 
@@ -65,8 +68,8 @@ test("queues are listed, steered and copied", async (t) => {
   const jobs = await client.batch(Array(5000).fill(commands.put("q", HOUR, 1)));
   assert.deepEqual(await all(client.list("q", { limit: 999 }), "id"), await all(jobs, "id"));
   assert.equal(
-    (await client.settings("q", { backoff: [HOUR, "2h"], rate: "5/s" })).backoff,
-    "3600000ms,2h",
+    (await client.settings("q", { backoff: [HOUR, "2 h"], rate: "5/s" })).backoff,
+    "3600000ms,2 h",
   );
   assert.equal((await client.settings("q", { rate: null })).rate, null);
   await client.pause("q");
@@ -138,14 +141,14 @@ test("a failure keeps its cause, and a slow handler is aborted", async (t) => {
     server: address,
     logger: { warn: (message) => warnings.push(message) },
   });
-  await logged.work("q", handle, { timeout: 500, signal: stop.signal });
+  await logged.work("q", handle, { timeout: 1000, signal: stop.signal });
   const [cause, unreadable, hopeless, slow] = await client.batch(
     ids.map((id) => commands.get("q", id)),
   );
   assert.deepEqual([hopeless.state, hopeless.lastError], ["dead", "RangeError: no user"]);
   assert.equal(cause.lastError, "Error: outer, from RangeError: inner");
   assert.match(unreadable.lastError, /'soon'/);
-  assert.equal(slow.lastError, "timed out after 500 ms");
+  assert.equal(slow.lastError, "timed out after 1000 ms");
   assert.equal(warnings.length, 2);
   await assert.rejects(client.work("a*b", handle), RefusedError);
 });

@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from . import _background, commands
+from . import _background, _words, commands
 from ._channel import Channel
 from ._errors import DelayqError, NotSentError, RefusedError
 from ._framing import Outcome
@@ -44,7 +44,8 @@ class _Base:
         `on_put(queue, headers)` may add headers to each job that is put, and `on_handle(job)`
         gives a context manager for each handler to run in.
         """
-        self._servers = Servers(server, token, token_file, ca_file, timeout.total_seconds())
+        timeout_s = _words.seconds("the timeout", timeout)
+        self._servers = Servers(server, token, token_file, ca_file, timeout_s)
         self._on_put, self._on_handle = on_put, on_handle
         self._channels: dict[asyncio.AbstractEventLoop, Channel] = {}
 

@@ -54,8 +54,6 @@ class Servers:
         self, server: str | None, token: str | None, token_file: File | None, ca_file: File | None,
         timeout_s: float,
     ) -> None:
-        if timeout_s <= 0:
-            raise ValueError("the timeout must be more than zero")
         server = server or os.environ.get("DELAYQ_SERVER") or "127.0.0.1:7733"
         self._addresses = [_parse(each) for each in server.split(",")]
         self._first = 0

@@ -27,12 +27,11 @@ class Subscriber:
         timeout: timedelta | None, start: Callable[[list[Lease]], object],
     ) -> None:
         self._servers, self._queue, self._start = servers, _words.queue(queue), start
+        lease_s = _words.seconds("the lease", lease)
         settings = f"prefetch={concurrency:d} lease={_words.when(lease)} meta=yes"
         self._subscribe = f"SUB {queue} {settings}"
-        self._renew_every_s = min(lease.total_seconds() / _RENEWALS_PER_LEASE, _RENEW_EVERY_S_MAX)
-        self._timeout_s = None if timeout is None else timeout.total_seconds()
-        if self._timeout_s is not None and self._timeout_s <= 0:
-            raise ValueError("the timeout must be more than zero")
+        self._renew_every_s = min(lease_s / _RENEWALS_PER_LEASE, _RENEW_EVERY_S_MAX)
+        self._timeout_s = None if timeout is None else _words.seconds("the timeout", timeout)
         self._loop = _background.loop()
         self._leases = Leases(concurrency)
         self._connection: Connection | None = None

@@ -16,6 +16,8 @@ _PLAIN_TIME = re.compile(r"[\w:.+@-]+")
 
 
 def name(what: str, value: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{what} is text, and {value!r} is not")
     if not _NAME.fullmatch(value):
         raise ValueError(f"{what} is one word with no control character, and {value!r} is not")
     return value
@@ -26,7 +28,7 @@ def queue(value: str) -> str:
 
 
 def job(queue_name: str, id: str) -> str:
-    return f"{queue(queue_name)} {name('an id', id)}"
+    return f"{queue(queue_name)} {name('an id', str(id) if isinstance(id, int) else id)}"
 
 
 def quoted(what: str, text: str) -> str:
@@ -54,6 +56,14 @@ def when(value: When) -> str:
     raise TypeError(f"a time is a timedelta, a datetime or text such as '30m', not {value!r}")
 
 
+def seconds(what: str, value: timedelta) -> float:
+    if not isinstance(value, timedelta):
+        raise TypeError(f"{what} is a timedelta, not {value!r}")
+    if value <= timedelta():
+        raise ValueError(f"{what} must be more than zero")
+    return value.total_seconds()
+
+
 @cache
 def _key(keyword: str) -> str:
     if not keyword.isidentifier():
@@ -74,8 +84,9 @@ def option(keyword: str, value: object) -> str:
         return f"{key}={when(value)}"
     if key == "headers" and (value is None or isinstance(value, Mapping)):
         return " ".join(_header(*each) for each in (value or {}).items()) or "header="
-    if isinstance(value, Sequence):
-        return f"{key}=" + quoted(keyword, ",".join(map(when, value)))
+    if isinstance(value, Sequence) and not isinstance(value, bytes):
+        delays = (each if isinstance(each, str) else when(each) for each in value)
+        return f"{key}=" + quoted(keyword, ",".join(delays))
     if value is None:
         return f"{key}="
     raise TypeError(f"{keyword} cannot be a {type(value).__name__}")

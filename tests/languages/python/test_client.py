@@ -13,7 +13,7 @@ import pytest
 import delayq
 from delayq import commands
 
-HOUR, NOW = timedelta(hours=1), timedelta()
+HOUR, SECOND, NOW = timedelta(hours=1), timedelta(seconds=1), timedelta()
 FAR = datetime(2100, 1, 1, microsecond=1, tzinfo=timezone(timedelta(hours=8)))
 
 
@@ -38,6 +38,12 @@ def test_a_job_is_put_changed_and_cancelled(client):
     assert [event.event for event in client.history("q")] == ["cancelled", "replaced", "moved"]
 
 
+def test_a_number_names_a_job_and_is_no_timeout(client):
+    assert client.put("q", HOUR, id=42).id == "42" and client.cancel("q", 42)
+    with pytest.raises(TypeError, match="timedelta"):
+        delayq.Client(timeout=5)
+
+
 def test_a_bad_put_stores_nothing(client):
     for error, when, options in [
         (ValueError, datetime(2100, 1, 1), {}),
@@ -58,7 +64,7 @@ def test_a_bad_put_stores_nothing(client):
 def test_queues_are_listed_steered_and_copied(delayqd, client):
     ids = [job.id for job in client.batch(commands.put("q", HOUR, n) for n in range(5000))]
     assert [job.id for job in client.list("q", limit=999)] == ids
-    assert client.settings("q", backoff=[HOUR, "2h"], rate="5/s")["backoff"] == "3600s,2h"
+    assert client.settings("q", backoff=[HOUR, "2 h"], rate="5/s")["backoff"] == "3600s,2 h"
     assert client.settings("q", rate=None)["rate"] is None
     client.pause("q")
     assert [(each["name"], each["paused"]) for each in client.queues()] == [("q", True)]
@@ -129,10 +135,10 @@ def test_hooks_carry_headers_and_a_stuck_handler_is_replaced(client):
 
     hooked = delayq.Client(on_put=lambda queue, headers: headers.update(Q=queue), on_handle=around)
     hooked.batch([commands.put("q", NOW, id="stuck"), commands.put("q", NOW, headers={"A": "b"})])
-    hooked.work("q", handle, timeout=timedelta(milliseconds=300), stop=stop)
+    hooked.work("q", handle, timeout=SECOND, stop=stop)
     free.set()
     assert (seen[0], seen[1].timed_out, seen[2]) == ({"Q": "q"}, True, {"A": "b", "Q": "q"})
-    assert client.get("q", "stuck").last_error == "timed out after 0.3 s"
+    assert client.get("q", "stuck").last_error == "timed out after 1 s"
 
 
 def test_giving_up_keeps_the_cause_and_a_plain_function_is_done_under_asyncio(client):
@@ -192,7 +198,7 @@ def test_asyncio_handlers_are_cancelled_by_a_timeout_or_a_second_cancel(client):
                 ended.put_nowait(job.id)
 
         await awaited.batch(commands.put("q", NOW, id=id) for id in ("unreadable", "slow"))
-        worker = asyncio.create_task(awaited.work("q", handle, timeout=timedelta(milliseconds=200)))
+        worker = asyncio.create_task(awaited.work("q", handle, timeout=SECOND))
         assert await ended.get() == "slow"
         worker.cancel()
         await asyncio.wait([worker])
@@ -211,4 +217,4 @@ def test_asyncio_handlers_are_cancelled_by_a_timeout_or_a_second_cancel(client):
 
     asyncio.run(main())
     found = asyncio.run(errors())
-    assert found["slow"] == "timed out after 0.2 s" and "'soon'" in found["unreadable"]
+    assert found["slow"] == "timed out after 1 s" and "'soon'" in found["unreadable"]
