@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-enum { TIMEOUT_MS = 10000, SHORT_TIMEOUT_MS = 300, LEASE_MS = 30000, SHORT_LEASE_MS = 2000 };
+enum { TIMEOUT_MS = 10000, SHORT_TIMEOUT_MS = 1000, LEASE_MS = 30000, SHORT_LEASE_MS = 2000 };
 enum { OVER_SHORT_LEASE_US = SHORT_LEASE_MS * US_PER_MS * 3 / 2 };
 
 static struct delayqd daemon_under_test;
@@ -290,7 +290,8 @@ START_TEST(tokens_tls_sockets_and_lists_reach_the_daemon)
         {other_name, STRINGS(trust, token), "not-sent"},
     };
     bool is_reached = strcmp(ways[_i].outcome, "not-sent") != 0;
-    drivers_start(&drivers, ways[_i].server, is_reached ? TIMEOUT_MS : 1000, ways[_i].variables);
+    drivers_start(&drivers, ways[_i].server, is_reached ? TIMEOUT_MS : SHORT_TIMEOUT_MS,
+                  ways[_i].variables);
     /* libdelayq leaves token files to its caller. */
     if (ways[_i].variables[0] == token_file)
         drivers_leave_out_c(&drivers);

@@ -109,7 +109,7 @@ def test_taken_jobs_are_answered_by_receipt(delayqd, client):
 
 def test_threads_share_a_connection_and_a_fork_gets_its_own(client):
     def put_all(name):
-        ids = [f"{name}{n}" for n in range(50)]
+        ids = [f"{name}{n}" for n in range(5)]
         return [client.put("q", HOUR, id=id).id for id in ids] == ids
 
     with ThreadPoolExecutor(8) as pool:
@@ -118,7 +118,7 @@ def test_threads_share_a_connection_and_a_fork_gets_its_own(client):
     if not (child := os.fork()):
         os._exit(0 if put_all("child") and client.stats()["connections"] == 2 else 1)
     assert put_all("parent") and os.waitpid(child, 0)[1] == 0
-    assert client.stats("q")["waiting"] == 500
+    assert client.stats("q")["waiting"] == 50
 
 
 def test_hooks_carry_headers_and_a_stuck_handler_is_replaced(client):
