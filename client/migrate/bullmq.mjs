@@ -22,12 +22,15 @@ for (const state of ["delayed", "prioritized", "waiting"]) {
     (jobs = await queue.getJobs([state], first, first + PAGE - 1, true)).length;
     first += PAGE
   ) {
-    for (const job of jobs) {
+    const scores = jobs.map((/** @type {{ id: string }} */ job) =>
+      connection.zscore(queue.toKey("delayed"), job.id),
+    );
+    for (const [place, job] of jobs.entries()) {
       if (job.repeatJobKey) {
         console.error(`left out: ${job.id} repeats; put it anew, with cron or every`);
         continue;
       }
-      const score = await connection.zscore(queue.toKey("delayed"), job.id);
+      const score = await scores[place];
       const line = {
         queue: name,
         id: job.id.replace(/[ \p{Cc}]/gu, encodeURIComponent),
