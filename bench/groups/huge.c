@@ -12,7 +12,7 @@ static const struct row rows[ROW_COUNT + 1] = {
     [JOBS] = {"pending", .unit = "jobs"},
     [FILL] = {"PUT, over the last nine tenths", .unit = "/s"},
     [RAM] = {"RAM in all", "MB", .goals = {{.bound = 7500}}},
-    [RESTART] = {"restart after kill -9, when full", .unit = "ms"},
+    [RESTART] = {"restart after kill -9, when full", "ms", .goals = {{.bound = 10000}}},
     [RATES + RATE_REPLACE] = {"replace, when full", .unit = "/s"},
     [RATES + RATE_CANCEL] = {"CANCEL, when full", .unit = "/s"},
     [RATES + RATE_PUT] = {"PUT, when full", .unit = "/s"},

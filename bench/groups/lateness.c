@@ -1,11 +1,11 @@
 #include "bench/groups/groups.h"
 #include "bench/servers/servers.h"
 
-static const struct row *const exact_rows =
-    ROWS({"lateness p99, 10,000 due a second", "us",
-          .goals = {NO_SLOWER_THAN_REDIS, {LAZY_PEERS, .times = 4}}},
-         {"lateness p50", .unit = "us"}, {"lateness p99.9", .unit = "us"},
-         {"lateness, worst", .unit = "us"});
+static const struct row *const exact_rows = ROWS(
+    {"lateness p99, 10,000 due a second", "us",
+     .goals = {NO_SLOWER_THAN_REDIS, {LAZY_PEERS, .times = 4}}},
+    {"lateness p50", .unit = "us"}, {"lateness p99.9", "us", .goals = {{ALL_PEERS, .times = 4}}},
+    {"lateness, worst", .unit = "us"});
 
 static const struct row *const polled_rows =
     ROWS({"lateness p99, peers polled each ms", "us", .goals = {{LAZY_PEERS, .times = 4}}},

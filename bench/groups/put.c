@@ -16,7 +16,9 @@ static const struct shape {
           .goals = {NO_SLOWER_THAN_REDIS, {SYNCING_PEERS, .times = 2}, {"floor", .times = 0.85}}})},
     {8, 256,
      ROWS({"PUT, 8 x 256", "/s",
-           .goals = {{"redis-sync", .times = 3}, {SYNCING_PEERS, .times = 10}}})},
+           .goals = {{"redis-sync", .times = 3},
+                     {SYNCING_PEERS, .times = 10},
+                     {"floor", .times = 0.6}}})},
 };
 
 static bool measure(struct server *server, const void *detail, double *figures)

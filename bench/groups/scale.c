@@ -3,6 +3,7 @@
 #include "bench/groups/groups.h"
 #include "bench/harness/bystander.h"
 #include "bench/harness/growth.h"
+#include "bench/harness/stalls.h"
 #include "bench/servers/delayqd.h"
 #include "bench/servers/servers.h"
 
@@ -14,13 +15,14 @@
 enum { IDLE_TIMES = 4, CASCADE_TIMES = 9, BURST_QUEUES = 100000, LEAD_US_MIN = 20 * US_PER_MS };
 
 static const struct row rate_rows[RATE_COUNT] = {
-    [RATE_REPLACE] = {"replace at scale", "/s", KEEPS_UP(0.7)},
-    [RATE_CANCEL] = {"CANCEL at scale", "/s", KEEPS_UP(0.7)},
-    [RATE_PUT] = {"PUT at scale", "/s", KEEPS_UP(0.7)},
+    [RATE_REPLACE] = {"replace at scale", "/s", KEEPS_UP(0.8)},
+    [RATE_CANCEL] = {"CANCEL at scale", "/s", KEEPS_UP(0.8)},
+    [RATE_PUT] = {"PUT at scale", "/s", KEEPS_UP(0.8)},
     [RATE_DELIVER] = {"deliver and ack at scale", "/s", KEEPS_UP(0.7)},
 };
 static const struct row ram_row = {"RAM per job at scale", "B", KEEPS_UP(1)};
-static const struct row restart_row = {"restart, for each million jobs", "ms", KEEPS_UP(1)};
+static const struct row restart_row = {"restart, for each million jobs", "ms",
+                                       .goals = {{.bound = 100, .column = "large"}}};
 
 static bool take_costs(const struct bench *bench, struct growth *growth, const char *column)
 {
@@ -108,15 +110,16 @@ static bool compact(struct scene *scene)
     return true;
 }
 
-#define TAIL(event)                                                                                \
+#define TAIL(event, worst_us)                                                                      \
     {"lateness p99 " event, "us", .goals = {{.bound = US_PER_MS}}},                                \
         {"lateness p99.9 " event, .unit = "us"},                                                   \
+        {"worst lateness " event, "us", .goals = {{.bound = (worst_us)}}},                         \
     {                                                                                              \
-        "worst lateness " event, .unit = "us"                                                      \
+        "the machine's worst stall " event, .unit = "us"                                           \
     }
 
 enum {
-    TAIL_ROWS = 3,
+    TAIL_ROWS = 4,
     GROWTH = 0,
     CALM = GROWTH + TAIL_ROWS,
     CASCADE = CALM + TAIL_ROWS,
@@ -127,10 +130,10 @@ enum {
 };
 
 static const struct row *const rows =
-    ROWS(TAIL("while PUTs at full speed grow the index"), TAIL("while nothing else happens"),
-         TAIL("while 100,000 queues cascade from one slot and fall due"),
-         TAIL("while `--jobs` fall due at once and are acked"),
-         TAIL("while half are cancelled and compaction runs"),
+    ROWS(TAIL("while PUTs at full speed grow the index", 0), TAIL("while nothing else happens", 0),
+         TAIL("while 100,000 queues cascade from one slot and fall due", 0),
+         TAIL("while `--jobs` fall due at once and are acked", 0),
+         TAIL("while half are cancelled and compaction runs", 3 * US_PER_MS),
          {"by which the journal shrank", .unit = "MB"},
          {"CPU while idle, each second", "us", .goals = {{.bound = US_PER_MS}}});
 
@@ -140,7 +143,10 @@ static bool watch(struct scene *scene, bool (*event)(struct scene *scene), doubl
     struct bystander bystander;
     struct load_lateness lateness = {0};
     bystander_start_ahead(&bystander, server, lead_us(server));
+    struct stall_watch stalls;
+    stall_watch_start(&stalls);
     bool good = event(scene);
+    figures[3] = (double)stall_watch_finish(&stalls);
     good = bystander_finish_in_full(&bystander, &lateness) && good;
     figures[0] = (double)lateness.p99_us;
     figures[1] = (double)lateness.p999_us;

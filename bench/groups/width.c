@@ -9,7 +9,7 @@ enum { KIB = 1024, MIB = 1024 * 1024 };
 struct variant {
     const struct row *put, *deliver; /* either may be NULL */
     size_t id_bytes, payload_bytes;
-    bool empty, unnamed, absolute, shuffled;
+    bool empty, unnamed, absolute;
     const char *repeat;
     size_t depth, subscribers, prefetch;
     double jobs_per_second; /* of --seconds: the most that are put at a time */
@@ -26,7 +26,6 @@ static const struct variant variants[] = {
     {BOTH("1 MiB payloads"), .payload_bytes = MIB, .depth = 2, .prefetch = 16,
      .jobs_per_second = 400},
     {ROW("PUT, absolute times"), .absolute = true},
-    {.deliver = ROW("deliver, due in another order than they were put"), .shuffled = true},
     {BOTH("repeats by `every=`"), .repeat = "every=1h"},
     {ROW("PUT, repeats by `cron=` in a time zone"), .repeat = "cron=\"0 9 1 * *\" tz=Europe/Paris"},
     {.deliver = ROW("deliver, prefetch 1"), .prefetch = 1, .jobs_per_second = 4000},
@@ -60,10 +59,7 @@ static bool measure_deliver(struct server *server, const void *detail, double *f
 {
     const struct variant *variant = detail;
     struct load_plan plan = plan_for(server, variant);
-    if (variant->shuffled)
-        plan.due_us = load_wall_us() - plan.spread_us - US_PER_S;
-    else
-        plan.spread_us = 0;
+    plan.spread_us = 0;
     plan.delay_us = 0;
     if (!work_send(server, LOAD_PUT, &plan, NULL))
         return false;

@@ -53,7 +53,8 @@ bool server_rest(struct server *server, int64_t duration_us)
 
 static bool make_folder(struct server *server)
 {
-    g_autofree char *path = g_build_filename(server->options->scratch, "scratch-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(server->contender->scratch ?: server->options->scratch,
+                                             "scratch-XXXXXX", NULL);
     if (!g_mkdtemp(path))
         return load_fail(&server->target, "cannot make %s: %s", path, g_strerror(errno));
     server->log_path = g_build_filename(path, "output", NULL);

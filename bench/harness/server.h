@@ -17,6 +17,7 @@ struct contender {
     bool subject;        /* delayqd itself, which --peers never leaves out */
     bool is_floor;       /* shows a physical limit, and keeps no jobs */
     const char *const *settings;
+    const char *scratch;            /* where its folder goes, if not under --scratch */
     const struct contender *filler; /* fills its data folder faster, or NULL */
     const struct load_dialect *dialect;
 
