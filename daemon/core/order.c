@@ -4,7 +4,7 @@
 
 #include "daemon/core/tree.h"
 
-enum { SPARSE_LEAF_JOBS = LEAF_JOBS / 4, LEAD_JOBS = 8 };
+enum { SPARSE_LEAF_JOBS = LEAF_JOBS / 4, LEAD_JOBS = 4 };
 
 static void add_at(struct order *order, struct jobs *jobs, struct path *path, struct key key,
                    job_handle job)
@@ -177,15 +177,6 @@ job_handle order_first(struct order *order, struct jobs *jobs)
     tree_descend_first(order, &path);
     leaf_sort(path.leaf, order, jobs);
     return leaf_job(path.leaf, 0);
-}
-
-job_handle order_guess(const struct order *order, size_t place)
-{
-    if (!order->root)
-        return 0;
-    struct path path;
-    tree_descend_first(order, &path);
-    return place < path.leaf->count ? leaf_job(path.leaf, place) : 0;
 }
 
 size_t order_count_until(struct order *order, struct jobs *jobs, int64_t time)

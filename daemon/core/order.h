@@ -44,9 +44,6 @@ void order_remove(struct order *order, struct jobs *jobs, job_handle job);
 /* 0 when it is empty. */
 job_handle order_first(struct order *order, struct jobs *jobs);
 
-/* A job that is likely to come so many places after the first, or 0. It changes nothing. */
-job_handle order_guess(const struct order *order, size_t place);
-
 /* Copy out up to `count_max` jobs with keys after `after`, in order; returns how many. */
 size_t order_after(struct order *order, struct jobs *jobs, struct key after, job_handle *out,
                    size_t count_max);

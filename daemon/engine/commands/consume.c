@@ -8,8 +8,6 @@
 #include "daemon/engine/state/receipt.h"
 #include "daemon/engine/state/sweep.h"
 
-enum { PREFETCHED_TAGS_MAX = 64 };
-
 enum step run_sub(struct client *client, const struct request *request)
 {
     struct error err;
@@ -45,23 +43,26 @@ static struct referent find_referent(const struct client *client, struct lease_n
 
 static void prefetch_tags(const struct client *client, struct text words)
 {
-    struct digest digests[PREFETCHED_TAGS_MAX];
+    job_handle jobs[WALK_STEP_MAX];
     size_t count = 0;
     struct lease_name name;
-    for (size_t at = 0; at < PREFETCHED_TAGS_MAX && lease_name_take(&words, &name); at++) {
+    for (size_t at = 0; at < WALK_STEP_MAX && lease_name_take(&words, &name); at++) {
         const struct lease *lease = tags_find(&client->consumer, name.tag);
         if (lease && lease->job)
-            digests[count++] = state_job(client->state, lease->job)->digest;
+            jobs[count++] = lease->job;
     }
-    index_prefetch(&client->state->store.index, digests, count);
+    prefetch_endings(client->state, jobs, count);
 }
 
 /* True when all that the words name can end now. Otherwise the handler returns `*step`. */
 static bool can_end(struct client *client, struct text words, const struct ending *ending,
                     enum step *step)
 {
-    size_t size = 0;
-    for (struct lease_name name; lease_name_take(&words, &name);) {
+    size_t size = 0, count = 0;
+    for (struct lease_name name; lease_name_take(&words, &name); count++) {
+        /* From the second on: the first was asked for when the command was prepared. */
+        if (words.size && count % WALK_STEP_MAX == 0)
+            prefetch_tags(client, words);
         struct referent referent = find_referent(client, name, ending);
         if ((referent.lease &&
              !has_room(client, lease_prepare_end(client->state, referent.lease, ending, &size),
@@ -100,9 +101,6 @@ static enum step answer_tags(struct client *client, const struct request *reques
     struct text words = request->words;
     size_t count = 0;
     for (struct lease_name name; lease_name_take(&words, &name); count++) {
-        /* From the second on: the first was asked for when the command was prepared. */
-        if (ending && words.size && count % PREFETCHED_TAGS_MAX == 0)
-            prefetch_tags(client, words);
         struct referent referent = find_referent(client, name, ending);
         if (referent.lease)
             answer_lease(client->state, referent.lease, ending);

@@ -13,7 +13,7 @@
 enum {
     /* How many jobs behind one that is not in the page cache are fetched along with it. */
     FETCH_AHEAD_JOBS = 16,
-    PREFETCH_LEAD_JOBS = 4,
+    PREFETCHED_JOBS = 32,
     /* A job that keeps failing to be read lets others pass, and is tried again this much later. */
     UNREADABLE_RETRY_US = 60 * 1000 * 1000,
 };
@@ -140,27 +140,38 @@ static bool is_durable(const struct state *state, const struct queue *queue, job
     return !state->checkpoint_is_stale && state->checkpoint_batch <= durable;
 }
 
-static void fetch_ahead(struct state *state, job_handle job)
+/* The jobs that are likely to be taken after this one. */
+static size_t jobs_after(struct state *state, job_handle job, job_handle *next, size_t count_max)
 {
     const struct job *first = state_job(state, job);
-    job_handle next[FETCH_AHEAD_JOBS];
     struct lane *lane = state_lane_of(state, job);
     struct order *orders =
         state_group_of(state, job) ? lane->queue->jobs[STATE_READY] : lane->ready;
-    size_t count = order_after(&orders[first->clock], &state->store.jobs,
-                               (struct key){first->time, first->sequence}, next, FETCH_AHEAD_JOBS);
+    return order_after(&orders[first->clock], &state->store.jobs,
+                       (struct key){first->time, first->sequence}, next, count_max);
+}
+
+static void fetch_ahead(struct state *state, job_handle job)
+{
+    job_handle next[FETCH_AHEAD_JOBS];
+    size_t count = jobs_after(state, job, next, FETCH_AHEAD_JOBS);
     for (size_t at = 0; at < count; at++)
         journal_read_ahead(state->journal, state_job(state, next[at])->body);
 }
 
-static void prefetch_ahead(struct state *state, const struct job *first)
+/* Many at a time, so that their waits for memory overlap. */
+static void prefetch_ahead(struct state *state, const struct queue *queue, job_handle job)
 {
-    if (!journal_takes_prefetches(state->journal))
+    if (queue->tally.counters[COUNTER_DELIVERED] % PREFETCHED_JOBS ||
+        !journal_takes_prefetches(state->journal))
         return;
-    job_handle job =
-        order_guess(&store_lane_of(&state->store, first)->ready[first->clock], PREFETCH_LEAD_JOBS);
-    if (job)
-        journal_prefetch(state->journal, state_job(state, job)->body);
+    job_handle next[PREFETCHED_JOBS];
+    record_ref bodies[PREFETCHED_JOBS];
+    size_t count = jobs_after(state, job, next, PREFETCHED_JOBS);
+    for (size_t at = 0; at < count; at++)
+        bodies[at] = state_job(state, next[at])->body;
+    for (size_t at = 0; at < count; at++)
+        journal_prefetch(state->journal, bodies[at]);
 }
 
 static void count_delivery(struct state *state, struct queue *queue, job_handle job)
@@ -217,7 +228,7 @@ static enum journal_answer fetch(struct state *state, job_handle job, struct dec
         (skip_time_of(state, job) &&
          journal_reserve(state->journal, JOB_CHANGE_BYTES_MAX, USE_STATUS) != JOURNAL_YES))
         return JOURNAL_LATER;
-    prefetch_ahead(state, next);
+    prefetch_ahead(state, queue, job);
     struct error err;
     enum retrieval read = read_record(state, next->body, CHECK_ALL, body, &err);
     if (read == RETRIEVAL_DONE)
