@@ -110,25 +110,44 @@ static void no_upgrade_while_a_released_node_beats(void)
     ck_assert_str_eq(postgres_ask(&postgres, "SELECT version FROM delayq_cluster"), "1");
 }
 
-START_TEST(released_tables_are_upgraded_and_open_whole)
+static void restore_tables(int version)
 {
-    struct outcome outcome =
-        run_psql("zcat tests/cluster/stored/version-1.sql.gz | psql -qX -v ON_ERROR_STOP=1 \"$1\"");
+    g_autofree char *script = g_strdup_printf(
+        "zcat tests/cluster/stored/version-%d.sql.gz | psql -qX -v ON_ERROR_STOP=1 \"$1\"",
+        version);
+    struct outcome outcome = run_psql(script);
     require(outcome.status == 0, "%s", outcome.err);
     outcome_deinit(&outcome);
-    no_upgrade_while_a_released_node_beats();
+}
 
+static void expect_stored_jobs(int version)
+{
+    g_autofree char *path = g_strdup_printf("tests/cluster/stored/version-%d.jsonl", version);
     struct delayqd node = {.arguments = STRINGS("--postgres", postgres.conninfo)};
     for (int start = 0; start < 2; start++) {
         delayqd_start(&node);
         rig_await_log(&node, "*took shard*took shard*took shard*took shard*");
-        export_require_kept(&node, "tests/cluster/stored/version-1.jsonl");
+        export_require_kept(&node, path);
         delayqd_stop(&node);
     }
+}
+
+START_TEST(tables_of_version_2_open_whole)
+{
+    restore_tables(2);
+    expect_stored_jobs(2);
+}
+END_TEST
+
+START_TEST(released_tables_are_upgraded_and_open_whole)
+{
+    restore_tables(1);
+    no_upgrade_while_a_released_node_beats();
+    expect_stored_jobs(1);
 
     /* A released node checks the version at its start, and one that was frozen joins again. */
     ck_assert_str_eq(postgres_ask(&postgres, "SELECT version > 1 FROM delayq_cluster"), "t");
-    outcome = run_psql("psql -qX \"$1\" -c \"" RELEASED_JOIN "\"");
+    struct outcome outcome = run_psql("psql -qX \"$1\" -c \"" RELEASED_JOIN "\"");
     require_match(outcome.err, "*null value in column \"version\"*");
     outcome_deinit(&outcome);
     ck_assert_str_eq(postgres_ask(&postgres,
@@ -144,5 +163,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_cluster_uses_its_own_tables);
+    tcase_add_test(tests, tables_of_version_2_open_whole);
     tcase_add_test(tests, released_tables_are_upgraded_and_open_whole);
 }

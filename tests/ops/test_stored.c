@@ -2,7 +2,7 @@
 #include "tests/ops/folders.h"
 #include "tests/support/export.h"
 
-static const char *const formats[] = {"format-1"};
+static const char *const formats[] = {"format-1", "format-2"};
 
 static void expect_contents(const char *data, const char *format)
 {
