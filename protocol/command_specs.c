@@ -129,8 +129,8 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .spans_queues = true,
         .usage = "HISTORY <queue> [option=value ...]",
         .summary = "Show what has become of a queue's jobs, newest first.",
-        .details = "Here a delay in from= or to= counts back from now. With group=, the queue may "
-                   "end in *.",
+        .details = "Here a delay in from= or to= counts back from now. With group= or id=, the "
+                   "queue may end in *.",
         .replies = {{"OK {\"events\":[...],\"next\":CURSOR,\"since\":TIME}",
                      "No event after since is missing. On the last page, next is null."}},
         .examples = {"HISTORY orders id=A17", "HISTORY orders event=dead from=1h", "HISTORY * group=user42"},
@@ -138,13 +138,16 @@ const struct command_spec command_specs[VERB_COUNT] = {
     [VERB_QUEUES] = {
         NAME("QUEUES"), .scope = SCOPE_LISTING, .right = RIGHT_READ, .shape = SHAPE_NOTHING,
         .access = ACCESS_READS, .result = RESULT_QUEUES,
-        .options = TAKES(PREFIX) | PAGE_OPTIONS | TAKES(DRAINED),
+        .options = TAKES(ID) | TAKES(PREFIX) | PAGE_OPTIONS | TAKES(DRAINED) | TAKES(SORT) |
+                   TAKES(HAVING) | TAKES(CONTAINS),
         .usage = "QUEUES [option=value ...]",
-        .summary = "Show the queues in name order, a page at a time.",
+        .summary = "Show the queues, by default in name order, a page at a time.",
+        .details = "With id=, it shows those that have a job with that id. Under sort=, a queue "
+                   "whose figures change between two pages may be on both, or on neither.",
         .replies = {{"OK {\"queues\":[...],\"next\":CURSOR}",
-                     "Each has name, waiting, ready, leased, dead, subscribers and paused. On the "
-                     "last page, next is null."}},
-        .examples = {"QUEUES", "QUEUES prefix=mail."},
+                     "Each has name, waiting, ready, leased, dead, subscribers, paused, status, "
+                     "oldest_ready_age_ms and growth. On the last page, next is null."}},
+        .examples = {"QUEUES", "QUEUES prefix=mail.", "QUEUES sort=dead having=dead limit=10"},
     },
     [VERB_STATS] = {
         NAME("STATS"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
@@ -161,9 +164,34 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .options = TAKES(SPAN) | TAKES(BUCKETS),
         .usage = "TIMELINE [<queue>] [option=value ...]",
         .summary = "Count the waiting jobs by when they fall due.",
+        .details = "A series counts once, at its next firing. A queue whose name looks like an "
+                   "option is taken as the queue if that option follows.",
         .replies = {{"OK {\"from_ms\":N,\"bucket_ms\":N,\"counts\":[...]}",
                      "A count for each bucket, from now on."}},
         .examples = {"TIMELINE", "TIMELINE orders span=1d buckets=24"},
+    },
+    [VERB_TRENDS] = {
+        NAME("TRENDS"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_MAYBE_QUEUE,
+        .access = ACCESS_READS, .result = RESULT_TRENDS,
+        .options = TAKES(SPAN),
+        .usage = "TRENDS [<queue>] [option=value ...]",
+        .summary = "Show the rates, backlog and lateness of up to a day, in steps.",
+        .details = "A step is 2s for a span of up to 5m, 30s up to 1h, and else 10m.",
+        .replies = {{"OK {\"from_ms\":N,\"step_ms\":N,\"to_ms\":N,\"since_ms\":N,\"put\":[...],...}",
+                     "An array for each figure, with null where it is not known. The last step "
+                     "ends at to_ms. From since_ms on, nothing is missing."}},
+        .examples = {"TRENDS", "TRENDS orders span=1d"},
+    },
+    [VERB_ENDPOINTS] = {
+        NAME("ENDPOINTS"), .scope = SCOPE_QUEUE, .right = RIGHT_READ, .shape = SHAPE_QUEUE,
+        .access = ACCESS_READS, .result = RESULT_DOCUMENT,
+        .options = PAGE_OPTIONS,
+        .usage = "ENDPOINTS <queue> [option=value ...]",
+        .summary = "Show where a queue's webhooks go, and how each place is doing.",
+        .replies = {{"OK {\"endpoints\":[...],\"next\":CURSOR}",
+                     "Each has endpoint, default, state, jobs, has_ready, calls, concurrency, "
+                     "last_error and probe_at. On the last page, next is null."}},
+        .examples = {"ENDPOINTS orders"},
     },
     [VERB_SUB] = {
         NAME("SUB"), .scope = SCOPE_QUEUE, .right = RIGHT_CONSUME, .shape = SHAPE_PATTERN,

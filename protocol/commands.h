@@ -87,6 +87,7 @@ enum result_kind {
     RESULT_JOBS,
     RESULT_EVENTS,
     RESULT_TIMELINE,
+    RESULT_TRENDS,
     RESULT_HELP,
 };
 

@@ -11,6 +11,10 @@
 #define INSTANT .kind = KIND_INSTANT, .placeholder = "TIME", .example = "2027-03-01T09:00:00Z"
 #define WHEN .kind = KIND_WHEN, .placeholder = "TIME", .min = INSTANT_US_MIN, .max = INSTANT_US_MAX
 #define YES_OR_NO KEYWORDS("no", "yes"), .fallback_is = "no", .example = "yes"
+#define MEASURE                                                                                    \
+    KEYWORDS([MEASURE_WAITING] = "waiting", [MEASURE_READY] = "ready",                             \
+             [MEASURE_LEASED] = "leased", [MEASURE_DEAD] = "dead", [MEASURE_OLDEST] = "oldest",    \
+             [MEASURE_GROWTH] = "growth", [MEASURE_TROUBLE] = "trouble")
 #define BYTES(least, most) .kind = KIND_TEXT, .min = (least), .max = (most)
 #define CHECKED(function) .kind = KIND_TEXT, .check = (function)
 
@@ -173,7 +177,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     },
     [OPTION_SPAN] = {
         NAME("span"), DURATION(US_PER_MS), .fallback = SPAN_US_DEFAULT, .example = "1d",
-        .help = "How far ahead to look.",
+        .help = "How far to look: ahead, or for TRENDS back.",
     },
     [OPTION_BUCKETS] = {
         NAME("buckets"), NUMBER(1, BUCKETS_MAX), .fallback = BUCKETS_DEFAULT, .example = "24",
@@ -276,6 +280,20 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_FAILED_FIRINGS] = {
         NAME("failed-firings"), NUMBER(0, FIRINGS_MAX), .example = "1",
         .help = "Those of them that failed for good.",
+    },
+    [OPTION_SORT] = {
+        NAME("sort"), MEASURE, .example = "dead",
+        .help = "Show first the queues with the most jobs in a state, the oldest ready job, the "
+                "greatest growth, or the worst status.",
+    },
+    [OPTION_HAVING] = {
+        NAME("having"), MEASURE, .example = "trouble",
+        .help = "Only queues with jobs in this state, with growth above zero, or with a status of "
+                "dead or worse.",
+    },
+    [OPTION_CONTAINS] = {
+        NAME("contains"), BYTES(0, QUEUE_NAME_BYTES_MAX), .placeholder = "TEXT", .example = "mail",
+        .help = "Only queues with this anywhere in their names, in any letter case.",
     },
     [OPTION_DRAINED] = {
         NAME("drained"), YES_OR_NO,

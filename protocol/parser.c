@@ -211,6 +211,18 @@ static bool is_at_option(const struct parser *parser)
     return term.kind != TERM_WORD && option_named(term.name, parser->spec->options) != OPTION_COUNT;
 }
 
+/* No option may be given twice, so the first of two such words is the name of a queue. */
+static bool is_at_repeated_option(const struct parser *parser)
+{
+    struct text rest = parser->rest;
+    struct term first, term;
+    term_take(&rest, &first);
+    do
+        term_take(&rest, &term);
+    while (term.kind != TERM_WORD && !text_equal_nocase(term.name, first.name));
+    return term.kind != TERM_WORD;
+}
+
 static bool parse_tags(struct parser *parser, bool many)
 {
     struct text *words = &parser->request->words;
@@ -272,7 +284,8 @@ static bool parse_arguments(struct parser *parser)
     case SHAPE_PATTERN:
         return parse_queue(parser);
     case SHAPE_MAYBE_QUEUE:
-        return is_at_end(parser) || is_at_option(parser) || parse_queue(parser);
+        return is_at_end(parser) || (is_at_option(parser) && !is_at_repeated_option(parser)) ||
+               parse_queue(parser);
     case SHAPE_QUEUE_ID:
         return parse_queue(parser) && parse_id(parser);
     case SHAPE_QUEUE_MAYBE_ID:

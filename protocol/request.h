@@ -14,6 +14,8 @@ enum verb {
     VERB_QUEUES,
     VERB_STATS,
     VERB_TIMELINE,
+    VERB_TRENDS,
+    VERB_ENDPOINTS,
     VERB_SUB,
     VERB_UNSUB,
     VERB_TAKE,
@@ -96,6 +98,9 @@ enum option_name {
     OPTION_SPAN,              /* number */
     OPTION_BUCKETS,           /* number */
     OPTION_DRAINED,           /* number: 1 for "yes" */
+    OPTION_SORT,              /* number: enum measure */
+    OPTION_HAVING,            /* number: enum measure */
+    OPTION_CONTAINS,          /* text */
     OPTION_COUNT
 };
 
@@ -103,6 +108,17 @@ enum option_name {
 
 enum if_exists { IF_EXISTS_KEEP, IF_EXISTS_REPLACE, IF_EXISTS_LATER, IF_EXISTS_UPDATE };
 enum ack_mode { ACK_MANUAL, ACK_AUTO };
+
+/* What QUEUES sorts and filters by. */
+enum measure {
+    MEASURE_WAITING, /* these four are in the order of the states */
+    MEASURE_READY,
+    MEASURE_LEASED,
+    MEASURE_DEAD,
+    MEASURE_OLDEST,
+    MEASURE_GROWTH,
+    MEASURE_TROUBLE,
+};
 
 /* These numbers are stored in the journal. */
 enum missed { MISSED_ONCE, MISSED_ALL, MISSED_SKIP };

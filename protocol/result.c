@@ -9,16 +9,39 @@
 enum { CURSOR_ENCODING = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
 #define SUMMARY_HEAD_BYTES offsetof(struct queue_summary, name)
 
+const char *const queue_status_names[QUEUE_STATUS_COUNT + 1] = {
+    [QUEUE_IDLE] = "idle",         [QUEUE_ACTIVE] = "active",     [QUEUE_LIMITED] = "limited",
+    [QUEUE_PAUSED] = "paused",     [QUEUE_HAS_DEAD] = "dead",     [QUEUE_BEHIND] = "behind",
+    [QUEUE_STALLED] = "stalled",   [QUEUE_UNSERVED] = "unserved", [QUEUE_FAILING] = "failing",
+    [QUEUE_RETRYING] = "retrying",
+};
+
+int queue_key_compare(struct queue_key a, struct queue_key b)
+{
+    return a.rank == b.rank ? text_compare(a.name, b.name) : a.rank > b.rank ? -1 : 1;
+}
+
+bool queue_key_decode(struct text cursor, char *room, struct queue_key *key)
+{
+    size_t size;
+    if (!cursor_decode(cursor, room, &size) || size <= sizeof key->rank ||
+        size > sizeof key->rank + QUEUE_NAME_BYTES_MAX)
+        return false;
+    memcpy(&key->rank, room, sizeof key->rank);
+    key->name = text_after((struct text){room, size}, sizeof key->rank);
+    return true;
+}
+
 void queue_summary_add(struct buffer *out, const struct queue_summary *summary)
 {
     buffer_add(out, (struct text){(const char *)summary, SUMMARY_HEAD_BYTES + summary->name_size});
 }
 
-struct text queue_summary_name(struct text data)
+struct queue_key queue_summary_key(struct text data)
 {
-    uint16_t size;
-    memcpy(&size, data.data + offsetof(struct queue_summary, name_size), sizeof size);
-    return (struct text){data.data + SUMMARY_HEAD_BYTES, size};
+    struct queue_summary head;
+    memcpy(&head, data.data, SUMMARY_HEAD_BYTES);
+    return (struct queue_key){head.rank, {data.data + SUMMARY_HEAD_BYTES, head.name_size}};
 }
 
 bool queue_summary_take(struct text *data, struct queue_summary *summary)
@@ -74,6 +97,14 @@ bool cursor_decode(struct text cursor, void *data, size_t *size)
                              NULL, CURSOR_ENCODING) == 0;
 }
 
+static void add_figure(struct buffer *out, const char *key, int64_t value)
+{
+    if (value == STAT_NULL)
+        json_add_text(out, key, TEXT(""));
+    else
+        json_add_number(out, key, value);
+}
+
 static void add_stats(struct buffer *out, struct text data)
 {
     struct stats stats;
@@ -84,10 +115,8 @@ static void add_stats(struct buffer *out, struct text data)
             continue;
         if (spec->merge == MERGE_FLAG)
             json_add_flag(out, spec->name, stats.values[name]);
-        else if (stats.values[name] == STAT_NULL)
-            json_add_text(out, spec->name, TEXT(""));
         else
-            json_add_number(out, spec->name, stats.values[name]);
+            add_figure(out, spec->name, stats.values[name]);
     }
 }
 
@@ -101,11 +130,16 @@ static void add_queues(struct buffer *out, struct text data, bool has_more)
         for (enum job_state state = 0; state <= STATE_DEAD; state++)
             json_add_number(out, state_name(state), queue.jobs[state]);
         json_add_number(out, "subscribers", queue.subscribers);
-        json_add_flag(out, "paused", queue.is_paused);
+        json_add_flag(out, "paused", queue.status == QUEUE_PAUSED);
+        json_add_text(out, "status", text_of(queue_status_names[queue.status]));
+        add_figure(out, "oldest_ready_age_ms", queue.oldest_ready_age_ms);
+        json_add_number(out, "growth", queue.growth);
         buffer_add(out, TEXT("}"));
     }
     buffer_add(out, TEXT("]"));
-    cursor_add(out, (struct text){queue.name, has_more ? queue.name_size : 0});
+    char key[CURSOR_DATA_BYTES_MAX];
+    text_put(text_put(key, BYTES_OF(queue.rank)), (struct text){queue.name, queue.name_size});
+    cursor_add(out, (struct text){key, has_more ? sizeof queue.rank + queue.name_size : 0});
 }
 
 static void add_entries(struct buffer *out, const char *key, struct text data, bool has_more)
@@ -139,6 +173,22 @@ static void add_timeline(struct buffer *out, struct text data)
     for (int64_t bucket = 0; bucket < timeline.bucket_count; bucket++)
         json_add_number(out, NULL, timeline.counts[bucket]);
     buffer_add(out, TEXT("]"));
+}
+
+static void add_trends(struct buffer *out, struct text data)
+{
+    struct trends trends;
+    memcpy(&trends, data.data, sizeof trends);
+    json_add_number(out, "from_ms", trends.from_ms);
+    json_add_number(out, "step_ms", trends.step_ms);
+    json_add_number(out, "to_ms", trends.to_ms);
+    json_add_number(out, "since_ms", trends.since_ms);
+    for (enum trend_figure figure = 0; figure < TREND_FIGURE_COUNT; figure++) {
+        json_add_opening(out, trend_names[figure], "[");
+        for (int64_t step = 0; step < trends.step_count; step++)
+            add_figure(out, NULL, trends.values[figure][step]);
+        buffer_add(out, TEXT("]"));
+    }
 }
 
 static struct text line_take(struct text *lines)
@@ -199,6 +249,8 @@ void result_add_json(struct buffer *out, const struct result *result)
         add_queues(out, result->data, result->has_more);
     if (kind == RESULT_TIMELINE)
         add_timeline(out, result->data);
+    if (kind == RESULT_TRENDS)
+        add_trends(out, result->data);
     if (kind == RESULT_HELP) {
         json_add_opening(out, "help", "[");
         for (struct text lines = result->data; lines.size;)

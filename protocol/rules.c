@@ -163,6 +163,18 @@ static bool check_options(const struct request *request, struct error *err)
     return true;
 }
 
+static bool check_span(const struct request *request, struct error *err)
+{
+    const struct command_spec *spec = &command_specs[request->verb];
+    bool has_group = request_has(request, OPTION_GROUP);
+    bool has_id = request->id.size || request_has(request, OPTION_ID);
+    bool takes_id = spec->result == RESULT_EVENTS;
+    return !spec->spans_queues || (has_id ? takes_id : has_group) ||
+           error_set(err, ERROR_SYNTAX,
+                     "a queue name has no *; %s takes a prefix only with group=%s", spec->name.data,
+                     takes_id ? " or id=" : ", and no id");
+}
+
 bool request_check(struct request *request, size_t payload_bytes_max, struct error *err)
 {
     size_t payload_size = request->payload.size + request_text(request, OPTION_PAYLOAD).size;
@@ -174,12 +186,8 @@ bool request_check(struct request *request, size_t payload_bytes_max, struct err
         return false;
     if (when_needs_zone(request->when) && !request_text(request, OPTION_TZ).size)
         return refuse_local_time(request, request->when, err);
-    if (request->queue_is_prefix && command_specs[request->verb].spans_queues &&
-        (!request_has(request, OPTION_GROUP) || request->id.size ||
-         request_has(request, OPTION_ID)))
-        return error_set(err, ERROR_SYNTAX,
-                         "a queue name has no *; %s takes a prefix only with group=, and no id",
-                         command_specs[request->verb].name.data);
+    if (request->queue_is_prefix && !check_span(request, err))
+        return false;
     if (request->verb == VERB_RESTORE && !request_has(request, OPTION_ID))
         return error_set(err, ERROR_SYNTAX, "RESTORE needs id=, as in: %s",
                          command_specs[VERB_RESTORE].examples[0]);

@@ -15,6 +15,8 @@ var readingVerbs = setOf(
 	"QUEUES",
 	"STATS",
 	"TIMELINE",
+	"TRENDS",
+	"ENDPOINTS",
 	"SUB",
 	"UNSUB",
 	"TOUCH",
@@ -225,7 +227,7 @@ func WithFired(value int) Option { return numberOption("fired", value) }
 func WithFailedFirings(value int) Option { return numberOption("failed-firings", value) }
 
 // WithSpan is the option span.
-// How far ahead to look. At least 1ms. Default: 1h.
+// How far to look: ahead, or for TRENDS back. At least 1ms. Default: 1h.
 func WithSpan(value time.Duration) Option { return durationOption("span", value) }
 
 // WithBuckets is the option buckets.
@@ -236,6 +238,20 @@ func WithBuckets(value int) Option { return numberOption("buckets", value) }
 // WithDrained is the option drained.
 // With yes, show the queues that have drained lately, and whose counters are kept. Default: no.
 func WithDrained(value bool) Option { return flagOption("drained", value) }
+
+// WithSort is the option sort.
+// Show first the queues with the most jobs in a state, the oldest ready job, the greatest
+// growth, or the worst status.
+func WithSort(value string) Option { return textOption("sort", value) }
+
+// WithHaving is the option having.
+// Only queues with jobs in this state, with growth above zero, or with a status of dead or
+// worse.
+func WithHaving(value string) Option { return textOption("having", value) }
+
+// WithContains is the option contains.
+// Only queues with this anywhere in their names, in any letter case. Up to 200 bytes.
+func WithContains(value string) Option { return textOption("contains", value) }
 
 // Stats has the figures of a queue or of the daemon. One that does not apply is zero.
 type Stats struct {

@@ -103,11 +103,14 @@ static bool add_verb(struct buffer *out, struct text verb, struct error *err)
 static bool add_names(struct buffer *out, const struct delayq_command *command, struct text verb,
                       bool is_job, struct error *err)
 {
+    /* For these an id is a filter, and needs no one queue. */
+    bool is_search =
+        text_equal_nocase(verb, TEXT("HISTORY")) || text_equal_nocase(verb, TEXT("QUEUES"));
+    bool names_job = is_job || (command->id && !is_search);
     /* Without its queue, the words after it would each be taken for the one before. */
-    if (command->queue || command->id || is_job) {
+    if (command->queue || names_job || text_equal_nocase(verb, TEXT("HISTORY"))) {
         struct text queue = text_of(command->queue ? command->queue : "");
-        if (is_job || command->id ? !queue_name_check(queue, err)
-                                  : !queue_pattern_check(command->queue, err))
+        if (names_job ? !queue_name_check(queue, err) : !queue_pattern_check(command->queue, err))
             return false;
         add_word(out, queue);
     }
@@ -117,7 +120,7 @@ static bool add_names(struct buffer *out, const struct delayq_command *command, 
     if (!job_id_check(id, err))
         return false;
     /* REVIVE would take an id such as prefix=a for that option. */
-    bool as_option = is_job || text_equal_nocase(verb, TEXT("HISTORY")) ||
+    bool as_option = is_job || is_search ||
                      (strchr(command->id, '=') && text_equal_nocase(verb, TEXT("REVIVE")));
     add_word(out, as_option ? TEXT("id=") : id);
     if (as_option)

@@ -16,7 +16,7 @@ static const char *const result_schemas[RESULT_HELP + 1] = {
     [RESULT_NOTHING] = "Empty",    [RESULT_JOB_TIME] = "Scheduled", [RESULT_LATE] = "Cancelled",
     [RESULT_COUNT] = "Count",      [RESULT_TAGS] = "Empty",         [RESULT_STATS] = "Stats",
     [RESULT_QUEUES] = "QueuePage", [RESULT_TIMELINE] = "Timeline",  [RESULT_HELP] = "Help",
-    [RESULT_EVENTS] = "EventPage",
+    [RESULT_EVENTS] = "EventPage", [RESULT_TRENDS] = "Trends",
 };
 
 static json_t *reference(const char *section, const char *name)

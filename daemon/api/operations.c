@@ -39,6 +39,7 @@ static const struct operation rows[] = {
     {VERB_NACK, METHOD_POST, RESOURCE_DAEMON, "nack", .name = "nack", .members = TIME_MEMBERS,
      .summary = "Fail deliveries, to be tried again after their backoff or at a time; or, with when as dead, never."},
     {VERB_DUMP, METHOD_GET, RESOURCE_QUEUE, "dump", .name = "dump", .schema = "Dump"},
+    {VERB_ENDPOINTS, METHOD_GET, RESOURCE_QUEUE, "endpoints", .name = "endpoints", .schema = "EndpointPage"},
     {VERB_CLUSTER, METHOD_GET, RESOURCE_DAEMON, "cluster", .name = "cluster", .schema = "Cluster"},
 };
 /* clang-format on */

@@ -3,7 +3,7 @@
 #include "daemon/api/operations.h"
 #include "protocol/fields.h"
 #include "protocol/names.h"
-#include "protocol/stats.h"
+#include "protocol/result.h"
 
 #include <stdlib.h>
 
@@ -86,8 +86,19 @@ static void add_stats(json_t *schema)
     }
 }
 
+static void add_trends(json_t *schema)
+{
+    for (enum trend_figure figure = 0; figure < TREND_FIGURE_COUNT; figure++)
+        add_property(
+            schema, trend_names[figure],
+            json_pack("{ss s{s[ss]}}", "type", "array", "items", "type", "integer", "null"), true);
+}
+
 void schemas_complete(json_t *schemas)
 {
+    json_object_set_new(json_object_get(schemas, "QueueStatus"), "enum",
+                        list_of(queue_status_names));
+    add_trends(json_object_get(schemas, "Trends"));
     json_object_set_new(json_object_get(schemas, "State"), "enum", list_of(state_names));
     json_t *codes = json_object_get(json_object_get(schemas, "ErrorCode"), "enum");
     for (enum error_code code = 0; code < ERROR_COUNT; code++)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { STEP_BITS = 3, STEPS = 1 << STEP_BITS, HISTOGRAM_BUCKETS = STEPS * 40 };
+enum { STEPS = 1 << HISTOGRAM_STEP_BITS };
 
 /* Every queue has one, so it holds only the stretch of buckets that its samples have reached. */
 struct histogram {
@@ -14,16 +14,7 @@ struct histogram {
     uint32_t weights[];
 };
 
-static int bucket_of(int64_t duration_us)
-{
-    if (duration_us < STEPS)
-        return duration_us < 0 ? 0 : (int)duration_us;
-    int shift = 63 - __builtin_clzll((uint64_t)duration_us) - STEP_BITS;
-    int bucket = shift * STEPS + (int)(duration_us >> shift);
-    return bucket < HISTOGRAM_BUCKETS ? bucket : HISTOGRAM_BUCKETS - 1;
-}
-
-static int64_t bucket_top(int bucket)
+int64_t histogram_bucket_top(int bucket)
 {
     if (bucket < STEPS)
         return bucket;
@@ -53,7 +44,7 @@ static struct histogram *widen(struct histogram *old, struct memory *memory, int
 void histogram_add(struct histogram **histogram, struct memory *memory, int64_t now_us,
                    int64_t duration_us)
 {
-    int bucket = bucket_of(duration_us);
+    int bucket = histogram_bucket_of(duration_us);
     struct histogram *kept = *histogram;
     if (!kept || bucket < kept->first || bucket >= kept->first + kept->count)
         *histogram = kept = widen(kept, memory, bucket);
@@ -66,16 +57,21 @@ void histogram_add(struct histogram **histogram, struct memory *memory, int64_t 
     kept->weights[bucket - kept->first]++;
 }
 
+int histogram_rank(const uint32_t *weights, int count, uint32_t thousandths)
+{
+    uint64_t total = 0, seen = 0;
+    for (int at = 0; at < count; at++)
+        total += weights[at];
+    for (int at = 0; total && at < count; at++) {
+        seen += weights[at];
+        if (seen * 1000 >= total * thousandths)
+            return at;
+    }
+    return -1;
+}
+
 int64_t histogram_quantile(const struct histogram *histogram, uint32_t thousandths)
 {
-    uint64_t total = 0;
-    for (int at = 0; histogram && at < histogram->count; at++)
-        total += histogram->weights[at];
-    uint64_t seen = 0;
-    for (int at = 0; total && at < histogram->count; at++) {
-        seen += histogram->weights[at];
-        if (seen * 1000 >= total * thousandths)
-            return bucket_top(histogram->first + at);
-    }
-    return 0;
+    int at = histogram ? histogram_rank(histogram->weights, histogram->count, thousandths) : -1;
+    return at < 0 ? 0 : histogram_bucket_top(histogram->first + at);
 }

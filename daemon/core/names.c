@@ -158,6 +158,39 @@ struct name *names_next(const struct names *names, struct text prefix, struct te
     return best && text_starts_with(best->text, prefix) ? best : NULL;
 }
 
+struct name_range {
+    struct text prefix, after;
+    struct name **out;
+    size_t count, most;
+};
+
+/* Returns false once a name is past the prefix. A treap's depth is logarithmic. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool gather(struct name_range *range, struct name *name)
+{
+    for (; name && range->count < range->most; name = name->children[1]) {
+        memory_prefetch(name->children[0]);
+        memory_prefetch(name->children[1]);
+        memory_prefetch(name->text.data);
+        if (!range->count && (text_compare(name->text, range->after) <= 0 ||
+                              text_compare(range->prefix, name->text) > 0))
+            continue;
+        if (!gather(range, name->children[0]) || !text_starts_with(name->text, range->prefix))
+            return false;
+        if (range->count < range->most)
+            range->out[range->count++] = name;
+    }
+    return true;
+}
+
+size_t names_after(const struct names *names, struct text prefix, struct text after,
+                   struct name **out, size_t most)
+{
+    struct name_range range = {prefix, after, out, .most = most};
+    gather(&range, names->root);
+    return range.count;
+}
+
 struct name *names_any(const struct names *names)
 {
     return names->root;

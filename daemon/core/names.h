@@ -32,6 +32,10 @@ void names_remove(struct names *names, struct name *name);
 /* The first name that starts with `prefix` and sorts after `after`, or NULL. */
 struct name *names_next(const struct names *names, struct text prefix, struct text after);
 
+/* The same for up to `most` names in a row. Returns how many there are. */
+size_t names_after(const struct names *names, struct text prefix, struct text after,
+                   struct name **out, size_t most);
+
 /* For emptying it; NULL once it is. */
 struct name *names_any(const struct names *names);
 

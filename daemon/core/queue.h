@@ -4,13 +4,7 @@
 #include "daemon/core/order.h"
 #include "daemon/core/schedule.h"
 #include "daemon/core/settings.h"
-#include "protocol/stats.h"
-
-struct tally {
-    uint32_t jobs[STATE_COUNT];
-    uint64_t counters[COUNTER_COUNT];
-    struct histogram *lateness; /* NULL until the first delivery */
-};
+#include "daemon/core/tally.h"
 
 enum { URLS_MIXED = 0 };
 
@@ -47,6 +41,7 @@ struct queue {
     uint32_t lease_count;       /* stale ones too */
     struct list resting_groups; /* that wait for `group-rate`, in order */
     struct tally tally;
+    struct recent recent;
     struct settings settings; /* owns its texts */
     record_ref settings_record;
     struct sweep *sweep;

@@ -10,6 +10,7 @@
 #include "daemon/engine/state/notices.h"
 #include "daemon/engine/state/replay.h"
 #include "daemon/engine/state/sources.h"
+#include "daemon/engine/state/trending.h"
 
 #include <stdlib.h>
 
@@ -49,6 +50,7 @@ void engine_destroy(struct engine *engine)
     notices_discard(state);
     sources_discard(state);
     scheduler_deinit(&engine->scheduler);
+    trending_deinit(state);
     webhooks_deinit(&engine->webhooks);
     /* All that are left are subscriber sets with nobody in them, which free themselves. */
     state->budget.steps = INT32_MAX;
@@ -63,6 +65,7 @@ void engine_start(struct engine *engine, struct reading reading)
     struct state *state = &engine->state;
     bool stopped_cleanly = !state->checkpoint.running;
     state_start(state, reading);
+    trending_start(state);
     if (stopped_cleanly)
         detached_restore(state);
     free(state->saved_leases);

@@ -46,13 +46,13 @@ static uint64_t header_checksum(const struct chunk_header *header, uint64_t seed
 
 static uint64_t key_within(uint64_t queue_key, enum key_kind kind, const struct job_event *event)
 {
-    if (kind == KEY_QUEUE_ID)
-        return hash(event->id, queue_key);
     return queue_key + (kind == KEY_QUEUE ? 0 : (uint64_t)(event->kind + 1) * 0x9E3779B97F4A7C15U);
 }
 
 uint64_t key_of_event(uint64_t seed, enum key_kind kind, const struct job_event *event)
 {
+    if (kind == KEY_ID)
+        return hash(event->id, seed + 1);
     return kind == KEY_GROUP ? hash(event->group, ~seed)
                              : key_within(hash(event->queue, seed), kind, event);
 }
@@ -150,7 +150,7 @@ static void add_keys(struct chunk *chunk, const struct job_event *event)
     }
     if (is_new_queue || event->kind != chunk->previous.kind)
         add_key(chunk, key_within(chunk->queue_key, KEY_QUEUE_EVENT, event));
-    add_key(chunk, key_within(chunk->queue_key, KEY_QUEUE_ID, event));
+    add_key(chunk, key_of_event(chunk->seed, KEY_ID, event));
     if (event->group.size)
         add_key(chunk, key_of_event(chunk->seed, KEY_GROUP, event));
 }

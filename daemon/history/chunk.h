@@ -31,7 +31,7 @@ struct chunk_header {
 size_t chunk_file_bytes(const struct chunk_header *header);
 
 /* What the index finds blocks by. A key is of the fields that its kind names. */
-enum key_kind { KEY_QUEUE, KEY_QUEUE_EVENT, KEY_QUEUE_ID, KEY_GROUP };
+enum key_kind { KEY_QUEUE, KEY_QUEUE_EVENT, KEY_ID, KEY_GROUP };
 uint64_t key_of_event(uint64_t seed, enum key_kind kind, const struct job_event *event);
 
 enum { RECENT_KEYS = 64 };

@@ -45,7 +45,8 @@ static int64_t time_of_position(struct text position)
 
 bool is_position(struct text bytes)
 {
-    return bytes.size > POSITION_BYTES_MIN && time_of_position(bytes) >= 0;
+    return bytes.size > POSITION_BYTES_MIN && bytes.size <= POSITION_BYTES_MAX &&
+           time_of_position(bytes) >= 0;
 }
 
 static bool matches(const struct chunk_scan *scan, const struct job_event *event)
@@ -169,9 +170,9 @@ static size_t find_blocks(struct chunk_scan *scan, uint16_t blocks[CHUNK_BLOCKS_
     sought.group = query->group;
     bool has_queue = !query->queue_is_prefix;
     const bool is_given[] = {
-        [KEY_QUEUE] = has_queue && query->kind < 0 && !query->id.size,
+        [KEY_QUEUE] = has_queue && query->kind < 0,
         [KEY_QUEUE_EVENT] = has_queue && query->kind >= 0,
-        [KEY_QUEUE_ID] = has_queue && query->id.size,
+        [KEY_ID] = query->id.size,
         [KEY_GROUP] = query->group.size,
     };
     uint32_t block_count = scan->chunk.header->block_count;

@@ -26,8 +26,9 @@ struct scrape {
 static void make_queues_request(struct scrape *scrape, struct request *request)
 {
     request_init(request, VERB_QUEUES);
-    request->given =
-        OPTION_BIT(OPTION_LIMIT) | OPTION_BIT(OPTION_DRAINED) | OPTION_BIT(OPTION_PREFIX);
+    request->given = OPTION_BIT(OPTION_LIMIT) | OPTION_BIT(OPTION_DRAINED) |
+                     OPTION_BIT(OPTION_PREFIX) | OPTION_BIT(OPTION_SORT);
+    request->options[OPTION_SORT].number = MEASURE_TROUBLE;
     request->options[OPTION_LIMIT].number = LABELLED_QUEUES_MAX - scrape->queue_count;
     request->options[OPTION_DRAINED].number = scrape->listing_count++ > 0;
     request->options[OPTION_PREFIX].text = text_of(scrape->prefix);
@@ -58,7 +59,7 @@ static void finish(struct scrape *scrape)
     exposition_write(&scrape->totals, &body);
     exposition_write(&scrape->queues, &body);
     buffer_printf(&body,
-                  "# HELP delayq_queues_truncated 1 when only the first %d queues are shown.\n"
+                  "# HELP delayq_queues_truncated 1 when only %d queues are shown.\n"
                   "# TYPE delayq_queues_truncated gauge\n"
                   "delayq_queues_truncated %d\n",
                   LABELLED_QUEUES_MAX, scrape->is_truncated);

@@ -4,6 +4,8 @@
 
 #include <sodium.h>
 
+enum { TREND_BYTES_MAX = 6 * 1024 * 1024 };
+
 uint64_t memory_limit_of(const struct options *options)
 {
     /* The rest is for the page cache, and for what the engine does not count. */
@@ -24,6 +26,8 @@ struct engine_setup engine_setup_from(const struct service_setup *setup, size_t 
         .has_test_clock = options->test_clock,
         .resident_bytes = machine_resident_bytes,
     };
+    made.trend_bytes_max =
+        MIN(memory_share(made.memory_bytes_max) / 2, TREND_BYTES_MAX) / engine_count;
     made.history =
         history_setup_of(options->history_us, (uint64_t)options->history_size / engine_count,
                          memory_share(made.memory_bytes_max) / engine_count);

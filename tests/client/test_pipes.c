@@ -245,6 +245,14 @@ START_TEST(top_reports_rates)
     wire_ask(cli_wire, "OK *", "PUT q.late now x");
     cli_prints("127.0.0.1:*3 queues*\nwaiting 1   ready 2 *\nq.late *\nq.idle *\n\n", "top", "q.",
                "-n", "1");
+    wire_await(cli_wire, "*2],\"leased\":*", "TRENDS");
+    cli_prints("*\nlast hour   delivered *▁   ready *█\n*", "top", "-n", "1");
+    cli_prints("q.late\t*", "queues", "--sort", "ready", "--contains", "Q.");
+    wire_ask(cli_wire, "OK *", "PUT span=1h id=sought 1m x");
+    cli_prints("span=1h\t1\t0\t0\t0\t0\tno\n", "queues", "--id", "sought");
+    wire_ask(cli_wire, "OK *", "MOVE span=1h sought 2m");
+    cli_prints("*span=1h*moved*", "history", "*", "sought", "--json");
+    cli_prints("*\"counts\":[1]}\n", "timeline", "span=1h", "--buckets", "1", "--json");
 
     struct child top = cli_start(STRINGS("top", "q.idle", "--json", "--interval", "20ms"));
     g_free(child_await(&top, top.out_path, "{*\"put_per_s\":null*}\n*\"put_per_s\":0,*"));

@@ -116,14 +116,14 @@ START_TEST(top_fits_the_screen_outlives_a_restart_and_tidies_up)
     for (int i = 0; i < PTY_ROWS; i++)
         wire_ask(cli_wire, "OK *", "PUT idle%02d 1h x", i);
     struct pty top = pty_start_cli(STRINGS("top", "--interval", "20ms"), "NO_COLOR=1");
-    pty_await(&top, "\033[?1049h*QUEUE *LATE P99\033[7;1H\033[Kidle00 *\033[12;1H\033[Kidle05 *");
+    pty_await(&top, "\033[?1049h*QUEUE *LATE P99\033[8;1H\033[Kidle00 *\033[12;1H\033[Kidle04 *");
     ck_assert(!echoes(&top));
     delayqd_kill(&cli_daemon);
     pty_await(&top, "*cannot reach*");
     delayqd_start(&cli_daemon);
     cli_prints("*", "put", "urgent", "now", "x");
-    pty_await(&top, "*\033[7;1H\033[Kurgent *");
-    ck_assert_ptr_null(strstr(top.screen->str, "idle06"));
+    pty_await(&top, "*\033[8;1H\033[Kurgent *");
+    ck_assert_ptr_null(strstr(top.screen->str, "idle05"));
     pty_type(&top, "q");
     pty_await(&top, "*\033[?25h\033[?1049l");
     ck_assert(echoes(&top));

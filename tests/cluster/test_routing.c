@@ -54,6 +54,15 @@ static void figures_and_pages_cover_every_shard(void)
         g_free(after);
         after = g_strconcat("after=", next, NULL);
     }
+
+    /* Two queues have one job fewer than the others. */
+    const json_t *most = wire_json(wire, "QUEUES sort=waiting limit=9");
+    wire_ask(wire,
+             "OK {\"queues\":[{*\"waiting\":43,*\"waiting\":42,*\"waiting\":42,*}],\"next\":null}",
+             "QUEUES sort=waiting after=%s", member_string(most, "next"));
+    wire_ask(wire, "OK {\"queues\":[{\"name\":\"mix03\",*}],\"next\":null}",
+             "QUEUES id=\"j15\\\"\"");
+    wire_await(wire, "*514],\"ready\":*", "TRENDS span=5m");
     wire_close(wire);
 }
 

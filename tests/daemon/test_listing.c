@@ -117,7 +117,7 @@ START_TEST(a_queue_exists_while_it_has_jobs_settings_or_subscribers)
     expect_page("QUEUES prefix=with-s", "with-setting with-subscriber");
     ask("OK "
         "{\"queues\":[{\"name\":\"with-job\",\"waiting\":1,\"ready\":0,\"leased\":0,\"dead\":0,"
-        "\"subscribers\":0,\"paused\":false}],\"next\":null}",
+        "\"subscribers\":0,\"paused\":false,\"status\":\"idle\",*}],\"next\":null}",
         "QUEUES prefix=with-j");
 
     ask("OK", "CANCEL with-job a");

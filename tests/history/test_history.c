@@ -67,6 +67,8 @@ START_TEST(every_kind_of_event_is_told_and_outlives_a_restart)
     expect_events(producer, "HISTORY q id=c from=1h", "c:purged");
     expect_events(producer, "HISTORY q to=1h", "");
     expect_events(producer, "HISTORY q id=never", "");
+    expect_member(expect_events(producer, "HISTORY * id=d", "d:expired"), 0, "queue", "\"idle\"");
+    expect_events(producer, "HISTORY q id=d", "");
     ask("ERR syntax that is not a cursor*", "HISTORY q after=AAAA");
     ask("ERR syntax *", "HISTORY *");
     ask("OK b *", "PUT q id=b 1h history does not decide this");

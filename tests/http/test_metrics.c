@@ -108,10 +108,13 @@ START_TEST(only_a_hundred_queues_are_labelled)
     for (int i = 0; i < 250; i++)
         wire_expect(site.wire, "OK *");
 
+    wire_ask(site.wire, "OK *", "RESTORE z id=a state=dead @5 x");
+
     scrape("/metrics");
     ck_assert_int_eq(count_of("\ndelayq_queue_put_total{"), 100);
-    require_line("delayq_queue_put_total{queue=\"a.099\"} 1");
-    require_line("delayq_put_total 250");
+    require_line("delayq_queue_jobs{queue=\"z\",state=\"dead\"} 1");
+    require_line("delayq_queue_put_total{queue=\"a.098\"} 1");
+    require_line("delayq_jobs{state=\"waiting\"} 250");
     require_line("delayq_queues_truncated 1");
 
     scrape("/metrics?prefix=o");

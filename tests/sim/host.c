@@ -79,6 +79,7 @@ void host_start(void)
         .payload_bytes_max = world.weather.payload_bytes_max,
         .limiter = endpoints_limiter(),
         .memory_bytes_max = world.weather.memory_bytes_max,
+        .trend_bytes_max = 64 * 1024,
         .logs_steps = one_in(8),
         .seed = dice_next(&world.dice),
         .observer = &tap_observer,

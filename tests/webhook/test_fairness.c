@@ -120,6 +120,33 @@ START_TEST(an_outage_pauses_the_endpoint_and_ends_without_a_stampede)
     wire_await(wire, "*\"acked\":40,*", "STATS q");
 }
 
+START_TEST(each_endpoint_shows_its_state)
+{
+    stage_start(ALLOW_LOOPBACK "[endpoint down]\nurl = " HTTP "/503\n[endpoint hung]\n"
+                               "concurrency = 1\nurl = " HTTP "/hold\n",
+                receiver.http, receiver.http);
+    wire_ask(wire, "OK*", "QUEUE q backoff=1h url=" HTTP "/204", receiver.http);
+    wire_ask(wire, "OK *", "PUT q id=fine now x");
+    wire_await(wire, "*\"status\":\"active\"*", "QUEUES");
+    wire_ask(wire, "OK *", "PUT q id=held endpoint=hung now x");
+    put_many(5, "q", "endpoint=down now x");
+    wire_await(wire, "*\"status\":\"failing\"*", "QUEUES");
+    wire_await(wire,
+               "OK {\"endpoints\":[{\"endpoint\":\"http://127.0.0.1:?????\",\"default\":true,"
+               "\"state\":\"up\",*{\"endpoint\":\"down\",*\"state\":\"paused\",\"jobs\":5,*"
+               "\"last_error\":\"HTTP 503\",\"probe_at\":\"2*{\"endpoint\":\"hung\",*"
+               "\"state\":\"busy\",*\"calls\":1,\"concurrency\":1,*}],\"next\":null}",
+               "ENDPOINTS q");
+    g_autofree char *next = g_strdup(member_string(wire_json(wire, "ENDPOINTS q limit=1"), "next"));
+    wire_ask(wire, "OK {\"endpoints\":[{\"endpoint\":\"down\",*\"next\":\"*",
+             "ENDPOINTS q limit=1 after=%s", next);
+    wire_ask(wire, "OK {\"endpoints\":[],\"next\":null}", "ENDPOINTS other");
+    stage_end(SIGKILL);
+    while (receiver_poll(&receiver))
+        continue;
+}
+END_TEST
+
 START_TEST(neither_rejections_nor_one_failing_job_pause_an_endpoint)
 {
     enum { JOBS = 20 };
@@ -188,5 +215,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_outage_pauses_the_endpoint_and_ends_without_a_stampede);
     tcase_add_loop_test(tests, a_route_that_answers_with_errors_holds_up_no_other_route, 0, 3);
     tcase_add_test(tests, a_host_that_cannot_be_reached_is_paused_for_all_its_routes);
+    tcase_add_test(tests, each_endpoint_shows_its_state);
     tcase_add_test(tests, neither_rejections_nor_one_failing_job_pause_an_endpoint);
 }

@@ -94,6 +94,11 @@ static enum exit_code show(struct invocation *invocation, void (*print)(enum for
 
 enum exit_code run_timeline(struct invocation *invocation)
 {
+    /* A queue that is named like an option is taken for one, unless that option follows. */
+    if (!invocation->options[OPTION_SPAN])
+        invocation->options[OPTION_SPAN] = "1h";
+    if (!invocation->options[OPTION_BUCKETS])
+        invocation->options[OPTION_BUCKETS] = "60";
     return show(invocation, print_timeline);
 }
 

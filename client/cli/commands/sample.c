@@ -4,9 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* Of a server with more, only the first so many by name are ranked. */
-enum { QUEUES_MAX = PAGE_SIZE_MAX };
+#include <sys/param.h>
 
 const char *const rate_names[] = {"put_per_s",     "delivered_per_s", "acked_per_s",
                                   "retried_per_s", "cancelled_per_s", NULL};
@@ -15,7 +13,8 @@ void sample_deinit(struct sample *sample)
 {
     json_decref(sample->totals);
     json_decref(sample->queues);
-    sample->totals = sample->queues = NULL;
+    json_decref(sample->trends);
+    sample->totals = sample->queues = sample->trends = NULL;
 }
 
 static json_t *json_of(const struct delayq_reply *reply)
@@ -43,34 +42,6 @@ static const char *name_of(const json_t *queue)
     return json_text(json_object_get(queue, "name")).data;
 }
 
-static int busier_first(const void *a, const void *b)
-{
-    static const char *const measures[] = {"ready", "leased", "waiting", "dead"};
-    const json_t *first = *(json_t *const *)a, *second = *(json_t *const *)b;
-    for (size_t i = 0; i < sizeof measures / sizeof *measures; i++) {
-        int64_t lead = json_member(first, measures[i]) - json_member(second, measures[i]);
-        if (lead)
-            return lead > 0 ? -1 : 1;
-    }
-    return strcmp(name_of(first), name_of(second));
-}
-
-/* STATS for the server, then for each of the busiest queues. Returns how many there are. */
-static size_t plan_commands(const json_t *queues, size_t most, struct delayq_command *commands)
-{
-    size_t count = json_array_size(queues);
-    json_t **ranked = allocate(count * sizeof(json_t *));
-    for (size_t i = 0; i < count; i++)
-        ranked[i] = json_array_get(queues, i);
-    qsort(ranked, count, sizeof(json_t *), busier_first);
-    count = count < most ? count : most;
-    commands[0].verb = "STATS";
-    for (size_t i = 0; i < count; i++)
-        commands[i + 1] = (struct delayq_command){.verb = "STATS", .queue = name_of(ranked[i])};
-    free(ranked);
-    return count + 1;
-}
-
 static void record(struct sample *sample, const struct sample *before,
                    const struct delayq_command *commands, const struct delayq_reply *replies,
                    size_t count)
@@ -96,11 +67,19 @@ static void record(struct sample *sample, const struct sample *before,
 static void take_stats(struct sample *sample, const struct sample *before, struct delayq *client,
                        const json_t *queues, size_t most)
 {
-    struct delayq_command *commands = allocate((json_array_size(queues) + 1) * sizeof *commands);
-    size_t count = plan_commands(queues, most, commands);
+    /* For the server, and then for each queue. */
+    size_t count = MIN(json_array_size(queues), most) + 1;
+    struct delayq_command *commands = allocate(count * sizeof *commands);
+    for (size_t i = 0; i < count; i++)
+        commands[i] = (struct delayq_command){
+            .verb = "STATS", .queue = i ? name_of(json_array_get(queues, i - 1)) : NULL};
     struct delayq_reply *replies = allocate(count * sizeof *replies);
     if (delayq_batch(client, commands, count, replies) == DELAYQ_OK)
         record(sample, before, commands, replies, count);
+    size_t index;
+    json_t *queue;
+    json_array_foreach (sample->queues, index, queue)
+        json_object_set(queue, "status", json_object_get(json_array_get(queues, index), "status"));
     for (size_t i = 0; i < count && sample->reply.status == DELAYQ_OK; i++)
         sample->reply = replies[i];
     free(replies);
@@ -112,16 +91,21 @@ bool sample_take(struct sample *sample, struct delayq *client, const char *prefi
     struct sample before = *sample;
     *sample = (struct sample){.taken_us = monotonic_us()};
     char limit[32], filter[LINE_BYTES_MAX];
-    snprintf(limit, sizeof limit, "limit=%d", QUEUES_MAX);
+    snprintf(limit, sizeof limit, "limit=%zu", MIN(MAX(most, 1), PAGE_SIZE_MAX));
     snprintf(filter, sizeof filter, "prefix=%s", prefix ? prefix : "");
     filter[strcspn(filter, "*")] = '\0';
-    const char *options[] = {limit, filter[strlen("prefix=")] ? filter : NULL, NULL};
+    const char *options[] = {limit, "sort=trouble", filter[strlen("prefix=")] ? filter : NULL,
+                             NULL};
     struct delayq_command command = {.verb = "QUEUES", .options = options};
     if (delayq_call(client, &command, &sample->reply) == DELAYQ_OK) {
         json_t *page = json_of(&sample->reply);
         take_stats(sample, &before, client, json_object_get(page, "queues"), most);
         json_decref(page);
     }
+    command = (struct delayq_command){.verb = "TRENDS"};
+    if (sample->reply.status == DELAYQ_OK &&
+        delayq_call(client, &command, &sample->reply) == DELAYQ_OK)
+        sample->trends = json_of(&sample->reply);
     sample_deinit(&before);
     return sample->reply.status == DELAYQ_OK;
 }

@@ -11,7 +11,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { HEADER_ROWS = 5, NAME_BYTES_MAX = 32, CONTROL_C = 3 };
+enum { HEADER_ROWS = 6, SPARK_WIDTH = 20, NAME_BYTES_MAX = 32, CONTROL_C = 3 };
 
 struct screen {
     bool taken, has_keys;
@@ -67,9 +67,29 @@ static void add_counts(struct buffer *line, const json_t *totals, const char *co
     }
 }
 
-static void add_header(struct buffer *out, const struct screen *screen, const char *server,
-                       const json_t *totals)
+/* Each character stands for the most that the figure was in its part of the time. */
+static void add_sparkline(struct buffer *line, const json_t *trends, const char *figure)
 {
+    static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const json_t *values = json_object_get(trends, figure), *value;
+    int64_t parts[SPARK_WIDTH], most = 1;
+    memset(parts, -1, sizeof parts);
+    size_t index;
+    json_array_foreach (values, index, value) {
+        int64_t *part = &parts[index * SPARK_WIDTH / json_array_size(values)];
+        if (json_is_integer(value) && json_integer_value(value) > *part)
+            *part = json_integer_value(value);
+        most = *part > most ? *part : most;
+    }
+    buffer_printf(line, "   %s ", figure);
+    for (size_t i = 0; i < SPARK_WIDTH; i++)
+        buffer_add(line, text_of(parts[i] < 0 ? " " : levels[(parts[i] * 7 + most - 1) / most]));
+}
+
+static void add_header(struct buffer *out, const struct screen *screen, const char *server,
+                       const struct sample *sample)
+{
+    const json_t *totals = sample->totals;
     struct buffer line = {0};
     buffer_printf(&line, "%s   up %s   %s   %s   journal %s", server,
                   human_duration(json_member(totals, "uptime_s") * US_PER_S).string,
@@ -86,6 +106,10 @@ static void add_header(struct buffer *out, const struct screen *screen, const ch
                   human_duration(json_member(totals, "lateness_p99_us")).string,
                   human_duration(json_member(totals, "lateness_max_us")).string,
                   human_duration(json_member(totals, "sync_p99_us")).string);
+    add_line(out, screen, STYLE_NONE, &line);
+    buffer_add(&line, TEXT("last hour"));
+    add_sparkline(&line, sample->trends, "delivered");
+    add_sparkline(&line, sample->trends, "ready");
     add_line(out, screen, STYLE_NONE, &line);
     buffer_add(out, TEXT("\n"));
 }
@@ -112,8 +136,9 @@ static void add_queues(struct buffer *out, const struct screen *screen, const js
         for (size_t i = 0; i < sizeof members / sizeof *members; i++)
             table_add_member(&table, queue, members[i]);
         table_add_member(&table, json_member(queue, "delivered") ? queue : NULL, "lateness_p99_us");
-        bool paused = json_is_true(json_object_get(queue, "paused"));
-        table_add(&table, STYLE_NOTABLE, paused ? TEXT("paused") : TEXT(""));
+        struct text status = json_text(json_object_get(queue, "status"));
+        bool is_well = text_equal(status, TEXT("idle")) || text_equal(status, TEXT("active"));
+        table_add(&table, STYLE_NOTABLE, is_well ? TEXT("") : status);
     }
     table_flush(&table, out);
 }
@@ -146,7 +171,7 @@ static void show(const struct invocation *invocation, const struct screen *scree
         add_json(&frame, json_pack("{ss sO sO}", "time", exact_instant(unix_now_us()).string,
                                    "totals", sample->totals, "queues", sample->queues));
     } else {
-        add_header(&frame, screen, invocation->server, sample->totals);
+        add_header(&frame, screen, invocation->server, sample);
         add_queues(&frame, screen, sample->queues);
         buffer_add(&frame, TEXT("\n"));
     }

@@ -98,7 +98,7 @@ const struct subcommand subcommands[] = {
     {"timeline", VERB_TIMELINE, "[QUEUE]", 0, 1, .run = run_timeline},
     {"top", VERB_COUNT, "[PREFIX]", 0, 1, FLAG_BIT(FLAG_INTERVAL) | FLAG_BIT(FLAG_TIMES),
      "Watch queues, rates and lateness.",
-     "The queues with the most ready jobs come first. q leaves.",
+     "Queues in trouble come first. q leaves.",
      {"delayq top", "delayq top mail --interval 5s", "delayq top --json --count 2"},
      .run = run_top},
     {"queue", VERB_QUEUE, "QUEUE", 1, 1,

@@ -18,6 +18,8 @@ export const READING_VERBS: ReadonlySet<string> = new Set([
   "QUEUES",
   "STATS",
   "TIMELINE",
+  "TRENDS",
+  "ENDPOINTS",
   "SUB",
   "UNSUB",
   "TOUCH",
@@ -252,7 +254,7 @@ interface Options {
    */
   failedFirings?: number;
   /**
-   * How far ahead to look. At least 1ms. Default: 1h.
+   * How far to look: ahead, or for TRENDS back. At least 1ms. Default: 1h.
    */
   span?: Duration;
   /**
@@ -265,6 +267,20 @@ interface Options {
    * no.
    */
   drained?: boolean;
+  /**
+   * Show first the queues with the most jobs in a state, the oldest ready job, the greatest
+   * growth, or the worst status.
+   */
+  sort?: "waiting" | "ready" | "leased" | "dead" | "oldest" | "growth" | "trouble";
+  /**
+   * Only queues with jobs in this state, with growth above zero, or with a status of dead or
+   * worse.
+   */
+  having?: "waiting" | "ready" | "leased" | "dead" | "oldest" | "growth" | "trouble";
+  /**
+   * Only queues with this anywhere in their names, in any letter case. Up to 200 bytes.
+   */
+  contains?: string;
 }
 
 export type PutOptions = Pick<
@@ -338,15 +354,29 @@ export type HistoryOptions = Pick<
 
 export type QueuesOptions = Pick<
   Options,
+  | "id"
   | "prefix"
   | "limit"
   | "drained"
+  | "sort"
+  | "having"
+  | "contains"
 >;
 
 export type TimelineOptions = Pick<
   Options,
   | "span"
   | "buckets"
+>;
+
+export type TrendsOptions = Pick<
+  Options,
+  | "span"
+>;
+
+export type EndpointsOptions = Pick<
+  Options,
+  | "limit"
 >;
 
 export type TakeOptions = Pick<

@@ -19,6 +19,8 @@ READING_VERBS = {
     "QUEUES",
     "STATS",
     "TIMELINE",
+    "TRENDS",
+    "ENDPOINTS",
     "SUB",
     "UNSUB",
     "TOUCH",
@@ -96,14 +98,26 @@ class HistoryOptions(TypedDict, total=False):
 
 
 class QueuesOptions(TypedDict, total=False):
+    id: str
     prefix: str
     limit: int
     drained: bool
+    sort: Literal["waiting", "ready", "leased", "dead", "oldest", "growth", "trouble"]
+    having: Literal["waiting", "ready", "leased", "dead", "oldest", "growth", "trouble"]
+    contains: str
 
 
 class TimelineOptions(TypedDict, total=False):
     span: Duration
     buckets: int
+
+
+class TrendsOptions(TypedDict, total=False):
+    span: Duration
+
+
+class EndpointsOptions(TypedDict, total=False):
+    limit: int
 
 
 class TakeOptions(TypedDict, total=False):

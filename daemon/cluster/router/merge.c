@@ -30,6 +30,17 @@ static void merge_timelines(const struct result *parts, size_t count, struct buf
     buffer_add(data, BYTES_OF(total));
 }
 
+static void merge_trends(const struct result *parts, size_t count, struct buffer *data)
+{
+    struct trends total, part;
+    memcpy(&total, parts[0].data.data, sizeof total);
+    for (size_t shard = 1; shard < count; shard++) {
+        memcpy(&part, parts[shard].data.data, sizeof part);
+        trends_merge(&total, &part);
+    }
+    buffer_add(data, BYTES_OF(total));
+}
+
 static bool any_has_more(const struct result *parts, size_t count)
 {
     bool has_more = false;
@@ -44,8 +55,9 @@ static bool merge_queues(struct result *parts, size_t count, uint32_t limit, str
     for (; limit; limit--) {
         struct result *first = NULL;
         for (struct result *part = parts; part < parts + count; part++)
-            if (part->data.size && (!first || text_compare(queue_summary_name(part->data),
-                                                           queue_summary_name(first->data)) < 0))
+            if (part->data.size &&
+                (!first || queue_key_compare(queue_summary_key(part->data),
+                                             queue_summary_key(first->data)) < 0))
                 first = part;
         struct queue_summary summary;
         if (!first || !queue_summary_take(&first->data, &summary))
@@ -102,6 +114,8 @@ struct result merge_results(const struct router *router, struct result *parts, u
         merge_stats(router, parts, data);
     else if (kind == RESULT_TIMELINE)
         merge_timelines(parts, router->shard_count, data);
+    else if (kind == RESULT_TRENDS)
+        merge_trends(parts, router->shard_count, data);
     else if (kind == RESULT_QUEUES)
         merged.has_more = merge_queues(parts, router->shard_count, limit, data);
     merged.data = buffer_text(data);

@@ -19,6 +19,7 @@ struct engine_setup {
     const struct observer *observer; /* may be NULL */
     size_t payload_bytes_max;
     uint64_t memory_bytes_max;
+    size_t trend_bytes_max; /* for the trends of its queues */
     uint64_t machine_bytes; /* past which the system ends the process; 0 if not known */
     bool logs_steps;        /* of each job, at debug level */
     bool has_test_clock;    /* which stands still but for ADVANCE */

@@ -34,6 +34,8 @@ static const struct {
     [VERB_QUEUES] = {run_queues},
     [VERB_STATS] = {run_stats},
     [VERB_TIMELINE] = {run_timeline},
+    [VERB_TRENDS] = {run_trends, .passes_sweep = true},
+    [VERB_ENDPOINTS] = {run_endpoints, .passes_sweep = true},
     [VERB_SUB] = {run_sub, .passes_sweep = true},
     [VERB_UNSUB] = {run_unsub, .passes_sweep = true},
     [VERB_TAKE] = {run_take, .passes_sweep = true},

@@ -8,7 +8,10 @@ typedef enum step command_handler(struct client *client, const struct request *r
 command_handler run_put;                                   /* put.c; also RESTORE */
 command_handler run_update;                                /* update.c */
 command_handler run_cancel, run_move, run_get;             /* job.c */
-command_handler run_list, run_queues;                      /* listing.c; also DUMP, and dry runs */
+command_handler run_list;                                  /* listing.c; also DUMP, and dry runs */
+command_handler run_queues;                                /* queues.c */
+command_handler run_endpoints;                             /* endpoints.c */
+command_handler run_trends;                                /* trends.c */
 command_handler run_history;                               /* history.c */
 command_handler run_stats;                                 /* stats.c */
 command_handler run_timeline;                              /* timeline.c */

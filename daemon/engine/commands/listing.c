@@ -1,4 +1,4 @@
-/* LIST, DUMP and QUEUES: answers that are built over several slices, and go on from a cursor. */
+/* LIST and DUMP: answers that are built over several slices, and go on from a cursor. */
 
 #include "daemon/engine/commands/arguments.h"
 #include "daemon/engine/commands/handlers.h"
@@ -10,16 +10,7 @@ enum {
     LIST_BYTES_ENOUGH = 8 * 1024 * 1024,
     DUMP_BYTES_ENOUGH = 1024 * 1024,
     STEPS_PER_READ = 4,
-    STEPS_PER_QUEUE = 2,
 };
-
-static bool open_page(struct client *client, const struct request *request, struct error *err)
-{
-    struct position *position = &page_open(client)->position;
-    struct text cursor = request_text(request, OPTION_AFTER);
-    return !cursor.size || cursor_decode(cursor, position->name, &position->size) ||
-           refuse_cursor(err);
-}
 
 static bool page_is_full(const struct page *page, const struct request *request)
 {
@@ -39,7 +30,8 @@ static bool open_job_page(struct client *client, const struct request *request, 
     const struct queue *queue = store_find_queue(&client->state->store, request->queue);
     const struct settings *settings = queue ? &queue->settings : &(struct settings){0};
     bool is_dump = request->verb == VERB_DUMP;
-    if ((is_dump && !may_dump_url(request, settings->url, err)) || !open_page(client, request, err))
+    if ((is_dump && !may_dump_url(request, settings->url, err)) ||
+        !page_open_after(client, request, err))
         return false;
     struct page *page = client->progress;
     page->search = search_create(client, request, states_of(request), &page->position, err);
@@ -154,44 +146,4 @@ enum step run_list(struct client *client, const struct request *request)
         step = list_some(client, request);
     while (step == STEP_AGAIN && budget_is_left(&client->state->budget));
     return step;
-}
-
-static void add_queue(struct client *client, const struct queue *queue)
-{
-    struct page *page = client->progress;
-    struct queue_summary summary = {
-        .subscribers = consumers_count(client->scheduler->consumers, queue),
-        .is_paused = queue->settings.paused,
-        .name_size = (uint16_t)queue->name.text.size,
-    };
-    memcpy(summary.jobs, queue->tally.jobs, sizeof summary.jobs);
-    text_put(summary.name, queue->name.text);
-    queue_summary_add(&page->data, &summary);
-    page->count++;
-}
-
-enum step run_queues(struct client *client, const struct request *request)
-{
-    struct state *state = client->state;
-    struct error err;
-    if (!client->progress && !open_page(client, request, &err))
-        return answer_error(client, &err);
-    struct page *page = client->progress;
-    struct position *position = &page->position;
-    do {
-        struct name *name = names_next(&state->store.queues, request_text(request, OPTION_PREFIX),
-                                       (struct text){position->name, position->size});
-        if (!name)
-            return page_send(client, (struct result){0});
-        const struct queue *queue = OWNER(name, struct queue, name);
-        if (queue_is_in_use(queue) != request_number(request, OPTION_DRAINED, 0)) {
-            if (page_is_full(page, request))
-                return page_send(client, (struct result){.has_more = true});
-            add_queue(client, queue);
-        }
-        text_put(position->name, name->text);
-        position->size = name->text.size;
-        budget_spend(&state->budget, STEPS_PER_QUEUE);
-    } while (budget_is_left(&state->budget));
-    return page_again(client);
 }

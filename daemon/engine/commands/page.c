@@ -25,6 +25,14 @@ struct page *page_open(struct client *client)
     return page;
 }
 
+bool page_open_after(struct client *client, const struct request *request, struct error *err)
+{
+    struct position *position = &page_open(client)->position;
+    struct text cursor = request_text(request, OPTION_AFTER);
+    return !cursor.size || cursor_decode(cursor, position->name, &position->size) ||
+           refuse_cursor(err);
+}
+
 /* Write the start of `payload`, and close the job after the end of it. Returns the bytes used. */
 static size_t add_piece(struct state *state, struct page *page, struct text payload)
 {

@@ -18,6 +18,8 @@ struct page {
 };
 
 struct page *page_open(struct client *client);
+/* The same, at the position of any after=. */
+bool page_open_after(struct client *client, const struct request *request, struct error *err);
 
 /* Call page_catch_up until it says yes before adding anything else. */
 void page_add_job(struct client *client, const struct view *view);

@@ -42,7 +42,7 @@ bool refuse_cursor(struct error *err)
 static bool is_sane(const struct position *position, const struct request *request)
 {
     const int64_t most = INT64_MAX / 4;
-    return position->size >= PLACE_BYTES &&
+    return position->size >= PLACE_BYTES && position->size <= PLACE_BYTES + QUEUE_NAME_BYTES_MAX &&
            (position->size > PLACE_BYTES) == request->queue_is_prefix &&
            position->job.offset > -most && position->job.offset < most &&
            position->job.key.time > -most && position->job.key.time < most;

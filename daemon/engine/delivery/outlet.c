@@ -7,6 +7,7 @@
 #include "daemon/engine/state/apply.h"
 #include "daemon/engine/state/firing.h"
 #include "daemon/engine/state/sweep.h"
+#include "daemon/engine/state/trending.h"
 
 #include <stdlib.h>
 
@@ -181,6 +182,9 @@ static void count_delivery(struct state *state, struct queue *queue, job_handle 
     struct store *store = &state->store;
     histogram_add(&queue->tally.lateness, &store->memory, steady_now(state), lateness);
     histogram_add(&store->tally.lateness, &store->memory, steady_now(state), lateness);
+    trend_add_lateness(store->tally.trend, trend_now(state), lateness);
+    if (queue->tally.trend)
+        trend_add_lateness(queue->tally.trend, trend_now(state), lateness);
 }
 
 /* A read that failed costs no attempt. Only a damaged record does not get another try. */

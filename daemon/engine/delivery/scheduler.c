@@ -9,6 +9,7 @@
 #include "daemon/engine/state/notices.h"
 #include "daemon/engine/state/readahead.h"
 #include "daemon/engine/state/sweep.h"
+#include "daemon/engine/state/trending.h"
 
 #include <stdlib.h>
 
@@ -177,6 +178,7 @@ static void run_queue(struct scheduler *scheduler, struct queue *queue)
     if (!expiry_waits)
         maintenance_at = earlier(maintenance_at, reopen_lanes(state, queue));
     keep_in_heap(state, &scheduler->oldest, &queue->oldest, oldest_ready(state, queue));
+    trending_update(state, queue);
 
     for (enum clock_kind clock = 0; clock < CLOCK_COUNT; clock++) {
         int64_t due = first_time(state, &queue->jobs[STATE_WAITING][clock]);
@@ -215,6 +217,7 @@ static void remove_queue(struct scheduler *scheduler, struct queue *queue)
     list_remove(&queue->parked);
     heap_remove(&scheduler->oldest, &queue->oldest);
     forget_drain(scheduler, queue);
+    trending_forget(state, queue);
     free(queue->sweep);
     store_remove_queue(&state->store, queue);
 }
@@ -301,6 +304,7 @@ void scheduler_run(struct scheduler *scheduler, int steps)
             run_lane(scheduler, lane_in_turn(node));
         }
     }
+    trend_update(state->store.tally.trend, &state->store.tally, trend_now(state));
     state->activity = before;
 }
 

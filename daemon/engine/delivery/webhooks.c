@@ -10,7 +10,7 @@
 /* An idle circuit's failures are remembered for this long. */
 #define FAILURES_KEPT_US (600 * US_PER_S)
 /* Lanes pay for the memory of circuits; this many more may be remembered. */
-enum { SPARE_CIRCUITS_MAX = 256 };
+enum { SPARE_CIRCUITS_MAX = 256, CIRCUIT_ERROR_BYTES_MAX = 120 };
 
 /* The breaker for all lanes that hold jobs for one URL only, or for a named endpoint. Lanes that
  * mix the URLs of an origin share another, which only a failure to connect can pause. */
@@ -22,6 +22,8 @@ struct circuit {
     size_t sender_count;
     struct list waiters; /* senders that the breaker holds back */
     struct timer timer;
+    size_t error_size;
+    char error[CIRCUIT_ERROR_BYTES_MAX]; /* of the last failure that the breaker counted */
 };
 
 /* The outlet for one lane, while that has ready jobs. */
@@ -76,12 +78,38 @@ static struct circuit *find_circuit(const struct webhooks *webhooks, struct text
     return found ? OWNER(found, struct circuit, name) : NULL;
 }
 
-bool webhooks_are_paused(const struct webhooks *webhooks, const struct lane *lane)
+static const struct circuit *circuit_of(const struct webhooks *webhooks, const struct lane *lane)
 {
     char room[CIRCUIT_NAME_BYTES_MAX];
-    const struct circuit *circuit =
-        lane_destination(lane).size ? find_circuit(webhooks, circuit_name(lane, room)) : NULL;
+    return lane_destination(lane).size ? find_circuit(webhooks, circuit_name(lane, room)) : NULL;
+}
+
+bool webhooks_are_paused(const struct webhooks *webhooks, const struct lane *lane)
+{
+    const struct circuit *circuit = circuit_of(webhooks, lane);
     return circuit && circuit->breaker.pause_us;
+}
+
+struct endpoint_health webhooks_health(const struct webhooks *webhooks, const struct lane *lane)
+{
+    static const struct circuit unused;
+    const struct circuit *circuit = circuit_of(webhooks, lane);
+    circuit = circuit ? circuit : &unused;
+    const struct breaker *breaker = &circuit->breaker;
+    uint32_t concurrency = concurrency_of(webhooks->state, lane_destination(lane));
+    bool is_ramping = breaker->window && breaker->window < concurrency && lane_has_ready_jobs(lane);
+    return (struct endpoint_health){
+        .state = !concurrency                    ? ENDPOINT_MISSING
+                 : breaker->pause_us             ? ENDPOINT_PAUSED
+                 : breaker->failures             ? ENDPOINT_FAILING
+                 : is_ramping                    ? ENDPOINT_RECOVERING
+                 : breaker->calls >= concurrency ? ENDPOINT_BUSY
+                                                 : ENDPOINT_UP,
+        .calls = breaker->calls,
+        .concurrency = concurrency,
+        .probe_at = breaker->pause_us ? breaker->probe_at : NEVER,
+        .error = {circuit->error, breaker->failures ? circuit->error_size : 0},
+    };
 }
 
 static void remove_circuit(struct circuit *circuit)
@@ -287,8 +315,14 @@ static void end_call(struct call *call, const struct webhook_outcome *outcome)
     struct circuit *circuit = call->circuit;
     struct state *state = circuit->webhooks->state;
     bool was_paused = circuit->breaker.pause_us;
-    breaker_end(&circuit->breaker, call->in_breaker, result_for_circuit(call, outcome->verdict),
-                steady_now(state));
+    enum breaker_result result = result_for_circuit(call, outcome->verdict);
+    breaker_end(&circuit->breaker, call->in_breaker, result, steady_now(state));
+    if (result == BREAKER_FAILURE) {
+        /* Queues share a circuit, so it keeps no text of an answer. */
+        struct text error = text_cut(without_answers_body(outcome->error), sizeof circuit->error);
+        text_put(circuit->error, error);
+        circuit->error_size = error.size;
+    }
     if (was_paused != (circuit->breaker.pause_us != 0))
         state->setup.log(
             was_paused ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING, "endpoint %.*s %s",

@@ -25,6 +25,22 @@ bool webhooks_lacks(const struct state *state, struct text destination);
 /* Whether failures have paused the calls for the lane's jobs. */
 bool webhooks_are_paused(const struct webhooks *webhooks, const struct lane *lane);
 
+struct endpoint_health {
+    enum endpoint_state {
+        ENDPOINT_UP,
+        ENDPOINT_BUSY,
+        ENDPOINT_RECOVERING,
+        ENDPOINT_FAILING,
+        ENDPOINT_PAUSED,
+        ENDPOINT_MISSING,
+    } state;
+    uint32_t calls, concurrency;
+    int64_t probe_at;  /* steady; NEVER if none is planned */
+    struct text error; /* lasts until the engine next runs */
+};
+/* Of a lane that has a destination. */
+struct endpoint_health webhooks_health(const struct webhooks *webhooks, const struct lane *lane);
+
 /* The endpoints' concurrency may have changed. */
 void webhooks_refresh(struct webhooks *webhooks);
 

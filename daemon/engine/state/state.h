@@ -70,6 +70,13 @@ struct state {
 
     struct names sources; /* see sources.h */
 
+    /* See trending.h. */
+    struct trending {
+        int64_t offset; /* of the trends' clock from the steady one */
+        struct trend_slot *slots;
+        size_t count, most, hand;
+    } trending;
+
     struct pool leases;
     struct index receipts; /* of the leases that have one */
     struct list detached_leases;

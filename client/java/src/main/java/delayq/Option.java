@@ -19,6 +19,8 @@ public sealed class Option permits PutOption {
         "QUEUES",
         "STATS",
         "TIMELINE",
+        "TRENDS",
+        "ENDPOINTS",
         "SUB",
         "UNSUB",
         "TOUCH",
@@ -532,7 +534,7 @@ public sealed class Option permits PutOption {
      * {@return the option span}
      *
      * @param value
-     *     How far ahead to look. At least 1ms. Default: 1h.
+     *     How far to look: ahead, or for TRENDS back. At least 1ms. Default: 1h.
      */
     public static Option span(Duration value) {
         return new Option(Words.option("span", value));
@@ -558,5 +560,37 @@ public sealed class Option permits PutOption {
      */
     public static Option drained(boolean value) {
         return new Option(Words.option("drained", value));
+    }
+
+    /**
+     * {@return the option sort}
+     *
+     * @param value
+     *     Show first the queues with the most jobs in a state, the oldest ready job, the
+     *     greatest growth, or the worst status.
+     */
+    public static Option sort(String value) {
+        return new Option(Words.option("sort", value));
+    }
+
+    /**
+     * {@return the option having}
+     *
+     * @param value
+     *     Only queues with jobs in this state, with growth above zero, or with a status of dead
+     *     or worse.
+     */
+    public static Option having(String value) {
+        return new Option(Words.option("having", value));
+    }
+
+    /**
+     * {@return the option contains}
+     *
+     * @param value
+     *     Only queues with this anywhere in their names, in any letter case. Up to 200 bytes.
+     */
+    public static Option contains(String value) {
+        return new Option(Words.option("contains", value));
     }
 }
