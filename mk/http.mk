@@ -72,6 +72,24 @@ check/openapi/generated_client: | $(OPENAPI_TOOLS) $(PLAYWRIGHT)
 
 BENCH_PACKAGES += openssl
 
-.PHONY: screenshot
+# make test-dashboard takes the page through incidents, Firefox, a proxy, a cluster and axe-core.
+# That needs some minutes, so make test has only a short pass.
+AXE := tests/dashboard/node_modules/.package-lock.json
+
+$(AXE): tests/dashboard/package-lock.json
+	cd tests/dashboard && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+.PHONY: test-dashboard bench-dashboard screenshot
+test-dashboard:
+	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) firefox-esr nginx
+	@$(MAKE) -s $(JOBS) $(SANITIZED)/delayqd $(PLAYWRIGHT) $(AXE)
+	DELAYQD=$(SANITIZED)/delayqd scripts/with-postgres \
+		node --test --test-concurrency=1 --test-reporter=spec tests/dashboard/*.test.js
+
+bench-dashboard: $(BUILD)/delayqd $(PLAYWRIGHT)
+	node tests/dashboard/scale.js $<
+
 screenshot: $(BUILD)/delayqd $(PLAYWRIGHT)
-	node tests/http/screenshot.js $< docs/images
+	@scripts/need-packages fonts-inter
+	node tests/dashboard/screenshot.js $< docs/images

@@ -47,10 +47,13 @@ static bool measure_puts(struct server *server, const void *detail, double *figu
 /* What the dashboard's overview and its view of a queue ask each second. */
 static const char *const dashboard_commands[] = {
     "STATS",
-    "QUEUES limit=20",
+    "QUEUES sort=trouble limit=20",
+    "TRENDS span=5m",
     "TIMELINE span=1d buckets=48",
     "STATS pending",
     "QUEUE pending",
+    "TRENDS pending span=5m",
+    "ENDPOINTS pending",
     "LIST pending limit=20",
     "TIMELINE pending span=1d buckets=48",
 };

@@ -1,62 +1,62 @@
 // Shows the view that the address asks for, and keeps the bar at the top.
 
-import { forgetToken, hasToken, link } from "./lib/daemon.js";
-import { find, ignoreDoubleClicks, setText } from "./lib/dom.js";
-import { currentPlace } from "./lib/place.js";
+import { ignoreDoubleClicks, input, keepFocus, onSubmit } from "./lib/controls.js";
+import { link, setToken, token } from "./lib/daemon.js";
+import { find } from "./lib/dom.js";
+import { hrefOf, placed } from "./lib/place.js";
+import { watchLiveness } from "./panels/liveness.js";
 import { overview } from "./views/overview.js";
 import { queueView } from "./views/queue.js";
+import { searchView } from "./views/search.js";
 import { signIn } from "./views/sign-in.js";
 
 const THEME_KEY = "delayq-theme";
 const THEMES = ["auto", "light", "dark"];
+const REVOKED = "The daemon no longer accepts your token. It may have been revoked or changed.";
 
-const main = find(document, "main");
-const themeButton = find(document, "#theme");
-const signOutButton = find(document, "#sign-out");
-
-ignoreDoubleClicks();
+const [bar, main, themeButton, signOutButton] = [".top", "main", "#theme", "#sign-out"].map(
+  (part) => find(document, part),
+);
 
 let view = new AbortController();
-/** Empty for the overview, and null while signing in. @type {string | null} */
-let shownQueue = null;
+/** Names the view; null while signing in. @type {string | null} */
+let shown = null;
+let overviewHref = "#";
 
-/** @param {(ended: AbortSignal) => Node} build @param {string} firstFocus */
-function show(build, firstFocus) {
+/** @param {string} title @param {(ended: AbortSignal) => Node} build @param {string} firstFocus */
+function show(title, build, firstFocus) {
   view.abort();
   view = new AbortController();
-  signOutButton.hidden = !hasToken();
-  document.title = shownQueue ? `${shownQueue} · delayq` : "delayq";
+  signOutButton.hidden = !token();
+  find(bar, "form").hidden = shown === null;
+  document.title = title ? `${title} · delayq` : "delayq";
   main.replaceChildren(build(view.signal));
+  scrollTo(0, 0);
   find(main, firstFocus).focus();
 }
 
 function showPlace() {
-  const { queue } = currentPlace();
-  if (queue === shownQueue) return;
-  shownQueue = queue;
-  show((ended) => (queue ? queueView(ended, queue) : overview(ended)), "h1");
+  const [queue, sought] = [placed("queue"), placed("find")];
+  if (!queue && !sought) overviewHref = location.hash || "#";
+  if (shown === (shown = hrefOf({ queue, sought }))) return;
+  input(bar, "find").value = sought;
+  if (queue) show(queue, (ended) => queueView(ended, queue, overviewHref), "h1");
+  else if (sought) show(sought, (ended) => searchView(ended, sought, overviewHref), "h1");
+  else show("", overview, "h1");
 }
 
-/** @param {string} text @param {string} tone */
-function showLink(text, tone) {
-  const status = find(document, "#link");
-  status.className = `link ${tone}`;
-  setText(status, text);
-  document.body.classList.toggle("offline", tone === "danger");
-}
-
-function showSignIn() {
-  if (shownQueue === null) return;
-  shownQueue = null;
-  forgetToken();
-  showLink("", "");
-  show(() => signIn(showPlace), "input");
+/** @param {string} reason */
+function showSignIn(reason) {
+  if (shown === null) return;
+  shown = link.silentSince = null;
+  setToken(null);
+  show("Sign in", () => signIn(reason, showPlace), "input");
 }
 
 /** @param {string} theme */
 function setTheme(theme) {
   document.documentElement.dataset.theme = theme;
-  themeButton.textContent = `Theme: ${theme}`;
+  themeButton.title = themeButton.ariaLabel = `Theme: ${theme}`;
 }
 
 themeButton.addEventListener("click", () => {
@@ -65,11 +65,13 @@ themeButton.addEventListener("click", () => {
   localStorage.setItem(THEME_KEY, theme);
   setTheme(theme);
 });
-signOutButton.addEventListener("click", showSignIn);
-link.addEventListener("auth", showSignIn);
-link.addEventListener("online", () => showLink("Live", "good"));
-link.addEventListener("offline", () => showLink("Reconnecting…", "danger"));
+onSubmit(bar, (values) => location.assign(hrefOf(values)));
+signOutButton.addEventListener("click", () => showSignIn(""));
+link.addEventListener("auth", () => showSignIn(token() ? REVOKED : ""));
 addEventListener("hashchange", showPlace);
 
+ignoreDoubleClicks();
+keepFocus();
+watchLiveness();
 setTheme(localStorage.getItem(THEME_KEY) ?? THEMES[0]);
 showPlace();

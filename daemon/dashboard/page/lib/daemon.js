@@ -1,22 +1,4 @@
-// All that the dashboard knows, it asks through POST /command.
-
-/**
- * @typedef {"waiting" | "ready" | "leased" | "dead"} State
- * @typedef {Record<State | "subscribers", number> & {paused?: boolean}} Counts
- * @typedef {Counts & {name: string}} Queue
- * @typedef {Counts
- *   & Record<"put" | "delivered" | "retried" | "lateness_p50_us" | "lateness_p99_us", number>
- *   & Record<"next_due_ms" | "oldest_ready_age_ms", number | null>} Stats
- * @typedef {Stats & {disk_full: boolean} & Record<"queues" | "connections" | "memory_bytes"
- *   | "journal_bytes" | "sync_p99_us" | "uptime_s", number>} DaemonStats
- * @typedef {{id: string, state: string, due_ms: number, attempts: number,
- *   last_error: string | null, max_attempts?: number}
- *   & Partial<Record<"retry_at" | "ended_at" | "expires" | "every" | "cron" | "tz" | "url"
- *   | "endpoint" | "type" | "payload" | "payload_base64", string>>} Job
- */
-
-/** @type {State[]} */
-export const STATES = ["waiting", "ready", "leased", "dead"];
+// All that the dashboard knows, it asks through the JSON API.
 
 /** `code` is the daemon's error code, or "offline". */
 export class Refusal extends Error {
@@ -30,14 +12,29 @@ export class Refusal extends Error {
 /** @param {unknown} error @param {string} code */
 export const isRefusal = (error, code) => error instanceof Refusal && error.code === code;
 
-/** Tells of each answer: "online", "offline", or "auth" when the daemon wants a token. */
-export const link = new EventTarget();
+/** For a `catch`. @param {unknown} error */
+export function nullIfGone(error) {
+  if (isRefusal(error, "not_found")) return null;
+  throw error;
+}
+
+/** It tells of an "answer", of "auth" when the daemon wants a token, and of each "change". */
+export const link = Object.assign(new EventTarget(), {
+  answeredAt: 0,
+  /** Since when a request has been out with no answer to any. @type {number | null} */
+  silentSince: /** @type {number | null} */ (null),
+  /** Of the token's queues, once a refusal has named it. */
+  prefix: "",
+});
 
 const TOKEN_KEY = "delayq-token";
-export const hasToken = () => sessionStorage.getItem(TOKEN_KEY) !== null;
-export const forgetToken = () => sessionStorage.removeItem(TOKEN_KEY);
-/** @param {string} token */
-export const keepToken = (token) => sessionStorage.setItem(TOKEN_KEY, token);
+export const token = () => sessionStorage.getItem(TOKEN_KEY);
+/** @param {string | null} given */
+export function setToken(given) {
+  link.prefix = "";
+  if (given === null) sessionStorage.removeItem(TOKEN_KEY);
+  else sessionStorage.setItem(TOKEN_KEY, given);
+}
 
 // The Date header is exact only to the second, so a small difference is ignored.
 const SKEW_MS_MIN = 3000;
@@ -46,23 +43,53 @@ let skewMs = 0;
 /** By the daemon's clock. */
 export const now = () => Date.now() + skewMs;
 
-/** A name or id, which must not turn into two words of a command. @param {string} text */
-export function word(text) {
-  if (text && !/[ \p{Cc}]/u.test(text)) return text;
-  throw new Refusal("syntax", "names and ids hold no spaces or control characters");
+/** A character for each byte, which is what btoa and headers take. @param {Uint8Array} bytes */
+export const binary = (bytes) => Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
+
+/** Browsers and proxies rewrite dots and escapes in a path. @param {string} name */
+function segment(name) {
+  if (/^\w[\w.-]*$/.test(name)) return name;
+  const base64 = btoa(binary(new TextEncoder().encode(name)));
+  return `~${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
 }
 
-/** Nothing for an empty value. @param {string} name @param {string | null} value */
-export const option = (name, value) =>
-  value ? ` ${name}="${word(value).replace(/["\\]/g, "\\$&")}"` : "";
+/** @param {string} queue empty for the whole daemon @param {string} [rest] */
+export const pathOf = (queue, rest = "") =>
+  ["v1", queue && `queues/${queue === "*" ? queue : segment(queue)}`, rest]
+    .filter(Boolean)
+    .join("/");
 
-/** @param {string} command @param {AbortSignal | undefined} signal */
-async function post(command, signal) {
-  const token = sessionStorage.getItem(TOKEN_KEY);
-  // A header holds bytes, and a token is UTF-8.
-  const encoded = String.fromCharCode(...new TextEncoder().encode(token ?? ""));
-  const headers = new Headers(token ? { Authorization: `Bearer ${encoded}` } : {});
-  const response = await fetch("command", { method: "POST", body: command, headers, signal });
+/** @param {string} queue @param {string} id */
+export const jobPath = (queue, id) => pathOf(queue, `jobs/${segment(id)}`);
+
+/** The daemon speaks to programs. @param {{error: string, message: string}} reply */
+function refusalOf({ error, message }) {
+  const right = message.match(/needs the (\w+) right/)?.[1];
+  const prefix = message.match(/only for queues whose names start with (\S+);/)?.[1];
+  if (error === "auth") return new Refusal(error, "The daemon does not know this token.");
+  if (error !== "denied" || !(right || prefix)) return new Refusal(error, message);
+  link.prefix = prefix ?? link.prefix;
+  const reason = right
+    ? `This needs the ${right} right, which your token lacks.`
+    : `Your token sees only queues whose names start with ${prefix}`;
+  return new Refusal(error, reason);
+}
+
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Members */
+
+/**
+ * @param {string} method @param {string} path @param {Members} members
+ * @param {AbortSignal} [signal]
+ */
+async function send(method, path, members, signal) {
+  const bearer = binary(new TextEncoder().encode(token() ?? ""));
+  const headers = new Headers(bearer ? { Authorization: `Bearer ${bearer}` } : {});
+  const hasBody = method === "POST" || method === "PATCH";
+  const given = Object.entries(hasBody ? {} : members).filter(([, value]) => value);
+  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  const body = hasBody ? JSON.stringify(members) : null;
+  const url = query.size ? `${path}?${query}` : path;
+  const response = await fetch(url, { method, body, headers, signal });
   const aheadMs = Date.parse(response.headers.get("Date") ?? "") - Date.now();
   skewMs = Math.abs(aheadMs) >= SKEW_MS_MIN ? aheadMs : 0;
   return { ok: response.ok, body: await response.json() };
@@ -70,17 +97,39 @@ async function post(command, signal) {
 
 /**
  * @template Reply
- * @param {string} command @param {AbortSignal} [signal]
+ * @param {string} method @param {string} path @param {Members} [members]
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Reply>}
  */
-export async function ask(command, signal) {
-  const answer = await post(command, signal).catch(() => null);
+export async function call(method, path, members = {}, signal = undefined) {
+  link.silentSince ??= Date.now();
+  const answer = await send(method, path, members, signal).catch(() => null);
   signal?.throwIfAborted();
-  if (!answer) {
-    link.dispatchEvent(new Event("offline"));
-    throw new Refusal("offline", "the daemon did not answer, so the outcome is unknown");
-  }
-  link.dispatchEvent(new Event(answer.body.error === "auth" ? "auth" : "online"));
-  if (!answer.ok) throw new Refusal(answer.body.error, answer.body.message);
+  // A proxy's own error is no answer either.
+  if (!answer || !(answer.ok || answer.body?.message))
+    throw new Refusal("offline", "The daemon did not answer, so the outcome is unknown.");
+  link.silentSince = null;
+  link.answeredAt = Date.now();
+  link.dispatchEvent(new Event(answer.body.error === "auth" ? "auth" : "answer"));
+  if (!answer.ok) throw refusalOf(answer.body);
   return answer.body;
 }
+
+/**
+ * @template Reply
+ * @param {string} path @param {Members} members @param {AbortSignal} [signal]
+ * @returns {Promise<Reply>}
+ */
+export const get = (path, members, signal) => call("GET", path, members, signal);
+
+/**
+ * Only a local time gets the browser's zone, which the daemon may not know.
+ * @template Reply
+ * @param {string} path @param {Members} members
+ * @returns {Promise<Reply>}
+ */
+export const postInZone = (path, members) =>
+  /** @type {Promise<Reply>} */ (call("POST", path, members)).catch((error) => {
+    if (!isRefusal(error, "syntax")) throw error;
+    return call("POST", path, { ...members, tz: Intl.DateTimeFormat().resolvedOptions().timeZone });
+  });

@@ -1,3 +1,5 @@
+import { now } from "./daemon.js";
+
 const whole = new Intl.NumberFormat("en");
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
@@ -23,7 +25,7 @@ export const bytes = (size) =>
 
 /** @param {number} us */
 export const micros = (us) =>
-  scaled(us, [[3600e6, "h"], [60e6, "min"], [1e6, "s"], [1e3, "ms"], [1, "µs"]]);
+  us >= 60e6 ? span(us / 1000) : scaled(us, [[1e6, "s"], [1e3, "ms"], [1, "µs"]]);
 
 /** @type {[number, string][]} */
 const SPAN_UNITS = [[86400, "d"], [3600, "h"], [60, "m"], [1, "s"]];
@@ -38,14 +40,48 @@ export function span(ms) {
   return `${count(Math.floor(seconds / size))}${name}${rest ? ` ${rest}${smaller[1]}` : ""}`;
 }
 
-/** @param {number} aheadMs */
-export function relative(aheadMs) {
+/** @param {number} ms Unix time */
+export function relative(ms) {
+  const aheadMs = ms - now();
   if (Math.abs(aheadMs) < 500) return "now";
   return aheadMs > 0 ? `in ${span(aheadMs)}` : `${span(-aheadMs)} ago`;
 }
 
-/** In the browser's zone, in the form that Reschedule takes. @param {number} ms */
-export function localTime(ms) {
-  const shifted = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000);
-  return shifted.toISOString().slice(0, 19).replace("T", " ");
+/** @type {Intl.DateTimeFormatOptions} */
+const FIELDS = {
+  year: "numeric", month: "2-digit", day: "2-digit",
+  hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23", timeZoneName: "short",
+};
+/** By zone. @type {Record<string, Intl.DateTimeFormat>} */
+const formats = Object.create(null);
+
+/** @param {number} ms @param {string} [timeZone] by default the browser's */
+function partsOf(ms, timeZone) {
+  formats[timeZone ?? ""] ??= new Intl.DateTimeFormat("en", { ...FIELDS, timeZone });
+  const parts = formats[timeZone ?? ""].formatToParts(ms);
+  return Object.fromEntries(parts.map(({ type, value }) => [type, value]));
 }
+
+/**
+ * With its zone, in the browser's unless one is given.
+ * @param {number} ms @param {string} [zone]
+ */
+export function dateTime(ms, zone) {
+  const { year, month, day, hour, minute, second, timeZoneName } = partsOf(ms, zone);
+  return `${year}-${month}-${day} ${hour}:${minute}:${second} ${timeZoneName}`;
+}
+
+/** @param {number} ms */
+export const moment = (ms) => `${dateTime(ms)} (${relative(ms)})`;
+
+/** For an axis, whose heading names the zone. @param {number} ms */
+export function clock(ms) {
+  const { hour, minute } = partsOf(ms);
+  return `${hour}:${minute}`;
+}
+
+/** @param {number} ms */
+export const zoneAt = (ms) => partsOf(ms).timeZoneName;
+
+/** @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);

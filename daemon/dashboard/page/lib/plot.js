@@ -22,6 +22,7 @@ export class Plot {
     this.card = find(fromTemplate("plot"), ".plot");
     this.area = find(this.card, ".area");
     this.legend = find(this.card, ".legend");
+    this.aside = find(this.card, "header .muted");
     this.card.ariaLabel = find(this.card, "h2").textContent = title;
     this.area.ariaLabel = `Chart: ${title}. The left and right arrow keys read its values.`;
 
@@ -30,15 +31,22 @@ export class Plot {
       this.pointed = step === null ? null : Math.max(0, Math.min(this.steps - 1, step));
       onPoint();
     };
-    this.area.addEventListener("pointermove", (event) => {
+    /** @param {PointerEvent} event */
+    const follow = ({ clientX }) => {
       const box = this.area.getBoundingClientRect();
-      point(Math.floor(((event.clientX - box.left) / box.width) * this.steps));
-    });
+      point(Math.floor(((clientX - box.left) / box.width) * this.steps));
+    };
+    this.area.addEventListener("pointerdown", follow);
+    this.area.addEventListener("pointermove", follow);
     this.area.addEventListener("keydown", ({ key }) => {
       if (key === "ArrowLeft") point((this.pointed ?? this.steps) - 1);
       if (key === "ArrowRight") point((this.pointed ?? -1) + 1);
     });
-    this.area.addEventListener("pointerleave", () => point(null));
+    // A finger leaves as soon as it is lifted, and what it has read should stay.
+    this.area.addEventListener(
+      "pointerleave",
+      (event) => event.pointerType === "touch" || point(null),
+    );
     this.area.addEventListener("blur", () => point(null));
   }
 

@@ -1,17 +1,12 @@
-// A line chart of the last minute. The daemon keeps no history, so it starts when the view opens.
+// A line chart of steps in time.
 
-import { element } from "../lib/dom.js";
-import { span } from "../lib/format.js";
+import { element, setText } from "../lib/dom.js";
 import { Plot, roundTop } from "../lib/plot.js";
 
 /**
- * @typedef {{name: string, tone: string}} Series
- * @typedef {{atMs: number, values: number[] | null}} Sample null where there was nothing to measure
+ * @typedef {(number | null)[]} Values null where there is nothing to show
+ * @typedef {{name: string, tone: string, values: Values}} Series
  */
-
-const WINDOW_S = 60;
-const WINDOW_MS = WINDOW_S * 1000;
-const X_LABELS = [`${span(WINDOW_MS)} ago`, `${span(WINDOW_MS / 2)} ago`, "now"];
 
 /** @param {string} tag @param {Record<string, string>} attributes */
 function svg(tag, attributes) {
@@ -20,79 +15,87 @@ function svg(tag, attributes) {
   return made;
 }
 
-/** The unbroken runs of points. @param {([number, number] | null)[]} points */
-function runsOf(points) {
-  /** @type {[number, number][][]} */
+export const canvas = () =>
+  svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" });
+
+/**
+ * A line with gaps, over its shade.
+ * @param {Values} values @param {number} top @param {string} tone
+ */
+export function curve(values, top, tone) {
+  /** @type {string[][][]} */
   const runs = [[]];
-  for (const point of points) {
-    if (point) runs[runs.length - 1].push(point);
-    else runs.push([]);
-  }
-  return runs.filter((run) => run.length);
+  values.forEach((value, step) => {
+    const point = [((step + 0.5) / values.length) * 100, 100 - ((value ?? 0) / top) * 100];
+    if (value === null) runs.push([]);
+    else runs[runs.length - 1].push(point.map((number) => number.toFixed(2)));
+  });
+  const drawn = runs.filter((run) => run.length);
+  const line = drawn.map((run) => `M${run.join(" ")}`);
+  // "h0" gives a lone point something to show.
+  const dots = drawn.filter((run) => run.length === 1).map(([point]) => `M${point}h0`);
+  const shade = drawn.map((run) => `M${run.join(" ")}V100H${run[0][0]}Z`);
+  return [
+    svg("path", { class: `shade ${tone}`, d: shade.join("") }),
+    svg("path", { class: `line ${tone}`, d: line.join("") }),
+    svg("path", { class: `line dots ${tone}`, d: dots.join("") }),
+  ];
 }
 
+/** @param {Values} values */
+export const mostOf = (values) => Math.max(0, ...values.map((value) => value ?? 0));
+
 export class Chart {
-  /** @type {Sample[]} */
-  #samples = [];
-  #canvas = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" });
+  /** @type {Series[]} */
+  #series = [];
+  #canvas = canvas();
   #cursor = element("div", "cursor");
+  #unknown = element("div", "unknown");
 
   /**
-   * @param {string} title @param {Series[]} series @param {(value: number) => string} format
-   * @param {number} leastTop
+   * @param {string} title @param {(value: number) => string} format @param {number} leastTop
+   * @param {(step: number | null) => void} onPoint
    */
-  constructor(title, series, format, leastTop) {
-    this.series = series;
+  constructor(title, format, leastTop, onPoint) {
     this.format = format;
     this.leastTop = leastTop;
-    this.plot = new Plot(title, () => this.#drawLegend());
-    this.plot.steps = WINDOW_S + 1;
-    this.plot.area.append(this.#canvas, this.#cursor);
-    this.#draw();
+    this.plot = new Plot(title, () => onPoint(this.plot.pointed));
+    this.plot.area.append(this.#unknown, this.#canvas, this.#cursor);
+    this.#cursor.hidden = true;
   }
 
-  /** @param {Sample} sample */
-  add(sample) {
-    this.#samples = this.#samples.filter(({ atMs }) => atMs >= sample.atMs - WINDOW_MS);
-    this.#samples.push(sample);
-    this.#draw();
+  /**
+   * @param {Series[]} series @param {string[]} xLabels
+   * @param {number} unknownShare of the width, from the left @param {string} ifEmpty
+   */
+  draw(series, xLabels, unknownShare, ifEmpty) {
+    const all = series.flatMap(({ values }) => values);
+    const top = roundTop(Math.max(this.leastTop, mostOf(all)));
+    this.#series = series;
+    this.plot.steps = series[0].values.length;
+    const curves = series.toReversed().flatMap(({ values, tone }) => curve(values, top, tone));
+    this.#canvas.replaceChildren(...curves);
+    this.#unknown.style.width = `${unknownShare * 100}%`;
+    this.plot.setNote(all.some((value) => value !== null) ? "" : ifEmpty);
+    this.plot.setAxes(xLabels, top, this.format);
   }
 
-  /** In hundredths of the width. @param {Sample} sample */
-  #xOf({ atMs }) {
-    return 100 - ((this.#samples[this.#samples.length - 1].atMs - atMs) / WINDOW_MS) * 100;
-  }
-
-  #draw() {
-    const top = roundTop(Math.max(this.leastTop, ...this.#samples.flatMap((s) => s.values ?? [])));
-    const paths = this.series.flatMap(({ tone }, index) => {
-      const runs = runsOf(
-        this.#samples.map((s) => s.values && [this.#xOf(s), 100 - (s.values[index] / top) * 100]),
+  /**
+   * Show the values of a step, or else of the last.
+   * @param {number | null} step @param {string} time
+   */
+  read(step, time) {
+    this.#cursor.hidden = step === null;
+    this.#cursor.style.left = `${(((step ?? 0) + 0.5) / this.plot.steps) * 100}%`;
+    setText(this.plot.aside, time);
+    const keys = this.#series.map(({ name, tone, values }) => {
+      const value = values.at(step ?? -1) ?? null;
+      return element(
+        "span",
+        `key ${tone}`,
+        name,
+        element("b", "", value === null ? "–" : this.format(value)),
       );
-      // "h0" gives a lone point something to show.
-      const line = runs.map((run) => `M${run.join(" ")}h0`);
-      const shade = runs.map((run) => `M${run.join(" ")}V100H${run[0][0]}Z`);
-      return [
-        svg("path", { class: `line ${tone}`, d: line.join("") }),
-        svg("path", { class: `shade ${tone}`, d: shade.join("") }),
-      ];
-    });
-    this.#canvas.replaceChildren(...paths.reverse());
-    const emptyNote = this.#samples.length ? "Nothing to measure in this minute" : "Measuring…";
-    this.plot.setNote(this.#samples.some(({ values }) => values) ? "" : emptyNote);
-    this.plot.setAxes(X_LABELS, top, this.format);
-    this.#drawLegend();
-  }
-
-  #drawLegend() {
-    const { pointed } = this.plot;
-    const x = ((pointed ?? WINDOW_S) / WINDOW_S) * 100;
-    const sample = this.#samples.findLast((each) => this.#xOf(each) <= x);
-    this.#cursor.hidden = pointed === null;
-    this.#cursor.style.left = `${x}%`;
-    const keys = this.series.map(({ name, tone }, index) => {
-      const value = sample?.values ? this.format(sample.values[index]) : "–";
-      return element("span", `key ${tone}`, name, element("b", "", value));
     });
     this.plot.legend.replaceChildren(...keys);
   }

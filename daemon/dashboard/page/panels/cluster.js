@@ -1,9 +1,8 @@
 // The nodes of a cluster. A daemon that runs alone has none, and shows no panel.
 
-import { ask } from "../lib/daemon.js";
+import { get } from "../lib/daemon.js";
 import { count } from "../lib/format.js";
-import { hideIfDenied, poll } from "../lib/poll.js";
-import { Table } from "../lib/table.js";
+import { listing } from "../lib/table.js";
 
 /**
  * @typedef {{id: number, address: string}
@@ -45,19 +44,13 @@ function rowsOf(nodes, shards) {
 }
 
 /** @param {AbortSignal} ended */
-export function clusterPanel(ended) {
-  const table = new Table("Cluster", COLUMNS);
-  table.card.hidden = table.form.hidden = true;
-
-  /** @param {AbortSignal} signal */
-  async function load(signal) {
-    /** @type {{nodes: Member[], shards: Shard[]}} */
-    const { nodes, shards } = await ask("CLUSTER", signal);
-    const rows = rowsOf(nodes, shards);
-    table.show(rows, null);
-    table.card.hidden = !rows.length;
-    return rows.length > 0;
-  }
-  poll(ended, load, hideIfDenied(table.card));
-  return table.card;
-}
+export const clusterPanel = (ended) =>
+  listing(ended, {
+    title: "Cluster",
+    columns: COLUMNS,
+    async load(_, signal) {
+      /** @type {{nodes: Member[], shards: Shard[]}} */
+      const { nodes, shards } = await get("v1/cluster", {}, signal);
+      return { items: rowsOf(nodes, shards), restMs: shards.length ? undefined : Infinity };
+    },
+  });

@@ -1,21 +1,17 @@
 // Waiting jobs by when they fall due.
 
-import { ask, word } from "../lib/daemon.js";
-import { choices, element, find, setText } from "../lib/dom.js";
-import { compact, counted, localTime, span } from "../lib/format.js";
+import { choices } from "../lib/controls.js";
+import { get, pathOf } from "../lib/daemon.js";
+import { element, find, setText } from "../lib/dom.js";
+import { compact, counted, dateTime, span } from "../lib/format.js";
+import { placed } from "../lib/place.js";
 import { Plot, roundTop } from "../lib/plot.js";
-import { hideIfDenied, poll } from "../lib/poll.js";
+import { poll } from "../lib/poll.js";
 
 /** @typedef {{from_ms: number, bucket_ms: number, counts: number[]}} Buckets */
 
-const RANGES = [
-  { name: "Minute", options: "span=1m buckets=60", ticks: 4 },
-  { name: "Hour", options: "span=1h buckets=60", ticks: 4 },
-  { name: "Day", options: "span=1d buckets=48", ticks: 4 },
-  { name: "Month", options: "span=30d buckets=60", ticks: 5 },
-];
-// The choice lasts from one view to the next.
-let chosen = 1;
+const RANGES = { "1m": "Minute", "": "Hour", "1d": "Day", "30d": "Month" };
+const TICKS = 4;
 
 /** @param {Plot} plot @param {Buckets} buckets */
 function drawLegend(plot, { from_ms: fromMs, bucket_ms: bucketMs, counts }) {
@@ -25,9 +21,10 @@ function drawLegend(plot, { from_ms: fromMs, bucket_ms: bucketMs, counts }) {
   setText(
     plot.legend,
     pointed === null
-      ? `${counted(total, "job")} in the next ${span(bucketMs * counts.length)}`
+      ? `${counted(total, "job")} in the next ${span(bucketMs * counts.length)}, ` +
+          "counting only the next firing of a series"
       : `${counted(counts[pointed] ?? 0, "job")} in the ${span(bucketMs)} from ` +
-          localTime(fromMs + pointed * bucketMs),
+          dateTime(fromMs + pointed * bucketMs),
   );
 }
 
@@ -43,31 +40,23 @@ function draw(plot, buckets) {
   plot.area.replaceChildren(...bars);
   plot.setNote(counts.some(Boolean) ? "" : "Nothing falls due in this range");
   plot.steps = counts.length;
-  const { ticks } = RANGES[chosen];
-  const tickMs = (bucketMs * counts.length) / ticks;
-  const labels = Array.from({ length: ticks }, (_, tick) => `+${span((tick + 1) * tickMs)}`);
+  const tickMs = (bucketMs * counts.length) / TICKS;
+  const labels = Array.from({ length: TICKS }, (_, tick) => `+${span((tick + 1) * tickMs)}`);
   plot.setAxes(["now", ...labels], top, compact);
   drawLegend(plot, buckets);
 }
 
-/** @param {AbortSignal} ended @param {string} [queue] by default all of them */
+/** @param {AbortSignal} ended @param {string} queue empty for all of them */
 export function timelinePanel(ended, queue) {
   /** @type {Buckets} */
   let buckets = { from_ms: 0, bucket_ms: 0, counts: [] };
   const plot = new Plot("Falling due", () => drawLegend(plot, buckets));
-  plot.card.classList.add("timeline");
+  plot.card.classList.add("card", "timeline");
 
-  /** @param {AbortSignal} signal */
-  async function load(signal) {
-    buckets = await ask(`TIMELINE ${queue ? word(queue) : ""} ${RANGES[chosen].options}`, signal);
+  find(plot.card, "header").append(choices(ended, "Time ahead", "ahead", RANGES));
+  poll(ended, plot.card, ["ahead"], async (signal) => {
+    buckets = await get(pathOf(queue, "timeline"), { span: placed("ahead") }, signal);
     draw(plot, buckets);
-  }
-  const refresh = poll(ended, load, hideIfDenied(plot.card));
-
-  const ranges = choices("Range", RANGES.map(({ name }) => name), chosen, (index) => {
-    chosen = index;
-    refresh();
   });
-  find(plot.card, "header").append(ranges);
-  return { card: plot.card, refresh };
+  return plot.card;
 }

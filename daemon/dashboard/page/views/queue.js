@@ -1,103 +1,97 @@
-import { ask, option, word } from "../lib/daemon.js";
-import {
-  action,
-  confirm,
-  find,
-  fromTemplate,
-  messageOf,
-  setFacts,
-  setText,
-  toast,
-} from "../lib/dom.js";
-import { counted } from "../lib/format.js";
-import { currentPlace } from "../lib/place.js";
+import { confirmBulk, PURGE, REVIVE } from "../dialogs/bulk.js";
+import { showJob } from "../dialogs/job.js";
+import { putJob } from "../dialogs/put.js";
+import { editSettings } from "../dialogs/settings.js";
+import { action, announce, setEnabled } from "../lib/controls.js";
+import { call, get, pathOf } from "../lib/daemon.js";
+import { find, fromTemplate, setBadge, setFacts, setText } from "../lib/dom.js";
+import { placed, setPlace, watchPlace } from "../lib/place.js";
 import { poll } from "../lib/poll.js";
+import { endpointsPanel } from "../panels/endpoints.js";
+import { errorsPanel } from "../panels/errors.js";
+import { eventsPanel } from "../panels/events.js";
 import { jobsPanel } from "../panels/jobs.js";
-import { Summary } from "../panels/summary.js";
+import { statusOf } from "../panels/queues.js";
+import { Tiles } from "../panels/tiles.js";
 import { timelinePanel } from "../panels/timeline.js";
-import { showJob } from "./job.js";
-import { confirmPurge } from "./purge.js";
+import { trendsPanel } from "../panels/trends.js";
+
+/**
+ * @typedef {import("../lib/replies.js").Stats} Stats
+ * @typedef {import("../lib/replies.js").QueuePage} QueuePage
+ */
 
 /** @param {Record<string, unknown>} settings @returns {[string, string][]} */
 const factsOf = (settings) =>
   Object.entries(settings)
-    .filter(([name, value]) => value !== null && name !== "paused")
+    .filter(([name, value]) => value && name !== "paused")
     .map(([name, value]) => [name, String(value)]);
 
 /** @param {AbortSignal} ended @param {string} queue */
-export function queueView(ended, queue) {
-  const view = fromTemplate("queue");
-  find(view, "h1").textContent = queue;
-  const pausedBadge = find(view, ".badge");
-  const settings = find(view, ".settings");
-  const summary = new Summary();
-  const timeline = timelinePanel(ended, queue);
-  const jobs = jobsPanel(ended, queue);
-  settings.before(summary.tiles, jobs.card, timeline.card, summary.charts);
-  let isPaused = false;
-  let hasDead = false;
-
-  const refreshCounts = poll(ended, async (signal) => {
-    /** @type {import("../lib/daemon.js").Stats} */
-    const stats = await ask(`STATS ${word(queue)}`, signal);
-    summary.show(stats);
-    isPaused = Boolean(stats.paused);
-    pausedBadge.hidden = !isPaused;
-    setText(pauseButton, isPaused ? "Resume" : "Pause");
-    hasDead = stats.dead > 0;
-    offerRevive();
-    setFacts(find(settings, ".facts"), factsOf(await ask(`QUEUE ${word(queue)}`, signal)));
-  });
-
-  /** @param {string} outcome */
-  function onChange(outcome) {
-    toast(outcome);
-    refreshCounts();
-    timeline.refresh();
-    jobs.refresh();
+function followJob(ended, queue) {
+  let shown = new AbortController();
+  function follow() {
+    shown.abort();
+    shown = new AbortController();
+    if (placed("job") && !ended.aborted) showJob(shown.signal, queue, placed("job"));
   }
-
-  /**
-   * @param {string} verb @param {(reply: {count: number}) => string} describe
-   * @param {string} [prefix]
-   */
-  async function steer(verb, describe, prefix = "") {
-    try {
-      onChange(describe(await ask(`${verb} ${word(queue)}${option("prefix", prefix)}`)));
-    } catch (error) {
-      toast(messageOf(error), "danger");
-    }
-  }
-
-  const pauseButton = action(view, "pause", () =>
-    isPaused
-      ? steer("RESUME", () => "Resumed.")
-      : steer("PAUSE", () => "Paused. Jobs still come in, and none goes out."),
-  );
-  const reviveButton = action(view, "revive", async () => {
-    const { prefix } = jobs.filter;
-    const whose = prefix ? ` whose id starts with ${prefix}` : "";
-    const question = `Revive every dead job in ${queue}${whose}? They run at once.`;
-    if (await confirm(question, "Yes, revive them"))
-      steer("REVIVE", ({ count }) => `Revived ${counted(count, "job")}.`, prefix);
-  });
-  /** Not while the list leaves dead jobs out. */
-  function offerRevive() {
-    reviveButton.disabled = !hasDead || !["", "dead"].includes(jobs.filter.state);
-  }
-  jobs.card.addEventListener("click", offerRevive);
-  action(view, "purge", () => confirmPurge(queue, jobs.filter, onChange));
-
-  let jobShown = new AbortController();
-  function followJob() {
-    jobShown.abort();
-    jobShown = new AbortController();
-    const { job } = currentPlace();
-    if (job && !ended.aborted) showJob(jobShown.signal, queue, job, onChange);
-  }
-  ended.addEventListener("abort", () => jobShown.abort());
-  addEventListener("hashchange", followJob, { signal: ended });
+  ended.addEventListener("abort", () => shown.abort());
+  watchPlace(ended, ["job"], follow);
   // Once the view is on the page.
-  queueMicrotask(followJob);
+  queueMicrotask(follow);
+}
+
+/** @param {AbortSignal} ended @param {string} queue @param {string} overviewHref */
+export function queueView(ended, queue, overviewHref) {
+  const view = find(fromTemplate("queue"), ".view");
+  find(view, "h1").textContent = queue;
+  find(view, ".crumb").setAttribute("href", overviewHref);
+  const jobs = jobsPanel(ended, queue);
+  const tiles = new Tiles(jobs, (state) => setPlace({ state, prefix: "", pages: "" }));
+  find(view, ".settings").before(
+    tiles.card,
+    trendsPanel(ended, queue, (trends) => tiles.showTrends(trends)),
+    endpointsPanel(ended, queue),
+    errorsPanel(ended, queue),
+    jobs,
+    eventsPanel(ended, "Recent history", queue, {}, "events"),
+    timelinePanel(ended, queue),
+  );
+
+  let isPaused = false;
+  /** @param {boolean} paused */
+  function showPaused(paused) {
+    isPaused = paused;
+    setText(pauseButton, paused ? "Resume" : "Pause");
+  }
+  const pauseButton = action(view, "pause", async () => {
+    const pauses = !isPaused;
+    await call("POST", pathOf(queue, pauses ? "pause" : "resume"));
+    showPaused(pauses);
+    announce(pauses ? "Paused." : "Resumed.");
+  });
+  const reviveButton = action(view, "revive", () => confirmBulk(queue, REVIVE));
+  action(view, "purge", () => confirmBulk(queue, PURGE));
+  action(view, "put", () => putJob(queue));
+  action(view, "settings", () => editSettings(queue));
+
+  poll(ended, tiles.card, [], async (signal) => {
+    /** @type {[Stats, QueuePage, Record<string, unknown>]} */
+    const [stats, { queues }, settings] = await Promise.all([
+      get(pathOf(queue, "stats"), {}, signal),
+      get("v1/queues", { prefix: queue, limit: 1 }, signal),
+      get(pathOf(queue), {}, signal),
+    ]);
+    const { text, tone, why } =
+      queues[0]?.name === queue ? statusOf(queues[0]) : { text: "Empty", tone: "", why: "" };
+    setBadge(find(view, ".title span"), text, tone);
+    find(view, ".banner").className = `banner ${tone}`;
+    setText(find(view, ".banner"), why);
+    tiles.show(stats);
+    showPaused(Boolean(stats.paused));
+    setEnabled(reviveButton, stats.dead > 0);
+    setFacts(find(view, ".settings .facts"), factsOf(settings));
+  });
+  followJob(ended, queue);
   return view;
 }

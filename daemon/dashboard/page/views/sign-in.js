@@ -1,20 +1,22 @@
-import { ask, forgetToken, keepToken } from "../lib/daemon.js";
-import { find, findAs, fromTemplate, messageOf, onSubmit } from "../lib/dom.js";
+import { onSubmit } from "../lib/controls.js";
+import { get, setToken } from "../lib/daemon.js";
+import { find, fromTemplate } from "../lib/dom.js";
 
-/** @param {() => void} onSignedIn */
-export function signIn(onSignedIn) {
-  const form = find(fromTemplate("sign-in"), "form");
-  const token = findAs(form, "input", HTMLInputElement);
-  onSubmit(form, async () => {
-    keepToken(token.value.trim());
+/**
+ * @param {string} reason why the last token is no good; may be empty
+ * @param {() => void} onSignedIn
+ */
+export function signIn(reason, onSignedIn) {
+  const form = onSubmit(fromTemplate("sign-in"), async ({ token }) => {
+    setToken(token);
     try {
-      await ask("QUEUES limit=1");
-      onSignedIn();
+      await get("v1/queues", { limit: 1 });
     } catch (error) {
-      forgetToken();
-      find(form, ".problem").textContent = messageOf(error);
-      token.select();
+      setToken(null);
+      throw error;
     }
+    onSignedIn();
   });
+  find(form, ".problem").textContent = reason;
   return form;
 }
