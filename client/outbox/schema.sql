@@ -106,7 +106,10 @@ CREATE FUNCTION delayq.outbox_check_options(options jsonb) RETURNS void LANGUAGE
 DECLARE
     known constant text[] := '{if-exists,group,url,endpoint,type,method,header,attempts,expires,every,cron,tz,jitter,until,count,missed,backoff}';
     option record;
+    size integer;
     bytes integer := 0;
+    headers integer := 0;
+    header_bytes integer := 0;
 BEGIN
     IF jsonb_typeof(options) <> 'object'
         OR options @? 'strict $.keyvalue() ? (@.value.type() == "array" || (@.key != "headers" && @.value.type() == "object"))'
@@ -116,7 +119,12 @@ BEGIN
             'delayq: options are an object of strings and numbers, as in {"attempts": 5, "headers": {"X-Team": "shop"}}';
     END IF;
     FOR option IN SELECT * FROM delayq.outbox_options(options) LOOP
-        bytes := bytes + octet_length(convert_to(option.value, 'UTF8'));
+        size := octet_length(convert_to(option.value, 'UTF8'));
+        bytes := bytes + size;
+        IF option.name = 'header' THEN
+            headers := headers + 1;
+            header_bytes := header_bytes + size;
+        END IF;
         IF option.name <> ALL (known) THEN
             RAISE invalid_parameter_value USING MESSAGE = format(
                 'delayq: there is no option %L; there are %s and headers', option.name, array_to_string(known, ', '));
@@ -126,6 +134,10 @@ BEGIN
         ELSIF option.name = 'group' AND NOT delayq.outbox_is_name(option.value, 255) THEN
             RAISE invalid_parameter_value USING MESSAGE =
                 'delayq: a group is 1 to 255 bytes, with no space or control character';
+        ELSIF option.name = 'url' AND size > 2048 THEN
+            RAISE program_limit_exceeded USING MESSAGE = 'delayq: a URL is at most 2048 bytes';
+        ELSIF headers > 32 OR header_bytes > 4096 THEN
+            RAISE program_limit_exceeded USING MESSAGE = 'delayq: a job has at most 32 headers, of 4096 bytes together';
         ELSIF bytes > 8192 THEN
             RAISE program_limit_exceeded USING MESSAGE = 'delayq: options are at most 8192 bytes together';
         END IF;
