@@ -199,9 +199,10 @@ size_t order_after(struct order *order, struct jobs *jobs, struct key after, job
     for (bool more = order->root != NULL; more && count < count_max;) {
         struct path path;
         tree_descend(order, bound, &path);
-        size_t low = leaf_rank(path.leaf, order, jobs, after);
-        while (low < path.leaf->count && count < count_max)
-            out[count++] = leaf_job(path.leaf, low++);
+        leaf_sort(path.leaf, order, jobs);
+        size_t low = count ? 0 : leaf_rank(path.leaf, order, jobs, after);
+        for (; low < path.leaf->count && count < count_max; low++)
+            job_prefetch(jobs, out[count++] = leaf_job(path.leaf, low));
         more = tree_next_bound(order, &path, &bound);
     }
     return count;

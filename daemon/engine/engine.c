@@ -6,6 +6,7 @@
 #include "daemon/engine/delivery/detached.h"
 #include "daemon/engine/state/clock.h"
 #include "daemon/engine/state/compaction.h"
+#include "daemon/engine/state/id_filter.h"
 #include "daemon/engine/state/limits.h"
 #include "daemon/engine/state/notices.h"
 #include "daemon/engine/state/replay.h"
@@ -49,6 +50,7 @@ void engine_destroy(struct engine *engine)
     leases_discard(state);
     notices_discard(state);
     sources_discard(state);
+    id_filters_discard(state);
     scheduler_deinit(&engine->scheduler);
     trending_deinit(state);
     webhooks_deinit(&engine->webhooks);

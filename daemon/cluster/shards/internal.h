@@ -20,7 +20,7 @@ struct replica {
     _Atomic(struct engine *) offered;
     bool releases_shard;
     GQueue tasks;
-    struct storage_task *call; /* while the pool has it */
+    GQueue calls; /* that the pool has; it runs the first */
 
     finished_tasks finished;
     atomic_bool found_loss;

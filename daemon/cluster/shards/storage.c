@@ -18,12 +18,14 @@ static void finish_append(struct append *append)
 static void run_call(void *item, G_GNUC_UNUSED void *context)
 {
     struct replica *replica = item;
-    struct storage_task *task = replica->call;
+    g_mutex_lock(&replica->lock);
+    struct storage_task *task = g_queue_peek_head(&replica->calls);
+    g_mutex_unlock(&replica->lock);
     /* An engine that has been handed back needs no answer. */
     if (atomic_load(&replica->offered))
         task->call(task);
     g_mutex_lock(&replica->lock);
-    replica->call = NULL;
+    g_queue_pop_head(&replica->calls);
     finished_tasks_add(&replica->finished, task);
     eventfd_write(replica->setup.notify_fd, 1);
     g_cond_signal(&replica->changed);
@@ -45,7 +47,7 @@ static void start(struct storage *storage, struct storage_task *task)
     }
     if (task->kind == TASK_CALL) {
         g_mutex_lock(&replica->lock);
-        replica->call = task;
+        g_queue_push_tail(&replica->calls, task);
         g_mutex_unlock(&replica->lock);
         g_thread_pool_push(replica->setup.calls, replica, NULL);
         return;
@@ -79,13 +81,13 @@ static struct storage_task *finished(struct storage *storage)
     return finished_tasks_take(&replica_of(storage)->finished);
 }
 
-/* Engines are destroyed on the replica's thread, so only a write or a call can be under way. */
+/* Engines are destroyed on the replica's thread, so only a write or calls can be under way. */
 static void halt(struct storage *storage)
 {
     struct replica *replica = replica_of(storage);
     writer_withdraw(replica->setup.writer, &replica->append);
     g_mutex_lock(&replica->lock);
-    while (replica->call)
+    while (!g_queue_is_empty(&replica->calls))
         g_cond_wait(&replica->changed, &replica->lock);
     g_mutex_unlock(&replica->lock);
     g_queue_clear(&replica->tasks);

@@ -3,13 +3,15 @@
 #include "daemon/engine/commands/arguments.h"
 #include "daemon/engine/commands/handlers.h"
 #include "daemon/engine/commands/page.h"
+#include "daemon/engine/state/id_filter.h"
 #include "protocol/json.h"
 
 enum {
     /* A page ends early once it has this many bytes. */
     LIST_BYTES_ENOUGH = 8 * 1024 * 1024,
     DUMP_BYTES_ENOUGH = 1024 * 1024,
-    STEPS_PER_READ = 4,
+    STEPS_PER_READ = 2,
+    PREFETCH_LEAD_JOBS = 4,
 };
 
 static bool page_is_full(const struct page *page, const struct request *request)
@@ -87,19 +89,23 @@ static enum view_kind view_kind_of(const struct request *request)
                                                          : VIEW_LIST;
 }
 
-static enum step list_jobs(struct client *client, const struct request *request,
-                           const job_handle *jobs, size_t count)
+static enum step list_jobs(struct client *client, const struct request *request, job_handle *jobs,
+                           size_t count)
 {
     struct state *state = client->state;
     struct page *page = client->progress;
-    struct text prefix = request_text(request, OPTION_PREFIX);
-    if (count && only_counts(request) && !prefix.size) {
+    struct id_query query = {request->queue, request_text(request, OPTION_PREFIX)};
+    job_handle last = count ? jobs[count - 1] : 0;
+    count = id_filter_apply(state, query, jobs, count);
+    if (last && (!count || (only_counts(request) && !query.id.size))) {
         page->count += (int64_t)count;
-        search_pass(page->search, jobs[count - 1]);
+        search_pass(page->search, last);
         return STEP_AGAIN;
     }
     for (size_t at = 0; at < count && (!at || budget_is_left(&state->budget)); at++) {
         budget_spend(&state->budget, STEPS_PER_READ);
+        if (at + PREFETCH_LEAD_JOBS < count)
+            journal_prefetch(state->journal, state_job(state, jobs[at + PREFETCH_LEAD_JOBS])->body);
         struct view view;
         struct error err;
         enum retrieval read =
@@ -108,12 +114,13 @@ static enum step list_jobs(struct client *client, const struct request *request,
             journal_read_ahead(state->journal, state_job(state, jobs[at])->body);
         if (read != RETRIEVAL_DONE)
             return wait_on_read(client, read, &err);
-        bool matches = text_starts_with(view.body.record.job.id, prefix);
-        if (matches && only_counts(request))
+        if (!text_starts_with(view.body.record.job.id, query.id))
+            id_filter_note_miss(state, query, &page->misses);
+        else if (only_counts(request))
             page->count++;
-        else if (matches && page_is_full(page, request))
+        else if (page_is_full(page, request))
             return close_job_page(client, request, true);
-        else if (matches)
+        else
             page_add_job(client, &view);
         search_pass(page->search, jobs[at]);
         if (!finish_job(client, request))

@@ -9,6 +9,7 @@
 struct page {
     struct buffer data;
     int64_t count;
+    size_t misses; /* jobs that were read, and lacked the prefix */
     struct position position;
     struct search *search; /* may be NULL */
     struct buffer entries; /* of a LIST of several queues; `data` then has just the last job */

@@ -1,6 +1,7 @@
 #include "daemon/engine/state/compaction.h"
 
 #include "daemon/engine/state/events.h"
+#include "daemon/engine/state/id_filter.h"
 #include "daemon/engine/state/job.h"
 #include "daemon/engine/state/notices.h"
 #include "daemon/engine/state/sources.h"
@@ -80,7 +81,7 @@ static bool copy_if_live(struct state *state, record_ref ref, struct text bytes)
 static bool trim(struct state *state)
 {
     uint64_t gap = 0;
-    if (!history_allows_trim(state->history, &gap) ||
+    if (!id_filters_allow_trim(state) || !history_allows_trim(state->history, &gap) ||
         !reserve(state, RECORD_PLAIN_BYTES_MAX + (gap ? EVENT_RECORD_BYTES_MAX / 2 : 0)))
         return false;
     if (gap)

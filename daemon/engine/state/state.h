@@ -16,6 +16,7 @@ enum rank { RANK_AWAITED, RANK_OTHER, RANK_COUNT };
 
 /* The room for each lease. Its holder may make it the first member of a struct of its own. */
 enum { LEASE_BYTES = 168 };
+enum { ID_FILTERS_MAX = 8 };
 
 struct state {
     struct engine_setup setup;
@@ -44,6 +45,7 @@ struct state {
         uint64_t batch, sequence;
     } unsynced[2];
     uint32_t last_sweep;
+    struct id_filter *id_filters[ID_FILTERS_MAX]; /* any may be NULL */
 
     struct schedule schedules[RANK_COUNT][CLOCK_COUNT];
     bool has_due_jobs; /* a timer has said so since engine_take_urgency */

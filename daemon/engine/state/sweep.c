@@ -2,6 +2,7 @@
 
 #include "daemon/engine/state/apply.h"
 #include "daemon/engine/state/changes.h"
+#include "daemon/engine/state/id_filter.h"
 
 #include <stdlib.h>
 
@@ -25,6 +26,7 @@ struct sweep {
     struct key after;
     int64_t offset;
     int64_t count;
+    size_t misses;
     bool is_out_of_space;
     struct sweep_watcher *watcher;
     struct digest group; /* in this queue, if the plan has one */
@@ -170,6 +172,11 @@ static bool read_id(struct state *state, job_handle job, char room[JOB_ID_BYTES_
     return read != RETRIEVAL_PENDING && read != RETRIEVAL_FAILED;
 }
 
+static struct id_query query_of(const struct queue *queue)
+{
+    return (struct id_query){queue->name.text, queue->sweep->plan.prefix};
+}
+
 /* Change a pending job, if the plan is for it. `*is_taken` says whether it was. */
 static enum journal_answer apply_plan(struct state *state, struct queue *queue, job_handle job,
                                       struct text id, bool *is_taken)
@@ -184,8 +191,10 @@ static enum journal_answer apply_plan(struct state *state, struct queue *queue, 
     char room[JOB_ID_BYTES_MAX];
     if (!id.size && (plan->prefix.size || keeps_id) && !read_id(state, job, room, &id))
         return JOURNAL_LATER;
-    if (!text_starts_with(id, plan->prefix))
+    if (!text_starts_with(id, plan->prefix)) {
+        id_filter_note_miss(state, query_of(queue), &queue->sweep->misses);
         return JOURNAL_YES;
+    }
     enum journal_answer answer = journal_reserve(
         state->journal, JOB_CHANGE_BYTES_MAX + queue->name.text.size + id.size, USE_STATUS);
     if (answer != JOURNAL_YES)
@@ -283,6 +292,8 @@ static enum journal_answer walk_on(struct state *state, struct queue *queue, boo
     struct key end;
     size_t count = peek(state, queue, jobs, &end, is_over);
     budget_spend(&state->budget, STEPS_PER_PEEK);
+    if (sweep->stage == STAGE_CHANGE_JOBS)
+        count = id_filter_apply(state, query_of(queue), jobs, count);
     if (sweep->plan.kind == SWEEP_PURGE)
         prefetch_endings(state, jobs, count);
     for (size_t at = 0; at < count; at++) {

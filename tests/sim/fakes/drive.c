@@ -43,7 +43,7 @@ bool drive_perform_one(void)
         [TASK_WRITE] = "write",         [TASK_PREPARE] = "prepare",
         [TASK_REMOVE] = "remove",       [TASK_READ] = "read",
         [TASK_SCAN] = "scan",           [TASK_READAHEAD] = "readahead",
-        [TASK_CALL] = "history",        [TASK_REMOVE_SPARE] = "remove spare",
+        [TASK_CALL] = "call",           [TASK_REMOVE_SPARE] = "remove spare",
         [TASK_SUMMARIZE] = "summarize",
     };
     struct storage_task *task = take_any(&drive.started);

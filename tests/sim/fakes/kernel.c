@@ -101,6 +101,7 @@ WRAP(ssize_t, preadv2, int fd, const struct iovec *parts, int count, off_t offse
 {
     insist(count == 1 && flags == RWF_NOWAIT, "promise 6: the loop makes a read that may wait");
     const struct inode *inode = inode_of(fd);
+    fake_kernel.quick_reads++;
     if (roll(100) < world.weather.cold_percent || (size_t)offset + parts->iov_len > inode->size)
         return fail_with(EAGAIN);
     memcpy(parts->iov_base, inode->cached + offset, parts->iov_len);

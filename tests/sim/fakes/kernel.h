@@ -23,6 +23,7 @@ struct kernel {
     bool read_failed;   /* since the process began */
     bool write_failed;  /* likewise */
     bool memory_failed; /* likewise */
+    long quick_reads;   /* that the loop has tried, in all */
 };
 
 extern struct kernel fake_kernel;
