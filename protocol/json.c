@@ -3,8 +3,6 @@
 #include "protocol/headers.h"
 #include "protocol/names.h"
 
-#include <jansson.h>
-
 void json_add_opening(struct buffer *out, const char *key, const char *opening)
 {
     struct text name = text_of(key ? key : ""), start = text_of(opening);
@@ -30,28 +28,48 @@ void json_add_flag(struct buffer *out, const char *key, bool flag)
     json_add_opening(out, key, flag ? "true" : "false");
 }
 
-static bool needs_escapes(struct text text)
+static char *put_control(char *to, unsigned char byte)
 {
-    bool needs = false;
-    for (size_t at = json_plain_span(text); at < text.size; at++)
-        needs |=
-            (unsigned char)text.data[at] < ' ' || text.data[at] == '"' || text.data[at] == '\\';
-    return needs;
+    static const char letters[' '] = {
+        ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r'};
+    *to++ = '\\';
+    if (letters[byte]) {
+        *to++ = letters[byte];
+        return to;
+    }
+    to = text_put(to, TEXT("u00"));
+    *to++ = (char)('0' + byte / 16);
+    *to++ = "0123456789ABCDEF"[byte % 16];
+    return to;
+}
+
+/* Payloads are often JSON, with a quote every few bytes. So quotes take no branch here. jansson
+ * needs over five times as long for those. */
+static char *put_escaped(char *to, struct text text)
+{
+    for (size_t at = 0; at < text.size; at++) {
+        unsigned char byte = (unsigned char)text.data[at];
+        if (byte < ' ') {
+            to = put_control(to, byte);
+            continue;
+        }
+        *to = '\\';
+        to += (byte == '"') | (byte == '\\');
+        *to++ = (char)byte;
+    }
+    return to;
 }
 
 size_t json_add_piece(struct buffer *out, struct text text)
 {
     struct text piece = text_cut(text, JSON_PIECE_BYTES);
-    if (!needs_escapes(piece)) {
-        buffer_add(out, piece);
-        return piece.size;
+    size_t plain = json_plain_span(piece);
+    buffer_add(out, (struct text){piece.data, plain});
+    if (plain < piece.size) {
+        char escaped[JSON_PIECE_BYTES * (sizeof "\\u0000" - 1)];
+        char *end = put_escaped(escaped, text_after(piece, plain));
+        buffer_add(out, (struct text){escaped, (size_t)(end - escaped)});
     }
-    char quoted[JSON_PIECE_BYTES * (sizeof "\\u0000" - 1) + 2];
-    json_auto_t *string = json_stringn_nocheck(piece.data, piece.size);
-    size_t size = string ? json_dumpb(string, quoted, sizeof quoted, JSON_ENCODE_ANY) : 0;
-    out->failed |= !size;
-    if (size)
-        buffer_add(out, (struct text){quoted + 1, size - 2});
     return piece.size;
 }
 

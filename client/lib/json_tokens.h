@@ -1,8 +1,8 @@
 #pragma once
 
-/* jsmn finds where the values in a JSON text start and end, without decoding them. Export and
- * import pass millions of jobs through, and jansson's trees would take over ten times as long. The
- * library has no jansson at all. */
+/* jsmn finds where the values in a JSON text start and end, without decoding them. Import passes
+ * millions of jobs through, and jansson's trees would take over ten times as long. The library has
+ * no jansson at all. */
 
 #include "protocol/text.h"
 

@@ -3,6 +3,7 @@
 /* Checks that a body is JSON (RFC 8259) while it comes in, so that a large one holds up nobody and
  * a bad one is refused early. Why no library does this: see "HTTP" in docs/architecture.md. */
 
+#include "protocol/json_scan.h"
 #include "protocol/reply.h"
 
 enum { JSON_DEPTH_MAX = 128, JSON_NUMBER_BYTES_MAX = 1024, BATCH_ITEMS_MAX = 10000 };
@@ -28,10 +29,5 @@ struct json_check {
 /* `body` is all that has come so far; only what is new is looked at. It may start with a byte order
  * mark. A whole body that is only white space passes. */
 bool json_check_more(struct json_check *check, struct text body, bool is_whole, struct error *err);
-
-static inline bool is_json_space(char c)
-{
-    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
-}
 
 #define BYTE_ORDER_MARK TEXT("\xef\xbb\xbf")

@@ -10,20 +10,10 @@ struct json_reader json_reader_of(char *body, size_t size)
     return (struct json_reader){body + (has_mark ? BYTE_ORDER_MARK.size : 0), body + size};
 }
 
-static bool is_between_values(char c)
-{
-    return c == ',' || c == ':' || is_json_space(c);
-}
-
-static bool is_closer(char c)
-{
-    return c == '}' || c == ']';
-}
-
 char json_peek(struct json_reader *reader)
 {
     for (; reader->at < reader->end; reader->at++)
-        if (!is_between_values(*reader->at))
+        if (!is_between_json_values(*reader->at))
             return *reader->at;
     return '\0';
 }
@@ -35,43 +25,16 @@ bool json_enter(struct json_reader *reader, char opening)
     return opens;
 }
 
-static char *after_string(char *quote, const char *end)
-{
-    for (;;) {
-        quote = memchr(quote + 1, '"', (size_t)(end - quote - 1));
-        const char *backslashes = quote;
-        while (backslashes[-1] == '\\')
-            backslashes--;
-        if ((quote - backslashes) % 2 == 0)
-            return quote + 1;
-    }
-}
-
-static char *after_value(char *at, const char *end)
-{
-    if (*at != '"' && *at != '{' && *at != '[') {
-        while (at < end && !is_between_values(*at) && !is_closer(*at))
-            at++;
-        return at;
-    }
-    int depth = 0;
-    do {
-        depth += (*at == '{' || *at == '[') - is_closer(*at);
-        at = *at == '"' ? after_string(at, end) : at + 1;
-    } while (depth);
-    return at;
-}
-
 bool json_next(struct json_reader *reader, struct json_span *span)
 {
     char first = json_peek(reader);
-    if (!first || is_closer(first)) {
+    if (!first || is_json_closer(first)) {
         reader->at += first != '\0';
         return false;
     }
     span->data = reader->at;
-    reader->at = after_value(reader->at, reader->end);
-    span->size = (size_t)(reader->at - span->data);
+    span->size = json_value_size((struct text){reader->at, (size_t)(reader->end - reader->at)});
+    reader->at += span->size;
     return true;
 }
 

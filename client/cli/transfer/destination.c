@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { WRITTEN_AT_ONCE_BYTES_MIN = 512 * 1024 };
+
 /* Static, for the signal handler. */
 static char draft_path[PATH_MAX];
 
@@ -56,6 +58,16 @@ bool destination_open(struct destination *destination, const char *path)
     destination->path = path;
     destination->stream = destination->is_draft ? open_draft(path) : fopen(path, "we");
     return destination->stream != NULL;
+}
+
+bool destination_write(struct destination *destination, struct text bytes)
+{
+    if (fwrite(bytes.data, 1, bytes.size, destination->stream) != bytes.size)
+        return false;
+    /* The disk works meanwhile, which leaves little for the sync at the end. */
+    if (destination->is_draft && bytes.size >= WRITTEN_AT_ONCE_BYTES_MIN)
+        sync_file_range(fileno(destination->stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+    return true;
 }
 
 static bool sync_folder(void)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "protocol/text.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,8 +13,9 @@ struct destination {
     bool is_draft;
 };
 
-/* These two leave the cause of a failure in errno. */
+/* These three leave the cause of a failure in errno. */
 bool destination_open(struct destination *destination, const char *path);
+bool destination_write(struct destination *destination, struct text bytes);
 bool destination_finish(struct destination *destination);
 
 /* Give up on one that is open. An older file of that name stays as it was. */

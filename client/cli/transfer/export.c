@@ -2,23 +2,22 @@
 #include "client/cli/output/progress.h"
 #include "client/cli/transfer/destination.h"
 #include "client/cli/transfer/transfer.h"
-#include "client/lib/json_tokens.h"
+#include "client/load/scan.h"
+#include "protocol/json_scan.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { TOKENS_AT_FIRST = 1024 };
-
 struct exporter {
     struct invocation *invocation;
     struct destination destination;
     bool to_terminal;
     struct progress progress;
-    struct buffer lines;  /* at most a page */
-    struct buffer tokens; /* of a page */
-    json_t *done;         /* the queues written, if several arguments could name one twice */
+    struct buffer lines; /* at most a page */
+    struct buffer page;  /* that has come, and is not in `lines` yet */
+    json_t *done;        /* the queues written, if several arguments could name one twice */
     int64_t queues, jobs;
 
     const char *queue;
@@ -41,59 +40,70 @@ static void add_settings(struct exporter *exporter, struct text settings)
     exporter->queues++;
 }
 
-/* The number of tokens, or a negative number if the page is not JSON. */
-static int tokenize_page(struct exporter *exporter, struct text page, const jsmntok_t **tokens)
+static struct text take_value(struct text *rest)
 {
-    jsmn_parser parser;
-    jsmn_init(&parser);
-    for (size_t room = TOKENS_AT_FIRST;; room *= 2) {
-        /* The parser goes on where it ran out of room, so the tokens so far must be kept. */
-        exporter->tokens.end = parser.toknext * sizeof(jsmntok_t);
-        reserve(&exporter->tokens, room * sizeof(jsmntok_t) - exporter->tokens.end);
-        jsmntok_t *all = (jsmntok_t *)exporter->tokens.memory;
-        int count = jsmn_parse(&parser, page.data, page.size, all, (unsigned)room);
-        *tokens = all;
-        if (count != JSMN_ERROR_NOMEM)
-            return count;
-    }
+    struct text value = {rest->data, json_value_size(*rest)};
+    *rest = text_after(*rest, value.size);
+    return value;
 }
 
-static bool add_page(struct exporter *exporter, struct text page)
+static bool add_jobs(struct exporter *exporter, struct text *rest)
 {
-    const jsmntok_t *tokens;
-    int count = tokenize_page(exporter, page, &tokens), jobs = -1;
-    bool has_next = false;
-    for (int i = 1; i + 1 < count; i++) {
-        if (tokens[i].parent != 0)
-            continue;
-        struct text name = token_text(page, &tokens[i]), value = token_text(page, &tokens[i + 1]);
-        if (text_equal(name, TEXT("settings")) && !exporter->has_settings)
-            add_settings(exporter, value);
-        if (text_equal(name, TEXT("jobs")) && tokens[i + 1].type == JSMN_ARRAY)
-            jobs = i + 1;
-        has_next |= text_equal(name, TEXT("next"));
-        if (text_equal(name, TEXT("next")) && tokens[i + 1].type == JSMN_STRING)
-            buffer_printf(&exporter->after, "after=%.*s", TEXT_ARGS(value));
+    for (struct text job; (job = take_value(rest)).size; scan_prefix(rest, TEXT(","))) {
+        add_json_line(&exporter->lines, job, exporter->to_terminal);
+        exporter->jobs++;
     }
-    if (!exporter->has_settings || !has_next || jobs < 0)
+    return scan_prefix(rest, TEXT("]"));
+}
+
+static bool add_page(struct exporter *exporter, struct text rest)
+{
+    bool has_jobs = false;
+    if (!scan_prefix(&rest, TEXT("{")))
         return false;
-    for (int i = jobs + 1; i < count; i++)
-        if (tokens[i].parent == jobs)
-            add_json_line(&exporter->lines, token_text(page, &tokens[i]), exporter->to_terminal);
-    exporter->jobs += tokens[jobs].size;
+    do {
+        struct text name = take_value(&rest);
+        if (text_equal(name, TEXT("\"jobs\"")) && scan_prefix(&rest, TEXT(":["))) {
+            has_jobs = exporter->has_settings && add_jobs(exporter, &rest);
+        } else if (scan_prefix(&rest, TEXT(":"))) {
+            struct text value = take_value(&rest);
+            if (text_equal(name, TEXT("\"settings\"")) && !exporter->has_settings)
+                add_settings(exporter, value);
+        }
+    } while (scan_prefix(&rest, TEXT(",")));
+    return has_jobs && text_equal(rest, TEXT("}"));
+}
+
+/* It is the last member, so the next page can be asked for before this one is gone through. */
+static bool take_cursor(struct exporter *exporter, struct text page)
+{
+    const char *comma = page.size ? memrchr(page.data, ',', page.size) : NULL;
+    struct text rest = text_after(page, comma ? (size_t)(comma - page.data) : page.size);
+    struct text cursor = scan_prefix(&rest, TEXT(",\"next\":")) ? take_value(&rest) : TEXT("");
+    if (!text_starts_with(cursor, TEXT("\"")))
+        return text_equal(cursor, TEXT("null"));
+    buffer_printf(&exporter->after, "after=%.*s", (int)cursor.size - 2, cursor.data + 1);
     return true;
+}
+
+static void refuse_page(struct exporter *exporter)
+{
+    exporter->code = complain(EXIT_FAILED, "the server's answer is not a page of DUMP");
 }
 
 static void on_page(void *context, const struct delayq_reply *reply)
 {
     struct exporter *exporter = context;
+    struct text page = {reply->json, reply->json_size};
     if (exporter->code != EXIT_DONE)
         return;
     if (reply->status != DELAYQ_OK) {
         progress_hide(&exporter->progress);
         exporter->code = report(reply);
-    } else if (!add_page(exporter, (struct text){reply->json, reply->json_size})) {
-        exporter->code = complain(EXIT_FAILED, "the server's answer is not a page of DUMP");
+    } else if (take_cursor(exporter, page)) {
+        buffer_add(&exporter->page, page);
+    } else {
+        refuse_page(exporter);
     }
 }
 
@@ -122,8 +132,7 @@ static enum exit_code complain_of_writing(struct exporter *exporter)
 static void write_lines(struct exporter *exporter)
 {
     struct text lines = contents_of(&exporter->lines);
-    if (exporter->code == EXIT_DONE &&
-        fwrite(lines.data, 1, lines.size, exporter->destination.stream) != lines.size)
+    if (exporter->code == EXIT_DONE && !destination_write(&exporter->destination, lines))
         exporter->code = complain_of_writing(exporter);
     buffer_take(&exporter->lines, lines.size);
 }
@@ -141,13 +150,16 @@ static void export_queue(struct exporter *exporter, const char *queue)
     do {
         while (delayq_pending(client))
             delayq_poll(client, -1);
+        /* A step reads before it sends, so this cannot bring the next page. */
         if (exporter->code == EXIT_DONE && buffer_size(&exporter->after))
             ask_for_page(exporter);
+        if (exporter->code == EXIT_DONE && !add_page(exporter, contents_of(&exporter->page)))
+            refuse_page(exporter);
+        buffer_take(&exporter->page, buffer_size(&exporter->page));
         write_lines(exporter);
         if (exporter->code == EXIT_DONE)
             progress_show(&exporter->progress, exporter->jobs, exporter->jobs);
-    } while (delayq_pending(client) ||
-             (exporter->code == EXIT_DONE && buffer_size(&exporter->after)));
+    } while (delayq_pending(client));
 }
 
 static enum exit_code export_each(void *context, json_t *queues)
@@ -234,7 +246,7 @@ enum exit_code run_export(struct invocation *invocation)
     else
         print_summary(&exporter);
     buffer_deinit(&exporter.lines);
-    buffer_deinit(&exporter.tokens);
+    buffer_deinit(&exporter.page);
     buffer_deinit(&exporter.after);
     json_decref(exporter.done);
     return exporter.code;

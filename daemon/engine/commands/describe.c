@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 /* Writing a job as JSON costs about as much as this many PUTs. */
-enum { STEPS_PER_DESCRIPTION = 4 };
+enum { STEPS_PER_DESCRIPTION = 2 };
 enum { NEXT_FIRINGS_SHOWN = 5 };
 
 bool may_dump_url(const struct request *request, struct text url, struct error *err)
@@ -164,6 +164,19 @@ static void add_series(const struct state *state, const struct view *view,
     buffer_add(out, TEXT("]"));
 }
 
+/* Inlined, the calls know the lengths of their keys. */
+__attribute__((flatten)) static void add_basics(const struct state *state,
+                                                const struct record *body,
+                                                const struct job_status *status, struct buffer *out)
+{
+    json_add_text(out, "id", body->job.id);
+    json_add_text(out, "queue", body->queue);
+    json_add_text(out, "state", text_of(state_name(status->state)));
+    add_instant(state, out, "due", status_due(status));
+    json_add_number(out, "due_ms", as_wall_ms(state, status_due(status)));
+    json_add_number(out, "attempts", status->progress.attempts + (status->state == STATE_LEASED));
+}
+
 void describe_job(const struct webhooks *webhooks, const struct view *view, struct buffer *out)
 {
     struct state *state = webhooks->state;
@@ -173,12 +186,7 @@ void describe_job(const struct webhooks *webhooks, const struct view *view, stru
     status.state = present_state(state, view->job);
     budget_spend(&state->budget, STEPS_PER_DESCRIPTION);
 
-    json_add_text(out, "id", body->job.id);
-    json_add_text(out, "queue", body->queue);
-    json_add_text(out, "state", text_of(state_name(status.state)));
-    add_instant(state, out, "due", due);
-    json_add_number(out, "due_ms", as_wall_ms(state, due));
-    json_add_number(out, "attempts", status.progress.attempts + (status.state == STATE_LEASED));
+    add_basics(state, body, &status, out);
     add_last_error(webhooks, view, status.state, out);
     if (status.progress.retrying)
         add_instant(state, out, "retry_at", status.time);
