@@ -214,6 +214,24 @@ START_TEST(a_line_without_a_past_is_read_as_put_reads_it)
 }
 END_TEST
 
+START_TEST(lines_that_need_put_share_their_syncs_and_keep_their_order)
+{
+    enum { SERIES = 1500 };
+#define YEARLY "\"due\":\"2090-01-01T00:00Z\",\"cron\":\"0 0 1 3 *\""
+    g_autoptr(GString) file =
+        g_string_new(OWN("first", YEARLY) OWN("second", "\"due\":\"2090-03-01T00:00Z\"")
+                         OWN("dead", "\"due\":\"@5\",\"state\":\"dead\"") OWN("dead", YEARLY));
+    for (int number = 0; number < SERIES; number++)
+        g_string_append_printf(file, OWN("s%d", YEARLY), number);
+    int64_t syncs = member_number(wire_json(cli_wire, "STATS"), "syncs");
+    import(text_of(file->str), 0, "Imported 1,503 jobs; 1 existed already\n", "");
+    ck_assert_int_lt(member_number(wire_json(cli_wire, "STATS"), "syncs") - syncs, SERIES / 2);
+    wire_ask(cli_wire,
+             "*\"id\":\"dead\",\"queue\":\"q\",\"state\":\"dead\"*\"first\"*\"second\"*\"s0\"*",
+             "LIST q limit=4");
+}
+END_TEST
+
 START_TEST(numbers_are_read_as_meant_or_refused)
 {
     import(
@@ -339,6 +357,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_cut_export_is_noticed);
     tcase_add_test(tests, each_bad_line_is_named_and_the_rest_go_in);
     tcase_add_test(tests, a_line_without_a_past_is_read_as_put_reads_it);
+    tcase_add_test(tests, lines_that_need_put_share_their_syncs_and_keep_their_order);
     tcase_add_test(tests, numbers_are_read_as_meant_or_refused);
     tcase_add_test(tests, arrays_and_indented_objects_are_read);
     tcase_add_test(tests, a_dry_run_foretells_an_import_and_changes_nothing);

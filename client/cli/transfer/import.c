@@ -64,6 +64,7 @@ static void take_settings(struct importer *importer, json_t *line)
         stop(importer, "a line of settings is {\"queue\":\"name\",\"settings\":{...}}");
         return;
     }
+    job_sender_release(&importer->sender);
     struct delayq_reply reply;
     enum settings_outcome outcome =
         settings_import(importer->client, queue.data, settings, summary->dry_run, &reply);
@@ -171,6 +172,9 @@ static void take_line(struct importer *importer, struct text line)
 static void refill(struct importer *importer)
 {
     struct pollfd watched[] = {{.fd = importer->records.lines.fd, .events = POLLIN}, {0}};
+    job_sender_release(&importer->sender);
+    if (importer->summary.stopped_at_line)
+        return;
     do {
         struct delayq_wait wait = delayq_wait_for(importer->client);
         watched[1] = pollfd_of(wait);

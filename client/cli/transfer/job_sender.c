@@ -3,11 +3,30 @@
 #include "client/cli/transfer/dry_run.h"
 #include "client/lib/decode.h"
 
+#include <stdlib.h>
+
 /* Past so many, a dry run no longer notices an id that the file has twice. */
 enum { REMEMBERED_MAX = 1000000 };
 
+enum { HELD_MAX = 1024 };
+
+/* Jobs that need a GET before their PUT, and those after them in the file. They share two round
+ * trips and a sync. */
+struct held_jobs {
+    size_t count, get_count;
+    struct held_job {
+        struct job_line job;
+        struct delayq_command command;
+        uint64_t line;
+        bool needs_put;
+    } jobs[HELD_MAX];
+    struct delayq_command gets[HELD_MAX];
+    struct delayq_reply found[HELD_MAX];
+};
+
 void job_sender_deinit(struct job_sender *sender)
 {
+    free(sender->held);
     json_decref(sender->endpoints);
     json_decref(sender->ids);
 }
@@ -17,6 +36,16 @@ static void remember(json_t **set, const char *key)
     *set = *set ? *set : json_object();
     if (json_object_size(*set) < REMEMBERED_MAX)
         json_object_set_new(*set, key, json_true());
+}
+
+/* False if it is known already. */
+static bool remember_id(struct job_sender *sender, const struct delayq_command *command)
+{
+    char key[QUEUE_NAME_BYTES_MAX + JOB_ID_BYTES_MAX + sizeof " "];
+    snprintf(key, sizeof key, "%s %s", command->queue, command->id);
+    bool is_new = !json_object_get(sender->ids, key);
+    remember(&sender->ids, key);
+    return is_new;
 }
 
 static struct in_flight take_oldest(struct job_sender *sender)
@@ -56,13 +85,9 @@ static void await_replies(struct job_sender *sender, size_t pending_max)
         delayq_poll(sender->client, -1);
 }
 
-void job_sender_flush(struct job_sender *sender)
-{
-    await_replies(sender, 0);
-}
-
-static void enqueue(struct job_sender *sender, const struct delayq_command *command,
-                    delayq_handler *handler, struct in_flight job)
+/* False if the command is invalid. */
+static bool try_to_enqueue(struct job_sender *sender, const struct delayq_command *command,
+                           delayq_handler *handler, struct in_flight job)
 {
     await_replies(sender, IN_FLIGHT_MAX - 1);
     enum delayq_status status = DELAYQ_BUSY;
@@ -73,7 +98,13 @@ static void enqueue(struct job_sender *sender, const struct delayq_command *comm
         sender->in_flight[sender->sent++ % IN_FLIGHT_MAX] = job;
     else if (status == DELAYQ_NO_MEMORY)
         out_of_memory();
-    else if (status == DELAYQ_INVALID)
+    return status != DELAYQ_INVALID;
+}
+
+static void enqueue(struct job_sender *sender, const struct delayq_command *command,
+                    delayq_handler *handler, struct in_flight job)
+{
+    if (!try_to_enqueue(sender, command, handler, job))
         summary_bad_line(sender->summary, job.line, delayq_error(sender->client));
 }
 
@@ -86,38 +117,95 @@ static void look_up(struct job_sender *sender, const struct job_line *job,
         summary_bad_line(sender->summary, line, err.message);
         return;
     }
-    char key[QUEUE_NAME_BYTES_MAX + JOB_ID_BYTES_MAX + sizeof " "];
-    snprintf(key, sizeof key, "%s %s", command->queue, command->id);
-    if (json_object_get(sender->ids, key)) {
+    if (!remember_id(sender, command)) {
         sender->summary->existed++;
         return;
     }
-    remember(&sender->ids, key);
     struct delayq_command get = {.verb = "GET", .queue = command->queue, .id = command->id};
     enqueue(sender, &get, on_looked_up,
-            (struct in_flight){line, job_line_fires_at_its_time(job) && is_due_at_once(when)});
+            (struct in_flight){line, .due_at_once =
+                                         job_line_fires_at_its_time(job) && is_due_at_once(when)});
 }
 
-/* Only PUT starts a cron job at the expression's next time, adds jitter, and refuses an unknown
- * endpoint. It would also replace a dead job, so this is false, with nothing done, if the id is
- * taken. */
-static bool put_if_absent(struct job_sender *sender, const struct delayq_command *command,
-                          const char *endpoint, uint64_t line)
+static void on_put(void *context, const struct delayq_reply *reply)
 {
-    struct delayq_reply reply;
-    job_sender_flush(sender);
-    if (sender->summary->stopped_at_line)
-        return true;
-    enum delayq_status found = delayq_get(sender->client, command->queue, command->id, &reply);
-    if (found == DELAYQ_OK || found == DELAYQ_INVALID)
-        return false;
-    if (found == DELAYQ_NOT_FOUND && delayq_put(sender->client, command, &reply) == DELAYQ_OK &&
-        endpoint)
-        remember(&sender->endpoints, endpoint);
-    if (reply.status == DELAYQ_INVALID)
-        return false;
-    summary_reply(sender->summary, line, &reply);
-    return true;
+    struct job_sender *sender = context;
+    struct in_flight job = take_oldest(sender);
+    if (reply->status == DELAYQ_OK && job.endpoint)
+        remember(&sender->endpoints, job.endpoint);
+    summary_reply(sender->summary, job.line, reply);
+}
+
+static void restore(struct job_sender *sender, const struct delayq_command *command, uint64_t line)
+{
+    enqueue(sender, command, on_restored, (struct in_flight){.line = line});
+}
+
+/* PUT would replace a dead job, so it is only for ids that a GET has not found. */
+static void put_if_absent(struct job_sender *sender, const struct held_job *held,
+                          const struct delayq_reply *found)
+{
+    struct delayq_command put = held->command;
+    put.verb = "PUT";
+    struct in_flight job = {held->line, .endpoint = job_line_endpoint(&held->job)};
+    if (found->status == DELAYQ_OK || found->status == DELAYQ_INVALID) {
+        restore(sender, &held->command, held->line);
+    } else if (found->status != DELAYQ_NOT_FOUND) {
+        await_replies(sender, 0);
+        summary_reply(sender->summary, held->line, found);
+    } else if (!try_to_enqueue(sender, &put, on_put, job)) {
+        restore(sender, &held->command, held->line);
+    }
+}
+
+void job_sender_release(struct job_sender *sender)
+{
+    struct held_jobs *held = sender->held;
+    if (!held || !held->count)
+        return;
+    await_replies(sender, 0);
+    if (!sender->summary->stopped_at_line)
+        delayq_batch(sender->client, held->gets, held->get_count, held->found);
+    for (size_t at = 0, get = 0; at < held->count && !sender->summary->stopped_at_line; at++) {
+        if (held->jobs[at].needs_put)
+            put_if_absent(sender, &held->jobs[at], &held->found[get++]);
+        else
+            restore(sender, &held->jobs[at].command, held->jobs[at].line);
+    }
+    await_replies(sender, 0);
+    while (held->count)
+        job_line_deinit(&held->jobs[--held->count].job);
+    held->get_count = 0;
+    json_object_clear(sender->ids);
+}
+
+void job_sender_flush(struct job_sender *sender)
+{
+    job_sender_release(sender);
+    await_replies(sender, 0);
+}
+
+/* It takes the job's texts over. */
+static void hold(struct job_sender *sender, struct job_line *job, struct delayq_command command,
+                 uint64_t line, bool needs_put)
+{
+    if (!sender->held) {
+        sender->held = allocate(sizeof *sender->held);
+        sender->held->count = sender->held->get_count = 0;
+    }
+    struct held_jobs *held = sender->held;
+    /* A GET must see what an earlier line has stored under its id. */
+    if (held->count == HELD_MAX || !remember_id(sender, &command)) {
+        job_sender_release(sender);
+        remember_id(sender, &command);
+    }
+    struct held_job *last = &held->jobs[held->count++];
+    *last = (struct held_job){*job, command, line, needs_put};
+    last->command.options = last->job.options;
+    *job = (struct job_line){0};
+    if (needs_put)
+        held->gets[held->get_count++] =
+            (struct delayq_command){.verb = "GET", .queue = command.queue, .id = command.id};
 }
 
 void job_sender_send(struct job_sender *sender, struct job_line *job, uint64_t line)
@@ -132,9 +220,12 @@ void job_sender_send(struct job_sender *sender, struct job_line *job, uint64_t l
         look_up(sender, job, &command, line);
         return;
     }
+    /* Only PUT starts a cron job at its next time, adds jitter, and refuses an unknown endpoint. */
     const char *endpoint = job_line_endpoint(job);
     bool needs_put = job_line_needs_put(job) || (endpoint && job_line_is_new(job) &&
                                                  !json_object_get(sender->endpoints, endpoint));
-    if (!needs_put || !put_if_absent(sender, &command, endpoint, line))
-        enqueue(sender, &command, on_restored, (struct in_flight){.line = line});
+    if (needs_put || (sender->held && sender->held->count))
+        hold(sender, job, command, line, needs_put);
+    else
+        restore(sender, &command, line);
 }
