@@ -4,7 +4,8 @@
 BENCH_PACKAGES = redis-server beanstalkd nginx libnginx-mod-http-echo wrk postgresql util-linux \
 	$(NODE_PACKAGES) $(call package_unless,npm,npm)
 FLOOR_SOURCES := $(call sources,bench/floor)
-BENCH_SOURCES := $(filter-out $(FLOOR_SOURCES),$(call sources,bench client/load)) protocol/buffer.c
+BENCH_SOURCES := $(filter-out $(FLOOR_SOURCES) bench/slow_disk/%,$(call sources,bench client/load)) \
+	protocol/buffer.c
 NODE_PEERS := $(addprefix $(BUILD)/bench/,bullmq graphile)
 NODE_PEER_FILES := $(addprefix $(BUILD)/,$(wildcard bench/*/*.js bench/*/package*.json))
 BENCH_SCRIPTS := $(addprefix $(BUILD)/bench/,postgres with-postgres)
@@ -23,6 +24,11 @@ $(BUILD)/bench/floor: $(call objects,$(FLOOR_SOURCES))
 $(BUILD)/bench/bench $(BUILD)/bench/floor:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $^ $(LINK) -o $@
+
+$(BUILD)/bench/bench: | $(BUILD)/bench/slow_disk.so
+$(BUILD)/bench/slow_disk.so: bench/slow_disk/preload.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -shared -fPIC $< -o $@
 
 $(BENCH_SCRIPTS): $(BUILD)/bench/%: scripts/%
 	install -D $< $@

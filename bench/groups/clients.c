@@ -16,6 +16,7 @@
 #define PARALLEL "4"
 
 enum { IN_FLIGHT = 2048, BATCH_SIZE = 10000, PROCESSES_PER_S = 1000, LOOK_EVERY_MS = 20 };
+enum { EXPORT_MS_MAX = 700 };
 
 static char *xargs_version(G_GNUC_UNUSED const struct bench_options *options)
 {
@@ -256,6 +257,22 @@ static bool measure_transfer(struct server *server, G_GNUC_UNUSED const void *de
     return true;
 }
 
+/* Of jobs whose due order is not that of their PUTs. Each line must be there, in due order. */
+static bool measure_export(struct server *server, G_GNUC_UNUSED const void *detail, double *figures)
+{
+    const char *out = FILE_OF(server, "out");
+    g_autofree char *script = g_strdup_printf(
+        "grep -o '\"due_ms\":[0-9]*' \"$0\" >\"$0.due\" && LC_ALL=C sort -c \"$0.due\" && "
+        "test $(wc -l <\"$0.due\") = %" PRIu64,
+        server->jobs);
+    struct cost export, unused;
+    if (!run(server, DELAYQ(server, "export", "-o", out), &export) ||
+        !run(server, LIST("sh", "-c", script, out), &unused))
+        return false;
+    *figures = export.ms;
+    return unlink(out) == 0 || load_fail(&server->target, "cannot remove %s", out);
+}
+
 static bool time_work(struct server *server, struct load_plan plan, struct cost *cost)
 {
     plan.delay_us = plan.spread_us = 0;
@@ -290,8 +307,11 @@ static const struct row *const put_rows =
     ROWS({"delayq put, a whole process", "us", .goals = {NO_SLOWER_THAN_REDIS}});
 static const struct row *const transfer_rows =
     ROWS({"import", "ms", .goals = {NO_SLOWER_THAN_REDIS, {"redis-lazy", .times = 1}}},
-         {"export", "ms", .goals = {NO_SLOWER_THAN_REDIS, {"redis-lazy", .times = 1}}},
+         {"export", "ms",
+          .goals = {NO_SLOWER_THAN_REDIS, {"redis-lazy", .times = 1}, {.bound = EXPORT_MS_MAX}}},
          {"import, client's RSS", .unit = "MiB"}, {"export, client's RSS", .unit = "MiB"});
+static const struct row *const export_rows = ROWS(
+    {"export, due in another order than they were put", "ms", .goals = {{.bound = EXPORT_MS_MAX}}});
 static const struct row *const work_rows =
     ROWS({"work -j " PARALLEL " -- true", "/s", .goals = {{"xargs", .times = 1 / 1.2}}});
 
@@ -311,6 +331,8 @@ void group_clients(struct bench *bench)
     trial_run(bench, &(struct trial){TABLE, transfer_rows,
                                      CONTENDERS(&delayqd_server, &redis_sync, &redis_lazy),
                                      .once = true, .measure = measure_transfer});
+    trial_run(bench, &(struct trial){TABLE, export_rows, CONTENDERS(&delayqd_server), START_STOCKED,
+                                     .measure = measure_export});
     trial_run(bench, &(struct trial){TABLE, work_rows, CONTENDERS(&delayqd_server, &xargs),
                                      .measure = measure_work});
 }

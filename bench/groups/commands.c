@@ -11,6 +11,7 @@ enum {
     SMALL_JOBS = 1000,
     SPREAD_DAYS = 365,
     MARKERS = 2,
+    SEARCH_US_MAX = 2 * US_PER_S,
     REPEAT_US = 200 * US_PER_MS,
     BURST_WATCH_AHEAD_US = 50 * US_PER_MS,
 };
@@ -89,6 +90,17 @@ static bool list_filtered(struct scene *scene)
     return strstr(scene->talk->line, "\"marker-0\"") || wrong(scene, "the first marker");
 }
 
+static bool list_unmatched(struct scene *scene)
+{
+    return talk_ask(scene->talk, "OK {\"jobs\":[],\"next\":null}", "LIST %s prefix=none-",
+                    scene->plan.queue);
+}
+
+static bool purge_unmatched(struct scene *scene)
+{
+    return talk_ask(scene->talk, "OK 0", "PURGE %s prefix=nothing-", scene->plan.queue);
+}
+
 static bool list_deep(struct scene *scene)
 {
     return list_page(scene, scene->after, scene->marker_due_ms);
@@ -164,13 +176,16 @@ static bool expire(struct scene *scene)
            delayqd_await_empty(scene->server, scene->talk, scene->plan.queue);
 }
 
-/* A step that is repeated should cost about the same at any size. */
-enum { ONCE, REPEATED };
+/* A step that is repeated should cost about the same at any size. A search by prefix has a bound.
+ */
+enum step_kind { ONCE, REPEATED, SEARCH };
 
 #define EACH_STEP(STEP)                                                                            \
     STEP("LIST, first page, first look", fill, list_first, ONCE)                                   \
     STEP("LIST, first page", NULL, list_first, REPEATED)                                           \
-    STEP("LIST prefix=, to a match halfway", NULL, list_filtered, ONCE)                            \
+    STEP("LIST prefix=, to a match halfway", NULL, list_filtered, SEARCH)                          \
+    STEP("LIST prefix=, with no match", NULL, list_unmatched, SEARCH)                              \
+    STEP("PURGE prefix=, with no match", NULL, purge_unmatched, SEARCH)                            \
     STEP("LIST, a page halfway", NULL, list_deep, REPEATED)                                        \
     STEP("QUEUES", NULL, list_queues, REPEATED)                                                    \
     STEP("STATS", NULL, stats, REPEATED)                                                           \
@@ -180,14 +195,16 @@ enum { ONCE, REPEATED };
     STEP("REVIVE of all", bury, revive, ONCE)                                                      \
     STEP("expiry of all", NULL, expire, ONCE)
 
-#define STEP_ENTRY(name, prepare, run, repeated) {prepare, run, repeated},
+#define STEP_ENTRY(name, prepare, run, kind) {prepare, run, kind},
 static const struct step {
     bool (*prepare)(struct scene *scene), (*run)(struct scene *scene);
-    bool repeated;
+    enum step_kind kind;
 } steps[] = {EACH_STEP(STEP_ENTRY)};
 
-#define STEP_ROWS(name, prepare, run, repeated)                                                    \
-    {name, "us", .goals = {{(repeated) ? "small" : NULL, .times = 0.5, .column = "large"}}},       \
+#define STEP_ROWS(name, prepare, run, kind)                                                        \
+    {name, "us",                                                                                   \
+     .goals = {{(kind) == REPEATED ? "small" : NULL, .times = 0.5,                                 \
+                .bound = (kind) == SEARCH ? SEARCH_US_MAX : 0, .column = "large"}}},               \
         {name ": another queue's p99 lateness", "us",                                              \
          .goals = {{.bound = US_PER_MS, .column = "small"},                                        \
                    {.bound = US_PER_MS, .column = "large"}}},
@@ -204,7 +221,7 @@ static bool time_step(struct scene *scene, const struct step *step, double *medi
             return false;
         double took_us = (double)((scene->ended_us ?: load_wall_us()) - scene->began_us);
         g_array_append_val(times, took_us);
-    } while (step->repeated && load_steady_us() < end_us);
+    } while (step->kind == REPEATED && load_steady_us() < end_us);
     *median_us = median_of(times);
     return true;
 }

@@ -15,6 +15,7 @@
     GROUP(drain, "whether memory goes back after a backlog")                                       \
     GROUP(cold, "lateness with payloads that are not in the page cache")                           \
     GROUP(width, "other ids, payloads, times and subscribers, beside the syncing peers")           \
+    GROUP(mixed, "a mix as in production, on a disk whose syncs take 2 ms")                        \
     GROUP(languages, "PUT, delivery and lateness from each client, beside BullMQ")                 \
     GROUP(webhooks, "signed POSTs to nginx, beside wrk and BullMQ")                                \
     GROUP(commands, "LIST, PURGE and the rest, and how late another queue is meanwhile")           \

@@ -51,3 +51,4 @@ char *report_tables(const struct report *report, size_t first_row);
 
 /* Of at least one value. */
 double median_of(const GArray *values);
+double quantile_of(const GArray *values, double share);

@@ -1,5 +1,7 @@
 #include "bench/harness/results.h"
 
+#include <math.h>
+
 static void free_cell(void *cell)
 {
     g_array_unref(((struct cell *)cell)->figures);
@@ -106,11 +108,17 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double median_of(const GArray *values)
+double quantile_of(const GArray *values, double share)
 {
     g_autofree double *sorted = g_memdup2(values->data, values->len * sizeof(double));
     qsort(sorted, values->len, sizeof *sorted, ascending);
-    return (sorted[(values->len - 1) / 2] + sorted[values->len / 2]) / 2;
+    double place = share * (values->len - 1);
+    return (sorted[(size_t)floor(place)] + sorted[(size_t)ceil(place)]) / 2;
+}
+
+double median_of(const GArray *values)
+{
+    return quantile_of(values, 0.5);
 }
 
 double row_advantage(const struct row *row, double figure, double other)

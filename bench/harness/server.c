@@ -184,6 +184,16 @@ bool server_find_figure(struct server *server, const char *output, const char *l
     return found || load_fail(&server->target, "there is no \"%s\" in: %s", label, output);
 }
 
+void server_make_certificate(struct server *server)
+{
+    g_autofree char *cert = g_build_filename(server->folder, CERTIFICATE_NAME, NULL);
+    g_autofree char *key = g_build_filename(server->folder, KEY_NAME, NULL);
+    g_autofree char *name = g_strconcat("subjectAltName=IP:", server->target.host, NULL);
+    g_free(server_run_beside(server, LIST("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes",
+                                          "-subj", "/CN=bench", "-addext", name, "-keyout", key,
+                                          "-out", cert)));
+}
+
 void words_printf(GStrvBuilder *words, const char *format, ...)
 {
     va_list arguments;

@@ -72,6 +72,11 @@ char *server_run_beside(struct server *server, const char *const *arguments);
 bool server_find_figure(struct server *server, const char *output, const char *label,
                         double *figure);
 
+/* For its host, in its folder. If this fails, whatever reads them names the file that it misses. */
+#define CERTIFICATE_NAME "cert.pem"
+#define KEY_NAME "key.pem"
+void server_make_certificate(struct server *server);
+
 /* Sleep, unless interrupted. */
 bool server_rest(struct server *server, int64_t duration_us);
 

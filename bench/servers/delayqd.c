@@ -19,6 +19,13 @@ static void command(struct server *server, GStrvBuilder *words)
         g_strv_builder_addv(words, (const char **)server->options->daemon_arguments);
 }
 
+void delayqd_command_on_slow_disk(struct server *server, GStrvBuilder *words)
+{
+    g_strv_builder_add(words, "env");
+    words_printf(words, "LD_PRELOAD=%s/slow_disk.so", server->options->home);
+    command(server, words);
+}
+
 json_t *delayqd_json(struct talk *talk)
 {
     json_t *json = json_loads(talk->line + strlen("OK "), 0, NULL);
@@ -46,12 +53,12 @@ static bool count(struct talk *talk, uint64_t *jobs)
     return count_in(talk, "", jobs);
 }
 
-bool delayqd_await_empty(struct server *server, struct talk *talk, const char *queue)
+bool delayqd_await_count(struct server *server, struct talk *talk, const char *queue, uint64_t jobs)
 {
     int64_t began_us = load_steady_us(), fell_us = began_us;
     for (uint64_t left = 0, least = UINT64_MAX; count_in(talk, queue, &left);) {
         int64_t now_us = load_steady_us();
-        if (!left)
+        if (left <= jobs)
             return true;
         fell_us = left < least ? now_us : fell_us;
         least = MIN(least, left);

@@ -13,12 +13,9 @@ static void command(struct server *server, GStrvBuilder *words)
     words_printf(words, "%s%s:%s", doorway->scheme, server->target.host, doorway->port);
     if (!doorway->is_tls)
         return;
-    /* If this fails, the daemon names the file that it misses. */
-    g_autofree char *cert = g_build_filename(server->folder, "cert.pem", NULL);
-    g_autofree char *key = g_build_filename(server->folder, "key.pem", NULL);
-    g_free(server_run_beside(server, LIST("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes",
-                                          "-subj", "/CN=bench", "-keyout", key, "-out", cert)));
-    g_strv_builder_add_many(words, "--tls-cert", cert, "--tls-key", key, NULL);
+    server_make_certificate(server);
+    words_printf(words, "--tls-cert=%s/" CERTIFICATE_NAME, server->folder);
+    words_printf(words, "--tls-key=%s/" KEY_NAME, server->folder);
 }
 
 const struct contender *doorway_contender(struct doorway *doorway)
