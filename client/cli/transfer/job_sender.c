@@ -148,12 +148,11 @@ static void put_if_absent(struct job_sender *sender, const struct held_job *held
     struct delayq_command put = held->command;
     put.verb = "PUT";
     struct in_flight job = {held->line, .endpoint = job_line_endpoint(&held->job)};
-    if (found->status == DELAYQ_OK || found->status == DELAYQ_INVALID) {
-        restore(sender, &held->command, held->line);
-    } else if (found->status != DELAYQ_NOT_FOUND) {
+    bool is_absent = found->status == DELAYQ_NOT_FOUND;
+    if (!is_absent && found->status != DELAYQ_OK && found->status != DELAYQ_INVALID) {
         await_replies(sender, 0);
         summary_reply(sender->summary, held->line, found);
-    } else if (!try_to_enqueue(sender, &put, on_put, job)) {
+    } else if (!is_absent || !try_to_enqueue(sender, &put, on_put, job)) {
         restore(sender, &held->command, held->line);
     }
 }

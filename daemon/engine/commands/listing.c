@@ -11,7 +11,6 @@ enum {
     LIST_BYTES_ENOUGH = 8 * 1024 * 1024,
     DUMP_BYTES_ENOUGH = 1024 * 1024,
     STEPS_PER_READ = 2,
-    PREFETCH_LEAD_JOBS = 4,
 };
 
 static bool page_is_full(const struct page *page, const struct request *request)
@@ -102,10 +101,10 @@ static enum step list_jobs(struct client *client, const struct request *request,
         search_pass(page->search, last);
         return STEP_AGAIN;
     }
+    for (size_t at = 0; at < count; at++)
+        journal_prefetch(state->journal, state_job(state, jobs[at])->body);
     for (size_t at = 0; at < count && (!at || budget_is_left(&state->budget)); at++) {
         budget_spend(&state->budget, STEPS_PER_READ);
-        if (at + PREFETCH_LEAD_JOBS < count)
-            journal_prefetch(state->journal, state_job(state, jobs[at + PREFETCH_LEAD_JOBS])->body);
         struct view view;
         struct error err;
         enum retrieval read =

@@ -27,6 +27,7 @@ struct scan {
 };
 
 struct id_filter {
+    size_t slot; /* among the state's */
     struct id_query query;
     char names[QUEUE_NAME_BYTES_MAX + JOB_ID_BYTES_MAX];
     uint64_t start, end; /* the places between which it knows each record */
@@ -99,13 +100,12 @@ static void start_scan(struct state *state, struct id_filter *filter)
     journal_take_view(state->journal, &view);
     if (place_segment(filter->end) < view.first)
         filter->start = filter->end = place_of(view.first, SEGMENT_HEADER_BYTES);
-    while (filter->end < view.end &&
-           place_offset(filter->end) == view_segment(&view, place_segment(filter->end))->written)
+    const struct segment_view *segment = &view.segments[place_segment(filter->end) - view.first];
+    for (; filter->end < view.end && place_offset(filter->end) == segment->written; segment++)
         filter->end = place_of(place_segment(filter->end) + 1, SEGMENT_HEADER_BYTES);
     filter->is_wanted = false;
     filter->is_scanning = filter->end < view.end;
     if (filter->is_scanning) {
-        const struct segment_view *segment = view_segment(&view, place_segment(filter->end));
         filter->scan.task = (struct storage_task){.kind = TASK_CALL,
                                                   .file = segment->file,
                                                   .segment = place_segment(filter->end),
@@ -129,18 +129,10 @@ static bool is_scanning(struct id_filter *filter)
     return filter->is_scanning;
 }
 
-static struct id_filter **slot_of(struct state *state, const struct id_filter *filter)
-{
-    for (size_t at = 0; at < ID_FILTERS_MAX; at++)
-        if (state->id_filters[at] == filter)
-            return &state->id_filters[at];
-    return NULL;
-}
-
 static void destroy(struct state *state, struct id_filter *filter)
 {
     set_timer(state, &filter->timer, NEVER);
-    *slot_of(state, filter) = NULL;
+    state->id_filters[filter->slot] = NULL;
     free(filter);
 }
 
@@ -171,10 +163,17 @@ static struct id_filter *create(struct state *state, struct id_query query)
     size_t bit_count = CHAR_BIT;
     while (bit_count < state->store.jobs.records.count)
         bit_count *= 2;
-    struct id_filter **slot = state->setup.history.files ? slot_of(state, NULL) : NULL;
-    struct id_filter *filter = slot ? calloc(1, sizeof *filter + bit_count / CHAR_BIT) : NULL;
+    size_t slot = 0;
+    while (slot < ID_FILTERS_MAX && state->id_filters[slot])
+        slot++;
+    if (slot == ID_FILTERS_MAX || !state->setup.history.files)
+        return NULL;
+    /* Not memory_zeroed, which would touch every page now. A search can do without it. */
+    struct id_filter *filter = state->id_filters[slot] =
+        calloc(1, sizeof *filter + bit_count / CHAR_BIT);
     if (!filter)
         return NULL;
+    filter->slot = slot;
     filter->query = (struct id_query){{filter->names, query.queue.size},
                                       {filter->names + query.queue.size, query.id.size}};
     text_put(text_put(filter->names, query.queue), query.id);
@@ -182,7 +181,7 @@ static struct id_filter *create(struct state *state, struct id_query query)
     filter->bit_mask = bit_count - 1;
     filter->timer.fire = timer_fired;
     set_timer(state, &filter->timer, steady_now(state) + KEPT_US);
-    return *slot = filter;
+    return filter;
 }
 
 static bool admits(const struct id_filter *filter, const struct job *job, uint64_t horizon)
