@@ -112,8 +112,8 @@ func (l Listing[T]) All() (all []T, err error) {
 
 // page has its entries in one of its lists.
 type page[T any] struct {
-	Jobs, Queues, Events []T
-	Next                 string
+	Jobs, Queues, Events, Endpoints []T
+	Next                            string
 }
 
 func listing[T any](ctx context.Context, c *Client, verb string, options []Option, names ...string) Listing[T] {
@@ -124,7 +124,7 @@ func listing[T any](ctx context.Context, c *Client, verb string, options []Optio
 				yield(*new(T), err)
 				return
 			}
-			for _, entry := range append(append(found.Jobs, found.Queues...), found.Events...) {
+			for _, entry := range append(append(append(found.Jobs, found.Queues...), found.Events...), found.Endpoints...) {
 				if !yield(entry, nil) {
 					return
 				}

@@ -111,6 +111,16 @@ func (c *Client) Timeline(ctx context.Context, queue string, options ...Option) 
 	return call(ctx, c, command("TIMELINE", document[Timeline], options, unlessEmpty(queue)...))
 }
 
+// Trends has the recent rates, backlog and lateness of a queue or, for "", of all.
+func (c *Client) Trends(ctx context.Context, queue string, options ...Option) (Fields, error) {
+	return call(ctx, c, command("TRENDS", document[Fields], options, unlessEmpty(queue)...))
+}
+
+// Endpoints walks through the places that a queue's webhooks go to, with their states.
+func (c *Client) Endpoints(ctx context.Context, queue string, options ...Option) Listing[Fields] {
+	return listing[Fields](ctx, c, "ENDPOINTS", options, queue)
+}
+
 // Settings changes those of a queue's settings that are given, and returns them all.
 func (c *Client) Settings(ctx context.Context, queue string, changes ...Option) (Fields, error) {
 	settings := command("QUEUE", document[Fields], changes, queue)

@@ -94,6 +94,9 @@ func TestQueuesAreListedSteeredAndCopied(t *testing.T) {
 	queue := must(c.Queues(ctx).All())[0]
 	expect(t, "q true <nil>", queue.Name, queue.Paused, c.Resume(ctx, "q"))
 	expect(t, "[4999 0]", must(c.Timeline(ctx, "q", WithSpan(3*time.Hour), WithBuckets(2))).Counts)
+	expect(t, "paused 30000", queue.Status, must(c.Trends(ctx, "q"))["step_ms"])
+	must(c.Settings(ctx, "hooks", WithURL("https://example.com/a")))
+	expect(t, "up", must(c.Endpoints(ctx, "hooks").All())[0]["state"])
 	c.Dump(ctx, "q")(func(job StoredJob, _ error) bool {
 		must(c.Restore(ctx, "copy", At(job.Due), job.Payload, WithID(job.ID), WithState("dead"), WithTried(2)))
 		return false

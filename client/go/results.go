@@ -71,7 +71,9 @@ type Event struct {
 
 // Queue is a queue, with the number of its jobs in each state.
 type Queue struct {
-	Name string
+	Name   string
+	Status string
+	Growth int64
 	Stats
 }
 

@@ -67,6 +67,7 @@ export class Client {
   readonly get = this.#method(commands.get);
   readonly stats = this.#method(commands.stats);
   readonly timeline = this.#method(commands.timeline);
+  readonly trends = this.#method(commands.trends);
   readonly settings = this.#method(commands.settings);
   readonly pause = this.#method(commands.pause);
   readonly resume = this.#method(commands.resume);
@@ -82,6 +83,7 @@ export class Client {
   readonly ping = this.#method(commands.ping);
   readonly list = this.#listing(commands.list);
   readonly queues = this.#listing(commands.queues);
+  readonly endpoints = this.#listing(commands.endpoints);
   readonly history = this.#listing(commands.history);
   readonly dump = this.#listing(commands.dump);
 

@@ -196,6 +196,16 @@ export function timeline(
   return command("TIMELINE", maybeQueue(queue), (reply) => json(reply), given);
 }
 
+/** Recent rates, backlog and lateness, in steps. */
+export function trends(queue?: string, given: options.TrendsOptions = {}): Command<Fields> {
+  return command("TRENDS", maybeQueue(queue), json<Fields>, given);
+}
+
+/** The places that a queue's webhooks go to, with their states. */
+export function endpoints(queue: string, given: options.EndpointsOptions = {}): Pages<Fields> {
+  return pages("ENDPOINTS", words.queue(queue), given, "endpoints", (fields) => fields);
+}
+
 /** Changes the settings that are given, and returns them all. null restores a default. */
 export function settings(queue: string, given?: options.QueueOptions): Command<Fields> {
   return { ...command("QUEUE", words.queue(queue), json<Fields>, given), repeatable: !given };

@@ -76,6 +76,9 @@ test("queues are listed, steered and copied", async (t) => {
   assert.deepEqual(await all(client.queues(), "paused"), [true]);
   await client.resume("q");
   assert.deepEqual((await client.timeline("q", { span: 3 * HOUR, buckets: 2 })).counts, [5000, 0]);
+  assert.equal((await client.trends("q")).step_ms, 30_000);
+  await client.settings("hooks", { url: "https://example.com/a" });
+  assert.deepEqual(await all(client.endpoints("hooks"), "state"), ["up"]);
   const { id, due, payload } = (await client.dump("q").next()).value;
   await client.restore("copy", due, payload, { id, state: "dead", tried: 2 });
   assert.equal(await client.revive("copy"), 1);

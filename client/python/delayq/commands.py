@@ -213,6 +213,16 @@ def timeline(
     return _command("TIMELINE", "" if queue is None else _words.queue(queue), _document, given)
 
 
+def trends(queue: str | None = None, **given: Unpack[options.TrendsOptions]) -> Command[Document]:
+    """Recent rates, backlog and lateness, in steps."""
+    return _command("TRENDS", "" if queue is None else _words.queue(queue), _document, given)
+
+
+def endpoints(queue: str, **given: Unpack[options.EndpointsOptions]) -> Pages[Document]:
+    """The places that a queue's webhooks go to, with their states."""
+    return Pages("ENDPOINTS", _words.queue(queue), given, "endpoints", dict)
+
+
 def settings(queue: str, **given: Unpack[options.QueueOptions]) -> Command[Document]:
     """Change the settings that are given, and return them all. None restores a default."""
     return Command("QUEUE", _words.queue(queue), _document, given, repeatable=not given)

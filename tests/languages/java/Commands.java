@@ -33,6 +33,9 @@ final class Commands extends Scenario {
             client.call(Command.resume("q"));
             equal(List.of(5000L, 0L),
                     client.call(Command.timeline("q", span(ofHours(3)), buckets(2))).get("counts"));
+            equal(30_000L, client.call(Command.trends("q")).get("step_ms"));
+            client.call(Command.settings("hooks", url("https://example.com/a")));
+            equal("up", client.endpoints("hooks").findFirst().get().get("state"));
             fails(RefusedException.class, () -> client.purge("q", prefix("")));
             equal(5000L, client.purge("q"));
             equal(List.of(), client.call(Command.cluster()).get("nodes"));

@@ -70,6 +70,9 @@ def test_queues_are_listed_steered_and_copied(delayqd, client):
     assert [(each["name"], each["paused"]) for each in client.queues()] == [("q", True)]
     client.resume("q")
     assert client.timeline("q", span=3 * HOUR, buckets=2)["counts"] == [5000, 0]
+    assert client.trends("q")["step_ms"] == 30_000
+    client.settings("hooks", url="https://example.com/a")
+    assert [each["state"] for each in client.endpoints("hooks")] == ["up"]
     job = next(client.dump("q"))
     client.restore("copy", job.due, job.payload, id=job.id, state="dead", tried=2)
     assert client.revive("copy") == 1

@@ -199,6 +199,25 @@ public final class Command<T> {
     }
 
     /**
+     * {@return a command that shows the daemon's recent rates, backlog and lateness}
+     *
+     * @param options any that the command takes
+     */
+    public static Command<Map<String, Object>> trends(Option... options) {
+        return new Command<>("TRENDS", "", Json::parse, options);
+    }
+
+    /**
+     * {@return a command that shows a queue's recent rates, backlog and lateness}
+     *
+     * @param queue the queue
+     * @param options any that the command takes
+     */
+    public static Command<Map<String, Object>> trends(String queue, Option... options) {
+        return new Command<>("TRENDS", Words.queue(queue), Json::parse, options);
+    }
+
+    /**
      * {@return a command that changes the settings that are given, and shows them all}
      *
      * @param queue the queue

@@ -322,6 +322,16 @@ public final class DelayqClient implements AutoCloseable {
     }
 
     /**
+     * {@return the places that a queue's webhooks go to, with their states}
+     *
+     * @param queue the queue
+     * @param options any that the command takes
+     */
+    public Stream<Map<String, Object>> endpoints(String queue, Option... options) {
+        return walk("ENDPOINTS", Words.queue(queue), "endpoints", options);
+    }
+
+    /**
      * {@return what has happened to a queue's jobs, newest first}
      *
      * @param queue the queue
