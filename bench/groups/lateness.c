@@ -1,4 +1,5 @@
 #include "bench/groups/groups.h"
+#include "bench/servers/delayqd.h"
 #include "bench/servers/servers.h"
 
 static const struct row *const exact_rows = ROWS(
@@ -11,6 +12,13 @@ static const struct row *const polled_rows =
     ROWS({"lateness p99, peers polled each ms", "us", .goals = {{LAZY_PEERS, .times = 4}}},
          {"lateness p50, polled", .unit = "us"}, {"lateness p99.9, polled", .unit = "us"},
          {"lateness, worst, polled", .unit = "us"});
+
+static const struct row *const slow_rows =
+    ROWS({"lateness p99, with syncs of 2 ms", "us",
+          .goals = {{"delayqd", .times = 1 / 1.5, .column = "slow disk"}}},
+         {"lateness p50, with syncs of 2 ms", .unit = "us"},
+         {"lateness p99.9, with syncs of 2 ms", .unit = "us"},
+         {"lateness, worst, with syncs of 2 ms", .unit = "us"});
 
 struct manner {
     struct plots *plots;
@@ -29,7 +37,7 @@ static bool measure(struct server *server, const void *detail, double *figures)
     g_autofree char *name = g_strconcat(server->contender->name, polled ? ", polled" : "", NULL);
     struct load_lateness lateness;
     if (!work_lateness_at(server, plan, WORK_DUE_PER_SECOND, &lateness,
-                          plots_lateness(manner->plots, name)))
+                          manner->plots ? plots_lateness(manner->plots, name) : NULL))
         return false;
     figures[0] = (double)lateness.p99_us;
     figures[1] = (double)lateness.p50_us;
@@ -48,4 +56,11 @@ void group_lateness(struct bench *bench)
                                      CONTENDERS(&delayqd_server, &redis_lazy, &valkey_lazy),
                                      START_STOCKED, .once = true, .measure = measure,
                                      .detail = &(struct manner){bench->plots, true}});
+    static struct contender slow;
+    slow = delayqd_server;
+    slow.name = "slow disk";
+    slow.command = delayqd_command_on_slow_disk;
+    trial_run(bench,
+              &(struct trial){"On a cloud volume", slow_rows, CONTENDERS(&delayqd_server, &slow),
+                              .measure = measure, .detail = &(struct manner){0}});
 }

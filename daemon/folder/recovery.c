@@ -41,7 +41,7 @@ static bool start_afresh(struct folder *folder, struct error *err)
 static bool secure_tail(const struct folder_reader *reader, uint32_t last, struct error *err)
 {
     struct segment_file *file = reader->place.tail.file;
-    /* It has a summary only if later segments were deleted, and is about to outgrow that. */
+    /* A crash can have left it with a summary, which it is about to outgrow. */
     int error = summary_remove(reader->folder, file->number);
     if (!error)
         error = segment_allocate(file);

@@ -48,7 +48,6 @@ struct summary {
     char *bytes; /* NULL for none */
     size_t size;
     uint32_t segment;
-    uint64_t next_batch;
 };
 
 /* A stretch of a segment that has been read, or is being read. */

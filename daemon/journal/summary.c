@@ -29,12 +29,10 @@ void summaries_deinit(struct journal *journal)
 static void begin(struct journal *journal, const struct batch *batch)
 {
     struct summary *growing = &journal->growing_summary;
-    if (growing->bytes && !journal->whole_summary.bytes) {
-        journal->whole_summary = *growing;
-        journal->whole_summary.next_batch = batch->number;
-    } else {
+    if (journal->whole_summary.bytes)
         drop(growing);
-    }
+    else
+        journal->whole_summary = *growing;
     *growing = (struct summary){malloc(journal->storage->segment_bytes / SUMMARY_SHARE),
                                 SUMMARY_HEADER_BYTES, .segment = batch->segment};
 }
@@ -85,8 +83,7 @@ void summary_set_size(struct journal *journal, struct segment *segment, size_t s
 bool summary_take(struct journal *journal, uint64_t free_bytes, struct storage_task *task)
 {
     struct summary *summary = &journal->whole_summary;
-    /* Until the next segment has a batch, a crash would have more added to this one. */
-    if (!summary->bytes || journal->durable < summary->next_batch)
+    if (!summary->bytes)
         return false;
     if (summary->segment < journal->floor || journal->lack || on_disk(summary->size) > free_bytes) {
         drop(summary);
