@@ -45,6 +45,7 @@ type leases struct {
 	isStopping  bool
 	link        int
 	held        map[firing]*lease // running or waiting
+	detached    map[*lease]bool // running and held by receipt, which no prefetch counts
 	running     int
 	unconfirmed int
 	// Handlers that outlived a connection still take up room, so its successor's jobs may wait.
@@ -54,7 +55,10 @@ type leases struct {
 }
 
 func newLeases(logger *log.Logger) *leases {
-	return &leases{logger: logger, seed: maphash.MakeSeed(), held: map[firing]*lease{}, unsent: map[answer][]*lease{}}
+	return &leases{
+		logger: logger, seed: maphash.MakeSeed(),
+		held: map[firing]*lease{}, detached: map[*lease]bool{}, unsent: map[answer][]*lease{},
+	}
 }
 
 func (l *leases) hasTag(each *lease) bool { return each.tag != "" && each.link == l.link }
@@ -66,6 +70,7 @@ func (l *leases) add(tag string, job *Job) {
 			l.owe(&earlier, release)
 		}
 		held.tag, held.link, held.latest = tag, l.link, job
+		delete(l.detached, held)
 		return
 	}
 	added := &lease{firing: key, job: job, latest: job, tag: tag, link: l.link}
@@ -100,6 +105,7 @@ func (l *leases) answer(each *lease, with answer) bool {
 		l.running--
 	}
 	delete(l.held, each.firing)
+	delete(l.detached, each)
 	l.owe(each, with)
 	return true
 }
@@ -119,6 +125,9 @@ func (l *leases) releaseWaiting() {
 func (l *leases) disconnect() {
 	l.releaseWaiting()
 	l.link++
+	for _, each := range l.held {
+		l.detached[each] = true
+	}
 }
 
 func (l *leases) flush(send sender) {
@@ -176,6 +185,10 @@ func (l *leases) confirm(each *lease, with answer, name string, result outcome, 
 	if with == touch {
 		if isTagOver && !each.isStarted {
 			l.answer(each, release)
+		} else if isTagOver && !each.isAnswered {
+			l.detached[each] = true
+		} else if hasEnded && name == each.latest.Meta().Receipt {
+			delete(l.detached, each)
 		}
 		return
 	}

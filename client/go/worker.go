@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 )
@@ -45,15 +46,13 @@ func (c *Client) Work(ctx context.Context, queue string, options WorkOptions, ha
 	if options.Concurrency < 0 || options.Lease < time.Millisecond || options.Timeout < 0 {
 		return invalid("the concurrency, the lease or the timeout is too small")
 	}
-	sub := command("SUB", nothing, []Option{
-		numberOption("prefetch", options.Concurrency), durationOption("lease", options.Lease), flagOption("meta", true),
-	}, queue)
+	sub := command("SUB", nothing, []Option{durationOption("lease", options.Lease), flagOption("meta", true)}, queue)
 	subscribe, err := sub.encode(nil, nil)
 	if err != nil {
 		return err
 	}
 	w := &worker{
-		Client: c, WorkOptions: options, queue: queue, subscribe: subscribe, handler: handler,
+		Client: c, WorkOptions: options, queue: queue, subscribe: strings.TrimSpace(string(subscribe)), handler: handler,
 		values: valuesOf{ctx}, wake: make(chan struct{}, 1), idle: make(chan bool),
 		leases: newLeases(c.config.Logger),
 	}
@@ -71,7 +70,7 @@ type worker struct {
 	*Client
 	WorkOptions
 	queue     string
-	subscribe []byte
+	subscribe string // without its prefetch
 	handler   Handler
 	values    context.Context
 	wake      chan struct{}
@@ -80,6 +79,7 @@ type worker struct {
 	mu         sync.Mutex
 	leases     *leases
 	connection *connection
+	prefetch   int // as the daemon was last told
 	refusal    error
 	isWaking   bool // a goroutine is on its way to the waiting jobs
 }
@@ -97,7 +97,7 @@ func (w *worker) locked(change func()) {
 			go w.serve()
 		}
 	}
-	hasNews := len(w.leases.unsent) > 0 || w.leases.isStopping
+	hasNews := len(w.leases.unsent) > 0 || w.leases.isStopping || w.room() != w.prefetch
 	w.mu.Unlock()
 	if hasNews {
 		notify(w.wake)
@@ -126,6 +126,7 @@ func (w *worker) run(ctx context.Context) error {
 			isOver = true
 		}
 		w.mu.Lock()
+		w.resize() // first, or a job that is released would come straight back
 		if w.connection != nil && isRenewalDue {
 			w.leases.renew(w.send)
 			w.send("PING", func(outcome) {})
@@ -155,6 +156,30 @@ func (w *worker) stop() {
 	}
 	w.leases.isStopping = true
 	w.leases.releaseWaiting()
+}
+
+func (w *worker) room() int { return w.Concurrency - len(w.leases.detached) }
+
+func (w *worker) subscription() string {
+	if w.prefetch = w.room(); w.prefetch == 0 {
+		return "UNSUB " + w.queue
+	}
+	return fmt.Sprintf("%s prefetch=%d", w.subscribe, w.prefetch)
+}
+
+func (w *worker) resize() {
+	c := w.connection
+	if c == nil || w.leases.isStopping || w.room() == w.prefetch {
+		return
+	}
+	if w.room() < w.prefetch {
+		w.leases.releaseWaiting()
+	}
+	w.send(w.subscription(), func(result outcome) {
+		if result.err != nil {
+			go c.abort(result.err) // it calls back, and so needs the lock
+		}
+	})
 }
 
 func (w *worker) send(line string, onReply func(outcome)) {
@@ -215,7 +240,7 @@ func (w *worker) attach(c *connection) error {
 			subscribed <- nil
 			return
 		}
-		c.send(w.subscribe, 1, w.servers.silence, func(outcomes []outcome) { subscribed <- outcomes[0].err })
+		w.send(w.subscription(), func(result outcome) { subscribed <- result.err })
 	})
 	return <-subscribed
 }

@@ -21,6 +21,12 @@ static void start_daemon(void)
     wire = wire_open(daemon_under_test.port);
 }
 
+static void stop_daemon(void)
+{
+    wire_close(wire);
+    delayqd_stop(&daemon_under_test);
+}
+
 static void begin(void)
 {
     start_daemon();
@@ -38,8 +44,7 @@ static void stop_workers(void)
 static void end(void)
 {
     drivers_finish(&drivers);
-    wire_close(wire);
-    delayqd_stop(&daemon_under_test);
+    stop_daemon();
 }
 
 /* The command has a %s for each driver's queue. */
@@ -175,21 +180,46 @@ START_TEST(a_running_job_outlives_a_crash_of_the_daemon)
 }
 END_TEST
 
-/* With 0, the handler ends after the restart, and with 1 while the daemon is down. */
-START_TEST(a_running_job_outlives_a_clean_restart_by_its_receipt)
+static void begin_with_a_job_by_receipt(void)
 {
-    daemon_under_test.arguments = STRINGS("--stop-grace", "0s");
+    static const char *const no_grace[] = {"--stop-grace", "0s", NULL};
+    daemon_under_test.arguments = no_grace;
     begin();
     start_job("hold", SHORT_LEASE_MS);
-    wire_close(wire);
-    delayqd_stop(&daemon_under_test);
-    if (_i)
-        drivers_open_gate(&drivers);
+    stop_daemon();
+}
+
+START_TEST(a_running_job_outlives_a_clean_restart_and_keeps_its_slot)
+{
+    begin_with_a_job_by_receipt();
     start_daemon();
-    /* Unless it is renewed, the lease runs out in this time, and the job is delivered again. */
-    if (!_i)
-        pass_time_until(steady_now_us() + OVER_SHORT_LEASE_US);
+    EACH_DRIVER (driver, &drivers) {
+        wire_ask(wire, "OK *", "PUT %s id=b 0 hold", driver->name);
+        wire_ask(wire, "OK *", "PUT %s id=c 0 x", driver->name);
+    }
+    drivers_expect_start(&drivers, "b", 1, TEXT("hold"));
+    EACH_DRIVER (driver, &drivers)
+        wire_ask(wire, "*\"ready\":1,*\"delivered\":1,*", "STATS %s", driver->name);
+    /* Now no slot is free. */
+    stop_daemon();
+    start_daemon();
+    /* Unless they are renewed, the leases run out in this time. */
+    pass_time_until(steady_now_us() + OVER_SHORT_LEASE_US);
+    EACH_DRIVER (driver, &drivers)
+        wire_ask(wire, "*\"ready\":1,*\"delivered\":0,*", "STATS %s", driver->name);
     drivers_open_gate(&drivers);
+    drivers_expect_start(&drivers, "c", 1, TEXT("x"));
+    AWAIT_EACH("*\"delivered\":1,\"acked\":3,*", "STATS %s");
+    stop_workers();
+    end();
+}
+END_TEST
+
+START_TEST(a_job_that_ends_while_the_daemon_is_down_is_answered_by_its_receipt)
+{
+    begin_with_a_job_by_receipt();
+    drivers_open_gate(&drivers);
+    start_daemon();
     AWAIT_EACH("*\"delivered\":0,\"acked\":1,*", "STATS %s");
     stop_workers();
     end();
@@ -260,8 +290,7 @@ START_TEST(what_is_cut_in_mid_frame_is_not_believed)
     stop_workers();
     drivers_finish(&drivers);
     acceptor_stop(&relay);
-    wire_close(wire);
-    delayqd_stop(&daemon_under_test);
+    stop_daemon();
 }
 END_TEST
 
@@ -332,7 +361,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_handler_that_blocks_keeps_its_lease);
     tcase_add_test(tests, a_stop_lets_running_jobs_finish_and_starts_no_more);
     tcase_add_test(tests, a_running_job_outlives_a_crash_of_the_daemon);
-    tcase_add_loop_test(tests, a_running_job_outlives_a_clean_restart_by_its_receipt, 0, 2);
+    tcase_add_test(tests, a_running_job_outlives_a_clean_restart_and_keeps_its_slot);
+    tcase_add_test(tests, a_job_that_ends_while_the_daemon_is_down_is_answered_by_its_receipt);
     tcase_add_test(tests, a_client_starts_while_the_daemon_is_down);
     tcase_add_test(tests, what_is_cut_in_mid_frame_is_not_believed);
     tcase_add_loop_test(tests, tokens_tls_sockets_and_lists_reach_the_daemon, 0, 5);

@@ -20,10 +20,15 @@ const RELEASE: Answer = ["RELEASE", ""];
 const TOUCH: Answer = ["TOUCH", ""];
 const TAGS_PER_COMMAND_MAX = 256;
 
+const receiptOf = ({ job }: Lease): string | undefined =>
+  (JSON.parse(job.meta) as { receipt?: string }).receipt;
+
 export class Leases {
   isStopping = false;
   /** By the number that a handler's answer comes with. */
   readonly running = new Map<number, Lease>();
+  /** Those that run and are held by receipt, which no prefetch counts. */
+  #detached = new Set<Lease>();
   #started = 0;
   #byFiring = new Map<string, Lease>();
   /** Handlers that outlived a connection still take up room, so its successor's jobs may wait. */
@@ -41,6 +46,10 @@ export class Leases {
     return !this.running.size && !this.#unconfirmed.size;
   }
 
+  get prefetch(): number {
+    return this.concurrency - this.#detached.size;
+  }
+
   add(job: Delivery): void {
     const held = this.#byFiring.get(job.firing);
     const lease = { job, tag: job.tag };
@@ -48,6 +57,7 @@ export class Leases {
     if (held?.job.payload.equals(job.payload)) {
       if (held.tag) this.#answer({ ...held }, RELEASE);
       Object.assign(held, lease);
+      this.#detached.delete(held);
     } else if (this.isStopping) {
       this.#answer(lease, RELEASE);
     } else {
@@ -69,6 +79,7 @@ export class Leases {
     const lease = this.running.get(number);
     if (!lease) return;
     this.running.delete(number);
+    this.#detached.delete(lease);
     clearTimeout(lease.timer);
     this.#answer(lease, answer);
   }
@@ -79,6 +90,7 @@ export class Leases {
 
   disconnect(): void {
     this.releaseWaiting();
+    this.#detached = new Set(this.running.values());
     for (const lease of [...this.running.values(), ...this.#unconfirmed]) lease.tag = undefined;
   }
 
@@ -112,7 +124,7 @@ export class Leases {
         });
       });
     for (const lease of leases.filter(({ tag }) => !tag)) {
-      const { receipt } = JSON.parse(lease.job.meta) as { receipt?: string };
+      const receipt = receiptOf(lease);
       if (receipt) sendFor([lease], [receipt]);
       else this.#unconfirmed.delete(lease);
     }
@@ -131,8 +143,11 @@ export class Leases {
       if (answer !== TOUCH) this.#answer(lease, answer);
       else if (this.#waiting.includes(lease))
         this.#answer(this.#waiting.splice(this.#waiting.indexOf(lease), 1)[0], RELEASE);
+      else if ([...this.running.values()].includes(lease)) this.#detached.add(lease);
     } else if (answer !== TOUCH) {
       this.#giveUp(lease, answer, "its lease had ended");
+    } else if (name === receiptOf(lease)) {
+      this.#detached.delete(lease);
     }
   }
 

@@ -38,6 +38,7 @@ const warn = (message: string): void => report({ kind: "warning", message });
 const servers = new Servers(settings.servers);
 const leases = new Leases(settings.concurrency, warn);
 let connection: Connection | undefined;
+let prefetch = settings.concurrency; // as the daemon was last told
 let isStepDue = false;
 let isEnding = false;
 let patience: NodeJS.Timeout | undefined;
@@ -46,6 +47,20 @@ function send(line: string, onReply?: (outcome: Outcome) => void): void {
   void connection?.send([`${line}\r\n`], servers.silenceMs).then(([outcome]) => {
     onReply?.(outcome);
     step();
+  });
+}
+
+function subscription(): string {
+  prefetch = leases.prefetch;
+  if (!prefetch) return `UNSUB ${settings.queue}`;
+  return `SUB ${settings.queue} prefetch=${prefetch} lease=${words.when(settings.lease)} meta=yes`;
+}
+
+function resize(open: Connection): void {
+  if (leases.isStopping || leases.prefetch === prefetch) return;
+  if (leases.prefetch < prefetch) leases.releaseWaiting();
+  send(subscription(), (outcome) => {
+    if (typeof outcome !== "string") open.abort(outcome.message);
   });
 }
 
@@ -75,7 +90,11 @@ function timeOut(number: number): void {
 
 function step(): void {
   isStepDue = false;
-  if (connection?.isOpen) leases.flush(send);
+  if (connection?.isOpen) {
+    // This goes first, or a job that is released would come straight back.
+    resize(connection);
+    leases.flush(send);
+  }
   startJobs();
   if (!leases.isStopping || leases.running.size) return;
   if (leases.isSettled) void end();
@@ -109,9 +128,7 @@ async function subscribe(fresh: Connection): Promise<void> {
   // Answers go first, so that the jobs which they end are not delivered again.
   leases.renew(send);
   if (leases.isStopping) return;
-  const { queue, concurrency, lease } = settings;
-  const line = `SUB ${queue} prefetch=${concurrency} lease=${words.when(lease)} meta=yes\r\n`;
-  const [outcome] = await fresh.send([line], servers.silenceMs);
+  const [outcome] = await fresh.send([`${subscription()}\r\n`], servers.silenceMs);
   if (typeof outcome !== "string") throw outcome;
 }
 

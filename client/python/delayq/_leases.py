@@ -45,6 +45,8 @@ class Leases:
         self._concurrency = concurrency
         self.is_stopping = False
         self.running: set[Lease] = set()
+        # Those that run and are held by receipt, which no prefetch counts.
+        self._detached: set[Lease] = set()
         self._by_firing: dict[tuple[str, str, int], Lease] = {}
         # Handlers that outlived a connection still take up room, so its successor's jobs may wait.
         self._waiting: deque[Lease] = deque()
@@ -56,6 +58,10 @@ class Leases:
     def is_settled(self) -> bool:
         return not self.running and not self._unconfirmed
 
+    @property
+    def prefetch(self) -> int:
+        return self._concurrency - len(self._detached)
+
     def add(self, tag: str, job: Job) -> None:
         held = self._by_firing.get((job.queue, job.id, job.due_ms))
         # The payload counts too, since a job can be replaced by one with the same due time.
@@ -63,6 +69,7 @@ class Leases:
             if held.tag:
                 self.answer(Lease(job, held.latest, held.tag), RELEASE)
             held.tag, held.latest = tag, job
+            self._detached.discard(held)
         elif self.is_stopping:
             self.answer(Lease(job, job, tag), RELEASE)
         else:
@@ -87,6 +94,7 @@ class Leases:
         if self._by_firing.get(firing) is lease:
             del self._by_firing[firing]
         self.running.discard(lease)
+        self._detached.discard(lease)
         self._unconfirmed.add(lease)
         self._unsent.setdefault(answer, []).append(lease)
 
@@ -96,6 +104,7 @@ class Leases:
 
     def disconnect(self) -> None:
         self.release_waiting()
+        self._detached.update(self.running)
         for lease in self.running | self._unconfirmed:
             lease.tag = None
 
@@ -151,7 +160,12 @@ class Leases:
             elif lease in self._waiting:
                 self._waiting.remove(lease)
                 self.answer(lease, RELEASE)
-        elif answer is not _TOUCH:
+            elif lease in self.running:
+                self._detached.add(lease)
+        elif answer is _TOUCH:
+            if word == lease.latest.receipt:
+                self._detached.discard(lease)
+        else:
             self._unconfirmed.discard(lease)
             if answer is not RELEASE:
                 log.warning("%s may be delivered again: its lease had ended", lease.job)

@@ -28,8 +28,8 @@ class Subscriber:
     ) -> None:
         self._servers, self._queue, self._start = servers, _words.queue(queue), start
         lease_s = _words.seconds("the lease", lease)
-        settings = f"prefetch={concurrency:d} lease={_words.when(lease)} meta=yes"
-        self._subscribe = f"SUB {queue} {settings}"
+        self._settings = f"lease={_words.when(lease)} meta=yes"
+        self._prefetch = concurrency  # as the daemon was last told
         self._renew_every_s = min(lease_s / _RENEWALS_PER_LEASE, _RENEW_EVERY_S_MAX)
         self._timeout_s = None if timeout is None else _words.seconds("the timeout", timeout)
         self._loop = _background.loop()
@@ -99,10 +99,27 @@ class Subscriber:
         # Answers go first, so that the jobs which they end are not delivered again.
         self._leases.renew(self._send)
         if not self._leases.is_stopping:
-            command = f"{self._subscribe}\r\n".encode()
+            command = f"{self._subscription()}\r\n".encode()
             [outcome] = await connection.send([command], self._servers.silence_s)
             if isinstance(outcome, DelayqError):
                 raise outcome
+
+    def _subscription(self) -> str:
+        self._prefetch = self._leases.prefetch
+        if self._leases.running and not self._prefetch:
+            return f"UNSUB {self._queue}"
+        return f"SUB {self._queue} prefetch={self._prefetch:d} {self._settings}"
+
+    def _resize(self, connection: Connection) -> None:
+        def on_reply(outcome: Outcome) -> None:
+            if isinstance(outcome, DelayqError):
+                connection.abort(str(outcome))
+
+        if self._leases.is_stopping or self._leases.prefetch == self._prefetch:
+            return
+        if self._leases.prefetch < self._prefetch:
+            self._leases.release_waiting()
+        self._send(self._subscription(), on_reply)
 
     def _send(self, line: str, on_reply: Callable[[Outcome], None] | None = None) -> None:
         def on_answered(answered: "asyncio.Future[list[Outcome]]") -> None:
@@ -146,6 +163,8 @@ class Subscriber:
         for lease, answer in answers:
             self._leases.answer(lease, answer)
         if self._connection and self._connection.is_open:
+            # This goes first, or a job that is released would come straight back.
+            self._resize(self._connection)
             self._leases.flush(self._send)
         if started := self._leases.start():
             if self._timeout_s:

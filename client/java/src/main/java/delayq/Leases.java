@@ -8,9 +8,11 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.zip.CRC32;
@@ -61,6 +63,7 @@ final class Leases {
     private record Owed(Lease lease, Answer answer) {}
 
     private final Map<Firing, Lease> held = new HashMap<>();
+    private final Set<Lease> detached = new HashSet<>();
     private final Map<Answer, List<Lease>> unsent = new LinkedHashMap<>();
     private final List<Owed> refused = new ArrayList<>();
     private int link;
@@ -81,6 +84,11 @@ final class Leases {
         return isIdle() && unconfirmed == 0;
     }
 
+    /** How many run and are held by receipt, which no prefetch counts. */
+    synchronized int detached() {
+        return detached.size();
+    }
+
     /** Null if no handler is to start. */
     synchronized Lease add(Delivery delivery) {
         Lease added = new Lease(delivery.job(), Firing.of(delivery.job()), delivery.tag(), link);
@@ -93,6 +101,7 @@ final class Leases {
             earlier.latest = added.job;
             earlier.tag = added.tag;
             earlier.link = link;
+            detached.remove(earlier);
         } else if (isStopping) {
             answer(added, Answer.RELEASE);
         }
@@ -114,6 +123,7 @@ final class Leases {
         lease.isAnswered = true;
         running -= lease.isStarted ? 1 : 0;
         held.remove(lease.firing);
+        detached.remove(lease);
         owe(lease, answer);
         return true;
     }
@@ -125,6 +135,7 @@ final class Leases {
 
     synchronized void disconnect() {
         releaseUnstarted();
+        detached.addAll(held.values());
         link++;
     }
 
@@ -152,7 +163,7 @@ final class Leases {
         unsent.computeIfAbsent(answer, key -> new ArrayList<>()).add(lease);
     }
 
-    private void releaseUnstarted() {
+    synchronized void releaseUnstarted() {
         for (Lease lease : List.copyOf(held.values())) {
             if (!lease.isStarted) {
                 answer(lease, Answer.RELEASE);
@@ -200,6 +211,10 @@ final class Leases {
                         settle(lease, answer, outcome.failure(), isTagOver, hasEnded);
                     } else if (isTagOver && !lease.isStarted) {
                         answer(lease, Answer.RELEASE);
+                    } else if (isTagOver && !lease.isAnswered) {
+                        detached.add(lease);
+                    } else if (hasEnded && name.equals(lease.latest.receipt())) {
+                        detached.remove(lease);
                     }
                 });
     }

@@ -24,7 +24,8 @@ public final class Subscription implements AutoCloseable {
 
     private final Server server;
     private final String pattern;
-    private final String subscribe;
+    private final int prefetch;
+    private final String options;
     private final long renewEveryMs;
     private final Leases leases = new Leases();
     private final Dispatcher dispatcher;
@@ -33,6 +34,7 @@ public final class Subscription implements AutoCloseable {
 
     // Only the renewer uses these, once it runs.
     private boolean isSubscribed;
+    private int detached; // as the daemon's prefetch allows for
     private Long giveUpAtMs;
 
     Subscription(
@@ -40,9 +42,8 @@ public final class Subscription implements AutoCloseable {
             boolean connectsNow) {
         this.server = server;
         pattern = Words.pattern(settings.pattern());
-        subscribe =
-                "SUB " + pattern + " prefetch=" + settings.prefetch()
-                        + " lease=" + Words.length("the lease", settings.lease()) + " meta=yes";
+        prefetch = settings.prefetch();
+        options = " lease=" + Words.length("the lease", settings.lease()) + " meta=yes";
         Duration renewal = settings.lease().dividedBy(RENEWALS_PER_LEASE);
         renewEveryMs = Math.max(
                 1, (renewal.compareTo(RENEW_EVERY_MAX) < 0 ? renewal : RENEW_EVERY_MAX).toMillis());
@@ -90,6 +91,24 @@ public final class Subscription implements AutoCloseable {
                 connection.send(line, server.silenceMs).thenAccept(onReply).thenRun(this::wake);
     }
 
+    private String subscription() {
+        detached = leases.detached();
+        return detached > 0 && detached >= prefetch
+                ? "UNSUB " + pattern
+                : "SUB " + pattern + " prefetch=" + (prefetch - detached) + options;
+    }
+
+    private void resize(Connection connection) {
+        if (leases.detached() > detached) {
+            leases.releaseUnstarted();
+        }
+        senderOn(connection).accept(subscription(), outcome -> {
+            if (outcome.failure() != null) {
+                connection.abort(outcome.failure());
+            }
+        });
+    }
+
     private Connection link() {
         Connection connection = server.dial();
         connection.broken.thenRun(this::wake);
@@ -109,7 +128,8 @@ public final class Subscription implements AutoCloseable {
         leases.renew(senderOn(connection));
         isSubscribed = !leases.isStopping();
         DelayqException failure =
-                isSubscribed ? connection.send(subscribe, server.silenceMs).join().failure() : null;
+                isSubscribed ? connection.send(subscription(), server.silenceMs).join().failure()
+                             : null;
         if (failure != null) {
             connection.abort(failure);
             leases.disconnect();
@@ -141,6 +161,8 @@ public final class Subscription implements AutoCloseable {
                 if (isSubscribed && leases.isStopping()) {
                     isSubscribed = false;
                     sender.accept("UNSUB " + pattern, outcome -> {});
+                } else if (isSubscribed && leases.detached() != detached) {
+                    resize(connection);
                 }
                 leases.flush(sender);
                 if (nowMs() >= renewAtMs) {
