@@ -93,17 +93,30 @@ static char *find_own_fault(struct delayq *daemon)
     return is_sound ? NULL : describe(&reply);
 }
 
+/* Whether a series has ended depends on the job as it is, and so on the earlier changes to it. */
+static bool depends_on_job(const struct change *change, const struct outcome *outcome)
+{
+    return strstr(change->options, "if-exists=update") &&
+           g_str_has_prefix(outcome->error, error_names[ERROR_RANGE]);
+}
+
 static void review_refusals(struct delayq *daemon, const struct batch *batch,
                             struct outcome *outcomes)
 {
     g_autoptr(GHashTable) stopped = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) stopped_jobs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *own_fault = NULL;
     bool has_asked = false;
     for (size_t at = 0; at < batch->count; at++) {
         struct outcome *outcome = &outcomes[at];
         if (outcome->verdict == VERDICT_TAKEN)
             continue;
-        bool is_first = g_hash_table_add(stopped, (char *)batch->changes[at].queue);
+        const struct change *change = &batch->changes[at];
+        bool is_first = g_hash_table_add(stopped, (char *)change->queue);
+        bool is_first_of_job =
+            !change->id ||
+            g_hash_table_add(stopped_jobs, g_strjoin(" ", change->queue, change->id, NULL));
         /* A gap that nothing explains must not be tried again without a pause. */
         if (outcome->verdict == VERDICT_AGAIN && is_first)
             outcome->verdict = VERDICT_WAIT;
@@ -114,9 +127,7 @@ static void review_refusals(struct delayq *daemon, const struct batch *batch,
         if (own_fault) {
             g_free(outcome->error);
             *outcome = (struct outcome){VERDICT_WAIT, true, g_strdup(own_fault)};
-        } else if (!is_first && strstr(batch->changes[at].options, "if-exists=update") &&
-                   g_str_has_prefix(outcome->error, error_names[ERROR_RANGE])) {
-            /* Whether a series has ended depends on the job, and so on the changes before. */
+        } else if (!is_first_of_job && depends_on_job(change, outcome)) {
             outcome->verdict = VERDICT_AGAIN;
         }
     }

@@ -7,6 +7,8 @@
 #define LATER "'2099-01-01Z'"
 #define REPLACE(id, payload)                                                                       \
     "SELECT delayq.put('q', '" id "', " LATER ", '" payload "', '{\"if-exists\":\"replace\"}');"
+#define SERIES_UNTIL_2098                                                                          \
+    "'{\"every\":\"1h\",\"until\":\"2098-01-01T00:00:00Z\",\"if-exists\":\"update\"}'"
 
 static void run(PGconn *connection, const char *sql)
 {
@@ -139,6 +141,23 @@ static void expect_wait(struct child *relay, const char *cause, const char *stat
         status);
 }
 
+/* Such a refusal may be due to the job as it was before an earlier change. */
+static void ended_series_are_set_aside_together(void)
+{
+    ask("OK *", "PUT q id=old every=1h 2099-01-01T00:00:00Z x");
+    commit("SELECT delayq.put('q', n::text, " LATER ", 'x', " SERIES_UNTIL_2098 ")"
+           "  FROM generate_series(1, 3) AS n;"
+           "SELECT delayq.cancel('q', 'old');"
+           "SELECT delayq.put('q', 'old', '2097-01-01Z', 'new', " SERIES_UNTIL_2098 ")");
+    struct child relay = outbox_start(conninfo_of("relay"), NULL);
+    await_relayed();
+    g_free(child_await(&relay, relay.err_path, "*set 3 aside*"));
+    outbox_stop(&relay);
+    ask("*\"payload\":\"new\"}", "GET q old");
+    ask("OK 1", "PURGE q");
+    postgres_ask(&database, "DELETE FROM delayq.outbox_refused");
+}
+
 #define TOKEN(name) "DELAYQ_TOKEN=dq_0123456789abcdef0123456789abcdef" name
 
 static void only_a_changes_own_fault_sets_it_aside(void)
@@ -191,6 +210,7 @@ START_TEST(committed_changes_reach_the_daemon)
     payloads_and_options_stay_data();
     the_last_commit_wins(shop);
     PQfinish(shop);
+    ended_series_are_set_aside_together();
     only_a_changes_own_fault_sets_it_aside();
     run_kills(4, database.servers[0].port);
     shop_close();
