@@ -87,10 +87,11 @@ END $$;
 CREATE CONSTRAINT TRIGGER outbox_turn AFTER INSERT ON delayq.outbox_commit
 DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION delayq.outbox_check_turn();
 
+-- It reads the UTF-8 bytes, since in another encoding those of control characters may be letters.
 CREATE FUNCTION delayq.outbox_is_name(name text, bytes_max integer) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT octet_length(convert_to(name, 'UTF8')) BETWEEN 1 AND bytes_max
-        AND name !~ '[\u0001-\u0020\u007f-\u009f]'
+        AND encode(convert_to(name, 'UTF8'), 'escape') !~ E'[\\x01-\\x20\\x7f]|\\\\302\\\\2[0-3]'
 $$;
 
 -- The options as PUT names them, with one row for each header.

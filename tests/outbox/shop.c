@@ -10,20 +10,24 @@ const char *conninfo_of(const char *role)
     return postgres_conninfo_with(&database, user);
 }
 
+void outbox_install(const char *conninfo, const char *reply)
+{
+    struct outcome outcome =
+        child_run(STRINGS(built_program("delayq-outbox"), "--postgres", conninfo, "--install"),
+                  NULL, TEXT(""));
+    require(outcome.status == 0, "%s", outcome.err);
+    require_match(outcome.out, reply);
+    outcome_deinit(&outcome);
+}
+
 void shop_open(void)
 {
     postgres_start(&database);
     postgres_ask(&database, "CREATE ROLE relay LOGIN; CREATE ROLE shop LOGIN;"
                             "GRANT CREATE ON DATABASE postgres TO relay;"
                             "GRANT CREATE ON SCHEMA public TO shop");
-    for (const char *const *reply = STRINGS("Installed *", "*already*"); *reply; reply++) {
-        struct outcome outcome = child_run(STRINGS(built_program("delayq-outbox"), "--postgres",
-                                                   conninfo_of("relay"), "--install"),
-                                           NULL, TEXT(""));
-        require(outcome.status == 0, "%s", outcome.err);
-        require_match(outcome.out, *reply);
-        outcome_deinit(&outcome);
-    }
+    outbox_install(conninfo_of("relay"), "Installed *");
+    outbox_install(conninfo_of("relay"), "*already*");
     sql_ask(conninfo_of("relay"), "GRANT USAGE ON SCHEMA delayq TO shop;"
                                   "GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA delayq TO shop");
     scene_begin();

@@ -16,6 +16,7 @@ void shop_close(void);
 
 const char *conninfo_of(const char *role);
 
+void outbox_install(const char *conninfo, const char *reply);
 /* For the scene's daemon. `variables` may be NULL. */
 struct child outbox_start(const char *conninfo, const char *const *variables);
 /* SIGTERM; it must exit cleanly. */

@@ -158,6 +158,18 @@ static void ended_series_are_set_aside_together(void)
     postgres_ask(&database, "DELETE FROM delayq.outbox_refused");
 }
 
+static void names_are_judged_as_utf8_in_any_encoding(void)
+{
+    postgres_ask(&database,
+                 "CREATE DATABASE bytes ENCODING SQL_ASCII TEMPLATE template0 OWNER relay");
+    g_autofree char *conninfo = g_strconcat(conninfo_of("relay"), " dbname=bytes", NULL);
+    outbox_install(conninfo, "Installed *");
+    PGconn *connection = PQconnectdb(conninfo);
+    run(connection, "SELECT delayq.cancel('订单', 'É€\\302\\205')");
+    expect_error(connection, "*an id*", "SELECT delayq.cancel('q', E'a\\xc2\\x85')");
+    PQfinish(connection);
+}
+
 #define TOKEN(name) "DELAYQ_TOKEN=dq_0123456789abcdef0123456789abcdef" name
 
 static void only_a_changes_own_fault_sets_it_aside(void)
@@ -211,6 +223,7 @@ START_TEST(committed_changes_reach_the_daemon)
     the_last_commit_wins(shop);
     PQfinish(shop);
     ended_series_are_set_aside_together();
+    names_are_judged_as_utf8_in_any_encoding();
     only_a_changes_own_fault_sets_it_aside();
     run_kills(4, database.servers[0].port);
     shop_close();
