@@ -64,7 +64,7 @@ scene("a series shows its runs", { flags: ["--test-clock"] }, async ({ visit, wi
     "1 job in the next 1h, counting only the next firing of a series",
   );
   await visit("queue=q&job=a");
-  await sees("dd", "2, 1 failed");
+  await sees("dd", "2 (1 failed)");
   await sees("dialog tbody", /^dead.*failed.*broke.*done/);
 });
 

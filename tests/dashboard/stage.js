@@ -8,7 +8,7 @@ export const program = process.env.DELAYQD;
 export const browser = await launchBrowser();
 after(() => browser.close());
 
-export function scene(name, { flags = [], settings = {} }, play) {
+export function scene(name, { flags = [], settings = {}, token }, play) {
   test(name, async (context) => {
     const daemon = await startDaemon(program, ...flags);
     const wires = [];
@@ -21,6 +21,8 @@ export function scene(name, { flags = [], settings = {} }, play) {
       wires.forEach((wire) => wire.close());
       await daemon.stop();
     });
-    await play({ ...visitor, visitor, visit, daemon, dial, wire: dial() });
+    const wire = dial();
+    if (token) await wire.ask(`AUTH ${token}`);
+    await play({ ...visitor, visitor, visit, daemon, dial, wire });
   });
 }

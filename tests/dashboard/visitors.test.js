@@ -17,7 +17,7 @@ const tokenFile = join(scratchFolder(), "tokens");
 const writeTokens = (more) =>
   writeFileSync(tokenFile, `${ADMIN} all\n${WRITER} put\n${more}`, { mode: 0o600 });
 writeTokens(`${SHOP} put,consume,read prefix=shop/\n`);
-const GUARDED = { flags: ["--token-file", tokenFile] };
+const GUARDED = { flags: ["--token-file", tokenFile], token: ADMIN };
 
 // With SCREENSHOTS=FOLDER it also saves a picture.
 async function inspect({ page, fitsWidth }, name) {
@@ -122,10 +122,9 @@ scene("a queue may be named like an option", {}, async ({ visit, wire, sees, fol
   await sees(".tile.waiting b", "1");
 });
 
-const PHONE = { flags: GUARDED.flags, settings: LOOKS[1] };
+const PHONE = { ...GUARDED, settings: LOOKS[1] };
 scene("a phone is enough", PHONE, async ({ page, visit, wire, sees, signIn, fitsWidth, press }) => {
   const long = "w".repeat(190);
-  await wire.ask(`AUTH ${ADMIN}`);
   await wire.askAll(2, (n) => `PUT ${long}-${n} id=${long} 30m ${long}`);
   await visit("");
   await signIn(ADMIN);

@@ -42,7 +42,7 @@ function detailsOf(job) {
     "Repeats every": job.every,
     Cron: job.cron && `${job.cron} (${job.tz ?? "UTC"})`,
     "Firings so far":
-      (job.every ?? job.cron) && `${runs}, ${count(job.failed_firings ?? 0)} failed`,
+      (job.every ?? job.cron) && `${runs} (${count(job.failed_firings ?? 0)} failed)`,
     Until: at(job.until),
     "Expires after": job.expires,
     URL: job.url,
