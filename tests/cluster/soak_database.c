@@ -113,6 +113,31 @@ START_TEST(a_cluster_works_through_pgbouncer_with_tls)
 }
 END_TEST
 
+/* A pooler answers differently once it has been in touch with the database. */
+START_TEST(a_node_waits_while_only_its_pooler_is_up)
+{
+    rig = (struct rig){0};
+    postgres_start(&rig.postgres);
+    int port = free_port();
+    struct child pgbouncer = pgbouncer_start(&rig.postgres, port, "session");
+    g_autofree char *conninfo =
+        g_strdup_printf("host=127.0.0.1 port=%d user=delayq dbname=postgres sslmode=require", port);
+    if (_i)
+        sql_ask(conninfo, "SELECT 1");
+    postgres_crash(&rig.postgres);
+    struct child node = rig_spawn(conninfo, 0);
+    g_free(child_await(&node, node.err_path, "*waiting for the database*"));
+    postgres_recover(&rig.postgres);
+    g_free(child_await(&node, node.err_path, "*took shard 0*"));
+    struct outcome outcome = child_finish(&node, SIGTERM);
+    ck_assert_int_eq(outcome.status, 0);
+    outcome_deinit(&outcome);
+    outcome = child_finish(&pgbouncer, SIGKILL);
+    outcome_deinit(&outcome);
+    rig_stop(&rig);
+}
+END_TEST
+
 START_TEST(the_log_stays_in_proportion_to_the_live_jobs)
 {
     enum { CHURN_MB = 1000, TABLE_MB_MAX = 200 };
@@ -140,5 +165,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, nodes_leave_a_replaced_primary_that_still_runs);
     tcase_add_test(tests, a_commit_that_the_standby_may_lack_is_a_failure);
     tcase_add_test(tests, a_cluster_works_through_pgbouncer_with_tls);
+    tcase_add_loop_test(tests, a_node_waits_while_only_its_pooler_is_up, 0, 2);
     tcase_add_test(tests, the_log_stays_in_proportion_to_the_live_jobs);
 }

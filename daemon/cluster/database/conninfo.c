@@ -78,6 +78,20 @@ PGconn *conninfo_connect(const char *conninfo, unsigned first_host)
     return PQconnectdbParams(KEYS, VALUES(conninfo, "read-write", names, addresses, ports), true);
 }
 
+/* A pooler answers a ping while its database is away, and any server can go just after one. */
+static bool is_transient(const char *cause)
+{
+    static const char *const causes[] = {
+        "timeout expired", "Connection refused", "closed the connection", "SSL SYSCALL",
+        "closed unexpectedly", "the database system is", "too many", "connection slots",
+        /* PgBouncer's own. */
+        "cannot connect to server", "login has been failing", "no more connections", "_timeout"};
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        if (strstr(cause, causes[i]))
+            return true;
+    return false;
+}
+
 /* libpq gives no error code for a failed connection. A standby that lets us in shows that only the
  * primary is missing. */
 bool conninfo_is_rejected(const char *conninfo, struct error *err)
@@ -89,7 +103,12 @@ bool conninfo_is_rejected(const char *conninfo, struct error *err)
     g_autoptr(PGconn) connection = PQconnectdbParams(KEYS, values, true);
     if (PQstatus(connection) == CONNECTION_OK)
         return false;
-    const char *cause = PQerrorMessage(connection);
+    /* Each host that was tried has its lines, and the last is the one that answered, if any did. */
+    const char *causes = PQerrorMessage(connection);
+    const char *last = g_strrstr(causes, "connection to server ");
+    const char *cause = last ? last : causes;
+    if (is_transient(cause))
+        return false;
     error_set(err, ERROR_IO, "%.*s", (int)strcspn(cause, "\n"), cause);
     return true;
 }
