@@ -6,16 +6,19 @@ BUILD ?= build
 # Tests use a second build of everything, under ASan and UBSan.
 SANITIZED := $(BUILD)/sanitized
 
+IS_CLANG := $(findstring clang,$(CC))
 CFLAGS ?= -O3 -g -flto=auto
 # Copying a small struct as one vector has to wait for the stores of its fields: a fifth of a PUT.
 TUNING := -fno-tree-slp-vectorize
 # A job passes through a hundred small functions. Fewer and more direct calls save a tenth.
 GCC_INLINING := max-inline-insns-auto=100 max-inline-insns-single=200 inline-unit-growth=100
-TUNING += -fno-plt $(if $(findstring clang,$(CC)),,$(GCC_INLINING:%=--param=%))
+TUNING += -fno-plt $(if $(IS_CLANG),,$(GCC_INLINING:%=--param=%))
 SANITIZE := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # gold takes a quarter of the time, and a program at a fixed address starts sooner.
 SANITIZED_LD = $(CC) $(SANITIZE) -fuse-ld=gold -no-pie
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wvla
+# Under these names clang also warns of each enum that is used as an int, and of short table rows.
+WARNINGS += $(if $(IS_CLANG),-Wno-conversion -Wno-missing-field-initializers)
 # Clusters need libpq; `make POSTGRES_LIBRARY=` builds without it.
 POSTGRES_LIBRARY ?= $(shell pkg-config --exists libpq 2>/dev/null && echo libpq)
 LIBRARIES := libevent_core jansson libsodium libxxhash libcurl libssl libcrypto glib-2.0 \
@@ -29,7 +32,8 @@ BUILD_PACKAGES := gcc libc6-dev pkg-config libevent-dev libjansson-dev libsodium
 	libhttp-parser-dev libpq-dev tzdata ca-certificates
 JOBS := -j$(shell nproc)
 
-sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/node_modules/*'))
+# An image is built without the folders of tests and benchmarks.
+sources = $(if $(wildcard $(1)),$(sort $(shell find $(1) -name '*.c' -not -path '*/node_modules/*')))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 sanitized_objects = $(patsubst %.c,$(SANITIZED)/objects/%.o,$(1))
 

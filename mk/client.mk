@@ -1,6 +1,7 @@
 # libdelayq and the delayq command.
 
 PREFIX ?= /usr/local
+NM ?= nm
 OBJCOPY ?= objcopy
 SONAME := libdelayq.so.0
 
@@ -40,8 +41,8 @@ $(BUILD)/libdelayq/protocol.a: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(CLIENT_PR
 
 $(BUILD)/libdelayq.o: $(patsubst %.c,$(BUILD)/libdelayq/%.o,$(call sources,client/lib)) \
 		$(BUILD)/libdelayq/protocol.a
-	$(CC) $(LIBDELAYQ_CFLAGS) -r -flinker-output=nolto-rel -Wl,--gc-sections \
-		$$(nm -gj --defined-only $(filter %.o,$^) | sed -n 's/^delayq_/-u &/p') $^ -o $@
+	$(CC) $(LIBDELAYQ_CFLAGS) -r $(if $(IS_CLANG),,-flinker-output=nolto-rel) -Wl,--gc-sections \
+		$$($(NM) -gj --defined-only $(filter %.o,$^) | sed -n 's/^delayq_/-u &/p') $^ -o $@
 	$(OBJCOPY) --wildcard --keep-global-symbol='delayq_*' $@
 
 $(BUILD)/libdelayq.a: $(BUILD)/libdelayq.o

@@ -1,8 +1,15 @@
 #include "daemon/core/pool.h"
 
 #include <assert.h>
-#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
+
+/* With clang, this header is in a package of its own. */
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
 
 enum { RUN_BYTES_MAX = 96 * 1024, FEW_ITEMS = 64 };
 
