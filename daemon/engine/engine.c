@@ -278,8 +278,14 @@ uint64_t engine_memory_bytes(const struct engine *engine)
     return limits_memory_bytes(&engine->state);
 }
 
-void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes)
+uint64_t engine_source_count(const struct engine *engine)
 {
+    return engine->state.sources.count;
+}
+
+void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes, uint64_t sources)
+{
+    engine->state.sources_elsewhere = sources;
     engine->state.memory_elsewhere = bytes;
 }
 

@@ -71,7 +71,8 @@ uint64_t engine_job_count(const struct engine *engine);
 void engine_add_counters(const struct engine *engine, struct stats *sum);
 /* Engines in one process share its limit: each is told how much the others have. */
 uint64_t engine_memory_bytes(const struct engine *engine);
-void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes);
+uint64_t engine_source_count(const struct engine *engine);
+void engine_set_memory_elsewhere(struct engine *engine, uint64_t bytes, uint64_t sources);
 
 /* What it shares with those who run its commands. */
 struct engine_resources {

@@ -53,7 +53,10 @@ START_TEST(sources_cannot_crowd_out_jobs)
     server.arguments = STRINGS("--max-memory", "32MiB");
     scene_begin();
     ask_many(SOURCES_MAX, "NOT_FOUND", "CANCEL q# a serial=shop:1");
-    ask("ERR full *5242 pairs*", "PUT q id=a serial=shop:1 1h x");
+    /* Shards hear of each other's only with a heartbeat. */
+    for (int i = 0; *ask("*", "PUT more%d id=a serial=shop:1 1h x", i) == 'O'; i++)
+        ck_assert_int_lt(i, server.owner.pid ? SOURCES_MAX : 0);
+    require_match(producer->reply, "ERR full *5242 pairs*");
     ask("OK a *", "PUT q0 id=a serial=shop:2 1h x");
     ask("OK a *", "PUT q id=a 1h x");
 }

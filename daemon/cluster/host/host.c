@@ -73,16 +73,18 @@ void host_follow_plan(struct host *host)
 {
     const struct node_status *status = host->status;
     bool may_act = host->has_lease && !status->is_away && !status->has_resigned;
-    uint64_t memory_bytes = 0;
+    uint64_t memory_bytes = 0, sources = 0;
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++) {
         replica_assign(shard->replica,
                        &(struct assignment){may_act ? status->node : 0, *state_of(shard)});
         memory_bytes += shard->instance.engine ? engine_memory_bytes(shard->instance.engine) : 0;
+        sources += shard->instance.engine ? engine_source_count(shard->instance.engine) : 0;
     }
     for (struct shard *shard = host->shards; shard < host->shards_end; shard++)
         if (shard->instance.engine)
             engine_set_memory_elsewhere(shard->instance.engine,
-                                        memory_bytes - engine_memory_bytes(shard->instance.engine));
+                                        memory_bytes - engine_memory_bytes(shard->instance.engine),
+                                        sources - engine_source_count(shard->instance.engine));
 }
 
 void host_measure_lags(const struct host *host, int64_t *lags)

@@ -76,7 +76,7 @@ static bool allow_memory(struct state *state, struct error *err)
 bool limits_allow_source(struct state *state, struct error *err)
 {
     size_t most = memory_share(state->setup.memory_bytes_max) / BYTES_PER_SOURCE;
-    if (state->sources.count >= most)
+    if (state->sources.count + state->sources_elsewhere >= most)
         return error_set(err, ERROR_FULL,
                          "no more than %zu pairs of a queue and a source can have serial numbers; "
                          "use one that exists, or raise --max-memory",

@@ -59,7 +59,7 @@ struct state {
 
     /* Kept up by the layers above, for the limits. */
     size_t client_count, subscription_count, drained_count;
-    uint64_t memory_elsewhere;
+    uint64_t memory_elsewhere, sources_elsewhere;
 
     /* See notices.h. */
     struct notices {
