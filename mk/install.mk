@@ -45,7 +45,7 @@ give_config_to_daemon = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ] && getent group 
 	then chgrp delayq $(CONFIG); fi)
 refresh_libraries = $(if $(DESTDIR),,$(if $(IS_SYSTEM_WIDE),ldconfig))
 
-.PHONY: man install install-files uninstall deb
+.PHONY: man install install-programs install-files uninstall deb
 man: $(MAN_PAGES)
 
 # A page gets its lists from the program in the folder above it.
@@ -64,8 +64,14 @@ install:
 	@$(MAKE) -s install-files
 	@echo "Installed in $(DESTDIR)$(PREFIX). docs/operations.md says how to start the service."
 
+# All that a container image needs.
+install-programs:
+	@$(MAKE) -s $(foreach pair,$(INSTALLED_PROGRAMS),$(firstword $(subst :, ,$(pair))))
+	$(install_programs)
+install_programs = $(call for_each_file,$(INSTALLED_PROGRAMS),install -D -m 755 "$$from" "$$to")
+
 install-files:
-	$(call for_each_file,$(INSTALLED_PROGRAMS),install -D -m 755 "$$from" "$$to")
+	$(install_programs)
 	$(call for_each_file,$(INSTALLED_FILES),install -D -m 644 "$$from" "$$to")
 	$(call for_each_file,$(INSTALLED_TEMPLATES),$(FILL_IN) "$$from" | install -D -m 644 /dev/stdin "$$to")
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libdelayq.so"
