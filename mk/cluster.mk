@@ -1,5 +1,6 @@
 #   make cluster                       PostgreSQL and three nodes on loopback, until Ctrl-C
 #   make soak-cluster                  the daemon's own tests, through a node that owns nothing
+#   make soak-pgbouncer                the same, with PgBouncer and TLS before the database
 #   make soak-database                 a promotion, PgBouncer with TLS, and the log's size under churn
 #   make soak-upgrades                 20 restarts and 20 handovers under load: no job runs twice
 
@@ -12,7 +13,7 @@ TEST_PACKAGES += $(POSTGRES_PACKAGES) openssl
 
 SOAK_TARGETS += soak-database soak-upgrades
 
-.PHONY: cluster soak-cluster soak-database soak-upgrades
+.PHONY: cluster soak-cluster soak-pgbouncer soak-database soak-upgrades
 cluster:
 	@scripts/need-packages $(BUILD_PACKAGES) $(POSTGRES_PACKAGES)
 	@$(MAKE) -s $(JOBS) all
@@ -25,14 +26,20 @@ ROUTED_TESTS_SHORT := delivery groups receipts
 
 routed_programs = $(1:%=$(SANITIZED)/tests/daemon/test_%)
 run_routed = DELAYQ_TEST_BUILD=$(abspath $(SANITIZED)) scripts/run-test $@ scripts/with-postgres \
-	sh -c 'status=0; for program; do $$program || status=1; done; exit $$status' - \
+	$(2) sh -c 'status=0; for program; do $$program || status=1; done; exit $$status' - \
 	$(call routed_programs,$(1))
 
 routed/%: $(SANITIZED)/delayqd $(call routed_programs,%)
 	$(call run_routed,$*)
 
+# Fifty crashes of a cluster take over a minute.
+soak-cluster soak-pgbouncer: export CK_TIMEOUT_MULTIPLIER ?= 5
 soak-cluster: $(SANITIZED)/delayqd $(call routed_programs,$(ROUTED_TESTS))
 	$(call run_routed,$(ROUTED_TESTS))
+
+soak-pgbouncer: $(SANITIZED)/delayqd $(call routed_programs,$(ROUTED_TESTS))
+	@scripts/need-packages pgbouncer
+	$(call run_routed,$(ROUTED_TESTS),scripts/with-pgbouncer)
 
 soak-database:
 	@scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) pgbouncer

@@ -63,7 +63,7 @@ $(STAMPS)/%/tidy:
 
 $(STAMPS)/%.shellcheck: %
 	@mkdir -p $(@D)
-	shellcheck $<
+	shellcheck --external-sources $<
 	@touch $@
 
 # For CI, which runs the tests and the linters at once: two installs at a time would collide.

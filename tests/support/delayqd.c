@@ -35,17 +35,17 @@ static int launch(const struct delayqd *daemon, struct child *child, int port, c
     return (int)strtol(strstr(log, READY) + strlen(READY), NULL, 10);
 }
 
-/* Each data folder has a schema of its own. No node of an earlier start is alive, so there is no
- * lease to wait out. */
+/* Each data folder has a user of its own, and so a schema: a pooler may not pass a search_path on.
+ * No node of an earlier start is alive, so there is no lease to wait out. */
 static int launch_cluster(struct delayqd *daemon, const char *server)
 {
-    unsigned schema = g_str_hash(daemon->data);
-    g_autofree char *conninfo = g_strdup_printf("%s options=-csearch_path=s%u", server, schema);
+    unsigned user = g_str_hash(daemon->data);
+    g_autofree char *conninfo = g_strdup_printf("%s user=u%u", server, user);
     g_autofree char *sql = g_strdup_printf(
-        "SET client_min_messages = warning; CREATE SCHEMA IF NOT EXISTS s%u; DO $$ BEGIN IF "
-        "to_regclass('delayq_node') IS NOT NULL THEN DELETE FROM delayq_node; END IF; END $$",
-        schema);
-    sql_ask(conninfo, sql);
+        "DO $$ BEGIN IF to_regrole('u%u') IS NULL THEN CREATE USER u%u SUPERUSER; CREATE SCHEMA "
+        "AUTHORIZATION u%u; ELSE DELETE FROM u%u.delayq_node; END IF; END $$",
+        user, user, user, user);
+    sql_ask(server, sql);
     int port = launch(daemon, &daemon->owner, 0, scratch_folder(), STRINGS("--postgres", conninfo));
     struct wire *wire = wire_open(port);
     wire_await(wire, "OK *", "STATS");
