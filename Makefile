@@ -33,7 +33,8 @@ BUILD_PACKAGES := gcc libc6-dev pkg-config libevent-dev libjansson-dev libsodium
 JOBS := -j$(shell nproc)
 
 # An image is built without the folders of tests and benchmarks.
-sources = $(if $(wildcard $(1)),$(sort $(shell find $(1) -name '*.c' -not -path '*/node_modules/*')))
+sources = $(if $(wildcard $(1)),$(sort \
+	$(shell find $(wildcard $(1)) -name '*.c' -not -path '*/node_modules/*')))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 sanitized_objects = $(patsubst %.c,$(SANITIZED)/objects/%.o,$(1))
 
