@@ -1,4 +1,5 @@
 #include "bench/groups/groups.h"
+#include "bench/harness/stalls.h"
 #include "bench/servers/delayqd.h"
 #include "bench/servers/servers.h"
 
@@ -6,7 +7,7 @@ static const struct row *const exact_rows = ROWS(
     {"lateness p99, 10,000 due a second", "us",
      .goals = {NO_SLOWER_THAN_REDIS, {LAZY_PEERS, .times = 4}}},
     {"lateness p50", .unit = "us"}, {"lateness p99.9", "us", .goals = {{ALL_PEERS, .times = 4}}},
-    {"lateness, worst", .unit = "us"});
+    {"lateness, worst", .unit = "us"}, {"the machine's worst stall meanwhile", .unit = "us"});
 
 static const struct row *const polled_rows =
     ROWS({"lateness p99, peers polled each ms", "us", .goals = {{LAZY_PEERS, .times = 4}}},
@@ -22,7 +23,7 @@ static const struct row *const slow_rows =
 
 struct manner {
     struct plots *plots;
-    bool polled;
+    bool polled, watches_stalls;
 };
 
 static bool measure(struct server *server, const void *detail, double *figures)
@@ -36,8 +37,14 @@ static bool measure(struct server *server, const void *detail, double *figures)
         plan.poll_us = US_PER_MS;
     g_autofree char *name = g_strconcat(server->contender->name, polled ? ", polled" : "", NULL);
     struct load_lateness lateness;
-    if (!work_lateness_at(server, plan, WORK_DUE_PER_SECOND, &lateness,
-                          manner->plots ? plots_lateness(manner->plots, name) : NULL))
+    struct stall_watch stalls;
+    if (manner->watches_stalls)
+        stall_watch_start(&stalls);
+    bool good = work_lateness_at(server, plan, WORK_DUE_PER_SECOND, &lateness,
+                                 manner->plots ? plots_lateness(manner->plots, name) : NULL);
+    if (manner->watches_stalls)
+        figures[4] = (double)stall_watch_finish(&stalls);
+    if (!good)
         return false;
     figures[0] = (double)lateness.p99_us;
     figures[1] = (double)lateness.p50_us;
@@ -51,11 +58,12 @@ void group_lateness(struct bench *bench)
     trial_run(bench,
               &(struct trial){PEERS_TABLE, exact_rows,
                               CONTENDERS(&delayqd_server, &floor_server, EVERY_PEER), START_STOCKED,
-                              .measure = measure, .detail = &(struct manner){bench->plots, false}});
+                              .measure = measure,
+                              .detail = &(struct manner){bench->plots, .watches_stalls = true}});
     trial_run(bench, &(struct trial){PEERS_TABLE, polled_rows,
                                      CONTENDERS(&delayqd_server, &redis_lazy, &valkey_lazy),
                                      START_STOCKED, .once = true, .measure = measure,
-                                     .detail = &(struct manner){bench->plots, true}});
+                                     .detail = &(struct manner){bench->plots, .polled = true}});
     static struct contender slow;
     slow = delayqd_server;
     slow.name = "slow disk";

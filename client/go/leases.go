@@ -45,7 +45,7 @@ type leases struct {
 	isStopping  bool
 	link        int
 	held        map[firing]*lease // running or waiting
-	detached    map[*lease]bool // running and held by receipt, which no prefetch counts
+	detached    map[*lease]bool   // running and held by receipt, which no prefetch counts
 	running     int
 	unconfirmed int
 	// Handlers that outlived a connection still take up room, so its successor's jobs may wait.

@@ -80,7 +80,8 @@ static bool tells(const struct told *told, const struct model_event *event)
     /* A sweep comes to each job some time after it has taken effect. */
     bool is_exact = event->kind != EVENT_PURGED && event->kind != EVENT_REVIVED;
     return told->id == event->job->id && told->group == event->group &&
-           told->attempt == event->attempt && g_str_equal(told->kind, event_names[event->kind]) &&
+           told->attempt == event->attempt &&
+           g_strcmp0(told->kind, event_names[event->kind]) == 0 &&
            (!is_exact || (told->due_us == event->due_us &&
                           (!told->at_us || told->at_us == event->at[WALL_CLOCK])));
 }
