@@ -195,9 +195,14 @@ uint64_t engine_last_batch(const struct engine *engine)
     return journal_last_batch(engine->state.journal);
 }
 
+bool engine_has_ready_jobs(const struct engine *engine)
+{
+    return engine->state.store.tally.jobs[STATE_READY];
+}
+
 bool engine_awaits_answers(const struct engine *engine)
 {
-    return engine->state.leases.count && engine->state.store.tally.jobs[STATE_READY];
+    return engine->state.leases.count && engine_has_ready_jobs(engine);
 }
 
 bool engine_is_delivering(const struct engine *engine)

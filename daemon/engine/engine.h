@@ -42,6 +42,7 @@ uint64_t engine_last_batch(const struct engine *engine);
 
 /* Whether an ACK or a webhook's outcome could let another job go out. */
 bool engine_awaits_answers(const struct engine *engine);
+bool engine_has_ready_jobs(const struct engine *engine);
 bool engine_is_delivering(const struct engine *engine);
 /* Whether a job's time has come since this was last asked. */
 bool engine_take_urgency(struct engine *engine);

@@ -14,6 +14,7 @@
 
 /* Each turn ends in system calls and wake-ups, so one with nothing urgent may be longer. */
 enum { BULK_TURN_US = 250 };
+enum { UNAWAITED_BATCH_US = 2000 };
 enum { URGENCY_LASTS_US = 10 * 1000, MANY_EXCHANGES = 4, EXTRA_POLLS_MAX = 2 };
 
 struct single {
@@ -26,7 +27,9 @@ struct single {
     struct storage_task *task;
     struct heap_watch heap;
     int64_t urgent_at;
-    int extra_polls; /* of the sockets, for which the commit has been put off */
+    uint64_t last_batch;
+    int64_t commit_at; /* of that, if it has been put off; else NEVER */
+    int extra_polls;   /* of the sockets, for which the commit has been put off */
     struct event *storage_news, *webhook_news;
 };
 
@@ -58,9 +61,27 @@ static bool run_slices(struct single *single, struct reading *reading)
     }
 }
 
+/* Jobs that flow steadily would else keep the disk syncing for their ACKs, one after another. That
+ * takes a core from the deliveries, and makes the median job twice as late. */
+static bool puts_off_commit(struct single *single, bool is_busy, int64_t now)
+{
+    struct engine *engine = single->instance.engine;
+    uint64_t batch = engine_last_batch(engine);
+    if (batch != single->last_batch) {
+        single->last_batch = batch;
+        single->commit_at = now + UNAWAITED_BATCH_US;
+    }
+    if (is_busy || now >= single->commit_at || single->instance.sessions.awaited_batch >= batch ||
+        engine_has_ready_jobs(engine))
+        single->commit_at = NEVER;
+    return single->commit_at != NEVER;
+}
+
 static void commit(struct single *single, bool is_busy, int64_t now)
 {
     struct engine *engine = single->instance.engine;
+    if (puts_off_commit(single, is_busy, now))
+        return;
     /* With nothing else to do until the sync is over, this thread may as well make a quick one. */
     bool is_free = !is_busy && !engine_awaits_answers(engine) &&
                    engine_next_uptime(engine) > now + 2 * BLOCKING_US_MAX;
@@ -92,7 +113,7 @@ static int64_t turn(struct service *service)
         machine_end_spent_slice();
     int64_t next = is_busy || single->extra_polls || instance_has_work(instance)
                        ? LONG_AGO
-                       : instance_next_uptime(instance);
+                       : MIN(instance_next_uptime(instance), single->commit_at);
     heap_watch_note(&single->heap, engine_memory_bytes(instance->engine),
                     next > reading.uptime_us + US_PER_S && instance_is_at_rest(instance));
     return next;
@@ -249,6 +270,7 @@ struct service *single_create(const struct service_setup *setup, struct error *e
         return NULL;
     }
     single->setup = *setup;
+    single->commit_at = NEVER;
     single->service = (struct service){
         .sessions = &single->instance.sessions,
         .turn = turn,

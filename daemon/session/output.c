@@ -3,6 +3,7 @@
 #include "protocol/commands.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 static struct buffer *buffer_after(struct session *session, uint64_t batch)
 {
@@ -10,6 +11,7 @@ static struct buffer *buffer_after(struct session *session, uint64_t batch)
     if (batch <= all->released_batch)
         return &session->output;
     assert(batch <= all->released_batch + 2);
+    all->awaited_batch = MAX(all->awaited_batch, batch);
     struct held *held = &session->held[batch % 2];
     held->session = session;
     list_join(&all->holders[batch % 2], &held->in_holders);
@@ -85,7 +87,12 @@ void session_complete(struct session *session, const struct result *result)
 {
     bool needs_no_sync = result->status == STATUS_OK && command_specs[result->verb].is_long_poll &&
                          !output_is_held(session);
+    /* A client that sends an ACK while it is owed a reply does not wait for replies. */
+    bool is_awaited = result->verb != VERB_ACK || !output_is_held(session);
+    uint64_t awaited_before = session->all->awaited_batch;
     struct buffer *out = needs_no_sync ? &session->output : output_for_reply(session);
+    if (!is_awaited)
+        session->all->awaited_batch = awaited_before;
     out->failed |= result->source && result->source->failed;
     session->codec->encode_result(out, result);
     session->unanswered--;

@@ -35,6 +35,7 @@ struct sessions {
     struct list pipelines;  /* runnable ones with many commands, which take longer turns */
     struct list holders[2]; /* those with output that waits for a batch, by its parity */
     uint64_t released_batch;
+    uint64_t awaited_batch; /* the last for which a client may be waiting, and doing nothing else */
     size_t count, unfinished_count;
     /* Its user may clear these. */
     size_t exchanges;     /* times that input has come, or held replies have been let out */

@@ -44,6 +44,25 @@ START_TEST(each_change_waits_for_its_sync)
 }
 END_TEST
 
+START_TEST(acks_whose_sync_is_put_off_are_answered_with_no_further_command)
+{
+    enum { ROUNDS = 20, JOBS = 20, APART_US = 100 };
+    work("OK", "SUB q prefetch=%d lease=1h", JOBS);
+    for (int round = 0; round < ROUNDS; round++) {
+        ask_many(JOBS, "OK *", "PUT q now x");
+        long tags[JOBS];
+        for (int at = 0; at < JOBS; at++)
+            tags[at] = wire_job(worker)->tag;
+        for (int at = 0; at < JOBS; at++) {
+            wire_send(worker, "ACK %ld", tags[at]);
+            pass_time_until(steady_now_us() + APART_US);
+        }
+        for (int at = 0; at < JOBS; at++)
+            wire_expect(worker, "OK");
+    }
+}
+END_TEST
+
 START_TEST(nobody_else_sees_a_change_before_its_sync)
 {
     static const char *const views[][3] = {
@@ -151,6 +170,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
     tcase_add_test(tests, each_change_waits_for_its_sync);
+    tcase_add_test(tests, acks_whose_sync_is_put_off_are_answered_with_no_further_command);
     tcase_add_test(tests, nobody_else_sees_a_change_before_its_sync);
     tcase_add_test(tests, a_failed_sync_is_never_answered);
     tcase_add_test(tests, a_slow_sync_makes_no_delivery_wait);
