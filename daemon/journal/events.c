@@ -64,3 +64,9 @@ void journal_set_collected(struct journal *journal, uint64_t place)
     journal->events_end_max =
         !place || place == UINT64_MAX ? UINT64_MAX : place + place_of(UNCOLLECTED_SEGMENTS_MAX, 0);
 }
+
+bool journal_is_behind(const struct journal *journal)
+{
+    uint64_t half = place_of(UNCOLLECTED_SEGMENTS_MAX / 2, 0);
+    return journal->events_end + half > journal->events_end_max || scan_sets_pace(journal);
+}

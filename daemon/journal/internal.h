@@ -187,6 +187,7 @@ void readahead_start(struct journal *journal);
 
 /* scan.c */
 bool scan_will_free_space(const struct journal *journal);
+bool scan_sets_pace(const struct journal *journal);
 bool scan_keeps_failing(const struct journal *journal);
 /* Whether `size` more bytes may be appended before compaction has got further. */
 bool scan_allows(struct journal *journal, size_t size);

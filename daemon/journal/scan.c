@@ -58,13 +58,18 @@ bool journal_scan_can_wait(const struct journal *journal)
     return !journal->lack && !garbage_passes(journal, 5, GARBAGE_SEGMENTS_TO_PRESS);
 }
 
-bool scan_allows(struct journal *journal, size_t size)
+bool scan_sets_pace(const struct journal *journal)
 {
     bool is_behind =
         garbage_passes(journal, 6, GARBAGE_SEGMENTS_TO_PACE) || space_is_tight(journal);
     /* History earns no credit as it goes. It sets its own pace, in journal_reserve. */
-    if (!is_behind || !is_wanted(journal) || journal->scan.is_out_of_space ||
-        (journal->scan.awaits_history && !journal->lack))
+    return is_behind && is_wanted(journal) && !journal->scan.is_out_of_space &&
+           (!journal->scan.awaits_history || journal->lack);
+}
+
+bool scan_allows(struct journal *journal, size_t size)
+{
+    if (!scan_sets_pace(journal))
         return true;
     if (journal->scan.credit <= 0)
         return false;

@@ -160,16 +160,29 @@ static int64_t oldest_ready(struct state *state, struct queue *queue)
     return oldest;
 }
 
+/* Ending jobs in bulk can outrun history and compaction, and then every queue would have to wait.
+ * So while those are behind, a queue gets one turn of it for each piece of news from the disk. */
+static bool is_held_back(struct state *state, struct queue *queue)
+{
+    if ((!queue->sweep && !queue->expiring.count && !queue->forgetting.count) ||
+        !journal_is_behind(state->journal))
+        return false;
+    bool has_had_turn = list_is_linked(&queue->parked);
+    wait_for_disk(state, &state->on_disk.queues, &queue->parked);
+    return has_had_turn;
+}
+
 static void run_queue(struct scheduler *scheduler, struct queue *queue)
 {
     struct state *state = scheduler->state;
-    if (queue->sweep)
+    bool is_held = is_held_back(state, queue);
+    if (queue->sweep && !is_held)
         sweep_run(state, queue);
     if (queue->rate_is_unsaved && save_queue(state, queue) != JOURNAL_YES)
         wait_for_disk(state, &state->on_disk.queues, &queue->parked);
     promote(state, queue);
-    bool expiry_waits = false;
-    int64_t maintenance_at = drop_old_jobs(state, queue, &expiry_waits);
+    bool expiry_waits = is_held && first_time(state, &queue->expiring) <= steady_now(state);
+    int64_t maintenance_at = is_held ? NEVER : drop_old_jobs(state, queue, &expiry_waits);
     if (queue->settings.on_dead.size || queue->promised_bytes)
         promise_notices(state, queue);
     turns_run(state);
