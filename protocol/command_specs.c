@@ -245,7 +245,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .options = TAKES(REASON),
         .usage = "NACK <tag> [<when> or dead] [reason=\"...\"]",
         .summary = "Fail a delivery, to be tried again later.",
-        .details = "With no time, the queue's backoff decides. With dead, or with no attempt left, "
+        .details = "With no time, the backoff decides. With dead, or with no attempt left, "
                    "the job is kept as dead.",
         .replies = {{"OK", "The attempt has counted."}, {"NOT_FOUND", "The lease had ended."}},
         .examples = {"NACK 1", "NACK 1 5m", "NACK 1 dead reason=\"no such user\""},

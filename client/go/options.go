@@ -29,7 +29,7 @@ var readingVerbs = setOf(
 )
 
 // WithID is the option id.
-// Your own id for the job. A PUT without one gets an id that is never used again.
+// Your own id for a job. Where PUT is given none, it makes one that is never used again.
 func WithID(value string) Option { return textOption("id", value) }
 
 // WithIfExists is the option if-exists.

@@ -26,7 +26,7 @@ bool gate_admit(struct gate *gate, struct text token, struct error *err)
     struct gate shown = {.keyring = gate->keyring, .is_admitted = true, .has_token = true};
     crypto_hash_sha256(shown.digest, (const unsigned char *)token.data, token.size);
     if (!gate->keyring->find(gate->keyring->context, shown.digest, &shown.grant))
-        return error_set(err, ERROR_AUTH, "that is not a token in the daemon's token file");
+        return error_set(err, ERROR_AUTH, "that is not one of the daemon's tokens");
     /* Its subscriptions and leases would outlive the rights that they were made under. */
     if (gate->has_token && loses_something(&gate->grant, &shown.grant))
         return error_set(

@@ -20,6 +20,7 @@ struct engine_setup engine_setup_from(const struct service_setup *setup, size_t 
         .limiter = webhook_pool_limiter(setup->webhooks),
         .payload_bytes_max = (size_t)options->max_payload,
         .memory_bytes_max = memory_limit_of(options),
+        .other_engines_max = engine_count - 1,
         .machine_bytes = machine_memory_bytes(),
         .log = log_write,
         .logs_steps = options->log_level == LOG_LEVEL_DEBUG,

@@ -161,6 +161,22 @@ START_TEST(leases_with_receipts_last_through_a_clean_stop)
 }
 END_TEST
 
+START_TEST(leases_keep_within_their_share_of_memory)
+{
+    enum { LEASES_MAX = 32 * 1024 * 1024 / 16 / 176 + 1, JOBS = LEASES_MAX + 10 };
+    server.arguments = STRINGS("--max-memory", "32MiB");
+    scene_restart(CLEAN_STOP);
+    ask_many(JOBS, "OK *", "PUT q now x");
+    for (int takes = 0; *work("*", "TAKE q count=1000 lease=1h") == 'O'; takes++)
+        ck_assert_int_lt(takes, JOBS / 100);
+    require_match(worker->reply, "ERR full too many jobs are leased*");
+    long leased = member_number(wire_json(producer, "STATS q"), "leased");
+    /* In a cluster, a shard has its part of that. */
+    ck_assert_int_le(leased, server.owner.pid ? LEASES_MAX / 2 + 1 : LEASES_MAX);
+    scene_restart(CRASH);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
@@ -170,5 +186,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_wait_ends_with_a_job_another_command_or_its_client);
     tcase_add_test(tests, a_batch_has_a_thousand_jobs_or_about_a_megabyte);
     tcase_add_test(tests, a_batch_that_is_never_answered_kills_no_bystander);
+    tcase_add_test(tests, leases_keep_within_their_share_of_memory);
     tcase_add_test(tests, leases_with_receipts_last_through_a_clean_stop);
 }

@@ -19,10 +19,11 @@ struct engine_setup {
     const struct observer *observer; /* may be NULL */
     size_t payload_bytes_max;
     uint64_t memory_bytes_max;
-    size_t trend_bytes_max; /* for the trends of its queues */
-    uint64_t machine_bytes; /* past which the system ends the process; 0 if not known */
-    bool logs_steps;        /* of each job, at debug level */
-    bool has_test_clock;    /* which stands still but for ADVANCE */
+    size_t other_engines_max; /* in this process */
+    size_t trend_bytes_max;   /* for the trends of its queues */
+    uint64_t machine_bytes;   /* past which the system ends the process; 0 if not known */
+    bool logs_steps;          /* of each job, at debug level */
+    bool has_test_clock;      /* which stands still but for ADVANCE */
     /* An eventfd that wakes the loop. With 0, time zones are read on the loop's own thread. */
     int notify_fd;
     uint64_t seed;

@@ -51,7 +51,8 @@ public sealed class Option permits PutOption {
      * {@return the option id}
      *
      * @param value
-     *     Your own id for the job. A PUT without one gets an id that is never used again.
+     *     Your own id for a job. Where PUT is given none, it makes one that is never used
+     *     again.
      */
     public static PutOption id(String value) {
         return new PutOption(Words.option("id", value));
