@@ -65,8 +65,13 @@ void journal_set_collected(struct journal *journal, uint64_t place)
         !place || place == UINT64_MAX ? UINT64_MAX : place + place_of(UNCOLLECTED_SEGMENTS_MAX, 0);
 }
 
+bool journal_events_pile_up(const struct journal *journal)
+{
+    return journal->events_end + place_of(UNCOLLECTED_SEGMENTS_MAX / 2, 0) >
+           journal->events_end_max;
+}
+
 bool journal_is_behind(const struct journal *journal)
 {
-    uint64_t half = place_of(UNCOLLECTED_SEGMENTS_MAX / 2, 0);
-    return journal->events_end + half > journal->events_end_max || scan_sets_pace(journal);
+    return journal_events_pile_up(journal) || scan_sets_pace(journal);
 }

@@ -46,6 +46,8 @@ enum { JOURNAL_RESERVED_BYTES_MAX = 1280 * 1024 };
 enum journal_answer journal_reserve(struct journal *journal, size_t size, enum journal_use use);
 /* Whether history or compaction is so far behind that changes may soon have to wait for it. */
 bool journal_is_behind(const struct journal *journal);
+/* The same, of history alone. */
+bool journal_events_pile_up(const struct journal *journal);
 /* Whether so many of the bytes that were reserved for USE_STATUS may be held. */
 bool journal_may_grow(const struct journal *journal, size_t size);
 /* Keep so many more bytes, or fewer, from all uses but USE_STATUS and USE_COMPACTION. */

@@ -245,6 +245,19 @@ static enum journal_answer fetch(struct state *state, job_handle job, struct dec
                : JOURNAL_LATER;
 }
 
+static void park(struct state *state, struct lane *lane)
+{
+    lane_withdraw(lane);
+    wait_for_disk(state, &state->on_disk.lanes, &lane->parked);
+}
+
+/* A backlog's ACKs can outrun history, and then every queue would have to wait. */
+static bool must_slow_down(const struct state *state, const struct queue *queue)
+{
+    return queue->tally.counters[COUNTER_DELIVERED] % SLICE_STEPS == 0 &&
+           queue->tally.jobs[STATE_READY] > SLICE_STEPS && journal_events_pile_up(state->journal);
+}
+
 /* On TAKE_NOTHING the lane has been withdrawn, or has lost its first job. */
 static enum take_result take_from(struct state *state, struct lane *lane, bool takes_suspects,
                                   struct delivery *delivery)
@@ -261,10 +274,8 @@ static enum take_result take_from(struct state *state, struct lane *lane, bool t
     }
 
     enum journal_answer answer = fetch(state, job, &delivery->body);
-    if (answer == JOURNAL_LATER) {
-        lane_withdraw(lane);
-        wait_for_disk(state, &state->on_disk.lanes, &lane->parked);
-    }
+    if (answer == JOURNAL_LATER)
+        park(state, lane);
     if (answer != JOURNAL_YES)
         return TAKE_NOTHING;
 
@@ -286,6 +297,8 @@ static enum take_result take_from(struct state *state, struct lane *lane, bool t
     count_delivery(state, queue, job);
     queue_spend_rate(state, queue);
     spend_bytes(state, body->job.payload.size);
+    if (must_slow_down(state, queue))
+        park(state, lane);
     return TAKE_DONE;
 }
 
