@@ -71,8 +71,9 @@ static bool puts_off_commit(struct single *single, bool is_busy, int64_t now)
         single->last_batch = batch;
         single->commit_at = now + UNAWAITED_BATCH_US;
     }
-    if (is_busy || now >= single->commit_at || single->instance.sessions.awaited_batch >= batch ||
-        engine_has_ready_jobs(engine))
+    const struct sessions *sessions = &single->instance.sessions;
+    bool is_awaited = sessions->awaited_batch >= batch || sessions->phase >= SESSIONS_STOPPING;
+    if (is_busy || is_awaited || now >= single->commit_at || engine_has_ready_jobs(engine))
         single->commit_at = NEVER;
     return single->commit_at != NEVER;
 }
