@@ -1,5 +1,6 @@
 #include "tests/sim/host.h"
 
+#include "daemon/folder/history_files.h"
 #include "tests/sim/fakes/drive.h"
 #include "tests/sim/fakes/endpoints.h"
 #include "tests/sim/fakes/kernel.h"
@@ -204,6 +205,8 @@ bool host_turn(long slices)
     engine_commit(host.engine);
     fake_kernel.is_in_daemon = false;
     sessions_notify(&host.instance.sessions);
+    /* History's draft stays where its write has failed, and then its removal. */
+    world.may_pass_disk_limit |= fake_kernel.write_failed && platter_find(HISTORY_DRAFT_NAME) >= 0;
     insist(!world.weather.disk_bytes_max || world.may_pass_disk_limit ||
                platter_used_bytes() <= world.weather.disk_bytes_max,
            "the journal has passed its limit");
