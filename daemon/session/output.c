@@ -23,9 +23,15 @@ struct buffer *output_for_reply(struct session *session)
     return buffer_after(session, session->all->backend->last_batch(session->all->context));
 }
 
+/* A reply that found no memory counts too, or a later one could take its place. */
+static bool holds_any(const struct held *held)
+{
+    return buffer_size(&held->bytes) || held->bytes.failed;
+}
+
 bool output_is_held(const struct session *session)
 {
-    return buffer_size(&session->held[0].bytes) || buffer_size(&session->held[1].bytes);
+    return holds_any(&session->held[0]) || holds_any(&session->held[1]);
 }
 
 static size_t backlog_of(const struct session *session)
