@@ -25,9 +25,9 @@ $(UNFENCED)/delayqd: $(call objects,$(UNFENCED)/writer.c) $(BUILD)/delayqd
 
 run_pauses = DELAYQ_TEST_BUILD=$(abspath $(1)) DELAYQ_TEST_FAULT='pause*' DELAYQ_TEST_FAULTS=$(2) $(CHAOS)
 
-# A stale write must win a race to be lost, and some wreck the log before the checker gets its turn.
+# A stale write must win a race. It is then lost, or wrecks the log so that the shard cannot load.
 soak-unfenced: $(CHAOS) $(foreach dir,$(BUILD) $(UNFENCED),$(dir)/delayqd $(dir)/real_timers.so)
 	$(call run_pauses,$(BUILD),12)
 	for try in $$(seq 12); do \
-		$(call run_pauses,$(UNFENCED),3) 2>&1 | grep -A 2 '^lost: ' && exit 0; \
+		$(call run_pauses,$(UNFENCED),3) 2>&1 | grep -m 1 -A 2 -e '^lost: ' -e 'cannot copy batch' && exit 0; \
 	done; echo 'the checker missed the lack of the epoch check' >&2; exit 1

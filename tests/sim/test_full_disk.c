@@ -85,6 +85,10 @@ START_TEST(retained_jobs_do_not_wedge_it)
     ask("OK *", "QUEUE q retain=10s");
     ask("OK *", "PUT other id=a 1h x");
     guint count = (guint)fill("q", "now", _i & 2 ? 1 : 200);
+    /* The part of a segment that is kept for the largest record would hide a lack of this room. */
+    enum { SMALL_JOB_BYTES = 54 };
+    ck_assert_uint_le(count * (SMALL_JOB_BYTES + RECORD_PROGRESS_BYTES),
+                      DISK_SEGMENTS * FILE_BYTES_MAX * 3 / 5);
     subscribe("prefetch=65536 lease=1h");
     host_check_quiet();
     ck_assert_uint_eq(worker->tags->len, count);
