@@ -62,7 +62,8 @@ static struct highs run_quarter(void)
 START_TEST(nothing_grows)
 {
     launch_release_through("");
-    traffic_begin(NULL);
+    /* By default, history's open chunk would take the whole run to reach its 8 MiB. */
+    traffic_begin(STRINGS("--history-size", "1MiB"));
     struct highs highs[QUARTERS];
     for (int quarter = 0; quarter < QUARTERS; quarter++)
         highs[quarter] = run_quarter();

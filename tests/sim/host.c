@@ -1,6 +1,5 @@
 #include "tests/sim/host.h"
 
-#include "daemon/folder/history_files.h"
 #include "tests/sim/fakes/drive.h"
 #include "tests/sim/fakes/endpoints.h"
 #include "tests/sim/fakes/kernel.h"
@@ -191,6 +190,15 @@ void host_step_wall(int64_t us)
     host.is_woken = true;
 }
 
+static size_t history_bytes(void)
+{
+    size_t bytes = 0;
+    for (int number = 0; number < platter_inode_count(); number++)
+        if (strstr(platter_inode(number)->name, "history"))
+            bytes += platter_inode(number)->size;
+    return bytes;
+}
+
 bool host_turn(long slices)
 {
     if (host_sleep_us())
@@ -205,10 +213,11 @@ bool host_turn(long slices)
     engine_commit(host.engine);
     fake_kernel.is_in_daemon = false;
     sessions_notify(&host.instance.sessions);
-    /* History's draft stays where its write has failed, and then its removal. */
-    world.may_pass_disk_limit |= fake_kernel.write_failed && platter_find(HISTORY_DRAFT_NAME) >= 0;
+    /* History cannot count a file that it has failed to read, or a draft that will not go. */
+    bool has_failed = fake_kernel.read_failed || fake_kernel.write_failed;
     insist(!world.weather.disk_bytes_max || world.may_pass_disk_limit ||
-               platter_used_bytes() <= world.weather.disk_bytes_max,
+               platter_used_bytes() - (has_failed ? history_bytes() : 0) <=
+                   world.weather.disk_bytes_max,
            "the journal has passed its limit");
     host.is_woken = is_busy || instance_has_work(&host.instance);
     host.wake_at = instance_next_uptime(&host.instance);
