@@ -190,7 +190,7 @@ void host_step_wall(int64_t us)
     host.is_woken = true;
 }
 
-static size_t history_bytes(void)
+static size_t history_file_bytes(void)
 {
     size_t bytes = 0;
     for (int number = 0; number < platter_inode_count(); number++)
@@ -216,7 +216,7 @@ bool host_turn(long slices)
     /* History cannot count a file that it has failed to read, or a draft that will not go. */
     bool has_failed = fake_kernel.read_failed || fake_kernel.write_failed;
     insist(!world.weather.disk_bytes_max || world.may_pass_disk_limit ||
-               platter_used_bytes() - (has_failed ? history_bytes() : 0) <=
+               platter_used_bytes() - (has_failed ? history_file_bytes() : 0) <=
                    world.weather.disk_bytes_max,
            "the journal has passed its limit");
     host.is_woken = is_busy || instance_has_work(&host.instance);

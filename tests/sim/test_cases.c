@@ -118,6 +118,8 @@ START_TEST(endless_moves_and_refusals_keep_the_disk_in_proportion)
             peer_say(worker, "NACK %llu 1h",
                      (unsigned long long)g_array_index(worker->tags, uint64_t, job));
         g_array_set_size(worker->tags, 0);
+        /* What was read ahead and not used keeps its buffer for a time. */
+        host_pass_time(JOURNAL_RETRY_US);
         host_settle();
         require(platter_used_bytes() <= DISK_BYTES_MAX, "%zu bytes", platter_used_bytes());
     }
