@@ -59,8 +59,12 @@ static void expire(struct state *state, struct queue *queue, job_handle job)
     bool is_skipped = expiry == skip_time_of(state, job);
     store_count_many(&state->store, queue, COUNTER_EXPIRED, !is_skipped);
     struct job_status status = status_of(state, job);
+    int64_t time = key_of(state, job).time;
     end_firing(state, job, &status, STATE_EXPIRED,
                is_skipped ? TEXT("") : TEXT("a firing expired"));
+    /* In strict order, a crash must not bring it back once its group has gone on. */
+    if (settings_order_groups(&queue->settings))
+        hold_until_durable(state, queue, time);
 }
 
 static bool may_drop(struct state *state, const struct queue *queue, job_handle job)
