@@ -83,15 +83,21 @@ START_TEST(a_commit_that_the_standby_may_lack_is_a_failure)
 }
 END_TEST
 
-/* It refuses to run as root, and must then be able to read its files. */
-START_TEST(a_cluster_works_through_pgbouncer_with_tls)
+/* Returns how to connect through the pooler, to be freed. */
+static char *start_pooled_database(struct child *pgbouncer)
 {
     rig = (struct rig){0};
     postgres_start(&rig.postgres);
     int port = free_port();
-    struct child pgbouncer = pgbouncer_start(&rig.postgres, port, "session");
-    g_autofree char *conninfo =
-        g_strdup_printf("host=127.0.0.1 port=%d user=delayq dbname=postgres sslmode=require", port);
+    *pgbouncer = pgbouncer_start(&rig.postgres, port, "session");
+    return g_strdup_printf("host=127.0.0.1 port=%d user=delayq dbname=postgres sslmode=require",
+                           port);
+}
+
+START_TEST(a_cluster_works_through_pgbouncer_with_tls)
+{
+    struct child pgbouncer;
+    g_autofree char *conninfo = start_pooled_database(&pgbouncer);
     rig.own_arguments[0] = rig.own_arguments[1] = STRINGS("--postgres", conninfo);
     rig_start(&rig, 2);
     /* Each round loads the shards from logs of other sizes. */
@@ -116,12 +122,8 @@ END_TEST
 /* A pooler answers differently once it has been in touch with the database. */
 START_TEST(a_node_waits_while_only_its_pooler_is_up)
 {
-    rig = (struct rig){0};
-    postgres_start(&rig.postgres);
-    int port = free_port();
-    struct child pgbouncer = pgbouncer_start(&rig.postgres, port, "session");
-    g_autofree char *conninfo =
-        g_strdup_printf("host=127.0.0.1 port=%d user=delayq dbname=postgres sslmode=require", port);
+    struct child pgbouncer;
+    g_autofree char *conninfo = start_pooled_database(&pgbouncer);
     if (_i)
         sql_ask(conninfo, "SELECT 1");
     postgres_crash(&rig.postgres);
