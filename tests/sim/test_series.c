@@ -82,6 +82,19 @@ START_TEST(running_a_series_now_keeps_its_start)
 }
 END_TEST
 
+START_TEST(a_time_that_expires_twice_has_two_notices)
+{
+    uint64_t notices = world_totals.notices;
+    ask("OK *", "QUEUE q on-dead=alerts");
+    ask("OK *", "PUT q id=s every=1h missed=all expires=1m 1h x");
+    expect_jobs_after(HOUR_US + 2 * MINUTE_US, "");
+    ask("OK *", "MOVE q s 2027-01-01T00:30Z");
+    expect_jobs_after(2 * MINUTE_US, "");
+    ask("OK {*\"failed_firings\":3,*", "GET q s");
+    ck_assert_uint_eq(world_totals.notices - notices, 3);
+}
+END_TEST
+
 START_TEST(a_moved_or_replaced_job_waits_for_the_lease_before_it)
 {
     ask("OK *", "PUT q id=a now x");
@@ -171,6 +184,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_retry_never_waits_past_the_next_firing);
     tcase_add_loop_test(tests, times_that_pass_with_no_firing_are_counted, 0, 2);
     tcase_add_loop_test(tests, running_a_series_now_keeps_its_start, 0, 4);
+    tcase_add_test(tests, a_time_that_expires_twice_has_two_notices);
     tcase_add_loop_test(tests, a_moved_or_replaced_job_waits_for_the_lease_before_it, 0, 4);
     tcase_add_test(tests, a_stop_waits_for_answers_and_gives_out_no_more);
     tcase_add_test(tests, a_drained_queue_keeps_its_counters_for_a_day);

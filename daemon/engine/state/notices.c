@@ -99,11 +99,12 @@ static bool is_notice_id(struct text id)
                           2 * sizeof digest, NULL, &size, NULL) == 0;
 }
 
+/* A series that is moved back can lose one due time twice: only `failed_firings` then differs. */
 static struct digest digest_of_notice(const struct job *job, const struct job_status *status)
 {
     const struct progress *progress = &status->progress;
     int64_t firing[] = {(int64_t)status->sequence, progress->firing, progress->since,
-                        status_due(status).us};
+                        status_due(status).us, progress->failed_firings};
     return (struct digest){job->digest.high, XXH3_64bits(firing, sizeof firing)};
 }
 
