@@ -5,6 +5,16 @@
 
 enum { RATE_SLACK_US = 201 };
 
+static int group_number(const char *group)
+{
+    return (group[1] - '0') % MODEL_GROUPS;
+}
+
+unsigned model_group_bit(const char *group)
+{
+    return group ? 1U << group_number(group) : 0;
+}
+
 bool model_limits_groups(const struct model_queue *queue)
 {
     return queue->settings.group_concurrency || queue->settings.group_rate.count;
@@ -46,6 +56,9 @@ static int64_t leases_of(const struct model_queue *queue, const char *group, boo
     int64_t count = 0;
     EACH (struct model_lease, lease, queue->leases) {
         bool is_there = lease->job->lease == lease && lease->job->group == group;
+        /* When the limits change, a lease with no group joins its job's, and stays if it goes
+         * stale. */
+        is_there |= !lease->group && lease->later_groups & model_group_bit(group);
         bool counts = surely ? lease->group == group && lease->was_limited
                              : lease->group == group || is_there || !lease->was_limited;
         count += !lease->is_over && (!group || counts);
@@ -55,7 +68,7 @@ static int64_t leases_of(const struct model_queue *queue, const char *group, boo
 
 static int64_t *delivered_at(const struct model_job *job)
 {
-    return &job->queue->group_delivered_at[(job->group[1] - '0') % MODEL_GROUPS];
+    return &job->queue->group_delivered_at[group_number(job->group)];
 }
 
 static int64_t interval_us(struct rate rate)

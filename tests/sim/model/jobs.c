@@ -96,6 +96,8 @@ static void keep_firing(struct model_job *job, const struct model_job *new,
     job->expires_us = new->expires_us;
     job->anchor = new->anchor;
     job->group = new->group;
+    if (job->lease)
+        job->lease->later_groups |= model_group_bit(job->group);
     job->backoff = new->backoff;
     job->jitter_us = new->jitter_us;
     job->offset_us = new->offset_us;

@@ -106,7 +106,8 @@ struct model_lease {
     int64_t deadline, lease_us;
     const char *destination;
     const char *group;
-    bool was_limited; /* groups had limits when it began */
+    unsigned later_groups; /* a bit for each that an update has put its job in */
+    bool was_limited;      /* groups had limits when it began */
     bool has_ending, is_over, is_alone, is_detached;
     struct ending ending; /* its error is interned */
 };
@@ -260,6 +261,7 @@ bool model_series_includes(const struct model_job *job, struct instant time, int
 int64_t model_skip_time(const struct model_job *job);
 
 /* groups.c */
+unsigned model_group_bit(const char *group);
 bool model_limits_groups(const struct model_queue *queue);
 /* Whether `holder`, which may be how a job was before a change, keeps `job` from starting. */
 bool model_holds_back(const struct model_job *holder, const struct model_job *job);
