@@ -172,7 +172,7 @@ void history_poll(struct history *history)
     history->collected = archive->open.header.through;
     history->saved = archive->saved;
     history->refused = work->refused;
-    history->bytes = archive->bytes;
+    history->bytes = archive->is_open ? archive->bytes : 0;
     history->prune_at = archive->is_open ? archive_prune_time(archive) : NEVER;
     history->failures = work->error ? history->failures + 1 : 0;
     history->retry_at = work->error ? archive->now_us + PAUSE_US * MIN(history->failures, 100) : 0;
@@ -184,7 +184,10 @@ void history_poll(struct history *history)
     work->search = NULL;
     /* The journal waits for a history that is behind, and not for one that fails. */
     journal_set_collected(history->journal, work->error ? UINT64_MAX : history->collected);
-    journal_lend(history->journal, history->bytes, history->setup.files->shares_disk);
+    /* Until its files are counted they may take any space, but jobs wait only for a few tries. */
+    bool is_unknown = !history->is_open && history->failures < TRIES_MAX;
+    journal_lend(history->journal, is_unknown ? LENT_UNKNOWN : history->bytes,
+                 history->setup.files->shares_disk);
 }
 
 /* The first one whose events are all durable. */

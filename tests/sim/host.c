@@ -17,8 +17,9 @@ enum {
 static struct {
     struct engine *engine;
     struct instance instance;
-    bool is_woken, stopped_cleanly, compaction_has_failed;
-    int64_t wake_at; /* uptime */
+    bool is_woken, stopped_cleanly, compaction_has_failed, history_has_stopped;
+    bool history_may_be_uncounted; /* this outlasts a restart, as its files do */
+    int64_t wake_at;               /* uptime */
     long slices;
 } host;
 
@@ -61,8 +62,7 @@ __attribute__((format(printf, 2, 3))) static void log_line(enum log_level level,
     va_end(arguments);
     trace("log: %s", line);
     insist(level != LOG_LEVEL_ERROR || fake_kernel.read_failed, "the log has an error: %s", line);
-    /* Jobs do not wait for a file of history that will not go. */
-    world.may_pass_disk_limit |= strstr(line, "cannot remove") && fake_kernel.write_failed;
+    host.history_has_stopped |= strstr(line, "history has stopped") != NULL;
     host.compaction_has_failed = host.compaction_has_failed || strstr(line, "compaction");
 }
 
@@ -113,7 +113,7 @@ void host_start(void)
     host.instance.sessions.observer = &tap_session_observer;
     model_clocks_start(engine_state(host.engine)->now);
     host.is_woken = true;
-    host.stopped_cleanly = host.compaction_has_failed = false;
+    host.stopped_cleanly = host.compaction_has_failed = host.history_has_stopped = false;
 }
 
 static void destroy_engine(void)
@@ -142,6 +142,27 @@ void host_end(void)
     world_totals.seeds++;
 }
 
+static size_t history_file_bytes(void)
+{
+    size_t bytes = 0;
+    for (int number = 0; number < platter_inode_count(); number++)
+        if (strstr(platter_inode(number)->name, "history"))
+            bytes += platter_inode(number)->size;
+    return bytes;
+}
+
+/* Jobs do not wait for files of history that a failing disk will not remove or let it open. */
+static void check_disk_limit(void)
+{
+    size_t limit = world.weather.disk_bytes_max, used = platter_used_bytes();
+    if (!limit || world.may_pass_disk_limit)
+        return;
+    host.history_may_be_uncounted = fake_kernel.write_failed || host.history_has_stopped ||
+                                    (host.history_may_be_uncounted && used > limit);
+    insist(used - (host.history_may_be_uncounted ? history_file_bytes() : 0) <= limit,
+           "the journal has passed its limit");
+}
+
 void host_kill(void)
 {
     trace("the daemon dies");
@@ -150,6 +171,7 @@ void host_kill(void)
         fake_kernel.calls_to_live = 1 + roll(8);
     } while (!world.is_calm && one_in(2) && drive_perform_one());
     model_synced(drive_synced_batch());
+    check_disk_limit();
     world_totals.kills++;
     destroy_engine();
 }
@@ -190,15 +212,6 @@ void host_step_wall(int64_t us)
     host.is_woken = true;
 }
 
-static size_t history_file_bytes(void)
-{
-    size_t bytes = 0;
-    for (int number = 0; number < platter_inode_count(); number++)
-        if (strstr(platter_inode(number)->name, "history"))
-            bytes += platter_inode(number)->size;
-    return bytes;
-}
-
 bool host_turn(long slices)
 {
     if (host_sleep_us())
@@ -213,12 +226,7 @@ bool host_turn(long slices)
     engine_commit(host.engine);
     fake_kernel.is_in_daemon = false;
     sessions_notify(&host.instance.sessions);
-    /* History cannot count a file that it has failed to read, or a draft that will not go. */
-    bool has_failed = fake_kernel.read_failed || fake_kernel.write_failed;
-    insist(!world.weather.disk_bytes_max || world.may_pass_disk_limit ||
-               platter_used_bytes() - (has_failed ? history_file_bytes() : 0) <=
-                   world.weather.disk_bytes_max,
-           "the journal has passed its limit");
+    check_disk_limit();
     host.is_woken = is_busy || instance_has_work(&host.instance);
     host.wake_at = instance_next_uptime(&host.instance);
 

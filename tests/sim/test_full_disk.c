@@ -149,6 +149,19 @@ START_TEST(a_paused_queue_can_be_resumed)
 }
 END_TEST
 
+START_TEST(history_that_cannot_be_read_at_first_still_counts)
+{
+    limit_disk(false);
+    ask("OK *", "PUT q id=a 1h x");
+    reboot();
+    fake_kernel.next_read_fails = true;
+    fill("q", "1h", 100);
+    ck_assert(fake_kernel.read_failed);
+    ck_assert_uint_le(platter_used_bytes(), world.weather.disk_bytes_max);
+    expect_reply("OK *");
+}
+END_TEST
+
 /* As one is that a release with no such accounting has filled. */
 START_TEST(a_journal_that_is_past_its_limit_drains)
 {
@@ -187,5 +200,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, jobs_can_fail_and_move_without_end, 0, 2);
     tcase_add_loop_test(tests, large_jobs_that_grow_still_fit_their_segments, 0, 2);
     tcase_add_loop_test(tests, a_paused_queue_can_be_resumed, 0, 2);
+    tcase_add_test(tests, history_that_cannot_be_read_at_first_still_counts);
     tcase_add_test(tests, a_journal_that_is_past_its_limit_drains);
 }
