@@ -43,9 +43,10 @@ bool model_holds_back(const struct model_job *holder, const struct model_job *jo
     const struct firing *firing = holder->firing;
     /* A lease is not stored. After a crash its job is first by its time, until that order changes.
      */
-    bool is_remembered = holder->attempts || holder->is_stored_as_started ||
-                         firing->run == model.run ||
-                         (job->queue->reordered_in <= firing->run && !world.weather.wall_steps);
+    bool is_first = !firing->began_unordered && job->queue->reordered_in <= firing->run &&
+                    !world.weather.wall_steps;
+    bool is_remembered =
+        holder->attempts || holder->is_stored_as_started || firing->run == model.run || is_first;
     return firing->held_group == job->group &&
            firing->strict_since == job->queue->settings.strict_since && is_remembered;
 }
@@ -96,9 +97,13 @@ static void admit_to_group(const struct model_job *job)
     EACH (struct model_job, other, queue->jobs)
         is_only_holder &= other == job || !is_pending_in(other, job->group) ||
                           !(other->attempts || other->is_stored_as_started);
-    job->firing->held_group = is_only_holder ? job->group : NULL;
-    job->firing->strict_since = settings->strict_since;
-    job->firing->run = model.run;
+    struct firing *firing = job->firing;
+    firing->began_unordered =
+        firing->went_out && firing->run == model.run &&
+        (firing->began_unordered || firing->strict_since != settings->strict_since);
+    firing->held_group = is_only_holder ? job->group : NULL;
+    firing->strict_since = settings->strict_since;
+    firing->run = model.run;
 }
 
 void model_admit(struct model_lease *lease)

@@ -18,6 +18,7 @@ struct lineage {
 /* One due time of one job. */
 struct firing {
     bool went_out;
+    bool began_unordered; /* in its last run, it first went out before the queue had strict order */
     const char *webhook_id;
     /* If it went out in strict order: in which group, under which settings, and in which run. */
     const char *held_group;
