@@ -59,6 +59,7 @@ void model_clocks_start(const int64_t now[CLOCK_COUNT])
            "promise 2: a restart has moved the steady clock by %lld us", (long long)moved);
     model_clocks_read(now);
     model.started_at = now[STEADY_CLOCK];
+    model_date_events_before(model.started_at);
     if (clocks.has_rebooted && clocks.back)
         forget_deliveries_in_the_future();
 }

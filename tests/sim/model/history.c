@@ -46,6 +46,13 @@ void model_forget_events(uint64_t batch)
         g_ptr_array_set_size(model.events, (gint)model.events->len - 1);
 }
 
+/* A reboot can set the steady clock back, but what happened before a start is still before it. */
+void model_date_events_before(int64_t started_at)
+{
+    EACH (struct model_event, event, model.events)
+        event->at[STEADY_CLOCK] = MIN(event->at[STEADY_CLOCK], started_at - 1);
+}
+
 static const char *string_at(const json_t *object, const char *key)
 {
     const char *string = json_string_value(json_object_get(object, key));

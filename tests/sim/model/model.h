@@ -330,6 +330,7 @@ void model_frame_arrives(struct model_client *client, const char *line, struct t
 void model_note(const struct model_job *job, enum event_kind kind);
 /* A crash has undone those after this batch. */
 void model_forget_events(uint64_t batch);
+void model_date_events_before(int64_t started_at);
 model_rule model_history;
 /* Returns the event that caused it. */
 struct model_event *model_notice_arrives(const struct notice_job *job, uint64_t synced_batch);
