@@ -85,8 +85,9 @@ static bool measure(struct server *server, const void *detail, double *figures)
     int64_t lead_us = work_duration_us(server, LEAD_TIMES) + LEAD_MARGIN_US +
                       (int64_t)(cooling->disk_bytes / OVERFLOW_BYTES_PER_US_MIN);
     int64_t count = work_duration_us(server, PUT_TIMES) * WORK_DUE_PER_SECOND / US_PER_S;
-    struct timed timed = {server->target, work_probe_plan(work_plan(server), lead_us, count),
-                          .probe.per_second = WORK_DUE_PER_SECOND};
+    struct timed timed = {
+        server->target, work_probe_plan(work_plan(server), lead_us, count),
+        .probe = {.per_second = WORK_DUE_PER_SECOND, .round_us = WORK_PUT_ROUND_US}};
     timed.target.patience_us = lead_us + PATIENCE_US;
     timed.plan.queue = "cold";
     timed.plan.payload_bytes = PAGE_BYTES;

@@ -18,8 +18,9 @@ static void *run(void *argument)
 
 void bystander_start_ahead(struct bystander *bystander, struct server *server, int64_t lead_us)
 {
-    *bystander = (struct bystander){server, server->target, .probe.per_second = DUE_PER_SECOND,
-                                    .lead_us = lead_us};
+    *bystander = (struct bystander){
+        server, server->target,
+        .probe = {.per_second = DUE_PER_SECOND, .round_us = WORK_PUT_ROUND_US}, .lead_us = lead_us};
     bystander->thread = g_thread_new("bystander", run, bystander);
     server_rest(server, lead_us + LEAD_US);
     bystander->from_us = load_wall_us();

@@ -127,7 +127,7 @@ bool work_lateness_at(struct server *server, struct load_plan plan, int64_t per_
     /* beanstalkd takes a delay only in whole seconds. */
     int64_t seconds = (int64_t)ceil(server->options->seconds);
     plan = work_probe_plan(plan, seconds * US_PER_S, seconds * per_second);
-    struct load_probe probe = {.per_second = per_second};
+    struct load_probe probe = {.per_second = per_second, .round_us = WORK_PUT_ROUND_US};
     bool good = (!server->contender->is_floor
                      ? load_probe_run(&server->target, &plan, &probe)
                      : loopback_probe(&server->target, plan.count,

@@ -8,6 +8,9 @@
 #define US_PER_HOUR (3600 * US_PER_S)
 
 enum { WORK_DUE_PER_SECOND = 10000 };
+/* Jobs whose lateness is timed are put in rounds. With a sync for each, some virtual machines stall
+ * for milliseconds, whatever the server. */
+enum { WORK_PUT_ROUND_US = 10 * 1000 };
 
 /* --jobs jobs for the queue "pending", due in the day that starts in two hours, 8 x 256 at once. */
 struct load_plan work_plan(const struct server *server);

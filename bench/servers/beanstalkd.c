@@ -141,7 +141,8 @@ static bool count(struct talk *talk, uint64_t *jobs)
     return good;
 }
 
-static const struct load_dialect dialect = {use_tube, request, reply, subscribe, consume};
+static const struct load_dialect dialect = {use_tube,  request, reply,
+                                            subscribe, consume, .takes_only_delays = true};
 
 #define BEANSTALKD                                                                                 \
     .program = "beanstalkd", .dialect = &dialect, .command = command, .prepare = prepare,          \

@@ -25,6 +25,8 @@ struct load_dialect {
     void (*subscribe)(struct load_consumer *consumer);
     /* Give each job that has come to load_accept, acknowledge it, and ask for more. */
     void (*consume)(struct load_consumer *consumer);
+
+    bool takes_only_delays; /* so a job is due a fixed time after it is sent */
 };
 
 /* Check a delivery and count it. `id` is empty where the server has no ids of the caller's. */

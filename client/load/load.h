@@ -70,6 +70,7 @@ bool load_drain(struct load_target *target, const struct load_plan *plan, struct
 /* Evenly spaced jobs whose arrival is timed. Zero it, then set `per_second`. */
 struct load_probe {
     int64_t per_second;
+    int64_t round_us; /* optional: those of so long a stretch are put together, and share a sync */
     atomic_bool stop; /* from another thread: put no more jobs */
     uint64_t count;
     int64_t *due_us, *late_us; /* for each job */

@@ -33,6 +33,13 @@ static void take_replies(struct load_pipe *pipe)
         load_unexpected(link, "no more replies", buffer_text(&link->input));
 }
 
+static int64_t jobs_per_round(const struct load_pipe *pipe)
+{
+    const struct load_probe *probe = pipe->sender->probe;
+    int64_t jobs = probe->round_us * probe->per_second / US_PER_S;
+    return jobs && !pipe->link.driver->target->dialect->takes_only_delays ? jobs : 1;
+}
+
 /* How many commands may have been sent by now. */
 static uint64_t allowance(struct load_pipe *pipe)
 {
@@ -45,7 +52,8 @@ static uint64_t allowance(struct load_pipe *pipe)
     if (!probe)
         return sender->count;
 
-    int64_t paced = elapsed_us * probe->per_second / US_PER_S + 1;
+    int64_t round = jobs_per_round(pipe);
+    int64_t paced = (elapsed_us * probe->per_second / US_PER_S / round + 1) * round;
     if ((uint64_t)paced >= sender->count)
         return sender->count;
     pipe->link.wake_us = load_wall_us() + paced * US_PER_S / probe->per_second - elapsed_us;
@@ -62,9 +70,11 @@ static void step(struct load_link *link)
     for (uint64_t allowed = allowance(pipe);
          sender->sent < allowed && pipe->in_flight < plan->depth; sender->sent++) {
         struct load_job *job = load_make(&sender->maker, load_number(plan, sender->sent));
-        if (sender->probe)
-            job->due_us = sender->probe->due_us[sender->probe->count++] =
-                load_wall_us() + job->delay_us;
+        struct load_probe *probe = sender->probe;
+        if (probe)
+            job->due_us = probe->due_us[probe->count++] =
+                load_wall_us() + job->delay_us +
+                (int64_t)sender->sent % jobs_per_round(pipe) * US_PER_S / probe->per_second;
         pipe->numbers[wrap(pipe->oldest + pipe->in_flight++, plan->depth)] = job->number;
         if (!pipe->opened && dialect->open)
             dialect->open(link, plan);
