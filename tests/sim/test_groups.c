@@ -113,6 +113,23 @@ START_TEST(each_group_has_its_own_rate)
 }
 END_TEST
 
+START_TEST(a_lower_rate_holds_a_group_for_no_more_than_its_interval)
+{
+    ask("OK *", "QUEUE q group-rate=1/s");
+    host_pass_time(HOUR_US);
+    put_jobs("1a 1b 1c");
+    subscribe("lease=1h");
+    expect_jobs_after(0, "1a ");
+    expect_jobs_after(US_PER_S, "");
+    ask("OK *", "QUEUE q group-rate=1/m");
+    answer_all("ACK %llu");
+    expect_jobs_after(0, "1b ");
+    answer_all("ACK %llu");
+    expect_jobs_after(MINUTE_US - 1, "");
+    expect_jobs_after(1, "1c ");
+}
+END_TEST
+
 START_TEST(a_queues_concurrency_counts_stale_leases_too)
 {
     ask("OK *", "QUEUE q concurrency=2");
@@ -182,6 +199,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_stale_lease_holds_its_group, 0, 3);
     tcase_add_test(tests, a_higher_limit_takes_effect_at_once);
     tcase_add_test(tests, each_group_has_its_own_rate);
+    tcase_add_test(tests, a_lower_rate_holds_a_group_for_no_more_than_its_interval);
     tcase_add_test(tests, a_queues_concurrency_counts_stale_leases_too);
     tcase_add_loop_test(tests, a_higher_queue_is_served_first, 0, 2);
     tcase_add_test(tests, jitter_spreads_jobs_evenly_and_follows_from_queue_and_id);

@@ -44,10 +44,12 @@ void queue_rate_changed(const struct state *state, struct queue *queue)
         1, earlier(queue->rate_next_ns, running_ns(state) + interval_ns(queue->settings.rate)));
 }
 
-/* The time that a delivery counts as, if it was allowed from `allowed_ns`. */
+/* The time that a delivery counts as, if it was allowed from `allowed_ns`. That lies ahead for a
+ * group that got its turn under a higher rate, and else only by what microseconds round off. */
 static int64_t delivery_ns(const struct state *state, int64_t allowed_ns)
 {
-    return running_ns(state) - allowed_ns <= RATE_SLACK_NS ? allowed_ns : running_ns(state);
+    int64_t late_ns = running_ns(state) - allowed_ns;
+    return late_ns > -1000 && late_ns <= RATE_SLACK_NS ? allowed_ns : running_ns(state);
 }
 
 void queue_spend_rate(const struct state *state, struct queue *queue)
