@@ -92,6 +92,5 @@ static int remove_file(struct history_files *files, uint32_t number)
 
 struct folder_history folder_history_of(const struct folder *folder)
 {
-    return (struct folder_history){
-        {true, list_files, read_file, write_file, remove_file, segment_read}, folder};
+    return (struct folder_history){{true, list_files, read_file, write_file, remove_file}, folder};
 }

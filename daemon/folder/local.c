@@ -82,6 +82,8 @@ bool local_storage_init(struct local_storage *local, struct folder *folder, uint
         .start = start,
         .finished = finished,
         .read_now = folder_read_now,
+        .read = segment_read,
+        .will_read = segment_will_need,
         .read_mapped = read_mapped,
         .prefetch_mapped = prefetch_mapped,
         .halt = halt,

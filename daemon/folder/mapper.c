@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <limits.h>
 #include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -19,7 +20,7 @@ enum {
     MAPPED_SEGMENTS_MAX = 4096,
     SMALL_READ_BYTES_MAX = 16 * 1024,
     PREFETCHED_BYTES_MAX = 512,
-    PAGE_BYTES_MIN = 4096,
+    PAGES_MAX = SEGMENT_BYTES_MAX / 4096,
     /* Mapped pages count as resident, so they stay mapped only while that saves much. */
     READS_PER_MS_MIN = 64,
     READS_TO_START = 1024,
@@ -30,8 +31,7 @@ struct mapping {
     /* Only the mapper's thread writes these, with the lock held. */
     pthread_rwlock_t lock;
     _Atomic(char *) bytes;
-    uint32_t segment;
-    size_t cached; /* so many of the first bytes were in the page cache in the last round */
+    _Atomic uint32_t segment;
 
     _Atomic uint32_t reads, wanted_segment; /* in this round; the count need not be exact */
 };
@@ -39,12 +39,15 @@ struct mapping {
 struct mapper {
     int folder_fd;
     size_t segment_bytes;
+    int page_bits;
     pthread_t thread;
     sem_t wake;
     atomic_bool is_awake, is_stopping;
     _Atomic uint64_t reads;
     _Atomic int64_t counted_from_us;
     struct mapping mappings[MAPPED_SEGMENTS_MAX];
+    /* For each mapping, a bit for each page that was in the page cache in the last round. */
+    atomic_uchar cached[MAPPED_SEGMENTS_MAX][PAGES_MAX / CHAR_BIT];
 };
 
 static _Thread_local sigjmp_buf *volatile on_failed_copy;
@@ -84,13 +87,31 @@ static void count(struct mapping *mapping)
     atomic_store_explicit(&mapping->reads, reads + 1, memory_order_relaxed);
 }
 
+static bool was_cached(const struct mapper *mapper, const struct mapping *mapping, size_t page)
+{
+    const atomic_uchar *bits = &mapper->cached[mapping - mapper->mappings][page / CHAR_BIT];
+    return atomic_load_explicit(bits, memory_order_relaxed) >> page % CHAR_BIT & 1;
+}
+
+static bool has(const struct mapper *mapper, const struct mapping *mapping, uint32_t segment,
+                size_t offset, size_t size)
+{
+    if (mapping->segment != segment || offset + size > mapper->segment_bytes)
+        return false;
+    for (size_t page = offset >> mapper->page_bits; page << mapper->page_bits < offset + size;
+         page++)
+        if (!was_cached(mapper, mapping, page))
+            return false;
+    return true;
+}
+
 bool mapper_read(struct mapper *mapper, uint32_t segment, size_t offset, char *data, size_t size)
 {
     struct mapping *mapping = mapper ? mapping_for(mapper, segment) : NULL;
     if (!mapping || !mapping->bytes || size > SMALL_READ_BYTES_MAX ||
         pthread_rwlock_tryrdlock(&mapping->lock) != 0)
         return false;
-    bool is_read = mapping->segment == segment && offset + size <= mapping->cached &&
+    bool is_read = has(mapper, mapping, segment, offset, size) &&
                    copy_guarded(data, mapping->bytes + offset, size);
     if (is_read)
         count(mapping);
@@ -98,12 +119,16 @@ bool mapper_read(struct mapper *mapper, uint32_t segment, size_t offset, char *d
     return is_read;
 }
 
-void mapper_prefetch(struct mapper *mapper, uint32_t segment, size_t offset, size_t size)
+bool mapper_prefetch(struct mapper *mapper, uint32_t segment, size_t offset, size_t size)
 {
     /* No lock, as a prefetch of what is no longer mapped does nothing. */
-    const char *bytes = mapper ? mapping_for(mapper, segment)->bytes : NULL;
-    if (bytes)
-        memory_prefetch_range(bytes + offset, MIN(size, PREFETCHED_BYTES_MAX));
+    const struct mapping *mapping = mapper ? mapping_for(mapper, segment) : NULL;
+    const char *bytes = mapping ? mapping->bytes : NULL;
+    if (!bytes || size > SMALL_READ_BYTES_MAX || !has(mapper, mapping, segment, offset, size))
+        return false;
+    size_t lead = offset % CACHE_LINE_BYTES;
+    memory_prefetch_range(bytes + offset - lead, lead + MIN(size, PREFETCHED_BYTES_MAX));
+    return true;
 }
 
 void mapper_count_read(struct mapper *mapper, uint32_t segment, size_t size)
@@ -124,19 +149,31 @@ void mapper_count_read(struct mapper *mapper, uint32_t segment, size_t size)
         sem_post(&mapper->wake);
 }
 
-static void set(struct mapping *mapping, char *bytes, uint32_t segment, size_t cached)
+static void set(struct mapping *mapping, char *bytes, uint32_t segment)
 {
     pthread_rwlock_wrlock(&mapping->lock);
     mapping->bytes = bytes;
     mapping->segment = segment;
-    mapping->cached = cached;
     pthread_rwlock_unlock(&mapping->lock);
 }
 
-static void unmap(const struct mapper *mapper, struct mapping *mapping)
+static void note_cached(struct mapper *mapper, const struct mapping *mapping,
+                        const unsigned char pages[PAGES_MAX])
+{
+    for (size_t first = 0; first < PAGES_MAX; first += CHAR_BIT) {
+        unsigned bits = 0;
+        for (size_t bit = 0; bit < CHAR_BIT; bit++)
+            bits |= (pages[first + bit] & 1U) << bit;
+        atomic_store_explicit(&mapper->cached[mapping - mapper->mappings][first / CHAR_BIT],
+                              (unsigned char)bits, memory_order_relaxed);
+    }
+}
+
+static void unmap(struct mapper *mapper, struct mapping *mapping)
 {
     char *bytes = mapping->bytes;
-    set(mapping, NULL, 0, 0);
+    set(mapping, NULL, 0);
+    note_cached(mapper, mapping, (unsigned char[PAGES_MAX]){0});
     munmap(bytes, mapper->segment_bytes);
 }
 
@@ -153,27 +190,31 @@ static char *map(const struct mapper *mapper, uint32_t segment)
     return bytes;
 }
 
-static size_t cached_bytes(const struct mapper *mapper, char *bytes)
+/* So that readers take no page faults. */
+static void populate_new_pages(const struct mapper *mapper, const struct mapping *mapping,
+                               const unsigned char pages[PAGES_MAX])
 {
-    unsigned char pages[SEGMENT_BYTES_MAX / PAGE_BYTES_MIN];
-    size_t page_bytes = (size_t)getpagesize(), count = 0;
-    if (mincore(bytes, mapper->segment_bytes, pages) != 0)
-        return 0;
-    while (count < mapper->segment_bytes / page_bytes && pages[count] & 1)
-        count++;
-    return count * page_bytes;
+    for (size_t start = 0, end = 0; start < PAGES_MAX; start = ++end) {
+        while (end < PAGES_MAX && pages[end] & 1 && !was_cached(mapper, mapping, end))
+            end++;
+        if (end > start)
+            madvise(mapping->bytes + (start << mapper->page_bits),
+                    (end - start) << mapper->page_bits, MADV_POPULATE_READ);
+    }
 }
 
-static void refresh(const struct mapper *mapper, struct mapping *mapping)
+static void refresh(struct mapper *mapper, struct mapping *mapping)
 {
-    uint32_t segment = mapping->bytes ? mapping->segment : mapping->wanted_segment;
-    char *bytes = mapping->bytes ? mapping->bytes : map(mapper, segment);
-    size_t cached = bytes ? cached_bytes(mapper, bytes) : 0;
-    /* So that readers take no page faults. */
-    if (cached > mapping->cached)
-        madvise(bytes + mapping->cached, cached - mapping->cached, MADV_POPULATE_READ);
-    if (bytes != mapping->bytes || cached != mapping->cached)
-        set(mapping, bytes, segment, cached);
+    uint32_t wanted = mapping->wanted_segment;
+    char *bytes = mapping->bytes ? mapping->bytes : map(mapper, wanted);
+    if (!bytes)
+        return;
+    if (!mapping->bytes)
+        set(mapping, bytes, wanted);
+    unsigned char pages[PAGES_MAX] = {0};
+    mincore(bytes, mapper->segment_bytes, pages);
+    populate_new_pages(mapper, mapping, pages);
+    note_cached(mapper, mapping, pages);
 }
 
 /* Map what has been read since the last round, if `keeps_mapping`, and unmap the rest. That also
@@ -225,6 +266,7 @@ struct mapper *mapper_create(int folder_fd, size_t segment_bytes)
         return NULL;
     mapper->folder_fd = folder_fd;
     mapper->segment_bytes = segment_bytes;
+    mapper->page_bits = __builtin_ctz((unsigned)getpagesize());
     sem_init(&mapper->wake, 0, 0);
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_bus_error, .sa_flags = SA_NODEFER},
               NULL);

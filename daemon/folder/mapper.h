@@ -17,7 +17,7 @@ void mapper_destroy(struct mapper *mapper);
 
 /* False unless the bytes are mapped. */
 bool mapper_read(struct mapper *mapper, uint32_t segment, size_t offset, char *data, size_t size);
-/* Have them brought into the processor's cache, if they are mapped. */
-void mapper_prefetch(struct mapper *mapper, uint32_t segment, size_t offset, size_t size);
+/* Have them brought into the processor's cache. False unless they are mapped. */
+bool mapper_prefetch(struct mapper *mapper, uint32_t segment, size_t offset, size_t size);
 /* Count a read that takes a system call. */
 void mapper_count_read(struct mapper *mapper, uint32_t segment, size_t size);

@@ -232,7 +232,7 @@ int segment_allocate(struct segment_file *file)
 
 void segment_will_need(struct segment_file *file, size_t offset, size_t size)
 {
-    if (pin(file) != 0)
+    if (mapper_prefetch(segment_mapper(file), file->number, offset, size) || pin(file) != 0)
         return;
     posix_fadvise(file->file.fd, file->base + (off_t)offset, (off_t)size, POSIX_FADV_WILLNEED);
     file_unpin(&file->file);

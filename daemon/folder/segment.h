@@ -37,7 +37,7 @@ int segment_measure(struct segment_file *file);
 /* Allocate all of its space. */
 int segment_allocate(struct segment_file *file);
 
-/* Have the kernel start reading some of a segment, or the start of one that will soon be loaded. */
+/* Start fetching some of a segment, or the start of one that will soon be loaded. */
 void segment_will_need(struct segment_file *file, size_t offset, size_t size);
 void segment_read_ahead(struct folder *folder, uint32_t number, size_t size);
 

@@ -11,8 +11,10 @@ enum {
     /* A read that starts this soon after the one before takes twice as much. */
     NEIGHBOUR_GAP_BYTES_MAX = 4096,
     /* A run ends after so many reads, so that look-ups and the journal get their answers. */
-    READS_PER_RUN = 256,
+    READS_PER_RUN = 2048,
     READS_PER_SLICE = 32,
+    /* The jobs of the events in so many bytes are asked for together. */
+    HINTED_BYTES = 4096,
 };
 
 /* The bytes of the journal that were last read. */
@@ -28,6 +30,7 @@ struct run {
     const struct journal_view *view;
     bool is_last_try;
     int reads;
+    uint64_t hinted; /* the place up to which the events' jobs have been asked for */
     struct window records, bodies;
 };
 
@@ -57,7 +60,7 @@ static int look(struct run *run, struct window *window, uint64_t place, size_t s
         /* Reading ahead could run into a bad place, and fail a good record. */
         size_t wanted = follows && !run->is_last_try ? 2 * window->size : 0;
         size = MAX(size, MIN(MIN(wanted, WINDOW_BYTES), segment->written - offset));
-        int error = run->archive->files->read_journal(segment->file, offset, window->bytes, size);
+        int error = run->view->storage->read(segment->file, offset, window->bytes, size);
         window->place = place;
         window->size = error ? 0 : size;
         if (++run->reads % READS_PER_SLICE == 0 || size > WINDOW_BYTES / 2)
@@ -69,9 +72,42 @@ static int look(struct run *run, struct window *window, uint64_t place, size_t s
     return 0;
 }
 
+static size_t head_size_max(record_ref body)
+{
+    return MIN(journal_record_size(body), RECORD_HEAD_BYTES_MAX);
+}
+
+static bool is_near(uint64_t place, uint64_t other)
+{
+    return MAX(place, other) - MIN(place, other) <= NEIGHBOUR_GAP_BYTES_MAX;
+}
+
+/* Jobs end in another order than they were put. One at a time, each would be a wait for memory or,
+ * after a PURGE of jobs that nobody has read lately, for the disk. */
+static void hint_at_bodies(struct run *run)
+{
+    const struct collector *collector = run->collector;
+    size_t size = MIN(collector->batch_end - place_offset(collector->place), HINTED_BYTES);
+    struct text records = TEXT("");
+    if (!run->is_last_try && look(run, &run->records, collector->place, size, &records) == 0)
+        records.size = size;
+    run->hinted = collector->place;
+    uint64_t last = run->bodies.place + run->bodies.size;
+    for (struct text bytes; (bytes = record_take(&records)).size; run->hinted += bytes.size) {
+        record_ref body = record_peek_body(bytes);
+        uint64_t place = place_of_ref(body, collector->place);
+        const struct segment_view *segment = view_segment(run->view, place_segment(place));
+        if (!body || !segment)
+            continue;
+        if (!is_near(place, last) && !is_near(place, run->hinted))
+            run->view->storage->will_read(segment->file, place_offset(place), head_size_max(body));
+        last = place;
+    }
+}
+
 static int name_job(struct run *run, record_ref body, struct job_event *event)
 {
-    size_t size = MIN(journal_record_size(body), RECORD_HEAD_BYTES_MAX);
+    size_t size = head_size_max(body);
     struct text bytes;
     struct decoded decoded;
     uint64_t place = place_of_ref(body, (uint64_t)event->place);
@@ -127,6 +163,8 @@ static int take_record(struct run *run)
     if (header.size < RECORD_HEADER_BYTES)
         return EBADMSG;
     if (header.type == RECORD_EVENT && collector->place >= collector->saved_at_start) {
+        if (collector->place >= run->hinted)
+            hint_at_bodies(run);
         error = look(run, &run->records, collector->place, header.size, &bytes);
         if (!error)
             error = take_event(run, (struct text){bytes.data, header.size});

@@ -18,8 +18,6 @@ struct history_files {
      * `version` never falls from one write of a file to the next. */
     int (*write)(struct history_files *files, uint32_t number, uint64_t version, struct text bytes);
     int (*remove)(struct history_files *files, uint32_t number);
-
-    int (*read_journal)(struct segment_file *file, size_t offset, char *data, size_t size);
 };
 
 /* Off the front of what `list` gave; false when none is left. */

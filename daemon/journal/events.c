@@ -42,6 +42,7 @@ struct journal_events journal_events(const struct journal *journal)
 
 void journal_take_view(struct journal *journal, struct journal_view *view)
 {
+    view->storage = journal->storage;
     view->first = journal->floor;
     view->count = journal->head + 1 - journal->floor;
     view->end = durable_end(journal);

@@ -40,6 +40,7 @@ struct segment_view {
 
 /* What is durable, for another thread to read. Free `segments`. */
 struct journal_view {
+    const struct storage *storage;
     uint32_t first, count;
     struct segment_view *segments;
     uint64_t end;

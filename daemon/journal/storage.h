@@ -72,6 +72,11 @@ struct storage {
     bool (*read_now)(struct storage *storage, struct segment_file *file, size_t offset, char *data,
                      size_t size);
 
+    /* For a TASK_CALL, if it takes those. They may wait. One gives 0 or an errno, and the other is
+     * a hint. */
+    int (*read)(struct segment_file *file, size_t offset, char *data, size_t size);
+    void (*will_read)(struct segment_file *file, size_t offset, size_t size);
+
     /* Optional. Read only if that takes no system call; and hint that this will soon be asked. */
     bool (*read_mapped)(struct storage *storage, struct storage_span span, char *data);
     void (*prefetch_mapped)(struct storage *storage, struct storage_span span);

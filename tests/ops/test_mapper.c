@@ -25,9 +25,9 @@ static bool reads(size_t offset)
     return mapper_read(mapper, SEGMENT, offset, word, 4) && strcmp(word, "word") == 0;
 }
 
-static void read_fast_until_mapped(void)
+static void read_fast_until_mapped(size_t offset)
 {
-    for (int64_t deadline = steady_now_us() + PATIENCE_US; !reads(0);) {
+    for (int64_t deadline = steady_now_us() + PATIENCE_US; !reads(offset);) {
         if (steady_now_us() > deadline)
             ck_abort_msg("it was never mapped");
         mapper_count_read(mapper, SEGMENT, 4);
@@ -44,7 +44,7 @@ static void begin(void)
     ck_assert_int_eq(ftruncate(fd, SEGMENT_BYTES), 0);
     mapper = mapper_create(open(folder, O_RDONLY | O_DIRECTORY), SEGMENT_BYTES);
     ck_assert(!reads(0));
-    read_fast_until_mapped();
+    read_fast_until_mapped(0);
 }
 
 START_TEST(only_what_is_cached_is_read_and_only_for_its_segment)
@@ -55,6 +55,17 @@ START_TEST(only_what_is_cached_is_read_and_only_for_its_segment)
     ck_assert(!mapper_read(mapper, SEGMENT + SEGMENTS_MAX, 0, &byte, 1));
     mapper_destroy(mapper);
     ck_assert(!is_mapped());
+}
+END_TEST
+
+START_TEST(a_cached_page_is_read_though_those_before_it_are_not)
+{
+    begin();
+    ck_assert_int_eq(pwrite(fd, "word", 4, SEGMENT_BYTES - CACHED_BYTES), 4);
+    read_fast_until_mapped(SEGMENT_BYTES - CACHED_BYTES);
+    char bytes[2];
+    ck_assert(!mapper_read(mapper, SEGMENT, SEGMENT_BYTES - CACHED_BYTES - 1, bytes, sizeof bytes));
+    mapper_destroy(mapper);
 }
 END_TEST
 
@@ -76,7 +87,7 @@ START_TEST(nothing_stays_mapped_once_reads_are_slow)
         pass_time_until(steady_now_us() + US_PER_MS);
         reads(0);
     }
-    read_fast_until_mapped();
+    read_fast_until_mapped(0);
     mapper_destroy(mapper);
 }
 END_TEST
@@ -84,6 +95,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, only_what_is_cached_is_read_and_only_for_its_segment);
+    tcase_add_test(tests, a_cached_page_is_read_though_those_before_it_are_not);
     tcase_add_test(tests, a_page_that_cannot_be_read_fails_the_read_and_not_the_process);
     tcase_add_test(tests, nothing_stays_mapped_once_reads_are_slow);
 }

@@ -93,7 +93,6 @@ static int remove_row(struct history_files *files, uint32_t number)
 
 struct history_table history_table_of(struct database *database, uint32_t shard)
 {
-    return (struct history_table){{false, list_rows, read_row, write_row, remove_row, segment_read},
-                                  database,
-                                  .shard = shard};
+    return (struct history_table){
+        {false, list_rows, read_row, write_row, remove_row}, database, .shard = shard};
 }

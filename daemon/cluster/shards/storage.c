@@ -112,6 +112,8 @@ void storage_init(struct replica *replica)
         .start = start,
         .finished = finished,
         .read_now = folder_read_now,
+        .read = segment_read,
+        .will_read = segment_will_need,
         .halt = halt,
         .close = keep_open,
     };

@@ -166,7 +166,7 @@ static struct id_filter *create(struct state *state, struct id_query query)
     size_t slot = 0;
     while (slot < ID_FILTERS_MAX && state->id_filters[slot])
         slot++;
-    if (slot == ID_FILTERS_MAX || !state->setup.history.files)
+    if (slot == ID_FILTERS_MAX || !state->setup.storage->read)
         return NULL;
     /* Not memory_zeroed, which would touch every page now. A search can do without it. */
     struct id_filter *filter = state->id_filters[slot] =
@@ -177,7 +177,7 @@ static struct id_filter *create(struct state *state, struct id_query query)
     filter->query = (struct id_query){{filter->names, query.queue.size},
                                       {filter->names + query.queue.size, query.id.size}};
     text_put(text_put(filter->names, query.queue), query.id);
-    filter->scan.read = state->setup.history.files->read_journal;
+    filter->scan.read = state->setup.storage->read;
     filter->bit_mask = bit_count - 1;
     filter->timer.fire = timer_fired;
     set_timer(state, &filter->timer, steady_now(state) + KEPT_US);

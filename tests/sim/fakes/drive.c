@@ -153,6 +153,8 @@ struct storage *drive_open(void)
         .start = start,
         .finished = finished,
         .read_now = folder_read_now,
+        .read = segment_read,
+        .will_read = segment_will_need,
         .halt = halt,
         .close = close_file,
     };
