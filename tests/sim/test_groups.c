@@ -187,6 +187,27 @@ START_TEST(jitter_spreads_jobs_evenly_and_follows_from_queue_and_id)
 }
 END_TEST
 
+/* With some counts, the PURGE's last job ends a slice, and its plan is dropped in a later batch. */
+START_TEST(a_job_that_joins_a_group_after_its_purge_is_kept_through_a_crash)
+{
+    for (int count = 1; count <= 40; count++) {
+        ask("OK *", "PUT q id=other if-exists=replace 1h x");
+        for (int at = 0; at < count; at++)
+            ask("OK *", "PUT q id=%d if-exists=replace group=g1 1h x", at);
+        peer_say(worker, "PURGE q group=g1");
+        peer_say(producer, "UPDATE q other group=g1");
+        host_send(worker, SIZE_MAX);
+        host_send(producer, SIZE_MAX);
+        host_turn(1);
+        while (host_perform_task())
+            continue;
+        host_kill();
+        reboot();
+        ask("OK {*", "GET q other");
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, script_begin, script_end);
@@ -202,5 +223,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_lower_rate_holds_a_group_for_no_more_than_its_interval);
     tcase_add_test(tests, a_queues_concurrency_counts_stale_leases_too);
     tcase_add_loop_test(tests, a_higher_queue_is_served_first, 0, 2);
+    tcase_add_test(tests, a_job_that_joins_a_group_after_its_purge_is_kept_through_a_crash);
     tcase_add_test(tests, jitter_spreads_jobs_evenly_and_follows_from_queue_and_id);
 }

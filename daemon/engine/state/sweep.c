@@ -218,15 +218,17 @@ static enum journal_answer apply_plan(struct state *state, struct queue *queue, 
 enum journal_answer sweep_job(struct state *state, job_handle job, struct text id)
 {
     struct queue *queue = state_lane_of(state, job)->queue;
-    const struct sweep_plan *plan = sweep_stored_plan(queue);
-    if (!plan || !is_pending(state, plan, job))
+    /* Also after the last job: until the plan is dropped, a restart would apply it again. */
+    const struct sweep *sweep = queue->sweep;
+    if (!sweep || sweep->stage < STAGE_CHANGE_JOBS || !is_stored(&sweep->plan) ||
+        !is_pending(state, &sweep->plan, job))
         return JOURNAL_YES;
     bool is_taken = false;
     enum activity before = begin_activity(state, ACTIVITY_SWEEP);
     enum journal_answer answer = apply_plan(state, queue, job, id, &is_taken);
     state->activity = before;
     if (answer == JOURNAL_YES && !is_taken)
-        mark_as_passed(state, plan, job);
+        mark_as_passed(state, &sweep->plan, job);
     return answer;
 }
 
