@@ -32,12 +32,14 @@ static bool reserve_header(struct archive *archive)
     return stored != NULL;
 }
 
-static void remove_file(struct archive *archive, uint32_t number)
+static int remove_file(struct archive *archive, uint32_t number)
 {
     int error = archive->files->remove(archive->files, number);
-    if (error && error != ENOENT)
-        archive->log(LOG_LEVEL_WARNING, "cannot remove " HISTORY_NAME_FORMAT ": %s", number,
-                     strerror(error));
+    if (!error || error == ENOENT)
+        return 0;
+    archive->log(LOG_LEVEL_WARNING, "cannot remove " HISTORY_NAME_FORMAT ": %s", number,
+                 strerror(error));
+    return error;
 }
 
 static void forget(struct archive *archive, size_t at)
@@ -47,10 +49,14 @@ static void forget(struct archive *archive, size_t at)
             (--archive->count - at) * sizeof *archive->stored);
 }
 
-static void remove_oldest(struct archive *archive)
+/* A file that cannot be removed stays in the archive, and so do all later ones. Left by itself, it
+ * would tell the next start that nothing after it had been lost. */
+static int remove_stored(struct archive *archive, size_t at)
 {
-    remove_file(archive, archive->stored[0].number);
-    forget(archive, 0);
+    int error = remove_file(archive, archive->stored[at].number);
+    if (!error)
+        forget(archive, at);
+    return error;
 }
 
 static bool open_is_stored(const struct archive *archive)
@@ -138,22 +144,30 @@ int archive_add(struct archive *archive, struct job_event *event)
     return chunk_add(&archive->open, event);
 }
 
+static int write_open(struct archive *archive, struct text bytes)
+{
+    const struct chunk_header *header = &archive->open.header;
+    while (bytes.size <= archive->bytes_allowed) {
+        int error = ENOSPC;
+        if (archive->bytes + bytes.size <= archive->bytes_allowed &&
+            archive->count < STORED_CHUNKS_MAX)
+            error = archive->files->write(archive->files, header->number, header->through, bytes);
+        if (error != ENOSPC && error != EDQUOT)
+            return error;
+        error = archive->count ? remove_stored(archive, 0) : ENOSPC;
+        if (error)
+            return error;
+    }
+    return ENOSPC;
+}
+
 int archive_save(struct archive *archive, bool closes)
 {
     struct chunk *open = &archive->open;
     struct text bytes = chunk_seal(open);
     if (!bytes.size || !reserve_header(archive))
         return ENOMEM;
-    int error = ENOSPC;
-    for (; bytes.size <= archive->bytes_allowed; remove_oldest(archive)) {
-        if (archive->bytes + bytes.size <= archive->bytes_allowed &&
-            archive->count < STORED_CHUNKS_MAX)
-            error = archive->files->write(archive->files, open->header.number, open->header.through,
-                                          bytes);
-        error = error == EDQUOT ? ENOSPC : error;
-        if (error != ENOSPC || !archive->count)
-            break;
-    }
+    int error = write_open(archive, bytes);
     if (error)
         return error;
     if (open_is_stored(archive))
@@ -169,9 +183,10 @@ int archive_save(struct archive *archive, bool closes)
 void archive_drop_open(struct archive *archive)
 {
     struct chunk_header dropped = archive->open.header;
-    remove_file(archive, dropped.number);
     if (open_is_stored(archive))
-        forget(archive, archive->count - 1);
+        remove_stored(archive, archive->count - 1);
+    else
+        remove_file(archive, dropped.number);
     begin_after(archive, &dropped);
     archive_note_gap(archive, dropped.last_us);
 }
@@ -194,14 +209,17 @@ static int64_t open_expiry(const struct archive *archive)
     return archive->open.header.event_count ? expiry_of(archive, &archive->open.header) : NEVER;
 }
 
-void archive_prune(struct archive *archive)
+int archive_prune(struct archive *archive)
 {
     if (open_expiry(archive) <= archive->now_us) {
         archive_drop_open(archive);
         chunk_deinit(&archive->open);
     }
-    while (archive->bytes > archive->bytes_allowed || oldest_expiry(archive) <= archive->now_us)
-        remove_oldest(archive);
+    int error = 0;
+    while (!error &&
+           (archive->bytes > archive->bytes_allowed || oldest_expiry(archive) <= archive->now_us))
+        error = remove_stored(archive, 0);
+    return error;
 }
 
 int64_t archive_prune_time(const struct archive *archive)

@@ -43,7 +43,7 @@ int archive_save(struct archive *archive, bool closes);
 void archive_drop_open(struct archive *archive);
 
 /* Remove what is too old, or takes more than is allowed. */
-void archive_prune(struct archive *archive);
+int archive_prune(struct archive *archive);
 /* When that next has work for age alone; NEVER if it holds no event. */
 int64_t archive_prune_time(const struct archive *archive);
 

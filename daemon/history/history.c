@@ -39,7 +39,7 @@ struct work {
     bool is_last_try, may_drop;
     struct history_search *search; /* may be NULL */
 
-    int error;
+    int error, prune_error;
     uint64_t refused; /* the events up to here are collected, and storing them has failed */
 };
 
@@ -106,8 +106,9 @@ static void run_work(struct storage_task *task)
     if (!archive->is_open) {
         work->error = open_archive(work);
     } else {
-        archive_prune(archive);
-        work->error = collect_and_save(work);
+        work->prune_error = archive_prune(archive);
+        int error = collect_and_save(work);
+        work->error = error ? error : work->prune_error;
     }
     if (!work->search)
         return;
@@ -172,10 +173,14 @@ void history_poll(struct history *history)
     history->collected = archive->open.header.through;
     history->saved = archive->saved;
     history->refused = work->refused;
-    history->bytes = archive->is_open ? archive->bytes : 0;
-    history->prune_at = archive->is_open ? archive_prune_time(archive) : NEVER;
+    /* Jobs wait only a few tries for the space of a file that cannot be removed. */
+    history->bytes =
+        archive->is_open && !(work->prune_error && work->is_last_try) ? archive->bytes : 0;
     history->failures = work->error ? history->failures + 1 : 0;
     history->retry_at = work->error ? archive->now_us + PAUSE_US * MIN(history->failures, 100) : 0;
+    history->prune_at = work->prune_error  ? history->retry_at
+                        : archive->is_open ? archive_prune_time(archive)
+                                           : NEVER;
     if (history->failures == TRIES_MAX)
         archive->log(LOG_LEVEL_WARNING, "history has stopped, and will try again: %s",
                      strerror(work->error));
