@@ -388,7 +388,7 @@ void host_check_quiet(void)
         return;
     insist(!left, "promise 6: the engine sleeps, but %s", left);
     if (!model.history_kept_at && history_bytes(engine_state(host.engine)->history))
-        model.history_kept_at = model.now[STEADY_CLOCK];
+        model.history_kept_at = model.steady_max;
 }
 
 void host_begin_stop(void)

@@ -72,6 +72,7 @@ void model_clocks_read(const int64_t now[CLOCK_COUNT])
     insist(now[STEADY_CLOCK] - world.true_us == clocks.skew,
            "promise 2: the steady clock has stepped");
     memcpy(model.now, now, sizeof model.now);
+    model.steady_max = later(model.steady_max, now[STEADY_CLOCK]);
     clocks.is_read = true;
 }
 

@@ -140,7 +140,9 @@ bool model_is_admitted(const struct model_job *job)
         if (is_strict(job) && (may_have_started(other) || model_is_blocked(other)) &&
             (!is_ready || model_is_blocked(other)))
             return false;
-        if (is_ready && model_destination(other) != model_destination(job))
+        /* A job that was due keeps its group's turn while its endpoint is busy, even if the wall
+         * clock has gone back since. */
+        if ((is_ready || other->was_in_step) && model_destination(other) != model_destination(job))
             return false;
     }
     return leases_of(queue, job->group, false) < setting_or(settings->group_concurrency, NEVER) &&

@@ -168,6 +168,7 @@ struct model {
     bool is_listening; /* a test with more jobs than plain arrays can hold turns this off */
     GPtrArray *queues, *clients, *calls, *receipts, *events;
     uint64_t event_count;
+    int64_t steady_max;               /* a reboot can set the steady clock back from this */
     int64_t history_kept_at;          /* when history was first seen to have a file; or 0 */
     GHashTable *failing_destinations; /* with the steady time of the last failure */
 };
