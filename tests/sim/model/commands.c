@@ -159,6 +159,11 @@ void model_command_begins(struct model_client *client, const struct request *req
     memcpy(client->began_at, model.now, sizeof model.now);
 }
 
+static bool is_too_far_ahead(const struct request *request)
+{
+    return request->when.us - model.now[WALL_CLOCK] > DURATION_US_MAX;
+}
+
 static void check_refusal(const struct request *request, const struct outcome *outcome)
 {
     /* Whatever ends, fails or moves a job must work on a full disk. */
@@ -186,7 +191,7 @@ static void check_refusal(const struct request *request, const struct outcome *o
                    (strstr(reply, "would end before") &&
                     (request_has(request, OPTION_UNTIL) || request_has(request, OPTION_AMOUNT))) ||
                    text_starts_with(request_text(request, OPTION_URL), TEXT("ftp:")) ||
-                   request->when.us - model.now[WALL_CLOCK] > DURATION_US_MAX,
+                   is_too_far_ahead(request),
                "a good command is refused: %s", reply);
 }
 
@@ -216,7 +221,7 @@ void model_command(struct model_client *client, const struct request *request,
     } else if (outcome->reply && g_str_has_prefix(outcome->reply, "ERR ")) {
         check_refusal(request, outcome);
     } else if (outcome->reply || outcome->was_stored || request->verb == VERB_SUB ||
-               command_specs[request->verb].route == ROUTE_TAGS) {
+               (command_specs[request->verb].route == ROUTE_TAGS && !is_too_far_ahead(request))) {
         if (request->verb != VERB_CLUSTER)
             rules[request->verb](client, request, outcome);
         if (is_about_queue && request->id.size && outcome->was_stored)
