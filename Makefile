@@ -38,6 +38,17 @@ sources = $(if $(wildcard $(1)),$(sort \
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 sanitized_objects = $(patsubst %.c,$(SANITIZED)/objects/%.o,$(1))
 
+# For $(eval): the C file $(1) includes $(2), which is generated from $(3). Unless that has a rule
+# of its own, it is $(3) as a C string.
+c_string_of = od -An -v -tx1 -w256 $(1) | sed 's/ /\\x/g; s/.*/"&"/'
+users_of = $(call objects,$(1)) $(call sanitized_objects,$(1)) \
+	$(BUILD)/lint/$(1).gcc $(BUILD)/lint/$(dir $(1))tidy
+define embed
+$(call users_of,$(1)): $(BUILD)/generated/$(2)
+$(call users_of,$(1)): LANGUAGE += -I$(BUILD)/generated
+$(BUILD)/generated/$(2): $(3)
+endef
+
 MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -51,6 +62,10 @@ $(BUILD)/objects/%.o: %.c
 $(SANITIZED)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
+
+$(BUILD)/generated/%.inc:
+	@mkdir -p $(@D)
+	$(call c_string_of,$^) >$@
 
 PROTOCOL_SOURCES := $(call sources,protocol)
 # Only the daemon writes results, and so needs the libraries that these two use.

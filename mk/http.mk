@@ -3,19 +3,10 @@
 # http-parser has no pkg-config file.
 LINK += -lhttp_parser
 
-c_string_of = od -An -v -tx1 -w256 $(1) | sed 's/ /\\x/g; s/.*/"&"/'
-
-PAGE := daemon/dashboard/page
-PAGE_TABLE := $(BUILD)/generated/dashboard_files.inc
-PAGE_USERS := $(call objects,daemon/dashboard/files.c) \
-	$(call sanitized_objects,daemon/dashboard/files.c) \
-	$(addprefix $(BUILD)/lint/daemon/dashboard/,files.c.gcc tidy)
-
-$(PAGE_USERS): $(PAGE_TABLE)
-$(PAGE_USERS): LANGUAGE += -I$(dir $(PAGE_TABLE))
-
 # Folders are listed too, since removing a file changes only its folder.
-$(PAGE_TABLE): $(shell find $(PAGE))
+PAGE := daemon/dashboard/page
+$(eval $(call embed,daemon/dashboard/files.c,dashboard_files.inc,$(shell find $(PAGE))))
+$(BUILD)/generated/dashboard_files.inc:
 	@mkdir -p $(@D)
 	for file in $(sort $(shell find $(PAGE) -type f -name '[a-z]*[a-z]')); do \
 		echo "PAGE_FILE(\"$${file#$(PAGE)}\", $${file##*.},"; \
@@ -24,16 +15,7 @@ $(PAGE_TABLE): $(shell find $(PAGE))
 	done >$@
 
 # The part of the API's description that no table gives.
-OPENAPI_BASE := $(BUILD)/generated/openapi_base.inc
-OPENAPI_USERS := $(call objects,daemon/api/openapi.c) $(call sanitized_objects,daemon/api/openapi.c) \
-	$(addprefix $(BUILD)/lint/daemon/api/,openapi.c.gcc tidy)
-
-$(OPENAPI_USERS): $(OPENAPI_BASE)
-$(OPENAPI_USERS): LANGUAGE += -I$(dir $(OPENAPI_BASE))
-
-$(OPENAPI_BASE): daemon/api/openapi_base.json
-	@mkdir -p $(@D)
-	$(call c_string_of,$<) >$@
+$(eval $(call embed,daemon/api/openapi.c,openapi_base.inc,daemon/api/openapi_base.json))
 
 # The tests check /metrics and conf/alerts.yml with promtool, and the dashboard in Chromium.
 # promtool is unpacked from Debian's package, since installing that would start a server.

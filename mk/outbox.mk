@@ -16,17 +16,7 @@ $(BUILD)/delayq-outbox: $(call objects,$(OUTBOX_SOURCES))
 $(SANITIZED)/delayq-outbox: $(call sanitized_objects,$(OUTBOX_SOURCES))
 	$(SANITIZED_LD) $^ $(OUTBOX_LINK) -o $@
 
-OUTBOX_SCHEMA := $(BUILD)/generated/outbox_schema.inc
-OUTBOX_SCHEMA_USERS := $(call objects,client/outbox/tables.c) \
-	$(call sanitized_objects,client/outbox/tables.c) \
-	$(addprefix $(BUILD)/lint/client/outbox/,tables.c.gcc tidy)
-
-$(OUTBOX_SCHEMA_USERS): $(OUTBOX_SCHEMA)
-$(OUTBOX_SCHEMA_USERS): LANGUAGE += -I$(dir $(OUTBOX_SCHEMA))
-
-$(OUTBOX_SCHEMA): client/outbox/schema.sql
-	@mkdir -p $(@D)
-	$(call c_string_of,$<) >$@
+$(eval $(call embed,client/outbox/tables.c,outbox_schema.inc,client/outbox/schema.sql))
 
 check/outbox/test_outbox check/outbox/soak_kills: | $(SANITIZED)/delayq-outbox
 
