@@ -27,11 +27,10 @@ struct engine_setup engine_setup_from(const struct service_setup *setup, size_t 
         .has_test_clock = options->test_clock,
         .resident_bytes = machine_resident_bytes,
     };
-    made.trend_bytes_max =
-        MIN(memory_share(made.memory_bytes_max) / 2, TREND_BYTES_MAX) / engine_count;
+    made.trend_bytes_max = MIN(engine_memory_share(&made) / 2, TREND_BYTES_MAX / engine_count);
     made.history =
         history_setup_of(options->history_us, (uint64_t)options->history_size / engine_count,
-                         memory_share(made.memory_bytes_max) / engine_count);
+                         engine_memory_share(&made));
     randombytes_buf(&made.seed, sizeof made.seed);
     machine_boot_id(made.boot_id);
     return made;

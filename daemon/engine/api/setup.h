@@ -39,3 +39,9 @@ static inline size_t memory_share(uint64_t memory_bytes_max)
     enum { SHARES = 16, SHARE_BYTES_MAX = 256 * 1024 * 1024 };
     return MIN(memory_bytes_max / SHARES, SHARE_BYTES_MAX);
 }
+
+/* One engine's part of such a share. */
+static inline size_t engine_memory_share(const struct engine_setup *setup)
+{
+    return memory_share(setup->memory_bytes_max) / (1 + setup->other_engines_max);
+}

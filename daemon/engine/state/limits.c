@@ -24,15 +24,9 @@ enum {
     UNMEASURED_BYTES_MAX = 8 * MIB,
 };
 
-/* Of the process's share, this engine's part. */
-static size_t own_share(const struct state *state)
-{
-    return memory_share(state->setup.memory_bytes_max) / (1 + state->setup.other_engines_max);
-}
-
 size_t limits_drained_queues_max(const struct state *state)
 {
-    return MIN(own_share(state) / BYTES_PER_LANE, DRAINED_QUEUES_MAX);
+    return MIN(engine_memory_share(&state->setup) / BYTES_PER_LANE, DRAINED_QUEUES_MAX);
 }
 
 static size_t lanes_in_use(const struct state *state)
@@ -42,7 +36,7 @@ static size_t lanes_in_use(const struct state *state)
 
 bool limits_allow_lease(const struct state *state)
 {
-    return state->leases.count * BYTES_PER_LEASE < own_share(state);
+    return state->leases.count * BYTES_PER_LEASE < engine_memory_share(&state->setup);
 }
 
 uint64_t limits_memory_bytes(const struct state *state)
