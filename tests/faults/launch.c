@@ -40,6 +40,11 @@ long daemon_resident_bytes(void)
     return status_bytes("VmRSS:");
 }
 
+long daemon_anonymous_bytes(void)
+{
+    return status_bytes("RssAnon:");
+}
+
 long daemon_peak_bytes(void)
 {
     return status_bytes("VmHWM:");

@@ -16,6 +16,8 @@ void launch_release_through(const char *launcher);
 void launch_release_in_container(long bytes);
 
 long daemon_resident_bytes(void);
+/* That, less the pages of files, which the kernel takes back as it likes. */
+long daemon_anonymous_bytes(void);
 long daemon_peak_bytes(void);
 long daemon_descriptors(void);
 

@@ -10,14 +10,17 @@ enum {
     QUARTERS = 4,
     STEP_US = 25000,
     CHURN_BYTES = 24 * 1024,
+    SLACK_MEMORY_BYTES = 2 * MEBIBYTE,
+    /* A look each second may miss the segment that compaction reads, and the batches at their
+       largest. */
+    SLACK_BRIEF_BYTES = 16 * MEBIBYTE,
     /* Segments come and go whole, and so do kept-alive connections. */
-    SLACK_RESIDENT_BYTES = 2 * MEBIBYTE,
     SLACK_DESCRIPTORS = 8,
     SLACK_DISK_BYTES = 8 * MEBIBYTE,
 };
 
-struct highs {
-    long resident, descriptors, disk;
+struct usage {
+    long least_memory, memory, descriptors, disk; /* all but the first are the most */
 };
 
 static long seconds;
@@ -37,10 +40,10 @@ static void visit(long number)
     ask("OK *", "PUT expiring expires=1s now x");
 }
 
-static struct highs run_quarter(void)
+static struct usage run_quarter(void)
 {
     static long visits;
-    struct highs highs = {0};
+    struct usage usage = {.least_memory = LONG_MAX};
     for (long second = 0; second < seconds / QUARTERS; second++) {
         int64_t end_us = steady_now_us() + US_PER_S;
         visit(visits++);
@@ -48,15 +51,16 @@ static struct highs run_quarter(void)
             traffic_churn(CHURN_BYTES);
             traffic_step(4, STEP_US);
         }
-        struct highs now = {daemon_resident_bytes(), daemon_descriptors(),
-                            member_number(wire_json(producer, "STATS"), "journal_bytes")};
-        highs = (struct highs){MAX(highs.resident, now.resident),
-                               MAX(highs.descriptors, now.descriptors), MAX(highs.disk, now.disk)};
+        long memory = daemon_anonymous_bytes(), descriptors = daemon_descriptors();
+        long disk = member_number(wire_json(producer, "STATS"), "journal_bytes");
+        usage = (struct usage){MIN(usage.least_memory, memory), MAX(usage.memory, memory),
+                               MAX(usage.descriptors, descriptors), MAX(usage.disk, disk)};
     }
-    printf("at most %ld KiB resident, %ld descriptors, %ld MiB of journal\n", highs.resident / 1024,
-           highs.descriptors, highs.disk / MEBIBYTE);
+    printf("%ld to %ld KiB of memory; at most %ld descriptors and %ld MiB of journal\n",
+           usage.least_memory / 1024, usage.memory / 1024, usage.descriptors,
+           usage.disk / MEBIBYTE);
     fflush(stdout);
-    return highs;
+    return usage;
 }
 
 START_TEST(nothing_grows)
@@ -64,15 +68,17 @@ START_TEST(nothing_grows)
     launch_release_through("");
     /* By default, history's open chunk would take the whole run to reach its 8 MiB. */
     traffic_begin(STRINGS("--history-size", "1MiB"));
-    struct highs highs[QUARTERS];
+    struct usage usage[QUARTERS];
     for (int quarter = 0; quarter < QUARTERS; quarter++)
-        highs[quarter] = run_quarter();
+        usage[quarter] = run_quarter();
     struct traffic_totals totals = traffic_end();
     printf("%ld s: %ld jobs accepted, %ld deliveries (%ld webhooks)\n", seconds, totals.accepted,
            totals.deliveries, totals.webhooks);
-    ck_assert_int_le(highs[QUARTERS - 1].resident, highs[1].resident + SLACK_RESIDENT_BYTES);
-    ck_assert_int_le(highs[QUARTERS - 1].descriptors, highs[1].descriptors + SLACK_DESCRIPTORS);
-    ck_assert_int_le(highs[QUARTERS - 1].disk, highs[1].disk + SLACK_DISK_BYTES);
+    struct usage second = usage[1], last = usage[QUARTERS - 1];
+    ck_assert_int_le(last.least_memory, second.least_memory + SLACK_MEMORY_BYTES);
+    ck_assert_int_le(last.memory, second.memory + SLACK_BRIEF_BYTES);
+    ck_assert_int_le(last.descriptors, second.descriptors + SLACK_DESCRIPTORS);
+    ck_assert_int_le(last.disk, second.disk + SLACK_DISK_BYTES);
 }
 END_TEST
 
