@@ -208,6 +208,21 @@ START_TEST(a_job_that_joins_a_group_after_its_purge_is_kept_through_a_crash)
 }
 END_TEST
 
+START_TEST(a_leased_job_that_joins_a_group_as_its_ready_ones_are_purged_is_kept)
+{
+    put_jobs("x");
+    for (int at = 0; at < 200; at++)
+        ask("OK *", "PUT q id=%d group=g1 now x", at);
+    subscribe("prefetch=999");
+    expect_jobs_after(0, "x * 199 ");
+    peer_say(worker, "PURGE q group=g1 state=ready");
+    host_send(worker, SIZE_MAX);
+    host_turn(1);
+    ask("OK *", "UPDATE q x group=g1");
+    ask("OK {*\"leased\"*", "GET q x");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, script_begin, script_end);
@@ -224,5 +239,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_queues_concurrency_counts_stale_leases_too);
     tcase_add_loop_test(tests, a_higher_queue_is_served_first, 0, 2);
     tcase_add_test(tests, a_job_that_joins_a_group_after_its_purge_is_kept_through_a_crash);
+    tcase_add_test(tests, a_leased_job_that_joins_a_group_as_its_ready_ones_are_purged_is_kept);
     tcase_add_test(tests, jitter_spreads_jobs_evenly_and_follows_from_queue_and_id);
 }

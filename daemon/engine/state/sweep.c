@@ -270,7 +270,8 @@ static size_t peek(struct state *state, struct queue *queue, job_handle jobs[WAL
 {
     const struct sweep *sweep = queue->sweep;
     *end = sweep->after;
-    if (sweep->plan.group.size)
+    /* Any leased job could still join the group before the plan is stored. */
+    if (sweep->plan.group.size && sweep->stage != STAGE_RECORD_LEASES)
         return group_peek(&state->store.groups, &state->store.jobs, sweep->group, &end->sequence,
                           jobs, is_over);
     struct walk walk = {
