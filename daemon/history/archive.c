@@ -11,6 +11,7 @@ enum {
     STORED_CHUNKS_MAX = 16 * 1024,
     /* A chunk spans at most this part of the age, as it stays until its last event is too old. */
     CHUNKS_PER_AGE = 8,
+    REMOVAL_PAUSE_US = 10 * 1000 * 1000,
 };
 
 uint64_t archive_seed(const uint8_t key[DIGEST_KEY_BYTES])
@@ -32,14 +33,14 @@ static bool reserve_header(struct archive *archive)
     return stored != NULL;
 }
 
-static int remove_file(struct archive *archive, uint32_t number)
+static bool remove_file(struct archive *archive, uint32_t number)
 {
     int error = archive->files->remove(archive->files, number);
     if (!error || error == ENOENT)
-        return 0;
+        return true;
     archive->log(LOG_LEVEL_WARNING, "cannot remove " HISTORY_NAME_FORMAT ": %s", number,
                  strerror(error));
-    return error;
+    return false;
 }
 
 static void forget(struct archive *archive, size_t at)
@@ -51,12 +52,15 @@ static void forget(struct archive *archive, size_t at)
 
 /* A file that cannot be removed stays in the archive, and so do all later ones. Left by itself, it
  * would tell the next start that nothing after it had been lost. */
-static int remove_stored(struct archive *archive, size_t at)
+static bool remove_stored(struct archive *archive, size_t at)
 {
-    int error = remove_file(archive, archive->stored[at].number);
-    if (!error)
+    if (archive->removal_retry_at)
+        return false;
+    if (remove_file(archive, archive->stored[at].number))
         forget(archive, at);
-    return error;
+    else
+        archive->removal_retry_at = archive->now_us + REMOVAL_PAUSE_US;
+    return !archive->removal_retry_at;
 }
 
 static bool open_is_stored(const struct archive *archive)
@@ -144,30 +148,22 @@ int archive_add(struct archive *archive, struct job_event *event)
     return chunk_add(&archive->open, event);
 }
 
-static int write_open(struct archive *archive, struct text bytes)
-{
-    const struct chunk_header *header = &archive->open.header;
-    while (bytes.size <= archive->bytes_allowed) {
-        int error = ENOSPC;
-        if (archive->bytes + bytes.size <= archive->bytes_allowed &&
-            archive->count < STORED_CHUNKS_MAX)
-            error = archive->files->write(archive->files, header->number, header->through, bytes);
-        if (error != ENOSPC && error != EDQUOT)
-            return error;
-        error = archive->count ? remove_stored(archive, 0) : ENOSPC;
-        if (error)
-            return error;
-    }
-    return ENOSPC;
-}
-
 int archive_save(struct archive *archive, bool closes)
 {
     struct chunk *open = &archive->open;
     struct text bytes = chunk_seal(open);
     if (!bytes.size || !reserve_header(archive))
         return ENOMEM;
-    int error = write_open(archive, bytes);
+    int error = ENOSPC;
+    while (bytes.size <= archive->bytes_allowed) {
+        if (archive->bytes + bytes.size <= archive->bytes_allowed &&
+            archive->count < STORED_CHUNKS_MAX)
+            error = archive->files->write(archive->files, open->header.number, open->header.through,
+                                          bytes);
+        error = error == EDQUOT ? ENOSPC : error;
+        if (error != ENOSPC || !archive->count || !remove_stored(archive, 0))
+            break;
+    }
     if (error)
         return error;
     if (open_is_stored(archive))
@@ -209,22 +205,23 @@ static int64_t open_expiry(const struct archive *archive)
     return archive->open.header.event_count ? expiry_of(archive, &archive->open.header) : NEVER;
 }
 
-int archive_prune(struct archive *archive)
+void archive_prune(struct archive *archive)
 {
+    if (archive->removal_retry_at <= archive->now_us)
+        archive->removal_retry_at = 0;
     if (open_expiry(archive) <= archive->now_us) {
         archive_drop_open(archive);
         chunk_deinit(&archive->open);
     }
-    int error = 0;
-    while (!error &&
-           (archive->bytes > archive->bytes_allowed || oldest_expiry(archive) <= archive->now_us))
-        error = remove_stored(archive, 0);
-    return error;
+    while (archive->bytes > archive->bytes_allowed || oldest_expiry(archive) <= archive->now_us)
+        if (!remove_stored(archive, 0))
+            return;
 }
 
 int64_t archive_prune_time(const struct archive *archive)
 {
-    return MIN(oldest_expiry(archive), open_expiry(archive));
+    return MIN(archive->removal_retry_at ? archive->removal_retry_at : oldest_expiry(archive),
+               open_expiry(archive));
 }
 
 int64_t archive_since(const struct archive *archive)

@@ -20,7 +20,8 @@ struct archive {
     struct chunk_header *stored; /* oldest first; the last may be a version of the open chunk */
     size_t count;
     uint64_t bytes;
-    uint64_t saved; /* the place in the journal up to which they have its events */
+    uint64_t saved;           /* the place in the journal up to which they have its events */
+    int64_t removal_retry_at; /* 0 unless the disk has failed to remove one */
     struct chunk open;
 };
 
@@ -43,8 +44,8 @@ int archive_save(struct archive *archive, bool closes);
 void archive_drop_open(struct archive *archive);
 
 /* Remove what is too old, or takes more than is allowed. */
-int archive_prune(struct archive *archive);
-/* When that next has work for age alone; NEVER if it holds no event. */
+void archive_prune(struct archive *archive);
+/* When that next has work with no other change; NEVER if it holds no event. */
 int64_t archive_prune_time(const struct archive *archive);
 
 /* From when it has every event. */

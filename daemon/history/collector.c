@@ -94,7 +94,11 @@ static void hint_at_bodies(struct run *run)
     run->hinted = collector->place;
     uint64_t last = run->bodies.place + run->bodies.size;
     for (struct text bytes; (bytes = record_take(&records)).size; run->hinted += bytes.size) {
-        record_ref body = record_peek_body(bytes);
+        struct decoded decoded;
+        if (record_header_at(bytes.data).type != RECORD_EVENT ||
+            !record_decode(bytes, CHECK_HEAD, &decoded))
+            continue;
+        record_ref body = decoded.record.event.body;
         uint64_t place = place_of_ref(body, collector->place);
         const struct segment_view *segment = view_segment(run->view, place_segment(place));
         if (!body || !segment)

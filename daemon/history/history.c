@@ -39,7 +39,7 @@ struct work {
     bool is_last_try, may_drop;
     struct history_search *search; /* may be NULL */
 
-    int error, prune_error;
+    int error;
     uint64_t refused; /* the events up to here are collected, and storing them has failed */
 };
 
@@ -55,6 +55,7 @@ struct history {
     /* As the last run has left things. */
     bool is_open;
     uint64_t collected, saved, refused, bytes;
+    uint64_t removable_bytes; /* jobs wait for the space of these alone */
     int64_t prune_at, retry_at;
     int error, failures;
 
@@ -106,9 +107,8 @@ static void run_work(struct storage_task *task)
     if (!archive->is_open) {
         work->error = open_archive(work);
     } else {
-        work->prune_error = archive_prune(archive);
-        int error = collect_and_save(work);
-        work->error = error ? error : work->prune_error;
+        archive_prune(archive);
+        work->error = collect_and_save(work);
     }
     if (!work->search)
         return;
@@ -173,14 +173,11 @@ void history_poll(struct history *history)
     history->collected = archive->open.header.through;
     history->saved = archive->saved;
     history->refused = work->refused;
-    /* Jobs wait only a few tries for the space of a file that cannot be removed. */
-    history->bytes =
-        archive->is_open && !(work->prune_error && work->is_last_try) ? archive->bytes : 0;
+    history->bytes = archive->is_open ? archive->bytes : 0;
+    history->removable_bytes = archive->removal_retry_at ? 0 : history->bytes;
+    history->prune_at = archive->is_open ? archive_prune_time(archive) : NEVER;
     history->failures = work->error ? history->failures + 1 : 0;
     history->retry_at = work->error ? archive->now_us + PAUSE_US * MIN(history->failures, 100) : 0;
-    history->prune_at = work->prune_error  ? history->retry_at
-                        : archive->is_open ? archive_prune_time(archive)
-                                           : NEVER;
     if (history->failures == TRIES_MAX)
         archive->log(LOG_LEVEL_WARNING, "history has stopped, and will try again: %s",
                      strerror(work->error));
@@ -191,7 +188,7 @@ void history_poll(struct history *history)
     journal_set_collected(history->journal, work->error ? UINT64_MAX : history->collected);
     /* Until its files are counted they may take any space, but jobs wait only for a few tries. */
     bool is_unknown = !history->is_open && history->failures < TRIES_MAX;
-    journal_lend(history->journal, is_unknown ? LENT_UNKNOWN : history->bytes,
+    journal_lend(history->journal, is_unknown ? LENT_UNKNOWN : history->removable_bytes,
                  history->setup.files->shares_disk);
 }
 
@@ -237,8 +234,8 @@ static void start_work(struct history *history, struct history_search *search, i
     history->event_bytes_collected = journal_events(history->journal).bytes;
     history->is_working = true;
     if (history->is_open) {
-        uint64_t most = MIN(bytes_allowed, history->bytes + history->setup.chunk_bytes);
-        journal_lend(history->journal, MAX(history->bytes, most),
+        uint64_t most = MIN(bytes_allowed, history->removable_bytes + history->setup.chunk_bytes);
+        journal_lend(history->journal, MAX(history->removable_bytes, most),
                      history->setup.files->shares_disk);
     }
     work->task = (struct storage_task){.kind = TASK_CALL, .call = run_work};
@@ -256,7 +253,7 @@ int64_t history_run(struct history *history, int64_t now_us)
     bool is_new = !history->bytes && !history->refused && history->setup.age_us;
     bool has_work = !history->is_open || is_new || search || is_behind(history, &events);
     int64_t due_us = has_work ? history->retry_at : history->prune_at;
-    if (history->bytes <= allowed && now_us < due_us)
+    if (history->removable_bytes <= allowed && now_us < due_us)
         return due_us;
     start_work(history, search, now_us, allowed);
     return NEVER;

@@ -394,12 +394,6 @@ size_t records_peek_digests(struct text *records, struct digest *digests, size_t
     return count;
 }
 
-record_ref record_peek_body(struct text bytes)
-{
-    struct cursor cursor = {text_after(bytes, RECORD_HEADER_BYTES), false};
-    return record_header_at(bytes.data).type == RECORD_EVENT ? take_number(&cursor, 8) : 0;
-}
-
 __attribute__((flatten)) bool record_decode(struct text bytes, enum record_check check,
                                             struct decoded *decoded)
 {

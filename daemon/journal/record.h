@@ -142,9 +142,6 @@ size_t record_unabridged_size(struct text abridged);
  * it is about, or some other bytes. */
 size_t records_peek_digests(struct text *records, struct digest *digests, size_t count_max);
 
-/* Of a whole record, unchecked: its `event.body` if it is an event, else 0. */
-record_ref record_peek_body(struct text bytes);
-
 enum record_check {
     CHECK_NOTHING, /* the batch's checksum has covered it */
     CHECK_HEAD,    /* all but the payload, which need not be in `bytes` and is not given */

@@ -39,11 +39,14 @@ START_TEST(no_file_is_removed_past_one_that_cannot_be)
 
     stuck_file = 2;
     archive.bytes_allowed = archive.bytes / 3;
-    ck_assert_int_eq(archive_prune(&archive), EIO);
-    ck_assert_int_eq(archive_save(&archive, true), EIO);
+    archive_prune(&archive);
+    ck_assert_int_eq(archive_save(&archive, true), ENOSPC);
     ck_assert_uint_eq(on_disk, 1U << 2 | 1U << 3);
 
     stuck_file = 0;
+    ck_assert_int_gt(archive_prune_time(&archive), archive.now_us);
+    archive.now_us = archive_prune_time(&archive);
+    archive_prune(&archive);
     ck_assert_int_eq(archive_save(&archive, true), 0);
     ck_assert_uint_eq(on_disk, 1U << 4);
     archive_deinit(&archive);
