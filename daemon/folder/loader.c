@@ -2,6 +2,7 @@
 
 #include "daemon/folder/summary.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 static int load_start(struct segment_file *file, char *room, size_t size_max, struct text *bytes)
@@ -13,7 +14,17 @@ static int load_start(struct segment_file *file, char *room, size_t size_max, st
 
 int segment_load(struct segment_file *file, char *room, struct text *bytes)
 {
-    return load_start(file, room, SEGMENT_BYTES_MAX, bytes);
+    int error = load_start(file, room, SEGMENT_BYTES_MAX, bytes);
+    size_t end = SEGMENT_HEADER_BYTES;
+    while (!error && batch_starts_at(*bytes, file->salt, end))
+        end += batch_span(batch_header_at(room + end).size);
+    if (error || end <= bytes->size || end > SEGMENT_BYTES_MAX)
+        return error;
+    /* Zeros at the end of the last batch may have become a hole, as on ZFS or in a sparse copy. */
+    error = segment_read(file, bytes->size, room + bytes->size, end - bytes->size);
+    if (!error)
+        bytes->size = end;
+    return error == EBADMSG ? 0 : error;
 }
 
 size_t segment_find_batch(struct text bytes, uint64_t salt, size_t offset)
@@ -39,11 +50,8 @@ void loader_run(struct loader *loader)
         loader->folder, loader->number, loader->open_flags, loader->digest_key, &loader->err);
     if (!file)
         return;
-    if (loader->takes_summary && (loader->summary = summary_load(file, loader->room)).size) {
-        loader->error = segment_measure(file);
-        loader->size = file->written;
+    if (loader->takes_summary && (loader->summary = summary_load(file, loader->room)).size)
         return;
-    }
     struct text bytes = TEXT("");
     if (loader->follows_spare)
         loader->error =

@@ -3,6 +3,8 @@
 
 #include "daemon/folder/reader.h"
 
+#include "daemon/folder/summary.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
@@ -89,17 +91,12 @@ static bool take_summary(struct folder_reader *reader, const struct loader *load
                          struct error *err)
 {
     size_t offset = SEGMENT_HEADER_BYTES;
-    for (struct text rest = loaded->summary; rest.size; offset = reader->place.tail.end) {
-        size_t size = rest.size < sizeof(struct batch_header)
-                          ? SEGMENT_BYTES_MAX
-                          : MIN(batch_header_at(rest.data).abridged_size, SEGMENT_BYTES_MAX);
-        if (batch_span(size) > rest.size)
-            return refuse_unreadable(err, loaded->number, offset, EBADMSG);
-        if (!take_batch(reader, loaded, rest.data, offset, reader->replay->abridged_batch, err))
+    struct text rest = loaded->summary;
+    for (struct text batch; (batch = summary_take_batch(&rest)).size;
+         offset = reader->place.tail.end)
+        if (!take_batch(reader, loaded, batch.data, offset, reader->replay->abridged_batch, err))
             return false;
-        rest = text_after(rest, batch_span(size));
-    }
-    return offset <= loaded->size || refuse_unreadable(err, loaded->number, loaded->size, EBADMSG);
+    return true;
 }
 
 static bool take_batches(struct folder_reader *reader, const struct loader *loaded,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -42,6 +43,32 @@ void summary_store(struct segment_file *file, char *bytes, size_t size)
     close(fd);
 }
 
+struct text summary_take_batch(struct text *batches)
+{
+    size_t size = batches->size < sizeof(struct batch_header)
+                      ? SEGMENT_BYTES_MAX
+                      : MIN(batch_header_at(batches->data).abridged_size, SEGMENT_BYTES_MAX);
+    struct text batch = {batches->data, batch_span(size) <= batches->size ? batch_span(size) : 0};
+    *batches = text_after(*batches, batch.size);
+    return batch;
+}
+
+/* An earlier copy of the segment, put back from a snapshot, has the same salt and fewer batches. */
+static bool ends_as_segment(struct segment_file *file, struct text batches)
+{
+    struct batch_header last = {0}, found;
+    size_t start = 0, end = SEGMENT_HEADER_BYTES;
+    for (struct text batch; (batch = summary_take_batch(&batches)).size;) {
+        last = batch_header_at(batch.data);
+        start = end;
+        end += batch_span(last.size);
+    }
+    return !batches.size && segment_measure(file) == 0 && end <= file->written &&
+           segment_read(file, start, (char *)&found, sizeof found) == 0 &&
+           batch_starts_at(BYTES_OF(found), file->salt + start, 0) && found.number == last.number &&
+           found.size == last.size;
+}
+
 struct text summary_load(struct segment_file *file, char *room)
 {
     int fd = open_summary(file->folder, file->number, O_RDONLY);
@@ -50,8 +77,9 @@ struct text summary_load(struct segment_file *file, char *room)
     ssize_t size = pread(fd, room, file->folder->segment_bytes, 0);
     close(fd);
     uint64_t sum = size > SUMMARY_HEADER_BYTES ? checksum(file, room, (size_t)size) : 0;
-    if (sum && memcmp(room, &sum, sizeof sum) == 0)
-        return text_after((struct text){room, (size_t)size}, SUMMARY_HEADER_BYTES);
+    struct text batches = {room + SUMMARY_HEADER_BYTES, (size_t)size - SUMMARY_HEADER_BYTES};
+    if (sum && memcmp(room, &sum, sizeof sum) == 0 && ends_as_segment(file, batches))
+        return batches;
     summary_remove(file->folder, file->number);
     return TEXT("");
 }

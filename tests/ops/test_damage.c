@@ -280,8 +280,6 @@ START_TEST(a_mishap_to_one_segment_leaves_the_others)
         ck_assert_int_eq(truncate(second, 0), 0);
     else
         flip_bit(first, offset_of(first, "last-of-1") - 60, 0);
-    if (_i == HEADER_OF_LAST_BATCH)
-        unlink(summary_path(1));
 
     expect_refusal(server.data, outcomes[_i].err);
     if (_i == MISSING_FIRST || _i == MISSING_MIDDLE)
@@ -323,11 +321,50 @@ START_TEST(a_summary_that_is_damaged_or_stale_is_not_used)
 }
 END_TEST
 
+START_TEST(the_summary_of_a_later_copy_of_a_segment_is_not_used)
+{
+    make_long_folder();
+    const char *second = segment_path(server.data, 2);
+    for (unsigned last = 3; unlink(segment_path(server.data, last)) == 0;)
+        last++;
+    /* As it was before b was put. */
+    struct reading_back back = read_back(server.data);
+    zero_bytes(second, back.last_batch_start, back.last_batch_end - back.last_batch_start);
+    scene_begin();
+    expect_page("LIST q", "a");
+    scene_end();
+}
+END_TEST
+
+/* As ZFS stores it, or `cp --sparse=always`. */
+START_TEST(a_batch_whose_zeros_have_become_a_hole_is_whole)
+{
+    enum { ZEROS = 64 * 1024 };
+    scene_begin();
+    send_counted_put(producer, "q id=a", "1h", (struct text){(char[ZEROS]){0}, ZEROS});
+    wire_expect(producer, "OK *");
+    scene_go_down(CRASH);
+    int fd = open(segment_path(server.data, 1), O_WRONLY);
+    ck_assert_int_eq(
+        fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, ZEROS / 2, SEGMENT_BYTES_MAX), 0);
+    close(fd);
+    const char *backup = new_folder_path();
+    run_tool(server.data, "--backup", backup, WHOLE, "The backup is whole*");
+    const char *folders[] = {server.data, backup};
+    for (size_t at = 0; at < G_N_ELEMENTS(folders); at++) {
+        server.data = folders[at];
+        scene_begin();
+        ask("OK {*\\u0000\"}", "GET q a");
+        scene_go_down(CLEAN_STOP);
+    }
+}
+END_TEST
+
 START_TEST(a_segment_that_is_shorter_than_its_summary_is_refused)
 {
     make_long_folder();
     ck_assert_int_eq(truncate(segment_path(server.data, 1), 4096), 0);
-    expect_refusal(server.data, "*0000000001.journal is damaged at offset 4096" REMEDY);
+    expect_refusal(server.data, "*0000000001.journal is damaged at offset *" REMEDY);
 }
 END_TEST
 
@@ -378,6 +415,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_mishap_to_one_segment_leaves_the_others, 0, MISHAPS);
     tcase_add_test(tests, a_start_that_skips_a_damaged_payload_never_delivers_it);
     tcase_add_test(tests, a_summary_that_is_damaged_or_stale_is_not_used);
+    tcase_add_test(tests, the_summary_of_a_later_copy_of_a_segment_is_not_used);
+    tcase_add_test(tests, a_batch_whose_zeros_have_become_a_hole_is_whole);
     tcase_add_test(tests, a_segment_that_is_shorter_than_its_summary_is_refused);
     tcase_add_test(tests, a_dropped_segment_that_is_put_back_brings_no_job_back);
     tcase_add_test(tests, an_unknown_format_is_left_alone);
