@@ -124,7 +124,8 @@ static bool is_scanning(struct id_filter *filter)
     if (filter->is_scanning && task->is_finished) {
         filter->is_scanning = false;
         filter->has_failed = task->offset != task->size;
-        filter->end = place_of(task->segment, task->offset);
+        if (!filter->has_failed)
+            filter->end = place_of(task->segment, task->offset);
     }
     return filter->is_scanning;
 }
