@@ -24,7 +24,7 @@ _Static_assert(OPTION_COUNT < 64, "each option has a bit in request.given");
 const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_ID] = {
         NAME("id"), CHECKED(job_id_check), .placeholder = "ID", .example = "A17",
-        .help = "Your own id for a job. Where PUT is given none, it makes one that is never used again.",
+        .help = "A job's id. PUT takes one of your own, or else makes one that is never used again.",
     },
     [OPTION_IF_EXISTS] = {
         NAME("if-exists"),

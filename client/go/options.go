@@ -29,7 +29,7 @@ var readingVerbs = setOf(
 )
 
 // WithID is the option id.
-// Your own id for a job. Where PUT is given none, it makes one that is never used again.
+// A job's id. PUT takes one of your own, or else makes one that is never used again.
 func WithID(value string) Option { return textOption("id", value) }
 
 // WithIfExists is the option if-exists.

@@ -53,7 +53,7 @@ export const TIME_OPTIONS: ReadonlySet<string> = new Set([
 
 interface Options {
   /**
-   * Your own id for a job. Where PUT is given none, it makes one that is never used again.
+   * A job's id. PUT takes one of your own, or else makes one that is never used again.
    */
   id?: string;
   /**

@@ -51,8 +51,7 @@ public sealed class Option permits PutOption {
      * {@return the option id}
      *
      * @param value
-     *     Your own id for a job. Where PUT is given none, it makes one that is never used
-     *     again.
+     *     A job's id. PUT takes one of your own, or else makes one that is never used again.
      */
     public static PutOption id(String value) {
         return new PutOption(Words.option("id", value));
