@@ -333,7 +333,7 @@ const struct command_spec command_specs[VERB_COUNT] = {
         .result = RESULT_JOB_TIME,
         .options = JOB_OPTIONS | TAKES(STATE) | TAKES(TRIED) | TAKES(REASON) | TAKES(RETRY_AT) |
                    TAKES(ENDED_AT) | TAKES(LATE) | TAKES(CLOCK) | TAKES(START) | TAKES(FIRED) |
-                   TAKES(FAILED_FIRINGS),
+                   TAKES(FAILED_FIRINGS) | TAKES(HEADERS_HELD),
         .usage = "RESTORE <queue> id=ID [option=value ...] <when> [payload]",
         .summary = "Store a job as DUMP showed it.",
         .details = "<when> is exactly the firing's due time. Nothing is ever overwritten.",

@@ -127,7 +127,7 @@ static inline bool option_is_text(enum option_name option)
     return option_specs[option].kind == KIND_TEXT || option_specs[option].kind == KIND_DURATIONS;
 }
 
-/* Of a KIND_DURATIONS that has been checked: the one at this place, or else the last. */
+/* Of a KIND_DURATIONS: the one at this place, or else the last. 0 if that is no duration. */
 int64_t durations_at(struct text durations, size_t place);
 size_t durations_count(struct text durations);
 

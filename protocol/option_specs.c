@@ -281,6 +281,10 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         NAME("failed-firings"), NUMBER(0, FIRINGS_MAX), .example = "1",
         .help = "Those of them that failed for good.",
     },
+    [OPTION_HEADERS_HELD] = {
+        NAME("headers-held"), KEYWORDS("no", "yes"), .example = "yes",
+        .help = "Whether its headers came without the webhook right, and so are sent to no URL.",
+    },
     [OPTION_SORT] = {
         NAME("sort"), MEASURE, .example = "dead",
         .help = "Show first the queues with the most jobs in a state, the oldest ready job, the "

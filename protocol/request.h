@@ -95,6 +95,7 @@ enum option_name {
     OPTION_START,             /* number: Unix microseconds */
     OPTION_FIRED,             /* number */
     OPTION_FAILED_FIRINGS,    /* number */
+    OPTION_HEADERS_HELD,      /* number: 1 for "yes" */
     OPTION_SPAN,              /* number */
     OPTION_BUCKETS,           /* number */
     OPTION_DRAINED,           /* number: 1 for "yes" */

@@ -226,6 +226,10 @@ func WithFired(value int) Option { return numberOption("fired", value) }
 // Those of them that failed for good. From 0 to 1000000000.
 func WithFailedFirings(value int) Option { return numberOption("failed-firings", value) }
 
+// WithHeadersHeld is the option headers-held.
+// Whether its headers came without the webhook right, and so are sent to no URL.
+func WithHeadersHeld(value bool) Option { return flagOption("headers-held", value) }
+
 // WithSpan is the option span.
 // How far to look: ahead, or for TRENDS back. At least 1ms. Default: 1h.
 func WithSpan(value time.Duration) Option { return durationOption("span", value) }

@@ -64,6 +64,7 @@ static void put_one_of_everything(void)
              "PUT \"odd\\ id=\"\\\"}\" every=90m 3600.000001s {\"a\":[\"\\\\\"]}\t\033é");
     wire_ask(cli_wire, "OK *",
              "PUT plain cron=\"0 9 * * mon\" tz=Asia/Tokyo jitter=10m 2090-01-01T00:00 x");
+    wire_ask(cli_wire, "OK *", "RESTORE plain id=held header=X-Key:1 headers-held=yes 1h x");
     for (const char *const *id = STRINGS("9", "10", "2"); *id; id++)
         wire_ask(cli_wire, "OK *", "PUT plain id=%s @1000.000001", *id);
     cli_check(cli_run(STRINGS("put", "plain", "1h"), cli_binary_payload()), 0, "*", "");
@@ -74,15 +75,16 @@ START_TEST(a_round_trip_keeps_everything_and_a_second_import_changes_nothing)
 {
     put_one_of_everything();
     g_autofree char *before = export_all();
-    require_match(before,
-                  HEADER "*" HOOK "*\"headers\":{*\"start\"*\"failed_firings\":1,\"fired\":1,*"
-                         "{\"end\":true,\"queues\":4,\"jobs\":13}\n");
+    require_match(
+        before, HEADER
+        "*" HOOK "*\"headers\":{*\"headers_held\":true*\"start\"*\"failed_firings\":1,\"fired\":1,*"
+        "{\"end\":true,\"queues\":4,\"jobs\":14}\n");
     cli_teardown();
     cli_setup();
-    import(text_of(before), 0, "Imported 13 jobs and the settings of 2 queues\n", "");
+    import(text_of(before), 0, "Imported 14 jobs and the settings of 2 queues\n", "");
     expect_export(before);
     import(text_of(before), 0,
-           "Imported 0 jobs; 13 existed already (ended, and will not fire: 1 done, 1 cancelled)\n",
+           "Imported 0 jobs; 14 existed already (ended, and will not fire: 1 done, 1 cancelled)\n",
            "");
     expect_export(before);
 }
@@ -138,6 +140,37 @@ START_TEST(a_queue_keeps_its_own_settings_and_jobs)
 
     import(TEXT("{\"queue\":\"q2\",\"settings\":{\"endpoint\":\"absent\"}}\n" JOB("c")), 5,
            "Imported 0 jobs\n", "*line 1: *absent*stopped there*");
+}
+END_TEST
+
+START_TEST(a_ceiling_is_the_default_only_if_its_backoff_implies_it)
+{
+    import(TEXT("{\"queue\":\"own\",\"settings\":{\"backoff\":\"12h\",\"max-backoff\":\"6h\"}}\n"
+                "{\"queue\":\"q\",\"settings\":{\"backoff\":\"12h\",\"max-backoff\":\"12h\"}}\n"),
+           0, "*2 queues\n", "");
+    wire_ask(cli_wire, "OK {*\"max-backoff\":\"6h\"*", "QUEUE own");
+    wire_ask(cli_wire, "OK {*\"max-backoff\":\"6h\"*", "QUEUE q backoff=1m");
+}
+END_TEST
+
+START_TEST(an_import_that_broke_off_before_a_pause_still_pauses)
+{
+    static const char file[] =
+        "{\"queue\":\"q\",\"settings\":{\"attempts\":2,\"paused\":true}}\n" JOB("a");
+    wire_ask(cli_wire, "OK *", "QUEUE q attempts=2");
+    import(text_of(file), 0, "Imported 1 job and the settings of 1 queue\n", "");
+    wire_ask(cli_wire, "OK {*\"paused\":true}", "QUEUE q");
+    wire_ask(cli_wire, "OK", "RESUME q");
+    import(text_of(file), 0, "*1 queue kept other settings\n", "*");
+}
+END_TEST
+
+START_TEST(a_file_made_by_the_shell_is_synced)
+{
+    static const char script[] = "ASAN_OPTIONS=detect_leaks=0 strace -o \"$1\" -e trace=fsync "
+                                 "-e inject=fsync:error=EIO delayq export >\"$1.out\"";
+    cli_check(cli_shell(script, scratch_path(scratch_folder(), "trace")), 5, "",
+              "*Input/output error*");
 }
 END_TEST
 
@@ -354,6 +387,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, many_pages_go_through_a_pipe_in_order);
     tcase_add_test(tests, a_file_is_private_and_replaced_only_by_a_whole_export);
     tcase_add_test(tests, a_queue_keeps_its_own_settings_and_jobs);
+    tcase_add_test(tests, a_ceiling_is_the_default_only_if_its_backoff_implies_it);
+    tcase_add_test(tests, an_import_that_broke_off_before_a_pause_still_pauses);
+    tcase_add_test(tests, a_file_made_by_the_shell_is_synced);
     tcase_add_test(tests, a_cut_export_is_noticed);
     tcase_add_test(tests, each_bad_line_is_named_and_the_rest_go_in);
     tcase_add_test(tests, a_line_without_a_past_is_read_as_put_reads_it);

@@ -237,6 +237,9 @@ START_TEST(a_webhooks_headers_are_for_those_with_the_webhook_right)
     wire_ask(limited, "ERR denied *webhook right*", "UPDATE hooks a payload=forged");
     wire_ask(limited, "ERR denied *webhook right*", "UPDATE plain u payload=forged");
     wire_ask(limited, "ERR denied *webhook right*", "UPDATE plain u url=");
+    wire_ask(limited, "OK *", "PUT later header=\"X-Key: mine\" 1h x");
+    wire_ask(all, "OK {*\"headers_held\":true*", "DUMP later");
+    ck_assert_ptr_null(strstr(wire_ask(all, "OK {*", "DUMP plain"), "headers_held"));
     wire_close(limited);
     limited = rig_open_with(server.port, token_for("r"));
     wire_ask(limited, "OK {*\"headers\":{\"X-Key\":null}*", "GET hooks a");

@@ -84,10 +84,11 @@ static bool sync_folder(void)
 
 bool destination_finish(struct destination *destination)
 {
+    /* EINVAL is for what cannot be synced, such as a pipe or a terminal. */
     bool whole =
         fflush(destination->stream) == 0 &&
-        (!destination->is_draft || (fsync(fileno(destination->stream)) == 0 &&
-                                    rename(draft_path, destination->path) == 0 && sync_folder()));
+        (fsync(fileno(destination->stream)) == 0 || errno == EINVAL) &&
+        (!destination->is_draft || (rename(draft_path, destination->path) == 0 && sync_folder()));
     int error = errno;
     destination_abandon(destination);
     errno = error;

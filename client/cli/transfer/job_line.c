@@ -36,6 +36,7 @@ enum {
     START,
     FIRED,
     FAILED_FIRINGS,
+    HEADERS_HELD,
     PAST_END,
     /* The job's stored options, from the protocol's table. */
     BEFORE_STORED = PAST_END - 1,
@@ -63,6 +64,7 @@ static const struct field_spec {
                               [START] = {"start", OPTION_START, STRING},
                               [FIRED] = {"fired", OPTION_FIRED, INTEGER},
                               [FAILED_FIRINGS] = {"failed_firings", OPTION_FAILED_FIRINGS, INTEGER},
+                              [HEADERS_HELD] = {"headers_held", OPTION_HEADERS_HELD, BOOLEAN},
                               JOB_FIELDS(STORED_ROW)};
 
 _Static_assert((int)FIELD_COUNT <= (int)JOB_MEMBERS_MAX, "every field needs a place");

@@ -6,8 +6,16 @@
 #include "protocol/times.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
-static bool is_default(const char *name, const json_t *value)
+/* A first wait that is longer than the default ceiling raises that. */
+static int64_t default_ceiling_us(const json_t *settings)
+{
+    return MAX(durations_at(json_text(json_object_get(settings, "backoff")), 0),
+               option_specs[OPTION_MAX_BACKOFF].fallback);
+}
+
+static bool is_default(const json_t *settings, const char *name, const json_t *value)
 {
     enum option_name option = option_named(text_of(name), command_specs[VERB_QUEUE].options);
     if (json_is_null(value) || json_is_false(value))
@@ -20,8 +28,9 @@ static bool is_default(const char *name, const json_t *value)
     int64_t us;
     return (spec->kind == KIND_DURATION || spec->kind == KIND_DURATIONS) &&
            duration_parse(json_text(value), &us, &(struct error){0}) &&
-           us == (spec->kind == KIND_DURATION ? spec->fallback
-                                              : durations_at(text_of(spec->fallback_is), 0));
+           us == (option == OPTION_MAX_BACKOFF  ? default_ceiling_us(settings)
+                  : spec->kind == KIND_DURATION ? spec->fallback
+                                                : durations_at(text_of(spec->fallback_is), 0));
 }
 
 /* A new object of the settings that differ from the defaults. */
@@ -35,7 +44,7 @@ static json_t *own_settings(json_t *settings)
         bool is_number = option != OPTION_COUNT && option_specs[option].kind == KIND_NUMBER &&
                          json_whole_number(value, &number);
         json_object_set_new(own, name, is_number ? json_integer(number) : json_incref(value));
-        if (is_default(name, json_object_get(own, name)))
+        if (is_default(settings, name, json_object_get(own, name)))
             json_object_del(own, name);
     }
     return own;
@@ -89,7 +98,7 @@ static bool apply(struct delayq *client, const char *queue, json_t *own, bool dr
 }
 
 /* From DUMP, since QUEUE hides a URL's credentials. NULL on failure. */
-static json_t *fetch_own_settings(struct delayq *client, const char *queue,
+static json_t *fetch_own_settings(struct delayq *client, const char *queue, bool *has_jobs,
                                   struct delayq_reply *reply)
 {
     const char *options[] = {"limit=1", NULL};
@@ -99,21 +108,34 @@ static json_t *fetch_own_settings(struct delayq *client, const char *queue,
     json_t *page = json_loadb(reply->json, reply->json_size, JSON_ALLOW_NUL, NULL);
     json_t *settings = json_object_get(page, "settings");
     json_t *own = settings ? own_settings(settings) : NULL;
+    *has_jobs = json_array_size(json_object_get(page, "jobs"));
     if (!own)
         reply_set(reply, DELAYQ_INVALID, "the server's answer is not a page of DUMP");
     json_decref(page);
     return own;
 }
 
+/* As an import leaves a queue if it breaks off between QUEUE and PAUSE. */
+static bool lacks_only_pause(json_t *present, json_t *wanted)
+{
+    json_t *unpaused = json_copy(wanted);
+    json_object_del(unpaused, "paused");
+    bool is_equal = json_equal(present, unpaused);
+    json_decref(unpaused);
+    return is_equal;
+}
+
 enum settings_outcome settings_import(struct delayq *client, const char *queue, json_t *settings,
                                       bool dry_run, struct delayq_reply *reply)
 {
     json_t *wanted = own_settings(settings);
-    json_t *present =
-        json_object_size(wanted) ? fetch_own_settings(client, queue, reply) : json_object();
+    bool has_jobs = false;
+    json_t *present = json_object_size(wanted) ? fetch_own_settings(client, queue, &has_jobs, reply)
+                                               : json_object();
+    bool keeps = json_object_size(present) && (has_jobs || !lacks_only_pause(present, wanted));
     enum settings_outcome outcome = !present                      ? SETTINGS_FAILED
                                     : json_equal(wanted, present) ? SETTINGS_SAME
-                                    : json_object_size(present)   ? SETTINGS_KEPT
+                                    : keeps                       ? SETTINGS_KEPT
                                     : apply(client, queue, wanted, dry_run, reply)
                                         ? SETTINGS_APPLIED
                                         : SETTINGS_FAILED;

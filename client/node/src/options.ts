@@ -254,6 +254,10 @@ interface Options {
    */
   failedFirings?: number;
   /**
+   * Whether its headers came without the webhook right, and so are sent to no URL.
+   */
+  headersHeld?: boolean;
+  /**
    * How far to look: ahead, or for TRENDS back. At least 1ms. Default: 1h.
    */
   span?: Duration;
@@ -454,6 +458,7 @@ export type RestoreOptions = Pick<
   | "start"
   | "fired"
   | "failedFirings"
+  | "headersHeld"
 >;
 
 /** Some figures are only for a queue, and some only for the daemon. */

@@ -189,6 +189,7 @@ class RestoreOptions(TypedDict, total=False):
     start: When
     fired: int
     failed_firings: int
+    headers_held: bool
 
 
 class Stats(TypedDict, total=False):

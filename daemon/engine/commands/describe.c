@@ -141,6 +141,8 @@ static void add_options(const struct state *state, const struct view *view, stru
             json_add_headers(out, field->name, shown.headers, !hides_headers(state, view));
         else if (field->name && field_is_set(field, &shown))
             add_field(out, field, &shown);
+    if (view->kind == VIEW_DUMP && shown.headers.size && !shown.headers_may_leave)
+        json_add_flag(out, "headers_held", true);
     out->failed |= url.failed;
     buffer_deinit(&url);
 }

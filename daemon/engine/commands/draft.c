@@ -60,7 +60,7 @@ bool draft_take_options(const struct client *client, const struct request *reque
         return false;
     if (request_has(request, OPTION_HEADER) || !options->headers.size)
         options->headers_may_leave =
-            options->headers.size &&
+            options->headers.size && !request_number(request, OPTION_HEADERS_HELD, 0) &&
             (request->rights & RIGHT_WEBHOOK || headers_only_trace(options->headers));
 
     uint64_t set = fields_options(job_fields, options);

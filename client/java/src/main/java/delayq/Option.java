@@ -531,6 +531,16 @@ public sealed class Option permits PutOption {
     }
 
     /**
+     * {@return the option headers-held}
+     *
+     * @param value
+     *     Whether its headers came without the webhook right, and so are sent to no URL.
+     */
+    public static Option headersHeld(boolean value) {
+        return new Option(Words.option("headers-held", value));
+    }
+
+    /**
      * {@return the option span}
      *
      * @param value
