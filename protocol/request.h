@@ -95,14 +95,14 @@ enum option_name {
     OPTION_START,             /* number: Unix microseconds */
     OPTION_FIRED,             /* number */
     OPTION_FAILED_FIRINGS,    /* number */
-    OPTION_HEADERS_HELD,      /* number: 1 for "yes" */
     OPTION_SPAN,              /* number */
     OPTION_BUCKETS,           /* number */
     OPTION_DRAINED,           /* number: 1 for "yes" */
     OPTION_SORT,              /* number: enum measure */
     OPTION_HAVING,            /* number: enum measure */
     OPTION_CONTAINS,          /* text */
-    OPTION_COUNT
+    OPTION_HEADERS_HELD,      /* number: 1 for "yes" */
+    OPTION_COUNT              /* add before this, as nodes send each other these numbers */
 };
 
 #define OPTION_BIT(option) (UINT64_C(1) << (option))

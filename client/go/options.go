@@ -226,10 +226,6 @@ func WithFired(value int) Option { return numberOption("fired", value) }
 // Those of them that failed for good. From 0 to 1000000000.
 func WithFailedFirings(value int) Option { return numberOption("failed-firings", value) }
 
-// WithHeadersHeld is the option headers-held.
-// Whether its headers came without the webhook right, and so are sent to no URL.
-func WithHeadersHeld(value bool) Option { return flagOption("headers-held", value) }
-
 // WithSpan is the option span.
 // How far to look: ahead, or for TRENDS back. At least 1ms. Default: 1h.
 func WithSpan(value time.Duration) Option { return durationOption("span", value) }
@@ -256,6 +252,10 @@ func WithHaving(value string) Option { return textOption("having", value) }
 // WithContains is the option contains.
 // Only queues with this anywhere in their names, in any letter case. Up to 200 bytes.
 func WithContains(value string) Option { return textOption("contains", value) }
+
+// WithHeadersHeld is the option headers-held.
+// Whether its headers came without the webhook right, and so are sent to no URL.
+func WithHeadersHeld(value bool) Option { return flagOption("headers-held", value) }
 
 // Stats has the figures of a queue or of the daemon. One that does not apply is zero.
 type Stats struct {

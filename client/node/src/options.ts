@@ -254,10 +254,6 @@ interface Options {
    */
   failedFirings?: number;
   /**
-   * Whether its headers came without the webhook right, and so are sent to no URL.
-   */
-  headersHeld?: boolean;
-  /**
    * How far to look: ahead, or for TRENDS back. At least 1ms. Default: 1h.
    */
   span?: Duration;
@@ -285,6 +281,10 @@ interface Options {
    * Only queues with this anywhere in their names, in any letter case. Up to 200 bytes.
    */
   contains?: string;
+  /**
+   * Whether its headers came without the webhook right, and so are sent to no URL.
+   */
+  headersHeld?: boolean;
 }
 
 export type PutOptions = Pick<

@@ -531,16 +531,6 @@ public sealed class Option permits PutOption {
     }
 
     /**
-     * {@return the option headers-held}
-     *
-     * @param value
-     *     Whether its headers came without the webhook right, and so are sent to no URL.
-     */
-    public static Option headersHeld(boolean value) {
-        return new Option(Words.option("headers-held", value));
-    }
-
-    /**
      * {@return the option span}
      *
      * @param value
@@ -602,5 +592,15 @@ public sealed class Option permits PutOption {
      */
     public static Option contains(String value) {
         return new Option(Words.option("contains", value));
+    }
+
+    /**
+     * {@return the option headers-held}
+     *
+     * @param value
+     *     Whether its headers came without the webhook right, and so are sent to no URL.
+     */
+    public static Option headersHeld(boolean value) {
+        return new Option(Words.option("headers-held", value));
     }
 }
