@@ -7,13 +7,15 @@
 
 enum { OPEN_FILES_MIN = 4 };
 
-/* With the lock held. */
-static void close_now(struct cached_file *file)
+/* With the lock held. The caller closes the descriptor without it: the last close of a removed file
+ * waits for the disk, and the loop needs the lock for each read. */
+static int take_descriptor(struct cached_file *file)
 {
+    int fd = file->fd;
     list_remove(&file->in_unused);
-    close(file->fd);
     file->fd = -1;
     file->cache->open_count--;
+    return fd;
 }
 
 /* Close the least recently used file, if at least `count` are open. */
@@ -21,10 +23,11 @@ static bool evict(struct file_cache *cache, size_t count)
 {
     pthread_mutex_lock(&cache->lock);
     struct list *oldest = cache->open_count >= count ? list_first(&cache->unused) : NULL;
-    if (oldest)
-        close_now(OWNER(oldest, struct cached_file, in_unused));
+    int fd = oldest ? take_descriptor(OWNER(oldest, struct cached_file, in_unused)) : -1;
     pthread_mutex_unlock(&cache->lock);
-    return oldest != NULL;
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
 }
 
 bool file_try_pin(struct cached_file *file)
@@ -84,7 +87,8 @@ void file_close(struct cached_file *file)
     if (!file->cache)
         return;
     pthread_mutex_lock(&file->cache->lock);
-    if (file->fd >= 0)
-        close_now(file);
+    int fd = file->fd >= 0 ? take_descriptor(file) : -1;
     pthread_mutex_unlock(&file->cache->lock);
+    if (fd >= 0)
+        close(fd);
 }
