@@ -68,7 +68,7 @@ void group_lateness(struct bench *bench)
     slow = delayqd_server;
     slow.name = "slow disk";
     slow.command = delayqd_command_on_slow_disk;
-    trial_run(bench,
-              &(struct trial){"On a cloud volume", slow_rows, CONTENDERS(&delayqd_server, &slow),
-                              .measure = measure, .detail = &(struct manner){0}});
+    trial_run(bench, &(struct trial){"Where each sync takes 2 ms", slow_rows,
+                                     CONTENDERS(&delayqd_server, &slow), .measure = measure,
+                                     .detail = &(struct manner){0}});
 }
