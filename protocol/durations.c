@@ -173,7 +173,7 @@ bool duration_parse_for(struct text text, int64_t min_us, int64_t max_us, int64_
 {
     struct text unit;
     enum delay_form form = delay_read(text, us, &unit);
-    if (form == DELAY_GOOD && may_be_unix_time(*us) && is_counted_like_unix_time(text))
+    if (form == DELAY_GOOD && may_be_unix_time(*us) && is_counted_like_unix_time(blanks_trim(text)))
         return refuse_in_other_words(err, text, "a Unix time", *us);
     if (form == DELAY_GOOD)
         return *us <= DURATION_US_MAX ||

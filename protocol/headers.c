@@ -20,9 +20,7 @@ bool header_take(struct text *headers, struct header *header)
     *headers = text_after(*headers, line.size + (end != NULL));
     const char *colon = memchr(line.data, ':', line.size);
     header->name = (struct text){line.data, colon ? (size_t)(colon - line.data) : line.size};
-    header->value = blanks_skip(text_after(line, header->name.size + (colon != NULL)));
-    while (header->value.size && is_blank(header->value.data[header->value.size - 1]))
-        header->value.size--;
+    header->value = blanks_trim(text_after(line, header->name.size + (colon != NULL)));
     return true;
 }
 

@@ -44,9 +44,7 @@ static bool is_unix_time(struct text text)
 __attribute__((noinline)) static bool other_parse(struct text text, struct when *when,
                                                   struct text *zone, struct error *err)
 {
-    while (text.size && is_blank(text.data[text.size - 1]))
-        text.size--;
-    text = blanks_skip(text);
+    text = blanks_trim(text);
     if (text_equal_nocase(text, TEXT("now")))
         return true;
     if (!date_may_start(text) && duration_may_start(text))

@@ -44,6 +44,13 @@ static inline struct text blanks_skip(struct text text)
     return text;
 }
 
+static inline struct text blanks_trim(struct text text)
+{
+    while (text.size && is_blank(text.data[text.size - 1]))
+        text.size--;
+    return blanks_skip(text);
+}
+
 /* Take the next word off the front of `rest`, leaving the blank after it. Empty at the end. */
 static inline struct text word_take(struct text *rest)
 {
