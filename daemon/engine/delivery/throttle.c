@@ -23,6 +23,7 @@ static int64_t running_ns(const struct state *state)
 static int64_t first_wait_ns(const struct state *state, const struct queue *queue)
 {
     int64_t stored_us = later(0, queue->settings.rate_opens_at - state->started_at);
+    stored_us = earlier(stored_us, queue->settings.rate.per_us);
     return earlier(interval_ns(queue->settings.rate), later(RATE_UNSAVED_NS_MAX, stored_us * 1000));
 }
 
