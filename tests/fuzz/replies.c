@@ -10,14 +10,15 @@ enum { COMMANDS = 6 };
 
 struct listener {
     struct buffer heard;
-    size_t replies, answers;
-    bool is_subscribed;
+    size_t replies, unknown_outcomes, answers;
+    bool is_subscribed, was_dropped;
 };
 
 static void hear_reply(void *context, const struct delayq_reply *reply)
 {
     struct listener *listener = context;
     listener->replies++;
+    listener->unknown_outcomes += reply->status == DELAYQ_UNKNOWN;
     must(strnlen(reply->id, sizeof reply->id) < sizeof reply->id);
     must(strnlen(reply->code, sizeof reply->code) < sizeof reply->code);
     must(strnlen(reply->message, sizeof reply->message) < sizeof reply->message);
@@ -53,7 +54,7 @@ static void take_jobs(struct delayq *client, struct listener *listener)
 
 /* The client is handed one end of a socket pair, and is not stepped once it has closed that, so it
  * never dials. */
-static struct buffer listen_to(struct text bytes, uint8_t cuts)
+static struct listener listen_to(struct text bytes, uint8_t cuts)
 {
     int ends[2];
     must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
@@ -78,20 +79,26 @@ static struct buffer listen_to(struct text bytes, uint8_t cuts)
         must(write(ends[1], piece.data, piece.size) == (ssize_t)piece.size);
         delayq_step(client);
     }
+    listener.was_dropped = transport->state != TRANSPORT_OPEN;
     take_jobs(client, &listener);
     delayq_destroy(client);
     close(ends[1]);
     must(listener.replies == COMMANDS && !listener.answers);
-    return listener.heard;
+    return listener;
 }
 
 int fuzz_replies(const uint8_t *data, size_t size)
 {
     struct text bytes = {(const char *)data, size};
     uint8_t cuts = (uint8_t)input_number(&bytes, 1);
-    struct buffer whole = listen_to(bytes, 0), split = listen_to(bytes, cuts);
-    must(text_equal(buffer_text(&whole), buffer_text(&split)));
-    buffer_deinit(&whole);
-    buffer_deinit(&split);
+    struct listener whole = listen_to(bytes, 0), split = listen_to(bytes, cuts);
+    /* A reply too many drops the connection and its jobs, unless the client has had time between
+     * two pieces to send a command of its own. */
+    if (whole.was_dropped && !whole.unknown_outcomes)
+        must(text_starts_with(buffer_text(&split.heard), buffer_text(&whole.heard)));
+    else
+        must(text_equal(buffer_text(&whole.heard), buffer_text(&split.heard)));
+    buffer_deinit(&whole.heard);
+    buffer_deinit(&split.heard);
     return 0;
 }
