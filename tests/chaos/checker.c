@@ -217,6 +217,9 @@ static int by_queue_and_time(const void *left, const void *right)
 /* It must have been in the queue before the other could start. Due times are rounded. */
 static bool goes_before(const struct act *one, const struct act *other)
 {
+    /* What takes the place of a leased job waits for that lease to end, and others may pass it. */
+    if (one->answer == ANSWER_LATE)
+        return false;
     if (one->is_absolute && other->is_absolute && one->due_ms == other->due_ms)
         return one->answered_us < other->sent_us;
     return one->due_ms + 1 < other->due_ms &&

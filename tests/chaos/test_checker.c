@@ -91,6 +91,12 @@ static const struct {
      {{{FOR_100, MOVE(NONE, 9, 500)}, .arrivals = {ENDED(300, 100)}},
       {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(200, 200)}}}},
     {"",
+     {{{FOR_100, MOVE(LATE, 101, 150)}, .arrivals = {ACKED(300, 100), ENDED(302, 150)}},
+      {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(301, 200)}}}},
+    {"out of order: *",
+     {{{FOR_100, MOVE(PRESENT, 9, 150)}, .arrivals = {ENDED(302, 150)}},
+      {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(301, 200)}}}},
+    {"",
      {{{PUT(NONE, 1, 100)}, .arrivals = {ENDED(300, 100)}},
       {{PUT(ABSENT, 5, 200)}, .arrivals = {ENDED(200, 200)}}}},
 };
