@@ -7,15 +7,19 @@
 
 enum { OPEN_FILES_MIN = 4 };
 
-/* With the lock held. The caller closes the descriptor without it: the last close of a removed file
- * waits for the disk, and the loop needs the lock for each read. */
-static int take_descriptor(struct cached_file *file)
+/* Release the lock first: the last close of a removed file waits for the disk, and the loop needs
+ * the lock for each read. `file` may be NULL, or closed already. */
+static void unlock_and_close(struct file_cache *cache, struct cached_file *file)
 {
-    int fd = file->fd;
-    list_remove(&file->in_unused);
-    file->fd = -1;
-    file->cache->open_count--;
-    return fd;
+    int fd = file ? file->fd : -1;
+    if (fd >= 0) {
+        list_remove(&file->in_unused);
+        file->fd = -1;
+        cache->open_count--;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    if (fd >= 0)
+        close(fd);
 }
 
 /* Close the least recently used file, if at least `count` are open. */
@@ -23,11 +27,8 @@ static bool evict(struct file_cache *cache, size_t count)
 {
     pthread_mutex_lock(&cache->lock);
     struct list *oldest = cache->open_count >= count ? list_first(&cache->unused) : NULL;
-    int fd = oldest ? take_descriptor(OWNER(oldest, struct cached_file, in_unused)) : -1;
-    pthread_mutex_unlock(&cache->lock);
-    if (fd >= 0)
-        close(fd);
-    return fd >= 0;
+    unlock_and_close(cache, oldest ? OWNER(oldest, struct cached_file, in_unused) : NULL);
+    return oldest != NULL;
 }
 
 bool file_try_pin(struct cached_file *file)
@@ -87,8 +88,5 @@ void file_close(struct cached_file *file)
     if (!file->cache)
         return;
     pthread_mutex_lock(&file->cache->lock);
-    int fd = file->fd >= 0 ? take_descriptor(file) : -1;
-    pthread_mutex_unlock(&file->cache->lock);
-    if (fd >= 0)
-        close(fd);
+    unlock_and_close(file->cache, file);
 }
