@@ -130,6 +130,8 @@ static inline bool option_is_text(enum option_name option)
 /* Of a KIND_DURATIONS: the one at this place, or else the last. 0 if that is no duration. */
 int64_t durations_at(struct text durations, size_t place);
 size_t durations_count(struct text durations);
+/* What max-backoff is, if it is not set, beside this backoff, which may be empty. */
+int64_t default_max_backoff_us(struct text backoff);
 
 /* Whether it may change what is stored. */
 static inline bool request_writes(const struct request *request)

@@ -4,6 +4,7 @@
 #include "protocol/words.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 static bool number_parse(const struct option_spec *spec, struct text text, int64_t *number,
                          struct error *err)
@@ -65,6 +66,13 @@ int64_t durations_at(struct text durations, size_t place)
     int64_t us = 0;
     struct error err;
     return duration_parse(item, &us, &err) ? us : 0;
+}
+
+/* The default ceiling must not cut short a longer backoff that a user asked for. */
+int64_t default_max_backoff_us(struct text backoff)
+{
+    int64_t first_us = backoff.size ? durations_at(backoff, 0) : 0;
+    return MAX(first_us, MAX_BACKOFF_US_DEFAULT);
 }
 
 static bool durations_check(const struct option_spec *spec, struct text text, struct error *err)

@@ -9,11 +9,9 @@ static int64_t first_wait_us(struct text backoff)
     return backoff.size ? durations_at(backoff, 0) : BACKOFF_US_DEFAULT;
 }
 
-/* The default ceiling must not cut short a longer backoff that a user asked for. */
 static int64_t ceiling_us(const struct settings *settings, struct text backoff)
 {
-    return setting_or(settings->max_backoff_us,
-                      MAX(first_wait_us(backoff), MAX_BACKOFF_US_DEFAULT));
+    return setting_or(settings->max_backoff_us, default_max_backoff_us(backoff));
 }
 
 int64_t settings_max_backoff_us(const struct settings *settings)

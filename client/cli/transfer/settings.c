@@ -6,14 +6,6 @@
 #include "protocol/times.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
-
-/* A first wait that is longer than the default ceiling raises that. */
-static int64_t default_ceiling_us(const json_t *settings)
-{
-    return MAX(durations_at(json_text(json_object_get(settings, "backoff")), 0),
-               option_specs[OPTION_MAX_BACKOFF].fallback);
-}
 
 static bool is_default(const json_t *settings, const char *name, const json_t *value)
 {
@@ -25,10 +17,11 @@ static bool is_default(const json_t *settings, const char *name, const json_t *v
     const struct option_spec *spec = &option_specs[option];
     if (spec->kind == KIND_NUMBER)
         return json_is_integer(value) && json_integer_value(value) == spec->fallback;
+    struct text backoff = json_text(json_object_get(settings, "backoff"));
     int64_t us;
     return (spec->kind == KIND_DURATION || spec->kind == KIND_DURATIONS) &&
            duration_parse(json_text(value), &us, &(struct error){0}) &&
-           us == (option == OPTION_MAX_BACKOFF  ? default_ceiling_us(settings)
+           us == (option == OPTION_MAX_BACKOFF  ? default_max_backoff_us(backoff)
                   : spec->kind == KIND_DURATION ? spec->fallback
                                                 : durations_at(text_of(spec->fallback_is), 0));
 }
